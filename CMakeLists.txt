@@ -1,0 +1,45 @@
+cmake_minimum_required(VERSION 3.22)
+project(beamcl VERSION 0.1.0 LANGUAGES C CXX)
+
+option(BEAMCL_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(BEAMCL_C_TOOLBOX_ONLY "Build the C toolbox alone, which needs only OpenCL" OFF)
+option(BEAMCL_WARNINGS_AS_ERRORS "Fail on compiler warnings" OFF)
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers
+                    $<$<BOOL:${BEAMCL_WARNINGS_AS_ERRORS}>:-Werror>)
+# GCC 12 and 13 raise these falsely inside std::string and std::variant.
+add_compile_options("$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-maybe-uninitialized>")
+
+list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
+include(Dependencies)
+include(Install)
+add_subdirectory(toolbox/c)
+if(BEAMCL_C_TOOLBOX_ONLY)
+  return()
+endif()
+
+include(Layers)
+add_subdirectory(toolbox/core)
+add_subdirectory(toolbox/ops)
+add_subdirectory(toolbox/io)
+
+beamcl_add_plugin(ptycho)
+
+beamcl_link_layers()
+add_subdirectory(apps)
+if(BEAMCL_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

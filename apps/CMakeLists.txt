@@ -1,0 +1,10 @@
+add_library(beamcl_cli STATIC command_line.cpp interrupt.cpp report.cpp run_plugin.cpp terminal.cpp)
+target_link_libraries(beamcl_cli PRIVATE beamcl_internals CLI11::CLI11 nlohmann_json::nlohmann_json)
+
+add_executable(beamcl_program beamcl.cpp)
+set_target_properties(beamcl_program PROPERTIES OUTPUT_NAME beamcl)
+add_executable(ptycho ptycho.cpp)
+foreach(program beamcl_program ptycho)
+  target_link_libraries(${program} PRIVATE beamcl_cli)
+  install(TARGETS ${program})
+endforeach()

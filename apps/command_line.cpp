@@ -1,0 +1,192 @@
+// Commands and flags, made from the plugins' field lists.
+#include "command_line.hpp"
+
+#include <CLI/CLI.hpp>
+
+#include "fields.hpp"
+#include "interrupt.hpp"
+#include "output_file.hpp"
+#include "report.hpp"
+#include "run_plugin.hpp"
+#include "terminal.hpp"
+
+namespace beamcl::cli {
+namespace {
+
+using Action = std::function<int()>;
+
+void add_fields(CLI::App& command, const std::vector<Field>& fields, Settings& settings) {
+  static constexpr std::array type_names{"", "N", "X", "TEXT"};
+  for (const Field& field : fields) {
+    std::string flag = "--" + field.name;
+    std::replace(flag.begin(), flag.end(), '_', '-');
+    std::string help = field.help + (field.unit.empty() ? "" : " [" + field.unit + "]");
+    if (field.type == Field::Type::flag) {
+      command.add_flag_callback(flag, [&] { settings[field.name] = true; }, help);
+      continue;
+    }
+    const std::string usual = field.default_value ? value_text(*field.default_value) : "";
+    if (!usual.empty()) help += " (default: " + usual + ")";
+    const auto store = [&, flag](const std::string& text) {
+      // An unset shell variable must not pass for "not given".
+      if (text.empty()) fail<UsageError>("{}: the value is empty", flag);
+      settings[field.name] = parse_value(field, text, flag);
+    };
+    command.add_option_function<std::string>(flag, store, help)
+        ->type_name(field.choices.empty() ? type_names.at(static_cast<std::size_t>(field.type))
+                                          : joined(field.choices, "|"));
+  }
+}
+
+// "512M", "1.5GiB", "1000000"
+std::uint64_t parse_bytes(const std::string& typed) {
+  std::string text = lower_case(joined(split(typed, " "), ""));
+  if (text.ends_with('b')) text.resize(text.size() - (text.ends_with("ib") ? 2 : 1));
+  const std::size_t prefix = text.empty() ? std::string::npos : std::string("kmgt").find(text.back());
+  if (prefix != std::string::npos) text.pop_back();
+  char* end = nullptr;
+  const double bytes = std::ldexp(std::strtod(text.c_str(), &end), 10 * static_cast<int>(prefix + 1));
+  if (*end != '\0' || !(bytes >= 1 && bytes < 1e19)) {
+    fail<UsageError>("--device-memory: expected a size such as 512M or 8G, found \"{}\"", typed);
+  }
+  return static_cast<std::uint64_t>(bytes);
+}
+
+void add_plugin(CLI::App& command, const Definition& definition, Action& action) {
+  const auto request = std::make_shared<Request>();
+  const FileFront& files = definition.files;
+  command.add_option(files.input_name, request->input, files.input_help)->required()->type_name("");
+  command
+      .add_option("-o,--output", request->output,
+                  fmt::format("The result (default: NAME_{}.h5 here, with a PNG)", definition.name))
+      ->type_name("FILE");
+  add_fields(command, definition.fields, request->settings);
+  add_fields(command, files.fields, request->file_options);
+
+  const auto common = [](CLI::Option* option) { return option->group("Common options"); };
+  common(command.add_option("--device", request->init.device,
+                            "auto (or $BEAMCL_DEVICE), gpu, cpu, acc, all-gpus, ids such as "
+                            "0.0,0.1, or reference for the gold code"));
+  common(command.add_option_function<std::string>(
+             "--device-memory",
+             [request](const std::string& text) { request->init.device_memory = parse_bytes(text); },
+             "The most to use on each device, such as 512M or 8G"))
+      ->type_name("BYTES");
+  common(command.add_option("--png", request->png, "A picture of the result"))->type_name("FILE");
+  common(command.add_flag("--json", request->json, "Print a summary as one JSON object"));
+  common(command.add_flag("--force", request->force, "Replace existing outputs"));
+  common(command.add_flag("--verify", request->verify, "Also compare with the gold code"));
+  common(command.add_flag("--profile", request->init.profile, "Report each kernel's time"));
+  command.callback([&, request] { action = [&, request] { return run_plugin(definition, *request); }; });
+}
+
+void add_simulator(CLI::App& command, const Simulator& simulator, Action& action) {
+  const auto request = std::make_shared<Request>();
+  command.add_option("-o,--output", request->output, "The file to write")->required()->type_name("FILE");
+  add_fields(command, simulator.fields, request->settings);
+  command.add_flag("--force", request->force, "Replace an existing file");
+  command.add_flag("--json", request->json, "Print the settings as one JSON object");
+  command.callback([&, request] {
+    action = [&, request] {
+      const OutputFile output(request->output, request->force);
+      const std::string content = simulator.encode(request->settings);
+      const DeferInterrupt while_writing;
+      output.write(content);
+      say("wrote " + request->output);
+      if (request->json) print_simulation(request->output, resolve(simulator.fields, request->settings));
+      return done;
+    };
+  });
+}
+
+void add_all_commands(CLI::App& program, Action& action) {
+  program.description("A portable OpenCL toolbox for X-ray science");
+  program.require_subcommand(1);
+  for (const Definition& definition : definitions()) {
+    add_plugin(*program.add_subcommand(definition.name, definition.summary), definition, action);
+  }
+  CLI::App* simulate = program.add_subcommand("simulate", "Write simulated data with its ground truth");
+  simulate->require_subcommand(1);
+  for (const Definition& definition : definitions()) {
+    if (!definition.simulator) continue;
+    add_simulator(*simulate->add_subcommand(definition.name, "Input for beamcl " + definition.name),
+                  *definition.simulator, action);
+  }
+  CLI::App* devices = program.add_subcommand("devices", "List the OpenCL devices");
+  const CLI::Option* json = devices->add_flag("--json")->description("Print one JSON object");
+  devices->callback([&action, json] {
+    action = [json] {
+      print_devices(list_devices(), json->count() > 0);
+      return done;
+    };
+  });
+}
+
+// Names a misspelt command or flag, which CLI11 would report as something else missing.
+std::string usage_message(const CLI::App& program, const CLI::ParseError& error) {
+  const CLI::App* command = &program;
+  std::string path = program.get_name();
+  while (!command->get_subcommands().empty()) {
+    command = command->get_subcommands()[0];
+    path += " " + command->get_name();
+  }
+  std::vector<std::string> commands;
+  for (const CLI::App* inner : command->get_subcommands({})) commands.push_back(inner->get_name());
+  std::vector<std::string> flags;
+  for (const CLI::Option* option : command->get_options()) {
+    for (const std::string& name : option->get_lnames()) flags.push_back("--" + name);
+  }
+  std::string message = error.what();
+  if (const auto unknown = program.remaining(true); !unknown.empty()) {
+    const std::string word = unknown[0].substr(0, unknown[0].find('='));
+    if (word.starts_with('-')) {
+      message = fmt::format("unknown option {}; {}", word, suggestion(word, flags));
+    } else if (!commands.empty()) {
+      message = fmt::format("unknown command \"{}\"; {}", word, suggestion(word, commands));
+    }
+  } else if (!commands.empty()) {
+    message = "name a command: " + joined(commands);
+  }
+  return fmt::format("{}\nSee `{} --help`.", message, path);
+}
+
+int parse_and_run(std::vector<std::string> arguments, const std::string& plugin) {
+  CLI::App program("", plugin.empty() ? "beamcl" : plugin);
+  program.set_version_flag("--version", "beamcl " + version());
+  program.option_defaults()->take_last();
+  Action action;
+  if (plugin.empty()) {
+    add_all_commands(program, action);
+  } else {
+    program.description(find_definition(plugin).summary);
+    add_plugin(program, find_definition(plugin), action);
+  }
+  try {
+    std::reverse(arguments.begin(), arguments.end());
+    program.parse(arguments);
+  } catch (const CLI::Success& request) {
+    return program.exit(request);
+  } catch (const CLI::ParseError& error) {
+    throw UsageError(usage_message(program, error));
+  }
+  return action();
+}
+
+}  // namespace
+
+int run(std::vector<std::string> arguments, const std::string& plugin) {
+  watch_for_interrupts();
+  try {
+    return parse_and_run(std::move(arguments), plugin);
+  } catch (const UsageError& error) {
+    say(std::string("error: ") + error.what());
+    return wrong_usage;
+  } catch (const std::bad_alloc&) {
+    say("error: out of host memory");
+  } catch (const std::exception& error) {
+    say(std::string("error: ") + error.what());
+  }
+  return failed;
+}
+
+}  // namespace beamcl::cli

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace beamcl::cli {
+
+enum ExitStatus { done = 0, failed = 1, wrong_usage = 2, interrupted = 130 };
+
+// The whole program; or, given `plugin`, that plugin's command alone.
+int run(std::vector<std::string> arguments, const std::string& plugin = "");
+
+}  // namespace beamcl::cli

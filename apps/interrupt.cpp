@@ -1,0 +1,52 @@
+#include "interrupt.hpp"
+
+#include <atomic>
+#include <csignal>
+#include <thread>
+
+#include "command_line.hpp"
+#include "parallel.hpp"
+
+namespace beamcl::cli {
+namespace {
+
+std::atomic<int> deferrals = 0;
+std::atomic<bool> noted = false;
+
+}  // namespace
+
+// A thread waits for the signals, because drivers' compilers replace signal handlers.
+void watch_for_interrupts() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGINT);
+  sigaddset(&signals, SIGTERM);
+  // A file-size limit then fails the write, which is reported and cleaned up.
+  sigset_t blocked = signals;
+  sigaddset(&blocked, SIGXFSZ);
+  pthread_sigmask(SIG_BLOCK, &blocked, nullptr);
+  std::thread([signals] {
+    // `timeout` and launchers signal both the process and its group: that counts as one.
+    constexpr double same_interrupt_seconds = 0.3;
+    Stopwatch since_last;
+    for (int signal = 0; sigwait(&signals, &signal) == 0;) {
+      const bool insisted = since_last.lap() > same_interrupt_seconds && noted;
+      if (insisted || (deferrals == 0 && !noted)) std::_Exit(interrupted);
+      noted = true;
+    }
+  }).detach();
+}
+
+DeferInterrupt::DeferInterrupt() {
+  ++deferrals;
+}
+
+DeferInterrupt::~DeferInterrupt() {
+  --deferrals;
+}
+
+bool was_interrupted() {
+  return noted;
+}
+
+}  // namespace beamcl::cli

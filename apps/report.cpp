@@ -1,0 +1,98 @@
+#include "report.hpp"
+
+#include <iostream>
+#include <nlohmann/json.hpp>
+
+#include "terminal.hpp"
+
+namespace beamcl::cli {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+Json json_of(const Settings& values) {
+  Json object = Json::object();
+  for (const auto& entry : values) {
+    std::visit([&](const auto& held) { object[entry.first] = held; }, entry.second);
+  }
+  return object;
+}
+
+Json json_of(const std::vector<DeviceInfo>& devices) {
+  Json list = Json::array();
+  for (const DeviceInfo& device : devices) {
+    list.push_back({{"id", device.id},
+                    {"name", device.name},
+                    {"type", device.type},
+                    {"fp64", device.fp64},
+                    {"vendor", device.vendor},
+                    {"platform", device.platform},
+                    {"driver", device.driver},
+                    {"compute_units", device.compute_units},
+                    {"memory", device.memory},
+                    {"max_allocation", device.max_allocation},
+                    {"local_memory", device.local_memory},
+                    {"max_group_size", device.max_group_size}});
+  }
+  return list;
+}
+
+// File names need not be UTF-8.
+void print(const Json& json) {
+  std::cout << json.dump(2, ' ', false, Json::error_handler_t::replace) << '\n';
+}
+
+void say_profile(const std::vector<KernelTime>& profile) {
+  say(fmt::format("{:<7} {:<18} {:>9} {:>11} {:>10}", "device", "kernel", "launches", "total ms", "each ms"));
+  for (const KernelTime& time : profile) {
+    say(fmt::format("{:<7} {:<18} {:>9} {:>11.3f} {:>10.4f}", time.device, time.kernel, time.launches,
+                    1e3 * time.seconds, 1e3 * time.seconds / static_cast<double>(time.launches)));
+  }
+}
+
+std::string brief(const Value& value) {
+  const auto* real = std::get_if<double>(&value);
+  return real ? fmt::format("{:.4g}", *real) : value_text(value);
+}
+
+}  // namespace
+
+void print_run(const RunReport& report, bool json) {
+  const Result& result = report.result;
+  if (!result.profile.empty()) say_profile(result.profile);
+  if (!json) {
+    for (const auto& [name, value] : result.figures) say(fmt::format("  {:<22} {}", name, brief(value)));
+    return;
+  }
+  Json summary{{"plugin", report.plugin},
+               {"version", version()},
+               {"output", report.output},
+               {"interrupted", result.cancelled},
+               {"devices", json_of(report.provenance.devices)},
+               {"settings", json_of(report.provenance.settings)},
+               {"timings", report.seconds}};
+  summary.update(json_of(result.figures));
+  for (const KernelTime& time : result.profile) {
+    summary["profile"].push_back({{"device", time.device},
+                                  {"kernel", time.kernel},
+                                  {"launches", time.launches},
+                                  {"seconds", time.seconds}});
+  }
+  print(summary);
+}
+
+void print_devices(const std::vector<DeviceInfo>& devices, bool json) {
+  if (json) return print({{"devices", json_of(devices)}});
+  constexpr const char* row = "{:<5} {:<5} {:<5} {:>10}  {}\n";
+  std::cout << fmt::format(row, "id", "type", "fp64", "memory", "name");
+  for (const DeviceInfo& device : devices) {
+    std::cout << fmt::format(row, device.id, device.type, device.fp64 ? "yes" : "no",
+                             size_text(device.memory), device.name + " (" + device.platform + ")");
+  }
+}
+
+void print_simulation(const std::string& output, const Settings& settings) {
+  print({{"version", version()}, {"output", output}, {"settings", json_of(settings)}});
+}
+
+}  // namespace beamcl::cli

@@ -1,0 +1,14 @@
+// Messages and progress, on standard error.
+#pragma once
+
+#include "beamcl/plugin.hpp"
+
+namespace beamcl::cli {
+
+// One line, from any thread. It replaces a progress bar.
+void say(const std::string& line);
+void log_to_terminal(LogLevel level, const std::string& message);
+// Draws a bar if standard error is a terminal.
+void show_progress(const Progress& progress);
+
+}  // namespace beamcl::cli

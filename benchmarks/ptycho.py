@@ -1,0 +1,125 @@
+"""Ptycho-ADMM beside cuFFT on a GPU, and beside SciPy on a CPU."""
+
+import os
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import scipy.fft
+from harness import Bench, Row, Unavailable, median_seconds
+
+SAMPLES = 1600 * 256 * 256
+# cuFFT's pair for these samples as 256 x 256 frames, on an H200.
+STORED_CUFFT_SECONDS = 1.8e-3
+
+
+def simulated_scan(bench: Bench, size: int, frames: int) -> Path:
+    scan = bench.folder / f"{frames}x{size}.cxi"
+    if not scan.exists():
+        bench.beamcl("simulate", "ptycho", "-o", scan, "--size", size, "--frames", frames)
+    return scan
+
+
+def reconstruct(bench: Bench, scan: Path, device: str, *options: object) -> dict[str, Any]:
+    output = ("-o", bench.folder / "result.h5", "--force")
+    return bench.beamcl("ptycho", scan, *output, "--device", device, "--tolerance", 0, *options)
+
+
+def error_from_gold(bench: Bench, size: int, device: str, *options: object) -> float:
+    scan = simulated_scan(bench, size, 16)
+    summary = reconstruct(bench, scan, device, "--iterations", 10, "--verify", *options)
+    return float(summary["difference_from_gold"])
+
+
+def cufft_pair(size: int, frames: int) -> tuple[str, float]:
+    """Forward and inverse, in place and unscaled, timed on the device."""
+    try:
+        import cupy
+        from cupy.cuda import cufft
+        from cupyx.scipy.fft import get_fft_plan
+
+        shape = (frames, size, size, 2)
+        source = cupy.random.standard_normal(shape, "float32").view("complex64")[..., 0]
+    except (ImportError, RuntimeError):
+        return "cuFFT pair on an H200 (stored: CuPy does not run here)", STORED_CUFFT_SECONDS
+    stack = source.copy()
+    plan = get_fft_plan(stack, axes=(1, 2))
+    start, end = cupy.cuda.Event(), cupy.cuda.Event()
+    seconds = []
+    for _ in range(50):
+        stack[...] = source
+        start.record()
+        plan.fft(stack, stack, cufft.CUFFT_FORWARD)
+        plan.fft(stack, stack, cufft.CUFFT_INVERSE)
+        end.record()
+        end.synchronize()
+        seconds.append(cupy.cuda.get_elapsed_time(start, end) / 1e3)
+    return "cuFFT pair", float(np.median(seconds))
+
+
+def gpu_iteration(size: int, must: float | None, fft: str, bench: Bench) -> Iterator[Row]:
+    bench.require("gpu")
+    frames = SAMPLES // size**2
+    summary = reconstruct(bench, simulated_scan(bench, size, frames), "gpu", "--fft", fft)
+    yardstick, seconds = cufft_pair(size, frames)
+    yield Row(
+        f"iteration, {frames} x {size}^2, {summary['kernels']}",
+        summary["devices"][0]["name"],
+        1e3 * summary["seconds_per_iteration"],
+        "ms",
+        yardstick,
+        1e3 * seconds,
+        must,
+        error_from_gold(bench, size, "gpu", "--fft", fft),
+    )
+
+
+def gpu_command(bench: Bench) -> Iterator[Row]:
+    bench.require("gpu")
+    scan = simulated_scan(bench, 256, 1600)
+    summary = reconstruct(bench, scan, "gpu")
+    device = summary["devices"][0]["name"]
+    seconds = median_seconds(lambda: reconstruct(bench, scan, "gpu"), 5)
+    yield Row("command, 100 iterations of 1600 x 256^2", device, seconds, "s", "limit", 2.5, 1)
+    allowed = 12 * SAMPLES + 256e6
+    used = summary["device_bytes"]
+    yield Row("device memory", device, used / 1e6, "MB", "12 B a sample + 256 MB", allowed / 1e6, 1)
+
+
+def cpu_iteration(bench: Bench) -> Iterator[Row]:
+    bench.require("cpu")
+    data = Path(os.environ.get("BEAMCL_REFERENCE_DATA", "../shared/data")) / "ptycho"
+    star = data / "siemens_written_by_pynx.cxi"
+    if not star.exists():
+        raise Unavailable(f"no {star}; set BEAMCL_REFERENCE_DATA")
+    summary = reconstruct(bench, star, "cpu", "--probe", data / "siemens_probe.npy")
+    stack = np.random.default_rng(0).standard_normal((516, 128, 256), "float32").view("complex64")
+    cores = summary["devices"][0]["compute_units"]
+
+    def pair() -> None:
+        spectra = scipy.fft.fft2(stack, workers=cores, overwrite_x=True)
+        scipy.fft.ifft2(spectra, workers=cores, overwrite_x=True)
+
+    yield Row(
+        "iteration, measured star, cpu",
+        summary["devices"][0]["name"],
+        1e3 * summary["seconds_per_iteration"],
+        "ms",
+        f"SciPy pair on {cores} cores",
+        1e3 * median_seconds(pair, 30),
+        1.5,
+        error_from_gold(bench, 128, "cpu"),
+    )
+
+
+BENCHMARKS: dict[str, Callable[[Bench], Iterator[Row]]] = {
+    "ptycho-64": partial(gpu_iteration, 64, None, "auto"),
+    "ptycho-128": partial(gpu_iteration, 128, 1.25, "auto"),
+    "ptycho-256": partial(gpu_iteration, 256, 1.25, "auto"),
+    "ptycho-512": partial(gpu_iteration, 512, 1.5, "auto"),
+    "ptycho-192-general": partial(gpu_iteration, 192, 2.4, "vkfft"),
+    "ptycho-command": gpu_command,
+    "ptycho-cpu": cpu_iteration,
+}

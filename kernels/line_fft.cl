@@ -1,0 +1,67 @@
+// A Stockham FFT of one line by LANES work-items of a group. Before and after it, point p of
+// lane l is element l + LANES p of the line. Needs complex.cl and small_dft.cl.
+
+#define LANES (SECOND_RADIX * THIRD_RADIX)
+#define LINE_LENGTH (POINTS * LANES)
+// One spare slot after every POINTS keeps the exchanges free of bank conflicts.
+#define LINE_SLOTS (LINE_LENGTH + LANES)
+
+#define FOR_POINTS(p) _Pragma("unroll") for (int p = 0; p < POINTS; ++p)
+
+typedef struct {
+  int lane;
+  local float2* slots;
+  int slot_step;
+  global const float2* twiddles;
+} Line;
+
+// A lane does POINTS / radix butterflies; butterfly b takes every (POINTS / radix)-th point from b.
+INLINE void line_butterflies(Complex* x, int radix) {
+  FOR_POINTS(b) {
+    if (b < POINTS / radix) small_dft(x + b, POINTS / radix, radix);
+  }
+}
+
+// Hands the outputs of a stage to the lanes that need them next.
+// `done` is the product of the earlier radices.
+INLINE void line_exchange(Complex* x, Line line, int radix, int done) {
+  barrier(CLK_LOCAL_MEM_FENCE);
+  FOR_POINTS(p) {
+    const uint butterfly = line.lane + LANES * (p % (POINTS / radix));
+    const uint first = butterfly / done * done * radix + butterfly % done;
+    const uint offset = done * (p / (POINTS / radix));
+    line.slots[(first + first / POINTS + offset + offset / POINTS) * line.slot_step] = to_pair(x[p]);
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+  FOR_POINTS(p) {
+    const uint first = line.lane;
+    const uint offset = LANES * p;
+    x[p] = from_pair(line.slots[(first + first / POINTS + offset + offset / POINTS) * line.slot_step]);
+  }
+}
+
+INLINE void line_twiddle(Complex* x, Line line, int radix, int table) {
+  FOR_POINTS(p) {
+    if (p < POINTS / radix) continue;
+    x[p] = times(x[p], from_pair(line.twiddles[table * LINE_LENGTH + p * LANES + line.lane]));
+  }
+}
+
+// Not scaled. Every work-item of the group must call it.
+INLINE void line_forward(Complex* x, Line line) {
+  line_butterflies(x, POINTS);
+  line_exchange(x, line, POINTS, 1);
+  line_twiddle(x, line, SECOND_RADIX, 0);
+  line_butterflies(x, SECOND_RADIX);
+#if THIRD_RADIX > 1
+  line_exchange(x, line, SECOND_RADIX, POINTS);
+  line_twiddle(x, line, THIRD_RADIX, 1);
+  line_butterflies(x, THIRD_RADIX);
+#endif
+}
+
+INLINE void line_inverse(Complex* x, Line line) {
+  FOR_POINTS(p) x[p] = swapped(x[p]);
+  line_forward(x, line);
+  FOR_POINTS(p) x[p] = swapped(x[p]);
+}

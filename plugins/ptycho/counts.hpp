@@ -1,0 +1,47 @@
+// From detector values to the counts that the model must match.
+#pragma once
+
+#include "partition.hpp"
+#include "problem.hpp"
+
+namespace beamcl::ptycho {
+
+// Detectors mark gaps with NaN, a negative number or their type's largest value.
+template <class T>
+bool is_count(T value) {
+  if constexpr (std::is_floating_point_v<T>) {
+    // The gaps of a 32-bit detector, after conversion.
+    const auto gap = static_cast<T>(std::numeric_limits<std::uint32_t>::max());
+    return (value >= 0) & (value <= std::numeric_limits<float>::max()) & (value != gap);
+  } else if constexpr (std::is_signed_v<T>) {
+    return (value >= 0) & (value != std::numeric_limits<T>::max());
+  } else {
+    return value != std::numeric_limits<T>::max();
+  }
+}
+
+class Counts {
+ public:
+  static constexpr float masked = -1;
+
+  Counts(const Problem& problem, const Array& frames) : problem_(problem), frames_(frames) {}
+
+  // Corrected counts of some pixels of a frame, in the detector's order. Bad ones are `masked`.
+  void read(std::size_t frame, Range pixels, float* counts) const;
+
+ private:
+  const Problem& problem_;
+  const Array& frames_;
+};
+
+struct Summary {
+  // Over the frames in which a pixel is good; zero if there is none.
+  std::vector<double> mean_frame;
+  double total = 0;
+  std::size_t masked_samples = 0;
+};
+
+// Throws DataError if there are no counts at all, and warns of empty frames.
+Summary summarise(const Problem& problem, const Counts& counts);
+
+}  // namespace beamcl::ptycho

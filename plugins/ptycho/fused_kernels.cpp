@@ -1,0 +1,139 @@
+// Three passes in place: rows; columns, the gain, and columns back; rows back.
+#include "complex.cl.hpp"
+#include "frame_kernels.hpp"
+#include "line_fft.cl.hpp"
+#include "line_fft.hpp"
+#include "ptycho_columns.cl.hpp"
+#include "ptycho_common.cl.hpp"
+#include "ptycho_rows.cl.hpp"
+#include "small_dft.cl.hpp"
+
+namespace beamcl::ptycho {
+namespace {
+
+// The lines of one direction, and how many of them a group takes.
+struct Pass {
+  LineFft fft;
+  std::size_t lines;
+  std::size_t group_lines;
+
+  std::size_t group_size() const { return group_lines * fft.lanes(); }
+  Grid grid(std::size_t layers) const { return {{lines / group_lines, layers}, group_size()}; }
+  std::size_t items() const { return lines * fft.lanes(); }
+
+  // False if not even one line fits the device.
+  bool fit(const DeviceInfo& info) {
+    // Drivers keep a little local memory for themselves.
+    while (group_lines > 0 && (group_size() > info.max_group_size ||
+                               group_lines * fft.local_bytes() + 256 > info.local_memory)) {
+      group_lines /= 2;
+    }
+    return group_lines > 0;
+  }
+};
+
+class FusedKernels final : public FrameKernels {
+ public:
+  FusedKernels(Device& device, const Problem& problem, Pass rows, Pass columns)
+      : FrameKernels(device, problem, "fused", problem.columns),
+        rows_(rows),
+        columns_(columns),
+        row_program_(build(rows, kernels::ptycho_rows)),
+        column_program_(build(columns, kernels::ptycho_columns)),
+        transform_rows_(row_program_.kernel("transform_rows")),
+        restore_rows_(row_program_.kernel("restore_rows")),
+        project_columns_(column_program_.kernel("project_columns")),
+        compare_columns_(column_program_.kernel("compare_columns")),
+        row_twiddles_(device.allocate_copy(rows.fft.twiddles())),
+        column_twiddles_(device.allocate_copy(columns.fft.twiddles())),
+        slices_(allocate_slices(device.info().compute_units * tune("K3", 2048) / rows.items())) {
+    const std::size_t frame_bytes = problem.frame_pixels() * sizeof(cl_float2);
+    batch = affordable(problem.frames, frame_bytes);
+    models_ = device.allocate(batch * frame_bytes);
+    misfits = device.allocate(batch * columns.items() * sizeof(float));
+    order_counts();
+    use_tiled_overlap();
+  }
+
+  bool can_run() const {
+    return rows_.group_size() <=
+               std::min(transform_rows_.max_group_size(), restore_rows_.max_group_size()) &&
+           columns_.group_size() <=
+               std::min(project_columns_.max_group_size(), compare_columns_.max_group_size());
+  }
+
+  std::size_t update(const Segment& segment, const Buffer& probe, const Buffer& object,
+                     bool fresh) override {
+    const std::size_t count = segment.frames.count;
+    const std::size_t slices = std::min(slices_, count);
+    transform_rows_(rows_.grid(ceil_div(count, tune("F1", 4))), segment.stack, segment.corners, 0,
+                    1, count, fresh, probe, object, layout.object_pitch, row_twiddles_);
+    project_columns_(columns_.grid(count), segment.stack, segment.measured, weight(),
+                     column_twiddles_);
+    restore_rows_(rows_.grid(slices), segment.stack, segment.corners, count, probe, object,
+                  layout.object_pitch, row_twiddles_, slice_sums);
+    return slices;
+  }
+
+  std::size_t compare(const Segment& segment, Stride frames, const Buffer& probe,
+                      const Buffer& object) override {
+    transform_rows_(rows_.grid(frames.count), models_, segment.corners, frames.first, frames.step,
+                    frames.count, true, probe, object, layout.object_pitch, row_twiddles_);
+    compare_columns_(columns_.grid(frames.count), models_, segment.measured, frames.first,
+                     frames.step, column_twiddles_, misfits);
+    return frames.count * columns_.items();
+  }
+
+ private:
+  Program build(const Pass& pass, const bcl_source& source) const {
+    Defines macros = defines(pass.fft.defines());
+    macros["GROUP_LINES"] = macro(pass.group_lines);
+    macros["TB"] = macro(std::min(rows_.group_lines, tune("TB", 1)));
+    macros["TC"] = macro(columns_.group_lines);
+    macros["EARLY"] = macro(tune("EARLY", 0));
+    return {device_, macros,
+            {kernels::complex, kernels::small_dft, kernels::line_fft, kernels::ptycho_common, source}};
+  }
+
+  // As load_counts reads them.
+  void order_counts() {
+    const std::size_t width = columns_.group_lines;
+    for (std::size_t left = 0; left < problem_.columns; left += width) {
+      for (std::size_t four = 0; four < columns_.fft.points(); four += 4) {
+        for (std::size_t item = 0; item < columns_.group_size(); ++item) {
+          for (std::size_t point = four; point < four + 4; ++point) {
+            add_slot(item / width + point * columns_.fft.lanes(), left + item % width);
+          }
+        }
+      }
+    }
+  }
+
+  Pass rows_;
+  Pass columns_;
+  Program row_program_;
+  Program column_program_;
+  Kernel transform_rows_;
+  Kernel restore_rows_;
+  Kernel project_columns_;
+  Kernel compare_columns_;
+  Buffer row_twiddles_;
+  Buffer column_twiddles_;
+  std::size_t slices_;
+  Buffer models_;
+};
+
+}  // namespace
+
+std::unique_ptr<FrameKernels> make_fused_kernels(Device& device, const Problem& problem) {
+  const auto row_fft = LineFft::of_length(problem.columns);
+  const auto column_fft = LineFft::of_length(problem.rows);
+  if (!row_fft || !column_fft) return nullptr;
+  Pass rows{*row_fft, problem.rows, tune("RG", 128) / row_fft->lanes()};
+  Pass columns{*column_fft, problem.columns, tune("CL", 16)};
+  if (!rows.fit(device.info()) || !columns.fit(device.info())) return nullptr;
+  auto fused = std::make_unique<FusedKernels>(device, problem, rows, columns);
+  return fused->can_run() ? std::move(fused) : nullptr;
+}
+
+}  // namespace beamcl::ptycho

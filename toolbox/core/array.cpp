@@ -1,0 +1,137 @@
+#include <sys/mman.h>
+
+#include <array>
+#include <cstdlib>
+#include <cstring>
+#include <limits>
+
+#include "elements.hpp"
+#include "text.hpp"
+
+namespace beamcl {
+namespace {
+
+std::shared_ptr<void> allocate_zeros(std::size_t bytes) {
+  constexpr std::size_t large = std::size_t{4} << 20;
+  if (bytes < large) {
+    void* memory = std::calloc(bytes + 1, 1);
+    if (!memory) throw std::bad_alloc();
+    return {memory, std::free};
+  }
+  void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (memory == MAP_FAILED) fail<DataError>("an array of {} does not fit in memory", size_text(bytes));
+#ifdef MADV_HUGEPAGE
+  // Page faults would otherwise cost more than reading a cached file.
+  madvise(memory, bytes, MADV_HUGEPAGE);
+#endif
+  return {memory, [bytes](void* mapped) { munmap(mapped, bytes); }};
+}
+
+template <class To, class From>
+To convert(From value) {
+  if constexpr (std::is_integral_v<To>) {
+    using Limits = std::numeric_limits<To>;
+    const auto exact = static_cast<long double>(value);
+    if (!(exact >= Limits::lowest() && exact <= Limits::max())) {
+      fail<DataError>("{} does not fit in {}", value, dtype_name(dtype_of<To>()));
+    }
+  }
+  return static_cast<To>(value);
+}
+
+}  // namespace
+
+std::size_t element_bytes(DType dtype) {
+  return with_element_type(dtype, [](auto element) { return sizeof element; });
+}
+
+const char* dtype_name(DType dtype) {
+  static constexpr std::array names{"uint8",   "int8",    "uint16",    "int16",
+                                    "uint32",  "int32",   "uint64",    "int64",
+                                    "float32", "float64", "complex64", "complex128"};
+  return names.at(static_cast<std::size_t>(dtype));
+}
+
+std::size_t element_count(const Shape& shape) {
+  constexpr std::size_t most = std::numeric_limits<std::size_t>::max() / 32;
+  std::size_t count = 1;
+  for (const std::size_t length : shape) {
+    if (length > 0 && count > most / length) {
+      fail<DataError>("an array of shape {} is too large", shape_text(shape));
+    }
+    count *= length;
+  }
+  return count;
+}
+
+Array::Array(DType dtype, Shape shape)
+    : dtype_(dtype),
+      shape_(std::move(shape)),
+      size_(element_count(shape_)),
+      data_(allocate_zeros(bytes())) {}
+
+Array Array::view(DType dtype, Shape shape, void* data, std::shared_ptr<void> owner) {
+  Array array;
+  array.dtype_ = dtype;
+  array.size_ = element_count(shape);
+  array.shape_ = std::move(shape);
+  array.data_ = {data, [keeper = std::move(owner)](void*) {}};
+  return array;
+}
+
+std::size_t Array::bytes() const {
+  return size_ * element_bytes(dtype_);
+}
+
+Array Array::reshaped(Shape shape) const {
+  if (element_count(shape) != size_) {
+    fail<DataError>("cannot reshape {} to {}", shape_text(shape_), shape_text(shape));
+  }
+  Array array = *this;
+  array.shape_ = std::move(shape);
+  return array;
+}
+
+Array Array::converted(DType dtype) const {
+  Array copy(dtype, shape_);
+  with_element_type(dtype_, [&]<class From>(From) {
+    with_element_type(dtype, [&]<class To>(To) {
+      if constexpr (std::is_arithmetic_v<To> && !std::is_arithmetic_v<From>) {
+        fail<DataError>("expected real numbers, found {}", dtype_name(dtype_));
+      } else {
+        const auto source = values<From>();
+        std::transform(source.begin(), source.end(), copy.values<To>().begin(), convert<To, From>);
+      }
+    });
+  });
+  return copy;
+}
+
+void Array::require(DType dtype) const {
+  if (dtype != dtype_) {
+    fail<DataError>("the array holds {}, not {}", dtype_name(dtype_), dtype_name(dtype));
+  }
+}
+
+Array slice(const Array& array, std::size_t index) {
+  if (array.shape().empty() || index >= array.shape()[0]) {
+    fail<DataError>("no index {} in an array of shape {}", index, shape_text(array.shape()));
+  }
+  const auto owner = std::make_shared<Array>(array);
+  const std::size_t stride = array.bytes() / array.shape()[0];
+  return Array::view(array.dtype(), {array.shape().begin() + 1, array.shape().end()},
+                     static_cast<std::byte*>(owner->data()) + index * stride, owner);
+}
+
+Array take(const Array& array, const std::vector<std::size_t>& indices) {
+  Shape shape = array.shape();
+  shape.at(0) = indices.size();
+  Array taken(array.dtype(), shape);
+  for (std::size_t i = 0; i < indices.size(); ++i) {
+    const Array source = slice(array, indices[i]);
+    std::memcpy(slice(taken, i).data(), source.data(), source.bytes());
+  }
+  return taken;
+}
+
+}  // namespace beamcl

@@ -1,0 +1,115 @@
+#include "device.hpp"
+
+#include <bit>
+
+#include "text.hpp"
+
+namespace beamcl {
+
+void check(bcl_status status) {
+  if (status == BCL_OUT_OF_MEMORY) throw DeviceMemoryError(bcl_last_error());
+  if (status != BCL_OK) throw DeviceError(bcl_last_error());
+}
+
+void check(cl_int code, std::string_view action) {
+  // Drivers allocate on first use, so memory that another program holds shows up here.
+  if (code == CL_MEM_OBJECT_ALLOCATION_FAILURE) {
+    fail<DeviceMemoryError>("cannot {}: the device is out of memory; is another program using it?",
+                            action);
+  }
+  if (code != CL_SUCCESS) fail<DeviceError>("cannot {}: {} ({})", action, bcl_error_name(code), code);
+}
+
+Device::Device(const bcl_device& device, DeviceInfo info, bool profile)
+    : info_(std::move(info)),
+      handle_(device.handle),
+      profiler_(profile ? std::make_unique<Profiler>() : nullptr) {
+  bcl_context* made = nullptr;
+  check(bcl_create_context(&device, &made));
+  context_.reset(made);
+  queue_ = make_queue();
+}
+
+std::size_t Device::group_size(std::size_t wanted) const {
+  return std::bit_floor(std::min(wanted, info_.max_group_size));
+}
+
+Owned<cl_command_queue> Device::make_queue() {
+  cl_command_queue made = nullptr;
+  check(bcl_create_queue(context(), profiler_ ? CL_QUEUE_PROFILING_ENABLE : 0, &made));
+  return {made, {context()}};
+}
+
+void Device::require_memory(std::uint64_t bytes) const {
+  if (bytes <= free_memory()) return;
+  fail<DeviceMemoryError>("too little device memory: at least {} is needed, and device {} has {}",
+                          size_text(used_memory() + bytes), info_.id, size_text(info_.memory));
+}
+
+Buffer Device::allocate(std::size_t bytes, cl_mem_flags flags) {
+  const std::size_t never_empty = std::max(bytes, sizeof(float));
+  require_memory(never_empty);
+  if (bytes > info_.max_allocation) {
+    fail<DeviceMemoryError>("too little device memory: one buffer needs {}, and device {} allows {}",
+                            size_text(bytes), info_.id, size_text(info_.max_allocation));
+  }
+  cl_mem made = nullptr;
+  check(bcl_create_buffer(context(), flags, never_empty, nullptr, &made));
+  return {{made, {context()}}, never_empty};
+}
+
+void Device::write_bytes(const Buffer& target, std::span<const std::byte> bytes) {
+  if (bytes.empty()) return;
+  enqueue("write", [&](cl_event* event) {
+    return clEnqueueWriteBuffer(queue(), target.handle(), CL_TRUE, 0, bytes.size(), bytes.data(), 0,
+                                nullptr, event);
+  });
+}
+
+void Device::read_bytes(const Buffer& source, std::span<std::byte> bytes) {
+  if (bytes.empty()) return;
+  enqueue("read", [&](cl_event* event) {
+    return clEnqueueReadBuffer(queue(), source.handle(), CL_TRUE, 0, bytes.size(), bytes.data(), 0,
+                               nullptr, event);
+  });
+}
+
+void Device::zero(const Buffer& target) {
+  const cl_uint pattern = 0;
+  const std::size_t width = target.bytes() % sizeof pattern == 0 ? sizeof pattern : 1;
+  enqueue("zero", [&](cl_event* event) {
+    return clEnqueueFillBuffer(queue(), target.handle(), &pattern, width, 0, target.bytes(), 0,
+                               nullptr, event);
+  });
+}
+
+void Device::copy(const Buffer& source, const Buffer& target) {
+  enqueue("copy", [&](cl_event* event) {
+    return clEnqueueCopyBuffer(queue(), source.handle(), target.handle(), 0, 0, source.bytes(), 0,
+                               nullptr, event);
+  });
+}
+
+void Device::finish() {
+  check(clFinish(queue()), "wait for the device");
+}
+
+void Device::enqueue(const std::string& name, const std::function<cl_int(cl_event*)>& command) {
+  cl_event event = nullptr;
+  const cl_int code = command(profiler_ ? &event : nullptr);
+  if (code != CL_SUCCESS) check(code, fmt::format("run \"{}\" on device {}", name, info_.id));
+  if (profiler_) profiler_->record(name, Event(event));
+}
+
+void Device::time_commands(const std::string& name, const std::function<void()>& commands) {
+  const auto marker = [&] {
+    cl_event event = nullptr;
+    if (profiler_) check(clEnqueueMarkerWithWaitList(queue(), 0, nullptr, &event), "start a timer");
+    return Event(event);
+  };
+  Event before = marker();
+  commands();
+  if (profiler_) profiler_->record(name, marker(), std::move(before));
+}
+
+}  // namespace beamcl

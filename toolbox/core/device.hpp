@@ -1,0 +1,89 @@
+#pragma once
+
+#include <functional>
+#include <span>
+
+#include "profiler.hpp"
+
+namespace beamcl {
+
+class Buffer {
+ public:
+  Buffer() = default;
+  Buffer(Owned<cl_mem> memory, std::size_t bytes) : memory_(std::move(memory)), bytes_(bytes) {}
+
+  cl_mem handle() const { return memory_.get(); }
+  std::size_t bytes() const { return bytes_; }
+
+ private:
+  Owned<cl_mem> memory_;
+  std::size_t bytes_ = 0;
+};
+
+// One context with its in-order queue. Use it from one thread at a time.
+class Device {
+ public:
+  // `info` holds the limits to keep to, which may be below the hardware's.
+  Device(const bcl_device& device, DeviceInfo info, bool profile);
+
+  const DeviceInfo& info() const { return info_; }
+  // CPUs want whole rows or frames in each work-item, explicit vectors, and no barriers.
+  bool is_cpu() const { return info_.type == "cpu"; }
+  // The largest power of two that the device takes as a group size, up to `wanted`.
+  std::size_t group_size(std::size_t wanted) const;
+
+  cl_device_id handle() const { return handle_; }
+  bcl_context* context() const { return context_.get(); }
+  cl_command_queue queue() const { return queue_.get(); }
+  Owned<cl_command_queue> make_queue();
+
+  Buffer allocate(std::size_t bytes, cl_mem_flags flags = CL_MEM_READ_WRITE);
+  template <class T>
+  Buffer allocate_copy(const std::vector<T>& values) {
+    Buffer buffer = allocate(values.size() * sizeof(T));
+    write(buffer, values);
+    return buffer;
+  }
+  // Throws DeviceMemoryError if a further `bytes` would pass the limit.
+  void require_memory(std::uint64_t bytes) const;
+  std::uint64_t used_memory() const { return bcl_allocated_bytes(context()); }
+  std::uint64_t free_memory() const { return info_.memory - used_memory(); }
+
+  // These two wait. For large uploads there is Uploader.
+  template <class T>
+  void write(const Buffer& target, const std::vector<T>& values) {
+    write_bytes(target, std::as_bytes(std::span(values)));
+  }
+  template <class T>
+  void read(const Buffer& source, std::vector<T>& values) {
+    read_bytes(source, std::as_writable_bytes(std::span(values)));
+  }
+  void zero(const Buffer& target);
+  void copy(const Buffer& source, const Buffer& target);
+  void finish();
+
+  // `command` enqueues one command, passing on the event pointer that it is given.
+  void enqueue(const std::string& name, const std::function<cl_int(cl_event*)>& command);
+  // For libraries that enqueue commands of their own.
+  void time_commands(const std::string& name, const std::function<void()>& commands);
+  // Null unless profiling.
+  Profiler* profiler() { return profiler_.get(); }
+
+ private:
+  struct ReleaseContext {
+    void operator()(bcl_context* context) const { bcl_release_context(context); }
+  };
+
+  void write_bytes(const Buffer& target, std::span<const std::byte> bytes);
+  void read_bytes(const Buffer& source, std::span<std::byte> bytes);
+
+  DeviceInfo info_;
+  cl_device_id handle_;
+  std::unique_ptr<bcl_context, ReleaseContext> context_;
+  std::unique_ptr<Profiler> profiler_;
+  Owned<cl_command_queue> queue_;
+};
+
+using Devices = std::vector<std::unique_ptr<Device>>;
+
+}  // namespace beamcl

@@ -1,0 +1,46 @@
+// Working with arrays whose element type is known only at run time.
+#pragma once
+
+#include <algorithm>
+
+#include "beamcl/array.hpp"
+
+namespace beamcl {
+
+// Calls action(T{}) with the C++ type of `dtype`.
+template <std::size_t Index = 0, class Action>
+auto with_element_type(DType dtype, const Action& action) {
+  if constexpr (Index + 1 < std::tuple_size_v<detail::ElementTypes>) {
+    if (dtype != static_cast<DType>(Index)) return with_element_type<Index + 1>(dtype, action);
+  }
+  return action(std::tuple_element_t<Index, detail::ElementTypes>{});
+}
+
+std::size_t element_bytes(DType dtype);
+const char* dtype_name(DType dtype);
+// Throws DataError if the product overflows.
+std::size_t element_count(const Shape& shape);
+
+inline bool is_complex(DType dtype) {
+  return dtype == DType::complex64 || dtype == DType::complex128;
+}
+
+template <class T>
+Array to_array(const std::vector<T>& values, Shape shape) {
+  Array array(dtype_of<T>(), {values.size()});
+  std::copy(values.begin(), values.end(), array.values<T>().begin());
+  return array.reshaped(std::move(shape));
+}
+
+template <class T>
+std::vector<T> to_vector(const Array& array) {
+  const Array copy = array.converted(dtype_of<T>());
+  return {copy.values<T>().begin(), copy.values<T>().end()};
+}
+
+// array[index], sharing memory.
+Array slice(const Array& array, std::size_t index);
+// A copy of array[indices].
+Array take(const Array& array, const std::vector<std::size_t>& indices);
+
+}  // namespace beamcl

@@ -1,0 +1,85 @@
+#include "fields.hpp"
+
+#include <array>
+#include <charconv>
+#include <cmath>
+
+#include "text.hpp"
+
+namespace beamcl {
+namespace {
+
+[[noreturn]] void fail_type(const Field& field, const std::string& found,
+                            const std::string& label) {
+  static constexpr std::array names{"true or false", "a whole number", "a number", "text"};
+  fail<UsageError>("{}: expected {}, found \"{}\"", label,
+                   names.at(static_cast<std::size_t>(field.type)), found);
+}
+
+void check_range(const Field& field, double number, const std::string& label) {
+  if (!std::isfinite(number)) fail<UsageError>("{}: expected a finite number, found {}", label, number);
+  const std::string unit = field.unit.empty() ? "" : " " + field.unit;
+  if (number < field.lowest) {
+    fail<UsageError>("{}: expected at least {}{}, found {}", label, field.lowest, unit, number);
+  }
+  if (number > field.highest) {
+    fail<UsageError>("{}: expected at most {}{}, found {}", label, field.highest, unit, number);
+  }
+}
+
+template <class Number>
+bool parse_number(const std::string& text, Number& number) {
+  const char* end = text.data() + text.size();
+  const auto parsed = std::from_chars(text.data() + (text.starts_with('+') ? 1 : 0), end, number);
+  return parsed.ec == std::errc() && parsed.ptr == end;
+}
+
+}  // namespace
+
+Value checked_value(const Field& field, const Value& value, const std::string& label) {
+  const auto* integer = std::get_if<std::int64_t>(&value);
+  Value typed = integer && field.type == Field::Type::real ? static_cast<double>(*integer) : value;
+  if (static_cast<Field::Type>(typed.index()) != field.type) {
+    fail_type(field, value_text(value), label);
+  }
+  if (integer) check_range(field, static_cast<double>(*integer), label);
+  if (const auto* real = std::get_if<double>(&value)) check_range(field, *real, label);
+  if (field.choices.empty()) return typed;
+
+  std::string choice = lower_case(std::get<std::string>(typed));
+  if (std::find(field.choices.begin(), field.choices.end(), choice) == field.choices.end()) {
+    fail<UsageError>("{}: unknown choice \"{}\"; {}", label, choice,
+                     suggestion(choice, field.choices));
+  }
+  return choice;
+}
+
+Value parse_value(const Field& field, const std::string& text, const std::string& label) {
+  if (field.type == Field::Type::text) return checked_value(field, text, label);
+  if (std::int64_t integer = 0; parse_number(text, integer)) {
+    return checked_value(field, integer, label);
+  }
+  if (double real = 0; parse_number(text, real)) return checked_value(field, real, label);
+  fail_type(field, text, label);
+}
+
+Settings resolve(const std::vector<Field>& fields, const Settings& given) {
+  Settings resolved;
+  std::vector<std::string> names;
+  for (const Field& field : fields) {
+    names.push_back(field.name);
+    if (const auto found = given.find(field.name); found != given.end()) {
+      resolved[field.name] = checked_value(field, found->second, field.name);
+    } else if (field.default_value) {
+      resolved[field.name] = *field.default_value;
+    }
+  }
+  for (const auto& [name, value] : given) {
+    if (!resolved.contains(name)) {
+      fail<UsageError>("unknown setting \"{}\"; {}", name, suggestion(name, names));
+    }
+  }
+  return resolved;
+}
+
+}  // namespace beamcl

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <map>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace beamcl {
+
+using Value = std::variant<bool, std::int64_t, double, std::string>;
+
+// By name, with underscores: {{"iterations", 100}, {"sync_every", 4}}.
+using Settings = std::map<std::string, Value>;
+
+// Describes one setting.
+struct Field {
+  enum class Type { flag, integer, real, text };
+
+  std::string name;
+  std::string help;
+  std::string unit;
+  double lowest = -std::numeric_limits<double>::infinity();
+  double highest = std::numeric_limits<double>::infinity();
+  std::vector<std::string> choices;
+  Type type = Type::text;
+  std::optional<Value> default_value;
+};
+
+}  // namespace beamcl

@@ -1,0 +1,178 @@
+#include "beamcl/plugin.hpp"
+
+#include <utility>
+
+#include "definition.hpp"
+#include "device_choice.hpp"
+#include "elements.hpp"
+#include "fields.hpp"
+
+namespace beamcl {
+namespace {
+
+std::string form_of(const Array& array) {
+  return fmt::format("{} {}", dtype_name(array.dtype()), shape_text(array.shape()));
+}
+
+void check_input_names(const Definition& definition, const Arrays& inputs) {
+  std::vector<std::string> names;
+  for (const Input& input : definition.inputs) names.push_back(input.name);
+  for (const auto& [name, array] : inputs) {
+    if (std::find(names.begin(), names.end(), name) == names.end()) {
+      fail<UsageError>("unknown input \"{}\"; {}", name, suggestion(name, names));
+    }
+  }
+  for (const Input& input : definition.inputs) {
+    if (input.role != Input::Role::optional_setup && !inputs.contains(input.name)) {
+      fail<UsageError>("{} needs the input \"{}\"", definition.name, input.name);
+    }
+  }
+}
+
+}  // namespace
+
+struct Plugin::State {
+  const Definition& definition;
+  Log log;
+  std::optional<Devices> devices;
+  std::unique_ptr<Algorithm> algorithm;
+  Settings settings;
+  std::map<std::string, std::string> data_forms;
+  bool executing = false;
+
+  void require_idle(const char* call) const {
+    if (executing) fail<StateError>("{}() cannot be called while execute() runs", call);
+  }
+  void require_init(const char* call) const {
+    if (!devices) fail<StateError>("call init() before {}()", call);
+  }
+  void require_configure(const char* call) const {
+    if (algorithm) return;
+    fail<StateError>("call {}configure() before {}()", devices ? "" : "init() and ", call);
+  }
+
+  void check_data(const Arrays& data) const {
+    for (const auto& [name, array] : data) {
+      if (!data_forms.contains(name)) {
+        fail<UsageError>("execute() takes no \"{}\"; set-up arrays go to configure()", name);
+      }
+    }
+    for (const auto& [name, form] : data_forms) {
+      if (!data.contains(name)) fail<UsageError>("execute() needs the input \"{}\"", name);
+      if (form_of(data.at(name)) != form) {
+        fail<DataError>("\"{}\" is {}, but was configured as {}; call configure() again", name,
+                        form_of(data.at(name)), form);
+      }
+    }
+  }
+
+  std::vector<KernelTime> take_profile() {
+    std::vector<KernelTime> times;
+    for (const auto& device : *devices) {
+      if (!device->profiler()) continue;
+      for (KernelTime& time : device->profiler()->take()) {
+        time.device = device->info().id;
+        times.push_back(time);
+      }
+    }
+    return times;
+  }
+};
+
+Plugin::Plugin(const std::string& name) : state_(new State{find_definition(name)}) {}
+
+Plugin::~Plugin() = default;
+
+const std::vector<Field>& Plugin::fields() const {
+  return state_->definition.fields;
+}
+
+void Plugin::init(const InitOptions& options) {
+  state_->require_idle("init");
+  Devices opened = open_devices(options);
+  state_->algorithm.reset();
+  state_->devices = std::move(opened);
+  state_->log = {options.log};
+}
+
+void Plugin::configure(const Settings& settings, const Arrays& inputs) {
+  State& state = *state_;
+  state.require_idle("configure");
+  state.require_init("configure");
+  Settings resolved = resolve(fields(), settings);
+  check_input_names(state.definition, inputs);
+
+  state.algorithm.reset();  // The device may not hold two configurations.
+  state.algorithm = state.definition.configure(*state.devices, resolved, inputs, state.log);
+  state.settings = std::move(resolved);
+  state.data_forms.clear();
+  for (const auto& [name, array] : data_among(state.definition, inputs)) {
+    state.data_forms[name] = form_of(array);
+  }
+}
+
+Result Plugin::execute(const Arrays& data, const ProgressCallback& progress) {
+  State& state = *state_;
+  state.require_idle("execute");
+  state.require_configure("execute");
+  state.check_data(data);
+
+  const auto become_idle = [](State* busy) {
+    // After an exception, commands may still be using the buffers.
+    for (const auto& device : *busy->devices) clFinish(device->queue());
+    busy->executing = false;
+  };
+  const std::unique_ptr<State, decltype(become_idle)> busy(&state, become_idle);
+  state.executing = true;
+  state.take_profile();
+  Result result =
+      state.algorithm->execute(data, progress ? progress : [](const Progress&) { return true; });
+  result.profile = state.take_profile();
+  return result;
+}
+
+void Plugin::clean() {
+  state_->require_idle("clean");
+  state_->algorithm.reset();
+  state_->devices.reset();
+  state_->log = {};
+}
+
+std::vector<DeviceInfo> Plugin::devices() const {
+  state_->require_init("devices");
+  std::vector<DeviceInfo> infos;
+  for (const auto& device : *state_->devices) infos.push_back(device->info());
+  return infos;
+}
+
+Settings Plugin::settings() const {
+  state_->require_configure("settings");
+  return state_->settings;
+}
+
+std::vector<std::string> plugin_names() {
+  std::vector<std::string> names;
+  for (const Definition& definition : definitions()) names.push_back(definition.name);
+  return names;
+}
+
+const Definition& find_definition(const std::string& name) {
+  for (const Definition& definition : definitions()) {
+    if (definition.name == name) return definition;
+  }
+  fail<UsageError>("unknown plugin \"{}\"; {}", name, suggestion(name, plugin_names()));
+}
+
+Arrays data_among(const Definition& definition, const Arrays& inputs) {
+  Arrays data;
+  for (const Input& input : definition.inputs) {
+    if (input.role == Input::Role::data) data[input.name] = inputs.at(input.name);
+  }
+  return data;
+}
+
+std::string version() {
+  return BEAMCL_VERSION;
+}
+
+}  // namespace beamcl

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <array>
+
+#include "device.hpp"
+
+namespace beamcl {
+
+// The macros of a build.
+using Defines = std::map<std::string, Value>;
+
+inline Value macro(std::size_t number) {
+  return static_cast<std::int64_t>(number);
+}
+
+inline std::size_t tune(const char* name, std::size_t usual) {  // TUNE
+  const char* v = std::getenv((std::string("T_") + name).c_str());  // TUNE
+  return v ? std::stoul(v) : usual;  // TUNE
+}  // TUNE
+
+// Groups along up to two axes, each of `group_size` work-items along the first.
+struct Grid {
+  std::array<std::size_t, 2> groups;
+  std::size_t group_size;
+
+  static Grid covering(std::size_t items, std::size_t group_size, std::size_t layers = 1) {
+    return {{(items + group_size - 1) / group_size, layers}, group_size};
+  }
+};
+
+class Kernel {
+ public:
+  Kernel(Device& device, cl_program program, std::string name);
+
+  // Arguments go in the kernel's order. Integers and flags cross as int, reals as float.
+  template <class... Arguments>
+  void operator()(const Grid& grid, const Arguments&... arguments) {
+    cl_uint index = 0;
+    (set(index++, arguments), ...);
+    launch(grid);
+  }
+
+  // Registers can hold this below the device's limit.
+  std::size_t max_group_size() const;
+
+ private:
+  template <class T>
+  void set(cl_uint index, const T& argument) {
+    if constexpr (std::is_same_v<T, Buffer>) {
+      cl_mem handle = argument.handle();
+      set_bytes(index, sizeof(cl_mem), &handle);
+    } else {
+      const auto number =
+          static_cast<std::conditional_t<std::is_integral_v<T>, cl_int, cl_float>>(argument);
+      set_bytes(index, sizeof number, &number);
+    }
+  }
+  void set_bytes(cl_uint index, std::size_t bytes, const void* value);
+  void launch(const Grid& grid);
+
+  Device* device_;
+  std::string name_;
+  Owned<cl_kernel> kernel_;
+};
+
+class Program {
+ public:
+  Program(Device& device, const Defines& defines, std::vector<bcl_source> sources);
+
+  Kernel kernel(const std::string& name) const { return {*device_, program_.get(), name}; }
+
+ private:
+  Device* device_;
+  Owned<cl_program> program_;
+};
+
+}  // namespace beamcl

@@ -1,0 +1,27 @@
+// Arrays that users name: FILE, or FILE::/path for a dataset in an HDF5 file.
+#pragma once
+
+#include "hdf5_reader.hpp"
+
+namespace beamcl {
+
+struct Location {
+  std::filesystem::path file;
+  std::string path;
+};
+
+Location locate(const std::string& source);
+// Throws FileError with the system's reason.
+void require_readable_file(const std::filesystem::path& path);
+
+struct ArrayFile {
+  Array array;
+  // Where it came from, if that is an HDF5 file.
+  std::optional<Dataset> dataset;
+};
+
+// A .npy or HDF5 file, told apart by content. Without a path, an HDF5 file gives the first of
+// `usual_paths` that it has, else its only image or stack.
+ArrayFile read_array_file(const std::string& source, const std::vector<std::string>& usual_paths = {});
+
+}  // namespace beamcl

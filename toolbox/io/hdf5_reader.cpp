@@ -1,0 +1,293 @@
+#include "hdf5_reader.hpp"
+
+#include <array>
+#include <cmath>
+#include <cstring>
+#include <set>
+
+#include "array_file.hpp"
+#include "elements.hpp"
+#include "hdf5_handle.hpp"
+#include "text.hpp"
+
+namespace beamcl {
+namespace {
+
+namespace fs = std::filesystem;
+
+Hdf5Handle open_file(const fs::path& path) {
+  require_readable_file(path);
+  silence_hdf5();
+  if (H5Fis_hdf5(path.c_str()) == 0) fail<FileError>("{}: not an HDF5 file", path.string());
+  const hid_t file = H5Fopen(path.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT);
+  if (file < 0) {
+    const std::string reason = hdf5_reason();
+    const bool in_use = reason.find("lock") != std::string::npos ||
+                        reason.find("already open") != std::string::npos;
+    fail<FileError>("{}: the file is {} ({})", path.string(),
+                    in_use ? "open for writing in another program" : "cut short or damaged", reason);
+  }
+  return {file, path.string()};
+}
+
+// For the library's calls that give a length, then fill a buffer.
+template <class Getter>
+std::string get_name(const Getter& get) {
+  std::string name(static_cast<std::size_t>(std::max<ssize_t>(get(nullptr, 0), 0)), '\0');
+  get(name.data(), name.size() + 1);
+  return name;
+}
+
+std::string link_target(hid_t file, const std::string& path) {
+  H5L_info_t info{};
+  if (H5Lget_info(file, path.c_str(), &info, H5P_DEFAULT) < 0 || info.type == H5L_TYPE_HARD) return "";
+  std::string value(info.u.val_size, '\0');
+  H5Lget_val(file, path.c_str(), value.data(), value.size(), H5P_DEFAULT);
+  const char* other_file = nullptr;
+  const char* object = value.c_str();
+  if (info.type == H5L_TYPE_EXTERNAL) {
+    H5Lunpack_elink_val(value.data(), value.size(), nullptr, &other_file, &object);
+  }
+  return other_file ? fmt::format("{}::{}", other_file, object) : object;
+}
+
+// `read` takes a memory type and a buffer.
+template <class Reader>
+std::string read_string(const Hdf5Handle& type, const Hdf5Handle& space, const Reader& read) {
+  if (H5Tget_class(type.get()) != H5T_STRING || H5Sget_simple_extent_npoints(space.get()) != 1) {
+    return "";
+  }
+  std::string text;
+  if (H5Tis_variable_str(type.get()) > 0) {
+    char* stored = nullptr;
+    if (read(type.get(), &stored) >= 0 && stored) text = stored;
+    H5free_memory(stored);
+  } else {
+    text.resize(H5Tget_size(type.get()));
+    read(type.get(), text.data());
+    text.resize(std::strlen(text.c_str()));
+  }
+  return joined(split(text, "\n"), " ");
+}
+
+std::string member_name(const Hdf5Handle& type, unsigned index) {
+  char* stored = H5Tget_member_name(type.get(), index);
+  std::string name = stored ? stored : "";
+  H5free_memory(stored);
+  return name;
+}
+
+}  // namespace
+
+struct Hdf5File::State {
+  std::string name;
+  Hdf5Handle handle;
+  std::set<fs::path> files;
+};
+
+Hdf5File::Hdf5File(const fs::path& path) : state_(new State{path.string(), open_file(path), {path}}) {}
+
+const std::string& Hdf5File::name() const {
+  return state_->name;
+}
+
+bool Hdf5File::has(const std::string& path) const {
+  const hid_t file = state_->handle.get();
+  std::string reached;
+  for (const std::string& step : split(path, "/")) {
+    if (!reached.empty()) {
+      const Hdf5Handle parent(H5Oopen(file, reached.c_str(), H5P_DEFAULT), name() + "::" + reached);
+      if (H5Iget_type(parent.get()) != H5I_GROUP) return false;
+    }
+    reached += "/" + step;
+    const htri_t exists = H5Lexists(file, reached.c_str(), H5P_DEFAULT);
+    check_hdf5(exists, fmt::format("{}: the file is damaged at {}", name(), reached));
+    if (exists == 0) return false;
+    if (H5Oexists_by_name(file, reached.c_str(), H5P_DEFAULT) > 0) continue;
+    const std::string target = link_target(file, reached);
+    if (target.empty()) fail<FileError>("{}: the file is damaged at {}", name(), reached);
+    // A soft link may lead to another broken link, whose target says more.
+    const std::string further = target.starts_with('/') ? link_target(file, target) : "";
+    fail<FileError>("{}: {} links to {}, which is missing", name(), reached,
+                    further.empty() ? target : further);
+  }
+  return true;
+}
+
+std::optional<Dataset> Hdf5File::find(const std::vector<std::string>& paths) const {
+  for (const std::string& path : paths) {
+    if (!has(path)) continue;
+    const Hdf5Handle object(H5Oopen(state_->handle.get(), path.c_str(), H5P_DEFAULT),
+                            fmt::format("cannot open {}::{}", name(), path));
+    if (H5Iget_type(object.get()) == H5I_DATASET) return Dataset(*this, path, object);
+  }
+  return std::nullopt;
+}
+
+Dataset Hdf5File::dataset(const std::string& path) const {
+  auto found = find({path});
+  if (!found) fail<DataError>("{}: there is no dataset {}", name(), path);
+  return *found;
+}
+
+std::vector<std::string> Hdf5File::children(const std::string& group) const {
+  std::vector<std::string> names;
+  const auto collect = [](hid_t, const char* child, const H5L_info_t*, void* list) -> herr_t {
+    static_cast<std::vector<std::string>*>(list)->emplace_back(child);
+    return 0;
+  };
+  check_hdf5(H5Literate_by_name(state_->handle.get(), group.c_str(), H5_INDEX_NAME, H5_ITER_INC,
+                                nullptr, collect, &names, H5P_DEFAULT),
+             fmt::format("cannot list {}::{}", name(), group));
+  return names;
+}
+
+std::vector<std::string> Hdf5File::all_datasets() const {
+  std::vector<std::string> paths;
+  const auto collect = [](hid_t, const char* path, const H5L_info_t* link, void* list) -> herr_t {
+    if (link->type == H5L_TYPE_HARD) {
+      static_cast<std::vector<std::string>*>(list)->push_back(std::string("/") + path);
+    }
+    return 0;
+  };
+  check_hdf5(H5Lvisit(state_->handle.get(), H5_INDEX_NAME, H5_ITER_INC, collect, &paths),
+             "cannot list " + name());
+  std::erase_if(paths, [&](const std::string& path) { return !find({path}); });
+  return paths;
+}
+
+std::vector<fs::path> Hdf5File::linked_files() const {
+  return {state_->files.begin(), state_->files.end()};
+}
+
+Dataset::Dataset(Hdf5File file, std::string path, const Hdf5Handle& handle)
+    : file_(std::move(file)), path_(std::move(path)), handle_(std::make_shared<Hdf5Handle>(handle)) {
+  const Hdf5Handle space(H5Dget_space(handle.get()), name());
+  std::array<hsize_t, H5S_MAX_RANK> lengths{};
+  const int rank = H5Sget_simple_extent_dims(space.get(), lengths.data(), nullptr);
+  check_hdf5(rank, name());
+  shape_.assign(lengths.begin(), lengths.begin() + rank);
+  if (H5Sget_simple_extent_type(space.get()) == H5S_NULL) shape_ = {0};
+  file_.state_->files.insert(
+      get_name([&](char* text, std::size_t size) { return H5Fget_name(handle.get(), text, size); }));
+}
+
+DType Dataset::dtype() const {
+  const Hdf5Handle type(H5Dget_type(handle_->get()), name());
+  const std::size_t bytes = H5Tget_size(type.get());
+  const H5T_class_t kind = H5Tget_class(type.get());
+  if (kind == H5T_FLOAT) return bytes <= 4 ? DType::float32 : DType::float64;
+  if (kind == H5T_COMPOUND && H5Tget_nmembers(type.get()) == 2) {
+    return bytes <= 8 ? DType::complex64 : DType::complex128;
+  }
+  if (kind != H5T_INTEGER && kind != H5T_ENUM) fail<DataError>("{}: expected numbers", name());
+  const bool is_signed = H5Tget_sign(type.get()) != H5T_SGN_NONE;
+  if (bytes == 1) return is_signed ? DType::int8 : DType::uint8;
+  if (bytes == 2) return is_signed ? DType::int16 : DType::uint16;
+  if (bytes <= 4) return is_signed ? DType::int32 : DType::uint32;
+  return is_signed ? DType::int64 : DType::uint64;
+}
+
+// The library reads a missing source of a virtual dataset as its fill value, without a word.
+void Dataset::require_sources(const Hdf5Handle& creation) const {
+  const fs::path own = get_name(
+      [&](char* text, std::size_t size) { return H5Fget_name(handle_->get(), text, size); });
+  std::size_t count = 0;
+  check_hdf5(H5Pget_virtual_count(creation.get(), &count), name());
+  std::set<std::pair<std::string, std::string>> sources;
+  for (std::size_t i = 0; i < count; ++i) {
+    sources.emplace(get_name([&](char* text, std::size_t size) {
+                      return H5Pget_virtual_filename(creation.get(), i, text, size);
+                    }),
+                    get_name([&](char* text, std::size_t size) {
+                      return H5Pget_virtual_dsetname(creation.get(), i, text, size);
+                    }));
+  }
+  for (const auto& [source, path] : sources) {
+    // A numbered series simply ends at its first gap, and a prefix is the library's to resolve.
+    if ((source + path).find("%b") != std::string::npos || std::getenv("HDF5_VDS_PREFIX")) continue;
+    fs::path found = source == "." ? own : own.parent_path() / source;
+    if (!fs::exists(found)) found = own.parent_path() / fs::path(source).filename();
+    if (!fs::exists(found)) found = source;
+    if (!fs::exists(found) || !Hdf5File(found).has(path)) {
+      fail<FileError>("{}: its source {}::{} is missing", name(), source, path);
+    }
+    file_.state_->files.insert(found);
+  }
+}
+
+void Dataset::require_readable() const {
+  const Hdf5Handle creation(H5Dget_create_plist(handle_->get()), name());
+  if (H5Pget_layout(creation.get()) == H5D_VIRTUAL) require_sources(creation);
+  for (int i = 0; i < H5Pget_nfilters(creation.get()); ++i) {
+    std::array<char, 64> label{};
+    const H5Z_filter_t filter = H5Pget_filter2(creation.get(), i, nullptr, nullptr, nullptr,
+                                               label.size() - 1, label.data(), nullptr);
+    if (H5Zfilter_avail(filter) > 0) continue;
+    fail<FileError>(
+        "{}: needs the HDF5 filter {} ({}).\nInstall its plugin (hdf5-filter-plugin has LZ4 and "
+        "bitshuffle, hdf5-plugin-lzf has LZF), or set HDF5_PLUGIN_PATH.",
+        name(), filter, label.data());
+  }
+}
+
+void Dataset::read_rows(Range rows, DType dtype, void* destination) const {
+  require_readable();
+  const std::string failure = fmt::format("{}: cannot read; the file may be damaged", name());
+  const Hdf5Handle space(H5Dget_space(handle_->get()), failure);
+  std::vector<hsize_t> lengths(shape_.begin(), shape_.end());
+  if (!lengths.empty()) {
+    std::vector<hsize_t> start(lengths.size());
+    start[0] = rows.first;
+    lengths[0] = rows.count;
+    check_hdf5(H5Sselect_hyperslab(space.get(), H5S_SELECT_SET, start.data(), nullptr,
+                                   lengths.data(), nullptr),
+               failure);
+  }
+  const Hdf5Handle memory(H5Screate_simple(static_cast<int>(lengths.size()), lengths.data(), nullptr),
+                          failure);
+  const Hdf5Handle stored(H5Dget_type(handle_->get()), failure);
+  std::array<std::string, 2> parts{"r", "i"};
+  if (H5Tget_class(stored.get()) == H5T_COMPOUND) {
+    parts = {member_name(stored, 0), member_name(stored, 1)};
+    if (lower_case(parts[0]).starts_with('i')) std::swap(parts[0], parts[1]);
+  }
+  const Hdf5Handle type = memory_type(dtype, parts[0], parts[1]);
+  check_hdf5(H5Dread(handle_->get(), type.get(), memory.get(), space.get(), H5P_DEFAULT, destination),
+             failure);
+}
+
+Array Dataset::read() const {
+  Array array(dtype(), shape_);
+  if (array.size() > 0) read_rows({0, shape_.empty() ? 1 : shape_[0]}, array.dtype(), array.data());
+  return array;
+}
+
+double Dataset::read_number() const {
+  const auto values = to_vector<double>(read());
+  const auto differs = [&](double value) {
+    return std::abs(value - values[0]) > 1e-3 * std::abs(values[0]);
+  };
+  if (values.empty() || std::any_of(values.begin(), values.end(), differs)) {
+    fail<DataError>("{}: expected one number, found {} different ones", name(), values.size());
+  }
+  return values[0];
+}
+
+std::string Dataset::read_text() const {
+  const hid_t id = handle_->get();
+  return read_string({H5Dget_type(id), name()}, {H5Dget_space(id), name()},
+                     [&](hid_t type, void* text) {
+                       return H5Dread(id, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, text);
+                     });
+}
+
+std::string Dataset::text_attribute(const std::string& attribute) const {
+  if (H5Aexists(handle_->get(), attribute.c_str()) <= 0) return "";
+  const Hdf5Handle opened(H5Aopen(handle_->get(), attribute.c_str(), H5P_DEFAULT), name());
+  const hid_t id = opened.get();
+  return read_string({H5Aget_type(id), name()}, {H5Aget_space(id), name()},
+                     [&](hid_t type, void* text) { return H5Aread(id, type, text); });
+}
+
+}  // namespace beamcl

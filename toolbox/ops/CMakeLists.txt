@@ -1,0 +1,9 @@
+beamcl_add_layer(
+  ops
+  SOURCES fft.cpp fft_clfft.cpp fft_vkfft.cpp host_fft.cpp line_fft.cpp reduce.cpp vector_fft.cpp
+  KERNELS complex line_fft reduce small_dft vector_fft
+  USES core)
+target_include_directories(beamcl_ops SYSTEM PRIVATE ${VKFFT_INCLUDE_DIR} ${CLFFT_INCLUDE_DIR})
+target_link_libraries(beamcl_ops PRIVATE ${CLFFT_LIBRARY})
+# VkFFT only prints kernel source: optimising it costs minutes and gains nothing.
+set_source_files_properties(fft_vkfft.cpp PROPERTIES COMPILE_OPTIONS "-O0;-w")

@@ -1,0 +1,73 @@
+#include "fft_libraries.hpp"
+
+#define VKFFT_BACKEND 3
+#include <vkFFT.h>
+
+namespace beamcl {
+namespace {
+
+void check_vkfft(VkFFTResult result, const char* action) {
+  if (result == VKFFT_ERROR_FAILED_TO_ALLOCATE) {
+    fail<DeviceMemoryError>("too little device memory for VkFFT to {}", action);
+  }
+  if (result != VKFFT_SUCCESS) {
+    fail<DeviceError>("VkFFT cannot {}: error {}", action, static_cast<int>(result));
+  }
+}
+
+class VkfftPlan final : public FftPlan {
+ public:
+  VkfftPlan(Device& device, const FftLayout& layout)
+      : device_(device.handle()),
+        context_(bcl_context_handle(device.context())),
+        queue_(device.queue()),
+        bytes_(layout.bytes()) {
+    VkFFTConfiguration configuration{};
+    configuration.FFTdim = layout.shape.size();
+    std::copy(layout.shape.rbegin(), layout.shape.rend(), configuration.size);
+    configuration.numberBatches = layout.batch;
+    configuration.doublePrecision = layout.dtype == DType::complex128 ? 1 : 0;
+    // Without tables it calls native_sin, whose error has no bound.
+    configuration.useLUT = 1;
+    configuration.device = &device_;
+    configuration.context = &context_;
+    configuration.bufferSize = &bytes_;
+    check_vkfft(initializeVkFFT(&application_, configuration), "plan a transform");
+  }
+
+  ~VkfftPlan() override {
+    clFinish(queue_);
+    deleteVkFFT(&application_);
+  }
+
+  void transform(const Buffer& data, Direction direction) override {
+    // VkFFT binds a buffer anew only when the address of its handle changes.
+    if (data.handle() != handles_.at(current_)) {
+      current_ = 1 - current_;
+      handles_.at(current_) = data.handle();
+    }
+    VkFFTLaunchParams launch{};
+    launch.commandQueue = &queue_;
+    launch.buffer = &handles_.at(current_);
+    check_vkfft(VkFFTAppend(&application_, direction == Direction::forward ? -1 : 1, &launch),
+                "run a transform");
+  }
+
+ private:
+  // VkFFT keeps pointers to these.
+  cl_device_id device_;
+  cl_context context_;
+  cl_command_queue queue_;
+  std::uint64_t bytes_;
+  std::array<cl_mem, 2> handles_{};
+  std::size_t current_ = 0;
+  VkFFTApplication application_{};
+};
+
+}  // namespace
+
+std::unique_ptr<FftPlan> plan_vkfft(Device& device, const FftLayout& layout) {
+  return std::make_unique<VkfftPlan>(device, layout);
+}
+
+}  // namespace beamcl

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "partition.hpp"
+#include "program.hpp"
+
+namespace beamcl {
+
+// Reductions of floats that stay on the device, and repeat bit for bit.
+class Reducer {
+ public:
+  explicit Reducer(Device& device);
+
+  // results[slot] += the sum of the values
+  void add_sum(const Buffer& values, Range range, const Buffer& results, std::size_t slot);
+  // results[slot] = the largest value
+  void find_max(const Buffer& values, Range range, const Buffer& results, std::size_t slot);
+
+ private:
+  void reduce(Kernel& kernel, const Buffer& values, Range range, const Buffer& results,
+              std::size_t slot, bool accumulate);
+
+  std::size_t group_size_;
+  Program program_;
+  Kernel sum_;
+  Kernel max_;
+  Buffer partials_;
+};
+
+}  // namespace beamcl
