@@ -22,28 +22,30 @@ INLINE void line_butterflies(Complex* x, int radix) {
   }
 }
 
+// Element index + offset is in slot_of(index) + slot_of(offset), for every pair used below.
+// The offsets are constants, so that each access needs no address of its own.
+INLINE int slot_of(int index, Line line) {
+  return (index + index / POINTS) * line.slot_step;
+}
+
 // Hands the outputs of a stage to the lanes that need them next.
 // `done` is the product of the earlier radices.
 INLINE void line_exchange(Complex* x, Line line, int radix, int done) {
+  local float2* to = line.slots + slot_of(line.lane / done * done * radix + line.lane % done, line);
+  local const float2* from = line.slots + slot_of(line.lane, line);
+  const int butterflies = POINTS / radix;
   barrier(CLK_LOCAL_MEM_FENCE);
   FOR_POINTS(p) {
-    const uint butterfly = line.lane + LANES * (p % (POINTS / radix));
-    const uint first = butterfly / done * done * radix + butterfly % done;
-    const uint offset = done * (p / (POINTS / radix));
-    line.slots[(first + first / POINTS + offset + offset / POINTS) * line.slot_step] = to_pair(x[p]);
+    to[slot_of(p % butterflies * LANES * radix + p / butterflies * done, line)] = to_pair(x[p]);
   }
   barrier(CLK_LOCAL_MEM_FENCE);
-  FOR_POINTS(p) {
-    const uint first = line.lane;
-    const uint offset = LANES * p;
-    x[p] = from_pair(line.slots[(first + first / POINTS + offset + offset / POINTS) * line.slot_step]);
-  }
+  FOR_POINTS(p) x[p] = from_pair(from[slot_of(p * LANES, line)]);
 }
 
 INLINE void line_twiddle(Complex* x, Line line, int radix, int table) {
+  global const float2* mine = line.twiddles + table * LINE_LENGTH + line.lane;
   FOR_POINTS(p) {
-    if (p < POINTS / radix) continue;
-    x[p] = times(x[p], from_pair(line.twiddles[table * LINE_LENGTH + p * LANES + line.lane]));
+    if (p >= POINTS / radix) x[p] = times(x[p], from_pair(mine[p * LANES]));
   }
 }
 

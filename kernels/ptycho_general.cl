@@ -1,69 +1,84 @@
 // The frame update for any shape, around a library's FFT of a batch of waves.
-// A work-item takes one pixel through one slice of the batch. Needs ptycho_common.cl.
+// A work-item takes one pixel through blocks of BLOCK waves, and loads a whole block before it uses
+// any. Blocks go last to first, against the library's order, so that each pass starts on what the
+// one before left in the cache. Needs ptycho_common.cl.
 
-// Runs over this work-item's waves, if it has a pixel.
-#define FOR_SLICE(i, count)                                                       \
-  const int end = slice_start(count, get_global_id(1) + 1, get_global_size(1));   \
-  _Pragma("unroll 4") for (int i = slice_start(count, get_global_id(1), get_global_size(1)); i < end; ++i)
+#define FOR_BLOCKS(top, count) \
+  for (int top = count - 1 - get_global_id(1) * BLOCK; top >= 0; top -= get_global_size(1) * BLOCK)
+#define FOR_WAVES(k) _Pragma("unroll") for (int k = 0; k < BLOCK; ++k)
+// The last block repeats wave 0 when it loads, and must skip the repeats when it stores.
+#define WAVE(top, k) max(top - k, 0)
 
 // waves[i] <- 2 psi - s, or psi alone if `fresh`, of frame first + step i
-kernel void form_waves(global float2* restrict waves, global const float2* restrict stack,
+kernel void form_waves(global float2* waves, global const float2* stack,
                        global const int2* restrict corners, int first, int step, int count,
                        int fresh, global const float2* restrict probe,
-                       global const float2* restrict object, int object_pitch) {
+                       global const float2* object, int object_pitch) {
   const int pixel = get_global_id(0);
   if (pixel >= FRAME_SIZE) return;
-  const int in_window = pixel / COLUMNS * object_pitch + pixel % COLUMNS;
-  const Complex light = from_pair(probe[pixel]);
-  FOR_SLICE(i, count) {
-    const int frame = first + step * i;
-    const Complex seen = from_pair(window_at(object, object_pitch, corners[frame])[in_window]);
-    const float2 psi = to_pair(times(light, seen));
-    waves[i * FRAME_SIZE + pixel] = fresh ? psi : 2 * psi - stack[frame * FRAME_SIZE + pixel];
+  object += pixel / COLUMNS * object_pitch + pixel % COLUMNS;
+  const Complex light = scaled(from_pair(probe[pixel]), fresh ? 1.0f : 2.0f);
+  FOR_BLOCKS(top, count) {
+    float2 s[BLOCK], seen[BLOCK];
+    FOR_WAVES(k) s[k] = fresh ? (float2)(0) : stack[(first + step * WAVE(top, k)) * FRAME_SIZE + pixel];
+    FOR_WAVES(k) seen[k] = *window_at(object, object_pitch, corners[first + step * WAVE(top, k)]);
+    FOR_WAVES(k) {
+      const float2 wave = to_pair(times(light, from_pair(seen[k]))) - s[k];
+      if (k <= top) waves[(top - k) * FRAME_SIZE + pixel] = wave;
+    }
   }
 }
 
-kernel void project_spectra(global float2* restrict waves, global const Stored* restrict measured,
-                            int first, int count, float weight) {
+kernel void project_spectra(global float2* waves, global const Stored* measured, int first,
+                            int count, float weight) {
   const int pixel = get_global_id(0);
   if (pixel >= FRAME_SIZE) return;
-  FOR_SLICE(i, count) {
-    const float2 y = waves[i * FRAME_SIZE + pixel];
-    const float counts = measured[(first + i) * FRAME_SIZE + pixel];
-    waves[i * FRAME_SIZE + pixel] = y * modulus_gain(from_pair(y), DECODE(counts), weight);
+  FOR_BLOCKS(top, count) {
+    float2 y[BLOCK];
+    float counts[BLOCK];
+    FOR_WAVES(k) y[k] = waves[WAVE(top, k) * FRAME_SIZE + pixel];
+    FOR_WAVES(k) counts[k] = measured[(first + WAVE(top, k)) * FRAME_SIZE + pixel];
+    FOR_WAVES(k) {
+      const float gain = modulus_gain(from_pair(y[k]), DECODE(counts[k]), weight);
+      if (k <= top) waves[(top - k) * FRAME_SIZE + pixel] = gain * y[k];
+    }
   }
 }
 
 // s <- psi + waves[i], and this slice's probe sums: conj(window) s and |window|^2
-kernel void absorb_waves(global const float2* restrict waves, global float2* restrict stack,
+kernel void absorb_waves(global const float2* waves, global float2* stack,
                          global const int2* restrict corners, int first, int count,
-                         global const float2* restrict probe, global const float2* restrict object,
-                         int object_pitch, global float* restrict slice_sums, int accumulate) {
+                         global const float2* restrict probe, global const float2* object,
+                         int object_pitch, global float* slice_sums, int accumulate) {
   const int pixel = get_global_id(0);
   if (pixel >= FRAME_SIZE) return;
-  const int in_window = pixel / COLUMNS * object_pitch + pixel % COLUMNS;
+  object += pixel / COLUMNS * object_pitch + pixel % COLUMNS;
   const Complex light = from_pair(probe[pixel]);
   Complex numerator = make_complex(0, 0);
   float denominator = 0;
-  FOR_SLICE(i, count) {
-    const Complex seen = from_pair(window_at(object, object_pitch, corners[first + i])[in_window]);
-    const Complex s = plus(from_pair(waves[i * FRAME_SIZE + pixel]), times(light, seen));
-    stack[(first + i) * FRAME_SIZE + pixel] = to_pair(s);
-    numerator = plus_conj_times(numerator, seen, s);
-    denominator += power(seen);
+  FOR_BLOCKS(top, count) {
+    float2 wave[BLOCK], seen[BLOCK];
+    FOR_WAVES(k) wave[k] = waves[WAVE(top, k) * FRAME_SIZE + pixel];
+    FOR_WAVES(k) seen[k] = *window_at(object, object_pitch, corners[first + WAVE(top, k)]);
+    FOR_WAVES(k) {
+      const Complex window = from_pair(k <= top ? seen[k] : (float2)(0));
+      const Complex s = plus(from_pair(wave[k]), times(light, window));
+      if (k <= top) stack[(first + top - k) * FRAME_SIZE + pixel] = to_pair(s);
+      numerator = plus_conj_times(numerator, window, s);
+      denominator += power(window);
+    }
   }
   store_sums(slice_sums + get_global_id(1) * 3 * FRAME_SIZE + pixel, FRAME_SIZE, numerator,
              denominator, accumulate);
 }
 
 // Each work-item's share of the squared misfit between waves[i] and frame first + step i.
-kernel void compare_spectra(global const float2* restrict waves,
-                            global const Stored* restrict measured, int first, int step, int count,
-                            global float* restrict misfits) {
+kernel void compare_spectra(global const float2* waves, global const Stored* measured, int first,
+                            int step, int count, global float* misfits) {
   const int pixel = get_global_id(0);
   if (pixel >= FRAME_SIZE) return;
   float sum = 0;
-  FOR_SLICE(i, count) {
+  for (int i = get_global_id(1); i < count; i += get_global_size(1)) {
     const float counts = measured[(first + step * i) * FRAME_SIZE + pixel];
     sum += squared_misfit(from_pair(waves[i * FRAME_SIZE + pixel]), DECODE(counts));
   }

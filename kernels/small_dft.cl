@@ -1,25 +1,17 @@
 // Forward DFTs of x[0], x[step], ... in registers, in place and in natural order.
 // Needs complex.cl.
 
-// z exp(-2 pi i k / 16), for k < 10
+// cos(2 pi k / 32)
+constant float cosines[9] = {1.0f,         0.980785280f, 0.923879533f, 0.831469612f, 0.707106781f,
+                             0.555570233f, 0.382683432f, 0.195090322f, 0.0f};
+
+// z exp(-2 pi i k / 32), for a constant k below 24
 INLINE Complex turned(Complex z, int k) {
-  const float c = 0.923879533f, s = 0.382683432f, h = 0.707106781f;
-  switch (k) {
-    case 1:
-      return times(z, make_complex(c, -s));
-    case 2:
-      return scaled(make_complex(z.re + z.im, z.im - z.re), h);
-    case 3:
-      return times(z, make_complex(s, -c));
-    case 4:
-      return times_minus_i(z);
-    case 6:
-      return scaled(make_complex(z.im - z.re, -z.re - z.im), h);
-    case 9:
-      return times(z, make_complex(-c, s));
-    default:
-      return z;
-  }
+  if (k >= 8) z = times_minus_i(z);
+  if (k >= 16) z = times_minus_i(z);
+  if (k % 8 == 0) return z;
+  if (k % 8 == 4) return scaled(make_complex(z.re + z.im, z.im - z.re), cosines[4]);
+  return times(z, make_complex(cosines[k % 8], -cosines[8 - k % 8]));
 }
 
 INLINE void dft2(Complex* x, int step) {
@@ -46,7 +38,7 @@ INLINE void dft8(Complex* x, int step) {
 #pragma unroll
   for (int k = 0; k < 4; ++k) {
     y[k] = x[2 * k * step];
-    y[k + 4] = turned(x[(2 * k + 1) * step], 2 * k);
+    y[k + 4] = turned(x[(2 * k + 1) * step], 4 * k);
     dft2(y + k, 4);
   }
 #pragma unroll
@@ -60,11 +52,25 @@ INLINE void dft16(Complex* x, int step) {
 #pragma unroll
   for (int k = 0; k < 4; ++k) {
 #pragma unroll
-    for (int n = 0; n < 4; ++n) y[k + 4 * n] = turned(x[(4 * k + n) * step], n * k);
+    for (int n = 0; n < 4; ++n) y[k + 4 * n] = turned(x[(4 * k + n) * step], 2 * n * k);
     dft4(y + k, 4);
   }
 #pragma unroll
   for (int k = 0; k < 16; ++k) x[k * step] = y[k];
+}
+
+INLINE void dft32(Complex* x, int step) {
+  Complex y[32];
+#pragma unroll
+  for (int n = 0; n < 4; ++n) dft8(x + n * step, 4 * step);
+#pragma unroll
+  for (int k = 0; k < 8; ++k) {
+#pragma unroll
+    for (int n = 0; n < 4; ++n) y[k + 8 * n] = turned(x[(4 * k + n) * step], n * k);
+    dft4(y + k, 8);
+  }
+#pragma unroll
+  for (int k = 0; k < 32; ++k) x[k * step] = y[k];
 }
 
 INLINE void small_dft(Complex* x, int step, int radix) {
@@ -72,4 +78,5 @@ INLINE void small_dft(Complex* x, int step, int radix) {
   if (radix == 4) dft4(x, step);
   if (radix == 8) dft8(x, step);
   if (radix == 16) dft16(x, step);
+  if (radix == 32) dft32(x, step);
 }

@@ -6,29 +6,32 @@
 namespace beamcl::ptycho {
 namespace {
 
-// Later on, rounding errors grow in pixels that the counts hardly constrain.
+// The iteration nearly doubles any rounding error each time, so only its start can be compared.
 constexpr std::int64_t verified_iterations = 10;
 
-double relative_difference(const Array& array, const Array& gold) {
+double relative_difference(const Array& array, const Array& gold, std::span<const float> weights) {
   const auto values = to_vector<Complex>(array);
   const auto expected = to_vector<Complex>(gold);
   double difference = 0;
   double norm = 0;
   for (std::size_t i = 0; i < expected.size(); ++i) {
-    difference += std::norm(values.at(i) - expected[i]);
-    norm += std::norm(expected[i]);
+    const double weight = weights.empty() ? 1 : weights[i];
+    difference += weight * std::norm(values.at(i) - expected[i]);
+    norm += weight * std::norm(expected[i]);
   }
   return std::sqrt(difference / norm);
 }
 
+// Each pixel of the object counts by the light that fell on it.
+double difference(const Result& result, const Result& gold) {
+  const auto coverage = gold.arrays.at("coverage").values<float>();
+  return std::max(
+      relative_difference(result.arrays.at("object"), gold.arrays.at("object"), coverage),
+      relative_difference(result.arrays.at("probe"), gold.arrays.at("probe"), {}));
+}
+
 Verification verification() {
-  return {.difference =
-              [](const Result& result, const Result& gold) {
-                const auto of = [&](const char* name) {
-                  return relative_difference(result.arrays.at(name), gold.arrays.at(name));
-                };
-                return std::max(of("object"), of("probe"));
-              },
+  return {.difference = difference,
           .tolerance = 1e-4,
           .overrides = [](const Settings& settings) -> Settings {
             const auto iterations = std::get<std::int64_t>(settings.at("iterations"));

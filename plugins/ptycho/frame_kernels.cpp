@@ -23,7 +23,7 @@ FrameKernels::FrameKernels(Device& device, const Problem& problem, std::string f
 Defines FrameKernels::defines(Defines more) const {
   more.insert({{"ROWS", macro(problem_.rows)},
                {"COLUMNS", macro(problem_.columns)},
-               {"PITCH", macro(layout.pitch)},
+ {"PITCH", macro(layout.pitch)},
                {"UNITARY", unitary(problem_)},
                {"COUNTS_ARE_16_BIT", problem_.small_counts}});
   return more;
@@ -33,8 +33,7 @@ double FrameKernels::weight() const {
   return unitary(problem_) / (1 + problem_.options.beta);
 }
 
-std::size_t FrameKernels::affordable(std::size_t wanted, std::size_t item_bytes) const {
-  constexpr std::uint64_t most_bytes = 64 << 20;
+std::size_t FrameKernels::affordable(std::size_t wanted, std::size_t item_bytes, std::uint64_t most_bytes) const {
   const DeviceInfo& info = device_.info();
   const std::uint64_t bytes = std::min({most_bytes, info.memory / 32, info.max_allocation});
   return std::max<std::size_t>(1, std::min<std::size_t>({wanted, problem_.frames, bytes / item_bytes}));
@@ -44,7 +43,7 @@ std::size_t FrameKernels::allocate_slices(std::size_t wanted) {
   const std::size_t bytes = 3 * problem_.rows * layout.pitch * sizeof(float);
   // Every core needs a slice, however large the frames.
   const std::size_t cores = device_.is_cpu() ? device_.info().compute_units : 1;
-  const std::size_t slices = std::max(affordable(wanted, bytes), std::min(cores, wanted));
+  const std::size_t slices = std::max(affordable(wanted, bytes, 48 << 20), std::min(cores, wanted));
   slice_sums = device_.allocate(slices * bytes);
   return slices;
 }
@@ -54,15 +53,12 @@ void FrameKernels::add_slot(std::size_t row, std::size_t column) {
 }
 
 void FrameKernels::use_tiled_overlap() {
-  const std::size_t item_rows = tune("IR", 4);
-  overlap_group_size_ = device_.group_size(tune("OG", 128));
+  overlap_group_size_ = device_.group_size(tune("OG", 256));
   layout.tile_columns = std::min<std::size_t>(overlap_group_size_, tune("OC", 64));
-  layout.tile_rows = overlap_group_size_ / layout.tile_columns * item_rows;
+  layout.tile_rows = overlap_group_size_ / layout.tile_columns;
   overlap_ = Program(device_,
                      defines({{"TILE_ROWS", macro(layout.tile_rows)},
-                              {"TILE_COLUMNS", macro(layout.tile_columns)},
-                              {"UNROLL", macro(tune("OU", 2))},
-                              {"ITEM_ROWS", macro(item_rows)}}),
+                              {"TILE_COLUMNS", macro(layout.tile_columns)}}),
                      {kernels::complex, kernels::ptycho_common, kernels::ptycho_overlap})
                  .kernel("overlap_tiles");
 }

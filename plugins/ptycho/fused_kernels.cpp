@@ -48,7 +48,7 @@ class FusedKernels final : public FrameKernels {
         column_twiddles_(device.allocate_copy(columns.fft.twiddles())),
         slices_(allocate_slices(device.info().compute_units * tune("K3", 2048) / rows.items())) {
     const std::size_t frame_bytes = problem.frame_pixels() * sizeof(cl_float2);
-    batch = affordable(problem.frames, frame_bytes);
+    batch = affordable(problem.frames, frame_bytes, 32 << 20);
     models_ = device.allocate(batch * frame_bytes);
     misfits = device.allocate(batch * columns.items() * sizeof(float));
     order_counts();
@@ -88,9 +88,6 @@ class FusedKernels final : public FrameKernels {
   Program build(const Pass& pass, const bcl_source& source) const {
     Defines macros = defines(pass.fft.defines());
     macros["GROUP_LINES"] = macro(pass.group_lines);
-    macros["TB"] = macro(std::min(rows_.group_lines, tune("TB", 1)));
-    macros["TC"] = macro(columns_.group_lines);
-    macros["EARLY"] = macro(tune("EARLY", 0));
     return {device_, macros,
             {kernels::complex, kernels::small_dft, kernels::line_fft, kernels::ptycho_common, source}};
   }
@@ -126,11 +123,12 @@ class FusedKernels final : public FrameKernels {
 }  // namespace
 
 std::unique_ptr<FrameKernels> make_fused_kernels(Device& device, const Problem& problem) {
-  const auto row_fft = LineFft::of_length(problem.columns);
-  const auto column_fft = LineFft::of_length(problem.rows);
+  // The row kernels need registers for the next frame and the probe sums too.
+  const auto row_fft = LineFft::of_length(problem.columns, 16);
+  const auto column_fft = LineFft::of_length(problem.rows, tune("CP", 32));
   if (!row_fft || !column_fft) return nullptr;
-  Pass rows{*row_fft, problem.rows, tune("RG", 128) / row_fft->lanes()};
-  Pass columns{*column_fft, problem.columns, tune("CL", 16)};
+  Pass rows{*row_fft, problem.rows, tune("RG", 64) / row_fft->lanes()};
+  Pass columns{*column_fft, problem.columns, tune("CG", 128) / column_fft->lanes()};
   if (!rows.fit(device.info()) || !columns.fit(device.info())) return nullptr;
   auto fused = std::make_unique<FusedKernels>(device, problem, rows, columns);
   return fused->can_run() ? std::move(fused) : nullptr;

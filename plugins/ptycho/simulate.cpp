@@ -56,10 +56,10 @@ std::vector<Complex> make_probe(std::size_t rows, std::size_t columns, double ab
     const double y = frequency(i / columns, rows) / pupil;
     const double x = frequency(i % columns, columns) / pupil;
     const double radius_squared = x * x + y * y;
-    const double astigmatism_and_coma = 0.15 * (x * x - y * y) + 0.1 * x * (radius_squared - 1);
+    const double astigmatism = 0.1 * (x * x - y * y);
     const double halo = 0.05 / (1 + radius_squared);
     wave[i] = std::polar(std::exp(-std::pow(radius_squared, 4)) + halo,
-                         defocus * (radius_squared + aberration * astigmatism_and_coma));
+                         defocus * (radius_squared + aberration * astigmatism));
     power += std::norm(wave[i]);
   }
   HostFft({rows, columns}).inverse(wave);

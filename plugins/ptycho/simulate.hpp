@@ -6,11 +6,11 @@
 namespace beamcl::ptycho {
 
 struct SimulationOptions {
-  std::size_t frames = 400;
+  std::size_t frames = 256;
   std::size_t size = 128;
   std::size_t columns = 0;
   std::size_t seed = 0;
-  double photons = 1e7;
+  double photons = 5e6;
 };
 
 struct Simulation {

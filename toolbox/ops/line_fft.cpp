@@ -7,13 +7,11 @@ namespace beamcl {
 LineFft::LineFft(const Radices& radices)
     : radices_(radices), length_(radices[0] * radices[1] * radices[2]) {}
 
-std::optional<LineFft> LineFft::of_length(std::size_t length) {
+std::optional<LineFft> LineFft::of_length(std::size_t length, std::size_t most_points) {
   // The later radices divide the first.
-  static constexpr std::array<Radices, 4> plans{{{8, 8, 1}, {16, 8, 1}, {16, 16, 1}, {16, 16, 2}}};
-  if (length == 512 && tune("R512", 0) == 1) return LineFft({8, 8, 8});
-  if (length == 512 && tune("R512", 0) == 2) return LineFft({16, 8, 4});
+  static constexpr std::array<Radices, 5> plans{{{8, 8, 1}, {16, 8, 1}, {16, 16, 1}, {32, 16, 1}, {16, 16, 2}}};
   for (const Radices& radices : plans) {
-    if (LineFft(radices).length_ == length) return LineFft(radices);
+    if (LineFft(radices).length_ == length && radices[0] <= most_points) return LineFft(radices);
   }
   return std::nullopt;
 }

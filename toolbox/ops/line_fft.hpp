@@ -9,8 +9,8 @@ namespace beamcl {
 
 class LineFft {
  public:
-  // Empty if there is no plan for this length.
-  static std::optional<LineFft> of_length(std::size_t length);
+  // The plan with the fewest exchanges that needs no more than `most_points`; empty if none.
+  static std::optional<LineFft> of_length(std::size_t length, std::size_t most_points);
 
   // The values that each work-item holds.
   std::size_t points() const { return radices_[0]; }
