@@ -22,7 +22,8 @@ void add_fields(CLI::App& command, const std::vector<Field>& fields, Settings& s
     std::replace(flag.begin(), flag.end(), '_', '-');
     std::string help = field.help + (field.unit.empty() ? "" : " [" + field.unit + "]");
     if (field.type == Field::Type::flag) {
-      command.add_flag_callback(flag, [&] { settings[field.name] = true; }, help);
+      command.add_flag_callback(
+          flag, [&] { settings[field.name] = true; }, help);
       continue;
     }
     const std::string usual = field.default_value ? value_text(*field.default_value) : "";
@@ -42,10 +43,12 @@ void add_fields(CLI::App& command, const std::vector<Field>& fields, Settings& s
 std::uint64_t parse_bytes(const std::string& typed) {
   std::string text = lower_case(joined(split(typed, " "), ""));
   if (text.ends_with('b')) text.resize(text.size() - (text.ends_with("ib") ? 2 : 1));
-  const std::size_t prefix = text.empty() ? std::string::npos : std::string("kmgt").find(text.back());
+  const std::size_t prefix =
+      text.empty() ? std::string::npos : std::string("kmgt").find(text.back());
   if (prefix != std::string::npos) text.pop_back();
   char* end = nullptr;
-  const double bytes = std::ldexp(std::strtod(text.c_str(), &end), 10 * static_cast<int>(prefix + 1));
+  const double bytes =
+      std::ldexp(std::strtod(text.c_str(), &end), 10 * static_cast<int>(prefix + 1));
   if (*end != '\0' || !(bytes >= 1 && bytes < 1e19)) {
     fail<UsageError>("--device-memory: expected a size such as 512M or 8G, found \"{}\"", typed);
   }
@@ -67,22 +70,26 @@ void add_plugin(CLI::App& command, const Definition& definition, Action& action)
   common(command.add_option("--device", request->init.device,
                             "auto (or $BEAMCL_DEVICE), gpu, cpu, acc, all-gpus, ids such as "
                             "0.0,0.1, or reference for the gold code"));
-  common(command.add_option_function<std::string>(
-             "--device-memory",
-             [request](const std::string& text) { request->init.device_memory = parse_bytes(text); },
-             "The most to use on each device, such as 512M or 8G"))
+  common(
+      command.add_option_function<std::string>(
+          "--device-memory",
+          [request](const std::string& text) { request->init.device_memory = parse_bytes(text); },
+          "The most to use on each device, such as 512M or 8G"))
       ->type_name("BYTES");
   common(command.add_option("--png", request->png, "A picture of the result"))->type_name("FILE");
   common(command.add_flag("--json", request->json, "Print a summary as one JSON object"));
   common(command.add_flag("--force", request->force, "Replace existing outputs"));
   common(command.add_flag("--verify", request->verify, "Also compare with the gold code"));
   common(command.add_flag("--profile", request->init.profile, "Report each kernel's time"));
-  command.callback([&, request] { action = [&, request] { return run_plugin(definition, *request); }; });
+  command.callback(
+      [&, request] { action = [&, request] { return run_plugin(definition, *request); }; });
 }
 
 void add_simulator(CLI::App& command, const Simulator& simulator, Action& action) {
   const auto request = std::make_shared<Request>();
-  command.add_option("-o,--output", request->output, "The file to write")->required()->type_name("FILE");
+  command.add_option("-o,--output", request->output, "The file to write")
+      ->required()
+      ->type_name("FILE");
   add_fields(command, simulator.fields, request->settings);
   command.add_flag("--force", request->force, "Replace an existing file");
   command.add_flag("--json", request->json, "Print the settings as one JSON object");
@@ -93,7 +100,8 @@ void add_simulator(CLI::App& command, const Simulator& simulator, Action& action
       const DeferInterrupt while_writing;
       output.write(content);
       say("wrote " + request->output);
-      if (request->json) print_simulation(request->output, resolve(simulator.fields, request->settings));
+      if (request->json)
+        print_simulation(request->output, resolve(simulator.fields, request->settings));
       return done;
     };
   });
@@ -105,7 +113,8 @@ void add_all_commands(CLI::App& program, Action& action) {
   for (const Definition& definition : definitions()) {
     add_plugin(*program.add_subcommand(definition.name, definition.summary), definition, action);
   }
-  CLI::App* simulate = program.add_subcommand("simulate", "Write simulated data with its ground truth");
+  CLI::App* simulate =
+      program.add_subcommand("simulate", "Write simulated data with its ground truth");
   simulate->require_subcommand(1);
   for (const Definition& definition : definitions()) {
     if (!definition.simulator) continue;

@@ -43,10 +43,12 @@ void print(const Json& json) {
 }
 
 void say_profile(const std::vector<KernelTime>& profile) {
-  say(fmt::format("{:<7} {:<18} {:>9} {:>11} {:>10}", "device", "kernel", "launches", "total ms", "each ms"));
+  say(fmt::format("{:<7} {:<18} {:>9} {:>11} {:>10}", "device", "kernel", "launches", "total ms",
+                  "each ms"));
   for (const KernelTime& time : profile) {
-    say(fmt::format("{:<7} {:<18} {:>9} {:>11.3f} {:>10.4f}", time.device, time.kernel, time.launches,
-                    1e3 * time.seconds, 1e3 * time.seconds / static_cast<double>(time.launches)));
+    say(fmt::format("{:<7} {:<18} {:>9} {:>11.3f} {:>10.4f}", time.device, time.kernel,
+                    time.launches, 1e3 * time.seconds,
+                    1e3 * time.seconds / static_cast<double>(time.launches)));
   }
 }
 
@@ -61,7 +63,8 @@ void print_run(const RunReport& report, bool json) {
   const Result& result = report.result;
   if (!result.profile.empty()) say_profile(result.profile);
   if (!json) {
-    for (const auto& [name, value] : result.figures) say(fmt::format("  {:<22} {}", name, brief(value)));
+    for (const auto& [name, value] : result.figures)
+      say(fmt::format("  {:<22} {}", name, brief(value)));
     return;
   }
   Json summary{{"plugin", report.plugin},

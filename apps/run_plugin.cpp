@@ -81,10 +81,11 @@ int run_plugin(const Definition& definition, Request request) {
   report.seconds["configure"] = watch.lap();
   {
     const DeferInterrupt until_saved;
-    report.result = plugin.execute(data_among(definition, job.inputs), [](const Progress& progress) {
-      show_progress(progress);
-      return !was_interrupted();
-    });
+    report.result =
+        plugin.execute(data_among(definition, job.inputs), [](const Progress& progress) {
+          show_progress(progress);
+          return !was_interrupted();
+        });
     report.seconds["execute"] = watch.lap();
     if (report.result.cancelled) say("interrupted: saving the current state");
     outputs.result.write(definition.files.encode(job, report.result, report.provenance));

@@ -42,13 +42,17 @@ void show_progress(const Progress& progress) {
   if (!on_terminal || Clock::now() < next_drawing) return;
   next_drawing = Clock::now() + std::chrono::milliseconds(100);
 
-  const std::string filled(bar_width * progress.done / std::max<std::size_t>(progress.total, 1), '#');
-  std::string line = fmt::format("[{:<{}}] {}/{}", filled, bar_width, progress.done, progress.total);
-  for (const auto& [name, value] : progress.figures) line += fmt::format("  {} {:.4g}", name, value);
+  const std::string filled(bar_width * progress.done / std::max<std::size_t>(progress.total, 1),
+                           '#');
+  std::string line =
+      fmt::format("[{:<{}}] {}/{}", filled, bar_width, progress.done, progress.total);
+  for (const auto& [name, value] : progress.figures)
+    line += fmt::format("  {} {:.4g}", name, value);
   if (progress.done > done_at_start) {
     const double each = std::chrono::duration<double>(Clock::now() - start).count() /
                         static_cast<double>(progress.done - done_at_start);
-    line += fmt::format("  {:.0f} s left", each * static_cast<double>(progress.total - progress.done));
+    line +=
+        fmt::format("  {:.0f} s left", each * static_cast<double>(progress.total - progress.done));
   }
   const std::lock_guard lock(terminal_mutex);
   std::cerr << clear_line + line.substr(0, terminal_width() - 1);

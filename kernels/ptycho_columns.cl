@@ -35,14 +35,15 @@ INLINE void load_counts(global const Stored* frame, Stored4* stored) {
 
 INLINE float counts_at(const Stored4* stored, int point) {
   const Stored4 four = stored[point / 4];
-  const float counts = point % 4 < 2 ? (point % 2 ? four.s1 : four.s0) : (point % 2 ? four.s3 : four.s2);
+  const float counts =
+      point % 4 < 2 ? (point % 2 ? four.s1 : four.s0) : (point % 2 ? four.s3 : four.s2);
   return DECODE(counts);
 }
 
 // Finishes y, applies the gain, and transforms the columns back. 18 or 20 bytes a sample.
 // Without `restrict` on the counts, compilers keep their loads ahead of the first transform.
-COLUMN_KERNEL project_columns(global float2* stack, global const Stored* measured,
-                              float weight, global const float2* restrict twiddles) {
+COLUMN_KERNEL project_columns(global float2* stack, global const Stored* measured, float weight,
+                              global const float2* restrict twiddles) {
   local float2 slots[GROUP_LINES * LINE_SLOTS];
   const Line line = column_line(slots, twiddles);
   stack += first_point(line);

@@ -12,15 +12,16 @@
 // waves[i] <- 2 psi - s, or psi alone if `fresh`, of frame first + step i
 kernel void form_waves(global float2* waves, global const float2* stack,
                        global const int2* restrict corners, int first, int step, int count,
-                       int fresh, global const float2* restrict probe,
-                       global const float2* object, int object_pitch) {
+                       int fresh, global const float2* restrict probe, global const float2* object,
+                       int object_pitch) {
   const int pixel = get_global_id(0);
   if (pixel >= FRAME_SIZE) return;
   object += pixel / COLUMNS * object_pitch + pixel % COLUMNS;
   const Complex light = scaled(from_pair(probe[pixel]), fresh ? 1.0f : 2.0f);
   FOR_BLOCKS(top, count) {
     float2 s[BLOCK], seen[BLOCK];
-    FOR_WAVES(k) s[k] = fresh ? (float2)(0) : stack[(first + step * WAVE(top, k)) * FRAME_SIZE + pixel];
+    FOR_WAVES(k)
+    s[k] = fresh ? (float2)(0) : stack[(first + step * WAVE(top, k)) * FRAME_SIZE + pixel];
     FOR_WAVES(k) seen[k] = *window_at(object, object_pitch, corners[first + step * WAVE(top, k)]);
     FOR_WAVES(k) {
       const float2 wave = to_pair(times(light, from_pair(seen[k]))) - s[k];

@@ -29,29 +29,29 @@ INLINE void odd_dft(Complex* x, Complex* folded, int radix, constant float* root
 }
 
 // A macro, so that the arrays and loops have the radix as their size.
-#define VECTOR_FFT_STAGE(line, roots, length, block, radix, inverse)              \
-  for (int start = 0; start < length; start += block) {                           \
-    for (int k = 0; k < block / radix; ++k) {                                     \
-      global Complex* first = line + start + k;                                   \
-      Complex x[radix], folded[radix];                                            \
-      _Pragma("unroll 8") for (int n = 0; n < radix; ++n) {                       \
+#define VECTOR_FFT_STAGE(line, roots, length, block, radix, inverse)                       \
+  for (int start = 0; start < length; start += block) {                                    \
+    for (int k = 0; k < block / radix; ++k) {                                              \
+      global Complex* first = line + start + k;                                            \
+      Complex x[radix], folded[radix];                                                     \
+      _Pragma("unroll 8") for (int n = 0; n < radix; ++n) {                                \
         x[n] = inverse ? swapped(first[n * (block / radix)]) : first[n * (block / radix)]; \
-        if (inverse && n > 0 && block > radix) {                                  \
-          x[n] = times(x[n], root_at(roots, n * k * (length / block)));           \
-        }                                                                         \
-      }                                                                           \
-      if (radix % 2 == 0) {                                                       \
-        small_dft(x, 1, radix);                                                   \
-      } else {                                                                    \
-        odd_dft(x, folded, radix, roots, length);                                 \
-      }                                                                           \
-      _Pragma("unroll 8") for (int n = 0; n < radix; ++n) {                       \
-        if (!inverse && n > 0 && block > radix) {                                 \
-          x[n] = times(x[n], root_at(roots, n * k * (length / block)));           \
-        }                                                                         \
-        first[n * (block / radix)] = inverse ? swapped(x[n]) : x[n];              \
-      }                                                                           \
-    }                                                                             \
+        if (inverse && n > 0 && block > radix) {                                           \
+          x[n] = times(x[n], root_at(roots, n * k * (length / block)));                    \
+        }                                                                                  \
+      }                                                                                    \
+      if (radix % 2 == 0) {                                                                \
+        small_dft(x, 1, radix);                                                            \
+      } else {                                                                             \
+        odd_dft(x, folded, radix, roots, length);                                          \
+      }                                                                                    \
+      _Pragma("unroll 8") for (int n = 0; n < radix; ++n) {                                \
+        if (!inverse && n > 0 && block > radix) {                                          \
+          x[n] = times(x[n], root_at(roots, n * k * (length / block)));                    \
+        }                                                                                  \
+        first[n * (block / radix)] = inverse ? swapped(x[n]) : x[n];                       \
+      }                                                                                    \
+    }                                                                                      \
   }
 
 // Four rounds of separating even from odd elements transpose a 16 x 16 block.

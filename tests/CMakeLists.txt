@@ -1,0 +1,29 @@
+include(GoogleTest)
+
+# The caches last from test to test: a cold FFT plan takes seconds on a CPU.
+set(environment POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/cache/pocl
+                BEAMCL_CACHE_DIR=${PROJECT_BINARY_DIR}/cache/beamcl POCL_SIGFPE_HANDLER=0)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_executable(beamcl_tests ${sources})
+target_include_directories(beamcl_tests PRIVATE . ${PROJECT_SOURCE_DIR}/toolbox/c)
+target_link_libraries(beamcl_tests PRIVATE beamcl_internals GTest::gmock GTest::gtest_main)
+target_compile_options(beamcl_tests PRIVATE -O1)
+set_target_properties(beamcl_tests PROPERTIES CROSSCOMPILING_EMULATOR
+                                              "${CMAKE_COMMAND};-E;env;${environment}")
+gtest_discover_tests(beamcl_tests NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 600)
+
+find_package(Python3 COMPONENTS Interpreter)
+execute_process(COMMAND ${Python3_EXECUTABLE} -c "import h5py, numpy, PIL, pytest"
+                RESULT_VARIABLE python_lacks_modules ERROR_QUIET)
+file(GLOB_RECURSE python_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.py)
+foreach(test IN LISTS python_tests)
+  add_test(NAME ${test} COMMAND ${Python3_EXECUTABLE} -m pytest -q -rs -p no:cacheprovider ${test}
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set_tests_properties(${test} PROPERTIES TIMEOUT 900 DISABLED ${python_lacks_modules}
+                       ENVIRONMENT "${environment};BEAMCL_BUILD=${PROJECT_BINARY_DIR}")
+endforeach()
+if(python_lacks_modules)
+  message(WARNING "The tests of the programs are off: they need Python with h5py, Pillow and "
+                  "pytest, which scripts/test installs.")
+endif()

@@ -23,7 +23,7 @@ FrameKernels::FrameKernels(Device& device, const Problem& problem, std::string f
 Defines FrameKernels::defines(Defines more) const {
   more.insert({{"ROWS", macro(problem_.rows)},
                {"COLUMNS", macro(problem_.columns)},
- {"PITCH", macro(layout.pitch)},
+               {"PITCH", macro(layout.pitch)},
                {"UNITARY", unitary(problem_)},
                {"COUNTS_ARE_16_BIT", problem_.small_counts}});
   return more;
@@ -33,10 +33,12 @@ double FrameKernels::weight() const {
   return unitary(problem_) / (1 + problem_.options.beta);
 }
 
-std::size_t FrameKernels::affordable(std::size_t wanted, std::size_t item_bytes, std::uint64_t most_bytes) const {
+std::size_t FrameKernels::affordable(std::size_t wanted, std::size_t item_bytes,
+                                     std::uint64_t most_bytes) const {
   const DeviceInfo& info = device_.info();
   const std::uint64_t bytes = std::min({most_bytes, info.memory / 32, info.max_allocation});
-  return std::max<std::size_t>(1, std::min<std::size_t>({wanted, problem_.frames, bytes / item_bytes}));
+  return std::max<std::size_t>(
+      1, std::min<std::size_t>({wanted, problem_.frames, bytes / item_bytes}));
 }
 
 std::size_t FrameKernels::allocate_slices(std::size_t wanted) {

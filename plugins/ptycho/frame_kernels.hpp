@@ -71,7 +71,8 @@ class FrameKernels {
   // The gain's factor: see modulus_gain.
   double weight() const;
   // How many items, up to `wanted`, a scratch buffer may hold; at least one.
-  std::size_t affordable(std::size_t wanted, std::size_t item_bytes, std::uint64_t most_bytes) const;
+  std::size_t affordable(std::size_t wanted, std::size_t item_bytes,
+                         std::uint64_t most_bytes) const;
   // Allocates slice_sums, and returns the number of slices.
   std::size_t allocate_slices(std::size_t wanted);
   // Appends the next slot of a stored frame, given its element of the unshifted spectrum.

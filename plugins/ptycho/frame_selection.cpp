@@ -9,7 +9,8 @@ namespace beamcl::ptycho {
 namespace {
 
 std::vector<std::size_t> kept_by_number(const std::vector<std::string>& items, std::size_t frames) {
-  const Field number{.lowest = 0, .highest = static_cast<double>(frames - 1), .type = Field::Type::integer};
+  const Field number{
+      .lowest = 0, .highest = static_cast<double>(frames - 1), .type = Field::Type::integer};
   const auto parse = [&](const std::string& text) {
     return static_cast<std::size_t>(std::get<std::int64_t>(parse_value(number, text, "--exclude")));
   };

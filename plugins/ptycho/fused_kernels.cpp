@@ -88,8 +88,10 @@ class FusedKernels final : public FrameKernels {
   Program build(const Pass& pass, const bcl_source& source) const {
     Defines macros = defines(pass.fft.defines());
     macros["GROUP_LINES"] = macro(pass.group_lines);
-    return {device_, macros,
-            {kernels::complex, kernels::small_dft, kernels::line_fft, kernels::ptycho_common, source}};
+    return {
+        device_,
+        macros,
+        {kernels::complex, kernels::small_dft, kernels::line_fft, kernels::ptycho_common, source}};
   }
 
   // As load_counts reads them.

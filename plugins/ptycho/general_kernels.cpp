@@ -29,7 +29,8 @@ class GeneralKernels final : public FrameKernels {
     // A plan always transforms its whole batch, so even batches waste least.
     const std::size_t most = affordable(problem.frames, frame_bytes, most_batch_bytes);
     update_batch_ = pieces({0, problem.frames}, most)[0].count;
-    slices_ = allocate_slices(std::min(update_batch_, device.info().compute_units * items_per_compute_unit / pixels));
+    slices_ = allocate_slices(
+        std::min(update_batch_, device.info().compute_units * items_per_compute_unit / pixels));
     waves_ = device.allocate(update_batch_ * frame_bytes);
     device.zero(waves_);
     misfits = device.allocate(slices_ * pixels * sizeof(float));
@@ -46,7 +47,8 @@ class GeneralKernels final : public FrameKernels {
     for (const Range frames : pieces({0, segment.frames.count}, update_batch_)) {
       form_waves(segment, {frames.first, 1, frames.count}, probe, object, fresh);
       update_fft_->transform(waves_, Direction::forward);
-      project_spectra_(wide_grid(frames.count), waves_, segment.measured, frames.first, frames.count, weight());
+      project_spectra_(wide_grid(frames.count), waves_, segment.measured, frames.first,
+                       frames.count, weight());
       update_fft_->transform(waves_, Direction::inverse);
       absorb_waves_(grid(), waves_, segment.stack, segment.corners, frames.first, frames.count,
                     probe, object, layout.object_pitch, slice_sums, frames.first > 0);
@@ -72,17 +74,18 @@ class GeneralKernels final : public FrameKernels {
 
   // For kernels that add nothing up, and so may have any number of slices.
   Grid wide_grid(std::size_t frames) const {
-    return Grid::covering(problem_.frame_pixels(), device_.group_size(256), ceil_div(frames, block));
+    return Grid::covering(problem_.frame_pixels(), device_.group_size(256),
+                          ceil_div(frames, block));
   }
 
   Grid grid() const {
     return Grid::covering(problem_.frame_pixels(), device_.group_size(256), slices_);
   }
 
-  void form_waves(const Segment& segment, Stride frames, const Buffer& probe,
-                    const Buffer& object, bool fresh) {
-    form_waves_(wide_grid(frames.count), waves_, segment.stack, segment.corners, frames.first, frames.step,
-                frames.count, fresh, probe, object, layout.object_pitch);
+  void form_waves(const Segment& segment, Stride frames, const Buffer& probe, const Buffer& object,
+                  bool fresh) {
+    form_waves_(wide_grid(frames.count), waves_, segment.stack, segment.corners, frames.first,
+                frames.step, frames.count, fresh, probe, object, layout.object_pitch);
   }
 
   Program program_;

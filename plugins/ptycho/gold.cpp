@@ -61,7 +61,8 @@ class Run {
     update_object(waves);
     update_model();
     for_each_frame([&](std::size_t j) {
-      for (std::size_t i = 0; i < pixels_; ++i) multiplier_[j][i] += beta * (z_[j][i] - model_[j][i]);
+      for (std::size_t i = 0; i < pixels_; ++i)
+        multiplier_[j][i] += beta * (z_[j][i] - model_[j][i]);
     });
   }
 

@@ -35,7 +35,8 @@ void History::set_exact(double residual) {
 bool History::needs_exact() const {
   const double tolerance = options_.tolerance.value_or(0);
   if (tolerance == 0) return false;
-  const bool check_is_due = !exact_after_ || iterations() >= *exact_after_ + iterations_between_checks;
+  const bool check_is_due =
+      !exact_after_ || iterations() >= *exact_after_ + iterations_between_checks;
   return !exact_after_ || latest() <= tolerance * (check_is_due ? near_tolerance : 1);
 }
 
@@ -69,21 +70,20 @@ Result make_result(const Problem& problem, const Summary& summary, const Start& 
   }
   const std::string reason = history.stop_reason();
   const Array& given = problem.probe;
-  return {
-      .arrays = {{"object", reconstruction.object},
-                 {"probe", problem.options.fix_probe ? given.converted(given.dtype())
-                                                     : reconstruction.probe},
-                 {"coverage", reconstruction.coverage},
-                 {"positions", to_array(corners, {problem.frames, 2})},
-                 {"origin", to_array(problem.origin, {2})},
-                 {"residual", to_array(history.residuals(), {history.iterations()})}},
-      .figures = {{"residual", history.latest()},
-                  {"iterations", static_cast<std::int64_t>(history.iterations())},
-                  {"stopped_by", reason.empty() ? "cancel" : reason},
-                  {"frames", static_cast<std::int64_t>(problem.frames)},
-                  {"masked_samples", static_cast<std::int64_t>(summary.masked_samples)},
-                  {"probe_scale", start.probe_scale}},
-      .cancelled = reason.empty()};
+  return {.arrays = {{"object", reconstruction.object},
+                     {"probe", problem.options.fix_probe ? given.converted(given.dtype())
+                                                         : reconstruction.probe},
+                     {"coverage", reconstruction.coverage},
+                     {"positions", to_array(corners, {problem.frames, 2})},
+                     {"origin", to_array(problem.origin, {2})},
+                     {"residual", to_array(history.residuals(), {history.iterations()})}},
+          .figures = {{"residual", history.latest()},
+                      {"iterations", static_cast<std::int64_t>(history.iterations())},
+                      {"stopped_by", reason.empty() ? "cancel" : reason},
+                      {"frames", static_cast<std::int64_t>(problem.frames)},
+                      {"masked_samples", static_cast<std::int64_t>(summary.masked_samples)},
+                      {"probe_scale", start.probe_scale}},
+          .cancelled = reason.empty()};
 }
 
 }  // namespace beamcl::ptycho

@@ -23,7 +23,9 @@ class History {
   std::size_t iterations() const { return estimates_.size(); }
   double latest() const { return is_exact() ? exact_ : estimates_.back() * calibration_; }
   std::vector<double> residuals() const;
-  Progress progress() const { return {iterations(), options_.iterations, {{"residual", latest()}}}; }
+  Progress progress() const {
+    return {iterations(), options_.iterations, {{"residual", latest()}}};
+  }
 
  private:
   bool has_stalled() const;

@@ -75,7 +75,8 @@ Pair object_pixel(ScanFile scan, const LoadOptions& options, const Shape& shape,
                   const std::string& file) {
   if (options.energy) scan.wavelength = kev_metres / *options.energy;
   if (options.distance) scan.distance = options.distance;
-  if (options.detector_pixel) scan.detector_pixel = {*options.detector_pixel, *options.detector_pixel};
+  if (options.detector_pixel)
+    scan.detector_pixel = {*options.detector_pixel, *options.detector_pixel};
   const auto plausible = [&](std::optional<double> metres, const char* what, double lowest,
                              double highest, const char* option) {
     if (!metres) fail<DataError>("{}: the {} is missing; give {}", file, what, option);
@@ -85,19 +86,28 @@ Pair object_pixel(ScanFile scan, const LoadOptions& options, const Shape& shape,
     }
     return *metres;
   };
-  const double wavelength = plausible(scan.wavelength, "wavelength", 1e-13, 2e-5, "--energy in keV");
+  const double wavelength =
+      plausible(scan.wavelength, "wavelength", 1e-13, 2e-5, "--energy in keV");
   const double distance = plausible(scan.distance, "distance", 1e-6, 1e3, "--distance in m");
   Pair pixel{};
   for (std::size_t axis = 0; axis < 2; ++axis) {
-    const auto size = scan.detector_pixel ? std::optional(scan.detector_pixel->at(axis)) : std::nullopt;
+    const auto size =
+        scan.detector_pixel ? std::optional(scan.detector_pixel->at(axis)) : std::nullopt;
     pixel.at(axis) = wavelength * distance / static_cast<double>(shape[axis + 1]) /
                      plausible(size, "detector pixel", 1e-9, 1e-2, "--detector-pixel in m");
   }
   return pixel;
 }
 
-Array read_probe(const std::string& source, const Pair& pixel, const Shape& shape) {
-  ArrayFile probe = read_array_file(source, {"/entry/probe/data", "/entry_last/probe/data"});
+ArrayFile read_side_file(const std::string& source, Job& job,
+                         const std::vector<std::string>& usual_paths = {}) {
+  ArrayFile read = read_array_file(source, usual_paths);
+  job.sources.insert(job.sources.end(), read.files.begin(), read.files.end());
+  return read;
+}
+
+Array read_probe(const std::string& source, const Pair& pixel, const Shape& shape, Job& job) {
+  ArrayFile probe = read_side_file(source, job, {"/entry/probe/data", "/entry_last/probe/data"});
   if (!probe.dataset || element_count(probe.array.shape()) % (shape[1] * shape[2]) != 0) {
     return probe.array;
   }
@@ -105,8 +115,8 @@ Array read_probe(const std::string& source, const Pair& pixel, const Shape& shap
   const std::string group = probe.dataset->path().substr(0, probe.dataset->path().rfind('/'));
   if (const auto stored = probe.dataset->file().find({group + "/pixel_size", group + "/_psize"})) {
     const auto size = to_vector<double>(stored->read());
-    if (!size.empty() &&
-        std::max(std::abs(size.front() / pixel[0] - 1), std::abs(size.back() / pixel[1] - 1)) > 0.01) {
+    if (!size.empty() && std::max(std::abs(size.front() / pixel[0] - 1),
+                                  std::abs(size.back() / pixel[1] - 1)) > 0.01) {
       fail<DataError>(
           "{}: the probe's pixel is {:.4g} x {:.4g} nm, but this scan's is {:.4g} x {:.4g} nm; "
           "resample the probe, or give none",
@@ -119,7 +129,8 @@ Array read_probe(const std::string& source, const Pair& pixel, const Shape& shap
 // Either mask may hold one frame or all.
 void add_mask(const Array& mask, const std::string& source, const Shape& shape, Arrays& inputs) {
   const Shape frame{shape[1], shape[2]};
-  if (mask.shape() != frame && mask.shape() != shape && mask.shape() != Shape{1, shape[1], shape[2]}) {
+  if (mask.shape() != frame && mask.shape() != shape &&
+      mask.shape() != Shape{1, shape[1], shape[2]}) {
     fail<DataError>("{}: the mask is {} but the frames are {}", source, shape_text(mask.shape()),
                     shape_text(frame));
   }
@@ -149,7 +160,8 @@ Array mask_from_weights(const std::vector<Dataset>& stacks, const Shape& shape) 
   // Usually every frame has the same.
   const std::size_t frame = shape[1] * shape[2];
   const auto bits = mask.values<std::uint8_t>();
-  const bool constant = std::equal(bits.begin() + static_cast<std::ptrdiff_t>(frame), bits.end(), bits.begin());
+  const bool constant =
+      std::equal(bits.begin() + static_cast<std::ptrdiff_t>(frame), bits.end(), bits.begin());
   return constant ? take(mask, {0}) : mask;
 }
 
@@ -160,14 +172,11 @@ void add_side_inputs(const ScanFile& scan, const LoadOptions& options, const std
   if (inputs.erase("mask") > 0) add_mask(scan.extras.at("mask"), file, shape, inputs);
   if (!scan.weights.empty()) add_mask(mask_from_weights(scan.weights, shape), file, shape, inputs);
   if (!options.mask.empty()) {
-    const Array given = read_array_file(options.mask).array;
+    const Array given = read_side_file(options.mask, job).array;
     add_mask(mask_where(given, [](double bad) { return bad != 0; }), options.mask, shape, inputs);
   }
-  if (!options.dark.empty()) inputs["dark"] = read_array_file(options.dark).array;
-  if (!options.probe.empty()) inputs["probe"] = read_probe(options.probe, pixel, shape);
-  for (const std::string& source : {options.mask, options.dark, options.probe}) {
-    if (!source.empty()) job.sources.push_back(locate(source).file);
-  }
+  if (!options.dark.empty()) inputs["dark"] = read_side_file(options.dark, job).array;
+  if (!options.probe.empty()) inputs["probe"] = read_probe(options.probe, pixel, shape, job);
 }
 
 void add_positions(const ScanFile& scan, const std::vector<std::size_t>& kept, const Pair& pixel,
@@ -184,9 +193,10 @@ void add_positions(const ScanFile& scan, const std::vector<std::size_t>& kept, c
     }
   }
   job.inputs["positions"] = to_array(pixels, {kept.size(), 2});
-  job.metadata = {{"positions", to_array(metres, {kept.size(), 2})},
-                  {"pixel_size", to_array<double>({pixel[0], pixel[1]}, {2})},
-                  {"frame_numbers", to_array<std::int64_t>({kept.begin(), kept.end()}, {kept.size()})}};
+  job.metadata = {
+      {"positions", to_array(metres, {kept.size(), 2})},
+      {"pixel_size", to_array<double>({pixel[0], pixel[1]}, {2})},
+      {"frame_numbers", to_array<std::int64_t>({kept.begin(), kept.end()}, {kept.size()})}};
 }
 
 }  // namespace
@@ -204,18 +214,22 @@ Job load(const std::string& input, const Settings& settings, const Log& log) {
   const Shape shape = stack_shape(scan, file.name());
   const Pair pixel = object_pixel(scan, options, shape, file.name());
 
-  Job job{.sources = file.linked_files()};
+  Job job;
   add_side_inputs(scan, options, file.name(), shape, pixel, job);
   const Selection selection = read_frames(scan.frames, shape, options.exclude, job.inputs);
   job.inputs["frames"] = selection.frames;
   add_positions(scan, selection.kept, pixel, file.name(), job);
+  for (const auto& source : file.linked_files()) job.sources.push_back(source);
 
   log.info("{} frames of {} x {}{}; object pixel {:.4g} x {:.4g} nm", selection.kept.size(),
            shape[1], shape[2],
-           options.exclude.empty() ? "" : fmt::format(" ({} left out)", shape[0] - selection.kept.size()),
+           options.exclude.empty()
+               ? ""
+               : fmt::format(" ({} left out)", shape[0] - selection.kept.size()),
            pixel[0] * 1e9, pixel[1] * 1e9);
   for (const auto& [name, array] : scan.extras) {
-    const bool replaced = (name == "probe" && !options.probe.empty()) || (name == "dark" && !options.dark.empty());
+    const bool replaced =
+        (name == "probe" && !options.probe.empty()) || (name == "dark" && !options.dark.empty());
     if (!replaced) log.info("using the scan's {}", name);
   }
   return job;

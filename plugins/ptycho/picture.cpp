@@ -42,8 +42,9 @@ std::string draw_result(const Job& job, const Result& result) {
   figure.add_image("object phase (rad)", to_array(phase, shape), metres, Colours::grey);
   figure.add_image("probe amplitude", probe_amplitude(result.arrays.at("probe")), metres,
                    Colours::blue_to_yellow);
-  figure.add_log_curve(fmt::format("residual {:.4g}", std::get<double>(result.figures.at("residual"))),
-                       to_vector<double>(result.arrays.at("residual")), "iteration");
+  figure.add_log_curve(
+      fmt::format("residual {:.4g}", std::get<double>(result.figures.at("residual"))),
+      to_vector<double>(result.arrays.at("residual")), "iteration");
   return figure.png();
 }
 

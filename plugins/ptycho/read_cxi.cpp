@@ -75,9 +75,12 @@ std::vector<Vector> read_basis(const Hdf5File& file) {
 }
 
 std::optional<double> read_wavelength(const Hdf5File& file) {
-  static const std::map<std::string, double> kev_per_unit{
-      {"", 1 / joules_per_kev},       {"j", 1 / joules_per_kev}, {"joule", 1 / joules_per_kev},
-      {"joules", 1 / joules_per_kev}, {"ev", 1e-3},              {"kev", 1}};
+  static const std::map<std::string, double> kev_per_unit{{"", 1 / joules_per_kev},
+                                                          {"j", 1 / joules_per_kev},
+                                                          {"joule", 1 / joules_per_kev},
+                                                          {"joules", 1 / joules_per_kev},
+                                                          {"ev", 1e-3},
+                                                          {"kev", 1}};
   if (const auto wavelength = read_length(file, source + "wavelength")) return wavelength;
   const auto energy = file.find({source + "energy"});
   if (!energy) return std::nullopt;

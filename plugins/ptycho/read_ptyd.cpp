@@ -9,7 +9,8 @@ namespace {
 std::optional<Dataset> find_value(const Hdf5File& file, const std::vector<std::string>& paths) {
   for (const std::string& path : paths) {
     auto dataset = file.find({path});
-    if (dataset && dataset->text_attribute("type") != "None" && element_count(dataset->shape()) > 0) {
+    if (dataset && dataset->text_attribute("type") != "None" &&
+        element_count(dataset->shape()) > 0) {
       return dataset;
     }
   }
@@ -47,7 +48,8 @@ std::vector<Pair> read_positions(const Hdf5File& file, const std::string& chunk)
 void read_chunks(const Hdf5File& file, ScanFile& scan) {
   std::vector<std::string> names = file.children("/chunks");
   // Numerically: 10 comes after 9.
-  std::stable_sort(names.begin(), names.end(), [](auto& a, auto& b) { return a.size() < b.size(); });
+  std::stable_sort(names.begin(), names.end(),
+                   [](auto& a, auto& b) { return a.size() < b.size(); });
   for (const std::string& name : names) {
     const std::string chunk = "/chunks/" + name + "/";
     const Dataset data = file.dataset(chunk + "data");

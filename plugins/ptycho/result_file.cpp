@@ -35,7 +35,8 @@ std::string encode_result(const Job& job, const Result& result, const Provenance
 
   NexusWriter file("ptycho", format_version, "object");
   write_image(file, "/entry/object", arrays.at("object"), pixel_size, origin);
-  file.write("/entry/object/origin", to_array<double>({origin[0] * pixel[0], origin[1] * pixel[1]}, {2}), "m");
+  file.write("/entry/object/origin",
+             to_array<double>({origin[0] * pixel[0], origin[1] * pixel[1]}, {2}), "m");
   write_image(file, "/entry/probe", arrays.at("probe"), pixel_size, {0, 0});
   write_image(file, "/entry/coverage", arrays.at("coverage"), pixel_size, origin);
   file.add_data("/entry/positions", arrays.at("positions"), {".", "."}, "pixel");

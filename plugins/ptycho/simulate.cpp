@@ -56,7 +56,7 @@ std::vector<Complex> make_probe(std::size_t rows, std::size_t columns, double ab
     const double y = frequency(i / columns, rows) / pupil;
     const double x = frequency(i % columns, columns) / pupil;
     const double radius_squared = x * x + y * y;
-    const double astigmatism = 0.1 * (x * x - y * y);
+    const double astigmatism = 0.05 * (x * x - y * y);
     const double halo = 0.05 / (1 + radius_squared);
     wave[i] = std::polar(std::exp(-std::pow(radius_squared, 4)) + halo,
                          defocus * (radius_squared + aberration * astigmatism));
@@ -76,7 +76,8 @@ std::vector<Complex> make_object(std::size_t rows, std::size_t columns, std::mt1
   constexpr std::size_t ripples = 24;
   std::uniform_real_distribution<double> uniform(-1, 1);
   std::vector<std::array<double, 3>> waves(ripples);
-  for (auto& wave : waves) wave = {0.5 * uniform(random), 0.5 * uniform(random), pi * uniform(random)};
+  for (auto& wave : waves)
+    wave = {0.5 * uniform(random), 0.5 * uniform(random), pi * uniform(random)};
   std::vector<Complex> object(rows * columns);
   parallel_for(object.size(), [&](Range part) {
     for (std::size_t i = part.first; i < part.end(); ++i) {
@@ -84,7 +85,8 @@ std::vector<Complex> make_object(std::size_t rows, std::size_t columns, std::mt1
       const double y = static_cast<double>(row) - 0.45 * static_cast<double>(rows);
       const double x = static_cast<double>(i % columns) - 0.55 * static_cast<double>(columns);
       double grain = 0;
-      for (const auto& [ky, kx, shift] : waves) grain += std::sin(ky * y + kx * x + shift) / ripples;
+      for (const auto& [ky, kx, shift] : waves)
+        grain += std::sin(ky * y + kx * x + shift) / ripples;
       const double spoke = std::tanh(std::sin(18 * std::atan2(y, x)) * std::hypot(y, x) / 18);
       const double thickness = 0.45 + 0.35 * spoke + 0.1 * std::tanh(6 * grain);
       object[i] = std::polar(std::exp(-0.35 * thickness), -1.2 * thickness);
@@ -95,7 +97,7 @@ std::vector<Complex> make_object(std::size_t rows, std::size_t columns, std::mt1
 
 std::vector<double> make_positions(std::size_t frames, std::size_t size, std::mt19937_64& random) {
   const auto across = static_cast<std::size_t>(std::ceil(std::sqrt(static_cast<double>(frames))));
-  const std::size_t step = std::max<std::size_t>(2, size / 12);
+  const std::size_t step = std::max<std::size_t>(2, size / 10);
   std::uniform_int_distribution<std::size_t> jitter(0, step / 2);
   std::vector<double> positions;
   for (std::size_t frame = 0; frame < frames; ++frame) {
@@ -151,10 +153,11 @@ Simulation simulate(const SimulationOptions& options) {
     const bool small = *std::max_element(counts.begin(), counts.end()) < 65535;
     frames = frames.converted(small ? DType::uint16 : DType::uint32);
   }
-  return {frames, to_array(positions, {options.frames, 2}),
-          to_array(object, extent).converted(DType::complex64),
-          to_array(probe, {1, rows, columns}).converted(DType::complex64),
-          to_array(make_probe(rows, columns, 0, photons), {rows, columns}).converted(DType::complex64)};
+  return {
+      frames, to_array(positions, {options.frames, 2}),
+      to_array(object, extent).converted(DType::complex64),
+      to_array(probe, {1, rows, columns}).converted(DType::complex64),
+      to_array(make_probe(rows, columns, 0, photons), {rows, columns}).converted(DType::complex64)};
 }
 
 const std::vector<Field>& simulation_fields() {
@@ -173,7 +176,8 @@ std::string encode_simulation(const Settings& settings) {
   const auto positions = scan.positions.values<double>();
   std::vector<double> translation;
   for (std::size_t i = 0; i < positions.size(); i += 2) {
-    translation.insert(translation.end(), {positions[i + 1] * pixel[1], positions[i] * pixel[0], 0});
+    translation.insert(translation.end(),
+                       {positions[i + 1] * pixel[1], positions[i] * pixel[0], 0});
   }
 
   const std::string detector = "/entry_1/instrument_1/detector_1/";

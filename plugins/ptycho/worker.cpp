@@ -26,8 +26,9 @@ void pack_counts(const Counts& counts, std::size_t pixels, const Layout& layout,
     for (std::size_t i = part.first; i < part.end(); ++i) {
       counts.read(frames.first + i, {0, pixels}, frame.data());
       using Step = std::conditional_t<std::is_integral_v<Stored>, int, float>;
-      std::transform(layout.pixel_in_slot.begin(), layout.pixel_in_slot.end(), packed + i * slots,
-                     [&](auto pixel) { return static_cast<Stored>(static_cast<Step>(frame[pixel])); });
+      std::transform(
+          layout.pixel_in_slot.begin(), layout.pixel_in_slot.end(), packed + i * slots,
+          [&](auto pixel) { return static_cast<Stored>(static_cast<Step>(frame[pixel])); });
     }
   });
 }
@@ -82,15 +83,17 @@ std::size_t Worker::measured_bytes() const {
 std::size_t Worker::frames_per_segment() const {
   // The second axis of a grid takes no more on some GPUs.
   constexpr std::size_t most_frames = 65535;
-  const std::uint64_t bytes =
-      std::min<std::uint64_t>((device_.is_cpu() ? 512U : 2048U) << 20, device_.info().max_allocation);
-  return tune("SEG", std::clamp<std::size_t>(bytes / std::max(stack_bytes(), measured_bytes()), 1, most_frames));
+  const std::uint64_t bytes = std::min<std::uint64_t>((device_.is_cpu() ? 512U : 2048U) << 20,
+                                                      device_.info().max_allocation);
+  return tune("SEG", std::clamp<std::size_t>(bytes / std::max(stack_bytes(), measured_bytes()), 1,
+                                             most_frames));
 }
 
 std::uint64_t Worker::bytes_for(std::size_t frames) const {
   const std::size_t most_tiles = (ceil_div(problem_.rows, layout_.tile_rows) + 1) *
                                  (ceil_div(problem_.columns, layout_.tile_columns) + 1);
-  return frames * (stack_bytes() + measured_bytes() + sizeof(Corner) + most_tiles * sizeof(cl_int)) +
+  return frames *
+             (stack_bytes() + measured_bytes() + sizeof(Corner) + most_tiles * sizeof(cl_int)) +
          ceil_div(frames, frames_per_segment()) * (kernels_->tiles() + 1) * sizeof(cl_int);
 }
 
@@ -164,7 +167,8 @@ void Worker::set(Unknown& unknown, const std::vector<Pair>& values) {
 void Worker::load(const Counts& counts, const Start& start) {
   std::vector<Pair> probe(probe_.size);
   for (std::size_t row = 0; row < problem_.rows; ++row) {
-    std::copy_n(&start.probe[row * problem_.columns], problem_.columns, &probe[row * layout_.pitch]);
+    std::copy_n(&start.probe[row * problem_.columns], problem_.columns,
+                &probe[row * layout_.pitch]);
   }
   set(probe_, probe);
   set(object_, std::vector<Pair>(object_.size, static_cast<float>(start.object)));
@@ -207,7 +211,8 @@ void Worker::sum_object(Communicator& ranks, bool sync) {
   add_other_ranks(object_, ranks, sync);
 }
 
-void Worker::add_slices(const Buffer& slices, std::size_t count, Unknown& unknown, bool accumulate) {
+void Worker::add_slices(const Buffer& slices, std::size_t count, Unknown& unknown,
+                        bool accumulate) {
   add_slices_(Grid::covering(3 * unknown.size, device_.group_size(256)), slices, count,
               3 * unknown.size, unknown.sums, accumulate);
 }

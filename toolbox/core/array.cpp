@@ -19,7 +19,8 @@ std::shared_ptr<void> allocate_zeros(std::size_t bytes) {
     return {memory, std::free};
   }
   void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (memory == MAP_FAILED) fail<DataError>("an array of {} does not fit in memory", size_text(bytes));
+  if (memory == MAP_FAILED)
+    fail<DataError>("an array of {} does not fit in memory", size_text(bytes));
 #ifdef MADV_HUGEPAGE
   // Page faults would otherwise cost more than reading a cached file.
   madvise(memory, bytes, MADV_HUGEPAGE);

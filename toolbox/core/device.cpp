@@ -17,7 +17,8 @@ void check(cl_int code, std::string_view action) {
     fail<DeviceMemoryError>("cannot {}: the device is out of memory; is another program using it?",
                             action);
   }
-  if (code != CL_SUCCESS) fail<DeviceError>("cannot {}: {} ({})", action, bcl_error_name(code), code);
+  if (code != CL_SUCCESS)
+    fail<DeviceError>("cannot {}: {} ({})", action, bcl_error_name(code), code);
 }
 
 Device::Device(const bcl_device& device, DeviceInfo info, bool profile)
@@ -50,8 +51,9 @@ Buffer Device::allocate(std::size_t bytes, cl_mem_flags flags) {
   const std::size_t never_empty = std::max(bytes, sizeof(float));
   require_memory(never_empty);
   if (bytes > info_.max_allocation) {
-    fail<DeviceMemoryError>("too little device memory: one buffer needs {}, and device {} allows {}",
-                            size_text(bytes), info_.id, size_text(info_.max_allocation));
+    fail<DeviceMemoryError>(
+        "too little device memory: one buffer needs {}, and device {} allows {}", size_text(bytes),
+        info_.id, size_text(info_.max_allocation));
   }
   cl_mem made = nullptr;
   check(bcl_create_buffer(context(), flags, never_empty, nullptr, &made));

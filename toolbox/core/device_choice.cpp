@@ -21,7 +21,8 @@ class Discovery {
  public:
   Discovery() {
     check(bcl_discover(&list_));
-    for (std::size_t i = 0; i < bcl_device_count(list_); ++i) all.push_back(bcl_device_at(list_, i));
+    for (std::size_t i = 0; i < bcl_device_count(list_); ++i)
+      all.push_back(bcl_device_at(list_, i));
   }
   Discovery(const Discovery&) = delete;
   Discovery& operator=(const Discovery&) = delete;
@@ -96,8 +97,9 @@ std::vector<DeviceInfo> list_devices() {
 }
 
 Devices open_devices(const InitOptions& options) {
-  static const std::map<std::string, cl_device_type> types{
-      {"gpu", CL_DEVICE_TYPE_GPU}, {"cpu", CL_DEVICE_TYPE_CPU}, {"acc", CL_DEVICE_TYPE_ACCELERATOR}};
+  static const std::map<std::string, cl_device_type> types{{"gpu", CL_DEVICE_TYPE_GPU},
+                                                           {"cpu", CL_DEVICE_TYPE_CPU},
+                                                           {"acc", CL_DEVICE_TYPE_ACCELERATOR}};
   const std::string request = requested_device(options);
   if (request == "reference") return {};
   const std::vector<std::string> ids = split(request, ",");
@@ -127,7 +129,11 @@ Devices open_devices(const InitOptions& options) {
     DeviceInfo info = describe(*device);
     if (options.device_memory > 0) info.memory = std::min(info.memory, options.device_memory);
     if (adjust_limits) adjust_limits(info);
-    if (getenv("T_GPU")) { info.type = "gpu"; info.local_memory = 49152; info.max_group_size = 1024; }  // TUNE
+    if (getenv("T_GPU")) {
+      info.type = "gpu";
+      info.local_memory = 49152;
+      info.max_group_size = 1024;
+    }  // TUNE
     log.info("device {}: {}", info.id, info.name);
     devices.push_back(std::make_unique<Device>(*device, info, options.profile));
   }

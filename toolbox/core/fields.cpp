@@ -17,7 +17,8 @@ namespace {
 }
 
 void check_range(const Field& field, double number, const std::string& label) {
-  if (!std::isfinite(number)) fail<UsageError>("{}: expected a finite number, found {}", label, number);
+  if (!std::isfinite(number))
+    fail<UsageError>("{}: expected a finite number, found {}", label, number);
   const std::string unit = field.unit.empty() ? "" : " " + field.unit;
   if (number < field.lowest) {
     fail<UsageError>("{}: expected at least {}{}, found {}", label, field.lowest, unit, number);

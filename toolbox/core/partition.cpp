@@ -7,7 +7,8 @@ namespace beamcl {
 
 Range even_part(std::size_t count, std::size_t parts, std::size_t index) {
   const std::size_t longer = count % parts;
-  return {count / parts * index + std::min(index, longer), count / parts + (index < longer ? 1 : 0)};
+  return {count / parts * index + std::min(index, longer),
+          count / parts + (index < longer ? 1 : 0)};
 }
 
 std::vector<Range> pieces(Range whole, std::size_t limit) {

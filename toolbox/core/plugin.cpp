@@ -125,8 +125,8 @@ Result Plugin::execute(const Arrays& data, const ProgressCallback& progress) {
   const std::unique_ptr<State, decltype(become_idle)> busy(&state, become_idle);
   state.executing = true;
   state.take_profile();
-  Result result =
-      state.algorithm->execute(data, progress ? progress : [](const Progress&) { return true; });
+  Result result = state.algorithm->execute(
+      data, progress ? progress : [](const Progress&) { return true; });
   result.profile = state.take_profile();
   return result;
 }

@@ -30,8 +30,9 @@ void Profiler::collect() {
     KernelTime& total = totals_[name];
     total.kernel = name;
     ++total.launches;
-    total.seconds += 1e-9 * (before ? nanoseconds_between(before, CL_PROFILING_COMMAND_END, event)
-                                    : nanoseconds_between(event, CL_PROFILING_COMMAND_START, event));
+    total.seconds +=
+        1e-9 * (before ? nanoseconds_between(before, CL_PROFILING_COMMAND_END, event)
+                       : nanoseconds_between(event, CL_PROFILING_COMMAND_START, event));
   }
 }
 

@@ -40,12 +40,12 @@ ArrayFile read_array_file(const std::string& source, const std::vector<std::stri
   const Location location = locate(source);
   if (is_npy(location.file) || location.file.extension() == ".npy") {
     if (!location.path.empty()) fail<UsageError>("{}: a .npy file has no datasets", source);
-    return {read_npy(location.file)};
+    return {read_npy(location.file), {location.file}};
   }
   const Hdf5File file(location.file);
   auto dataset = location.path.empty() ? file.find(usual_paths) : file.dataset(location.path);
   if (!dataset) dataset = only_image(file);
-  return {dataset->read(), dataset};
+  return {dataset->read(), file.linked_files(), dataset};
 }
 
 }  // namespace beamcl

@@ -16,12 +16,15 @@ void require_readable_file(const std::filesystem::path& path);
 
 struct ArrayFile {
   Array array;
+  // The named file, and any that it links to.
+  std::vector<std::filesystem::path> files;
   // Where it came from, if that is an HDF5 file.
   std::optional<Dataset> dataset;
 };
 
 // A .npy or HDF5 file, told apart by content. Without a path, an HDF5 file gives the first of
 // `usual_paths` that it has, else its only image or stack.
-ArrayFile read_array_file(const std::string& source, const std::vector<std::string>& usual_paths = {});
+ArrayFile read_array_file(const std::string& source,
+                          const std::vector<std::string>& usual_paths = {});
 
 }  // namespace beamcl

@@ -32,7 +32,8 @@ void Canvas::line(double x0, double y0, double x1, double y1, Rgb colour) {
   const int steps = 1 + static_cast<int>(std::hypot(x1 - x0, y1 - y0));
   for (int step = 0; step <= steps; ++step) {
     const double along = static_cast<double>(step) / steps;
-    fill({static_cast<int>(std::lerp(x0, x1, along)) - 1, static_cast<int>(std::lerp(y0, y1, along)) - 1, 2, 2},
+    fill({static_cast<int>(std::lerp(x0, x1, along)) - 1,
+          static_cast<int>(std::lerp(y0, y1, along)) - 1, 2, 2},
          colour);
   }
 }
@@ -51,8 +52,9 @@ void Canvas::text(int x, int top, std::string characters, Align align) {
   for (std::size_t i = 0; i < static_cast<std::size_t>(strokes); ++i) {
     const Corner& from = corners[4 * i];
     const Corner& to = corners[4 * i + 2];
-    fill({left + scaled(from.x), top + scaled(from.y), scaled(to.x - from.x), scaled(to.y - from.y)},
-         black);
+    fill(
+        {left + scaled(from.x), top + scaled(from.y), scaled(to.x - from.x), scaled(to.y - from.y)},
+        black);
   }
 }
 

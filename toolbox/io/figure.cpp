@@ -25,8 +25,9 @@ Rgb colour_at(double fraction, Colours colours) {
   const std::size_t below = std::min(static_cast<std::size_t>(place), stops.size() - 2);
   Rgb colour{};
   for (std::size_t channel = 0; channel < 3; ++channel) {
-    colour.at(channel) = static_cast<std::uint8_t>(std::lerp(
-        stops[below].at(channel), stops[below + 1].at(channel), place - static_cast<double>(below)));
+    colour.at(channel) =
+        static_cast<std::uint8_t>(std::lerp(stops[below].at(channel), stops[below + 1].at(channel),
+                                            place - static_cast<double>(below)));
   }
   return colour;
 }
@@ -136,7 +137,8 @@ void Figure::add_image(const std::string& title, const Array& image, std::array<
 void Figure::add_colour_bar(Box beside, double low, double high, Colours colours) {
   const Box bar{beside.right() + 10, beside.top, 14, panel_side};
   for (int y = 0; y < bar.height; ++y) {
-    canvas_.fill({bar.left, bar.top + y, bar.width, 1}, colour_at(1 - y / (bar.height - 1.0), colours));
+    canvas_.fill({bar.left, bar.top + y, bar.width, 1},
+                 colour_at(1 - y / (bar.height - 1.0), colours));
   }
   canvas_.outline(bar);
   for (const double fraction : {0.0, 0.5, 1.0}) {
@@ -175,7 +177,8 @@ void Figure::add_log_curve(const std::string& title, const std::vector<double>& 
     const double value = std::exp(std::lerp(low, high, fraction));
     const int y = static_cast<int>(y_of(value));
     canvas_.fill({box.right(), y, 6, 1}, Canvas::black);
-    canvas_.text(box.right() + 10, y - Canvas::text_height / 2, fmt::format("{:.3g}", value), Align::left);
+    canvas_.text(box.right() + 10, y - Canvas::text_height / 2, fmt::format("{:.3g}", value),
+                 Align::left);
   }
   const auto step = static_cast<std::size_t>(round_number(std::max(count / 3, 1.0)));
   for (std::size_t number = 0; number <= values.size(); number += step) {

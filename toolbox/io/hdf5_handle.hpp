@@ -32,6 +32,7 @@ std::string hdf5_reason();
 void check_hdf5(herr_t status, const std::string& failure);
 
 // Complex numbers are compounds of two members, which h5py calls r and i.
-Hdf5Handle memory_type(DType dtype, const std::string& real = "r", const std::string& imaginary = "i");
+Hdf5Handle memory_type(DType dtype, const std::string& real = "r",
+                       const std::string& imaginary = "i");
 
 }  // namespace beamcl

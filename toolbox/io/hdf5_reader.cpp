@@ -22,10 +22,11 @@ Hdf5Handle open_file(const fs::path& path) {
   const hid_t file = H5Fopen(path.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT);
   if (file < 0) {
     const std::string reason = hdf5_reason();
-    const bool in_use = reason.find("lock") != std::string::npos ||
+    const bool in_use = reason.find("to lock") != std::string::npos ||
                         reason.find("already open") != std::string::npos;
     fail<FileError>("{}: the file is {} ({})", path.string(),
-                    in_use ? "open for writing in another program" : "cut short or damaged", reason);
+                    in_use ? "open for writing in another program" : "cut short or damaged",
+                    reason);
   }
   return {file, path.string()};
 }
@@ -40,7 +41,8 @@ std::string get_name(const Getter& get) {
 
 std::string link_target(hid_t file, const std::string& path) {
   H5L_info_t info{};
-  if (H5Lget_info(file, path.c_str(), &info, H5P_DEFAULT) < 0 || info.type == H5L_TYPE_HARD) return "";
+  if (H5Lget_info(file, path.c_str(), &info, H5P_DEFAULT) < 0 || info.type == H5L_TYPE_HARD)
+    return "";
   std::string value(info.u.val_size, '\0');
   H5Lget_val(file, path.c_str(), value.data(), value.size(), H5P_DEFAULT);
   const char* other_file = nullptr;
@@ -85,7 +87,8 @@ struct Hdf5File::State {
   std::set<fs::path> files;
 };
 
-Hdf5File::Hdf5File(const fs::path& path) : state_(new State{path.string(), open_file(path), {path}}) {}
+Hdf5File::Hdf5File(const fs::path& path)
+    : state_(new State{path.string(), open_file(path), {path}}) {}
 
 const std::string& Hdf5File::name() const {
   return state_->name;
@@ -161,15 +164,17 @@ std::vector<fs::path> Hdf5File::linked_files() const {
 }
 
 Dataset::Dataset(Hdf5File file, std::string path, const Hdf5Handle& handle)
-    : file_(std::move(file)), path_(std::move(path)), handle_(std::make_shared<Hdf5Handle>(handle)) {
+    : file_(std::move(file)),
+      path_(std::move(path)),
+      handle_(std::make_shared<Hdf5Handle>(handle)) {
   const Hdf5Handle space(H5Dget_space(handle.get()), name());
   std::array<hsize_t, H5S_MAX_RANK> lengths{};
   const int rank = H5Sget_simple_extent_dims(space.get(), lengths.data(), nullptr);
   check_hdf5(rank, name());
   shape_.assign(lengths.begin(), lengths.begin() + rank);
   if (H5Sget_simple_extent_type(space.get()) == H5S_NULL) shape_ = {0};
-  file_.state_->files.insert(
-      get_name([&](char* text, std::size_t size) { return H5Fget_name(handle.get(), text, size); }));
+  file_.state_->files.insert(get_name(
+      [&](char* text, std::size_t size) { return H5Fget_name(handle.get(), text, size); }));
 }
 
 DType Dataset::dtype() const {
@@ -244,8 +249,8 @@ void Dataset::read_rows(Range rows, DType dtype, void* destination) const {
                                    lengths.data(), nullptr),
                failure);
   }
-  const Hdf5Handle memory(H5Screate_simple(static_cast<int>(lengths.size()), lengths.data(), nullptr),
-                          failure);
+  const Hdf5Handle memory(
+      H5Screate_simple(static_cast<int>(lengths.size()), lengths.data(), nullptr), failure);
   const Hdf5Handle stored(H5Dget_type(handle_->get()), failure);
   std::array<std::string, 2> parts{"r", "i"};
   if (H5Tget_class(stored.get()) == H5T_COMPOUND) {
@@ -253,8 +258,9 @@ void Dataset::read_rows(Range rows, DType dtype, void* destination) const {
     if (lower_case(parts[0]).starts_with('i')) std::swap(parts[0], parts[1]);
   }
   const Hdf5Handle type = memory_type(dtype, parts[0], parts[1]);
-  check_hdf5(H5Dread(handle_->get(), type.get(), memory.get(), space.get(), H5P_DEFAULT, destination),
-             failure);
+  check_hdf5(
+      H5Dread(handle_->get(), type.get(), memory.get(), space.get(), H5P_DEFAULT, destination),
+      failure);
 }
 
 Array Dataset::read() const {

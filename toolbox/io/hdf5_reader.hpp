@@ -25,7 +25,7 @@ class Hdf5File {
   std::vector<std::string> children(const std::string& group) const;
   // The paths of all the datasets that the file itself holds.
   std::vector<std::string> all_datasets() const;
-  // This file, and those behind the datasets opened so far.
+  // This file, and those behind the datasets read so far.
   std::vector<std::filesystem::path> linked_files() const;
 
  private:

@@ -42,12 +42,14 @@ void with_content(const Value& value, const Action& action) {
   }
 }
 
-void write_dataset(hid_t file, hid_t with_parents, const std::string& path, const Content& content) {
+void write_dataset(hid_t file, hid_t with_parents, const std::string& path,
+                   const Content& content) {
   const Hdf5Handle dataset(H5Dcreate2(file, path.c_str(), content.type.get(), content.space().get(),
                                       with_parents, H5P_DEFAULT, H5P_DEFAULT),
                            failure);
-  check_hdf5(H5Dwrite(dataset.get(), content.type.get(), H5S_ALL, H5S_ALL, H5P_DEFAULT, content.data),
-             failure);
+  check_hdf5(
+      H5Dwrite(dataset.get(), content.type.get(), H5S_ALL, H5S_ALL, H5P_DEFAULT, content.data),
+      failure);
 }
 
 void write_attribute(hid_t file, const std::string& path, const std::string& name,
@@ -95,7 +97,8 @@ void Hdf5Writer::link(const std::string& path, const std::string& target) {
 
 void Hdf5Writer::add_group(const std::string& path) {
   const Hdf5Handle group(
-      H5Gcreate2(file_->get(), path.c_str(), with_parents_->get(), H5P_DEFAULT, H5P_DEFAULT), failure);
+      H5Gcreate2(file_->get(), path.c_str(), with_parents_->get(), H5P_DEFAULT, H5P_DEFAULT),
+      failure);
 }
 
 void Hdf5Writer::set_attribute(const std::string& path, const std::string& name,

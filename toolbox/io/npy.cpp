@@ -39,18 +39,20 @@ std::string value_of(const std::string& header, const std::string& key, const ch
 
 Header parse_header(const std::string& text, const std::string& name) {
   static const std::map<std::string, DType> types{
-      {"b1", DType::uint8},     {"u1", DType::uint8},     {"i1", DType::int8},
-      {"u2", DType::uint16},    {"i2", DType::int16},     {"u4", DType::uint32},
-      {"i4", DType::int32},     {"u8", DType::uint64},    {"i8", DType::int64},
-      {"f4", DType::float32},   {"f8", DType::float64},   {"c8", DType::complex64},
+      {"b1", DType::uint8},      {"u1", DType::uint8},   {"i1", DType::int8},
+      {"u2", DType::uint16},     {"i2", DType::int16},   {"u4", DType::uint32},
+      {"i4", DType::int32},      {"u8", DType::uint64},  {"i8", DType::int64},
+      {"f4", DType::float32},    {"f8", DType::float64}, {"c8", DType::complex64},
       {"c16", DType::complex128}};
   const std::string type = joined(split(value_of(text, "descr", ",}", name), "'\""), "");
   const auto known = types.find(joined(split(type, "<>|="), ""));
   if (known == types.end()) {
-    fail<DataError>("{}: cannot read the type {}; save integers, float32 or 64, or complex64 or 128",
-                    name, type);
+    fail<DataError>(
+        "{}: cannot read the type {}; save integers, float32 or 64, or complex64 or 128", name,
+        type);
   }
-  Header header{known->second, type.starts_with(std::endian::native == std::endian::little ? '>' : '<'),
+  Header header{known->second,
+                type.starts_with(std::endian::native == std::endian::little ? '>' : '<'),
                 value_of(text, "fortran_order", ",}", name).find("True") != std::string::npos};
   for (const std::string& digits : split(value_of(text, "shape", ")", name), "(,L")) {
     const char* end = digits.data() + digits.size();
@@ -99,12 +101,14 @@ Array read_npy(const std::filesystem::path& path) {
   const std::size_t length_bytes = read_bytes(file, 2).starts_with('\1') ? 2 : 4;
   const std::string digits = read_bytes(file, length_bytes);
   std::size_t length = 0;
-  for (std::size_t i = digits.size(); i-- > 0;) length = length << 8 | static_cast<unsigned char>(digits[i]);
+  for (std::size_t i = digits.size(); i-- > 0;)
+    length = length << 8 | static_cast<unsigned char>(digits[i]);
 
   const std::size_t start = magic.size() + 2 + length_bytes + length;
   const auto require_size = [&](std::size_t needed) {
     const std::size_t size = std::filesystem::file_size(path);
-    if (size < needed) fail<FileError>("{}: the file is cut short: {} of {} bytes", name, size, needed);
+    if (size < needed)
+      fail<FileError>("{}: the file is cut short: {} of {} bytes", name, size, needed);
   };
   require_size(start);
   const Header header = parse_header(read_bytes(file, length), name);

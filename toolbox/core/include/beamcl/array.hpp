@@ -32,10 +32,9 @@ using Shape = std::vector<std::size_t>;
 
 namespace detail {
 // In the order of DType.
-using ElementTypes =
-    std::tuple<std::uint8_t, std::int8_t, std::uint16_t, std::int16_t, std::uint32_t, std::int32_t,
-               std::uint64_t, std::int64_t, float, double, std::complex<float>,
-               std::complex<double>>;
+using ElementTypes = std::tuple<std::uint8_t, std::int8_t, std::uint16_t, std::int16_t,
+                                std::uint32_t, std::int32_t, std::uint64_t, std::int64_t, float,
+                                double, std::complex<float>, std::complex<double>>;
 }  // namespace detail
 
 template <class T, std::size_t Index = 0>

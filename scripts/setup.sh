@@ -1,0 +1,52 @@
+# Shared by the scripts in this folder: installs what is missing, and builds.
+set -euo pipefail
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+build=$root/build
+python=$build/venv/bin/python
+jobs=$(getconf _NPROCESSORS_ONLN)
+
+install_packages() {
+  if ! command -v apt-get >/dev/null; then
+    echo "There is no apt here. If a step fails, install your system's equivalents of: $*" >&2
+    return
+  fi
+  local missing=() package sudo=()
+  for package; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  echo "Installing ${missing[*]}" >&2
+  ((EUID == 0)) || sudo=(sudo)
+  "${sudo[@]}" apt-get update -qq >&2
+  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+}
+
+# The Python tools live in build/venv.
+install_python_packages() {
+  local wanted=$root/scripts/requirements.txt installed=$build/venv/requirements.txt
+  cmp -s "$wanted" "$installed" && return
+  install_packages python3 python3-venv
+  echo "Installing into $build/venv: $(grep -v '^#' "$wanted" | xargs)" >&2
+  python3 -m venv "$build/venv"
+  "$python" -m pip install --quiet --disable-pip-version-check -r "$wanted" >&2
+  cp "$wanted" "$installed"
+}
+
+# Arguments go to CMake.
+build_beamcl() {
+  local packages=(
+    g++ make cmake ocl-icd-opencl-dev libvkfft-dev libclfft-dev libhdf5-dev hdf5-filter-plugin
+    hdf5-plugin-lzf libpng-dev libstb-dev libcli11-dev libfmt-dev nlohmann-json3-dev libgtest-dev
+    libgmock-dev
+  )
+  compgen -G '/etc/OpenCL/vendors/*.icd' >/dev/null || packages+=(pocl-opencl-icd)
+  install_packages "${packages[@]}"
+  cmake -S "$root" -B "$build" -DCMAKE_BUILD_TYPE=Release "$@" >&2
+  cmake --build "$build" --parallel "$jobs" ${targets:+--target $targets} >&2
+}
+
+build_programs() {
+  targets="beamcl_program ptycho" build_beamcl
+}

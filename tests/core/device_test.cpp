@@ -1,0 +1,68 @@
+#include <numeric>
+
+#include "program.hpp"
+#include "support.hpp"
+#include "uploader.hpp"
+
+namespace beamcl {
+namespace {
+
+using test::open_device;
+
+constexpr bcl_source scale_source{
+    "scale.cl",
+    "kernel void scale(global int* x, int n) { if (get_global_id(0) < n) "
+    "x[get_global_id(0)] *= FACTOR; }"};
+
+TEST(Device, KeepsToItsMemoryLimit) {
+  const auto device = open_device({.device_memory = 1 << 20});
+  {
+    const Buffer held = device->allocate(700 << 10);
+    EXPECT_ERROR(device->allocate(700 << 10), DeviceMemoryError, "has 1 MiB");
+  }
+  EXPECT_EQ(device->used_memory(), 0U);
+  EXPECT_EQ(device->allocate(700 << 10).bytes(), 700U << 10);
+}
+
+TEST(Device, AnUnmatchedRequestIsAnError) {
+  EXPECT_ERROR(open_device({.device = "9.9"}), DeviceError, "no device fits \"9.9\"");
+  EXPECT_ERROR(open_device({.device = "acc"}), DeviceError, "not acc");
+  EXPECT_ERROR(open_device({.device = "fastest"}), UsageError, "expected auto, gpu");
+  EXPECT_ERROR(open_device({.device = "0"}), UsageError, "ids such as");
+}
+
+// Returns the profile.
+std::map<std::string, KernelTime> upload_and_scale() {
+  constexpr std::size_t items = 1001;
+  constexpr std::size_t width = 37;
+  const auto device = open_device({.profile = true});
+  Kernel scale = Program(*device, {{"FACTOR", 3}}, {scale_source}).kernel("scale");
+  const Buffer target = device->allocate(items * width * sizeof(int));
+  Uploader uploader(*device, width * sizeof(int), 100);
+  uploader.upload(target, items, [](Range part, void* destination) {
+    auto* values = static_cast<int*>(destination);
+    std::iota(values, values + part.count * width, static_cast<int>(part.first * width));
+  });
+  scale(Grid::covering(items * width, 64), target, items * width);
+
+  std::vector<int> values(items * width);
+  std::vector<int> expected(values.size());
+  device->read(target, values);
+  for (std::size_t i = 0; i < expected.size(); ++i) expected[i] = static_cast<int>(3 * i);
+  EXPECT_EQ(values, expected);
+  std::map<std::string, KernelTime> profile;
+  for (const KernelTime& time : device->profiler()->take()) profile[time.kernel] = time;
+  return profile;
+}
+
+TEST(Uploader, KernelsSeeWhatWasUploaded) {
+  EXPECT_EQ(upload_and_scale().at("scale").launches, 1U);
+}
+
+TEST(Uploader, AGpuGetsItInPinnedPieces) {
+  const ScopedDeviceLimits limits(test::as_small_gpu);
+  EXPECT_EQ(upload_and_scale().at("upload").launches, 11U);
+}
+
+}  // namespace
+}  // namespace beamcl

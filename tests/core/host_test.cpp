@@ -1,0 +1,95 @@
+// The parts of the core that need no device.
+#include <numeric>
+
+#include "communicator.hpp"
+#include "fields.hpp"
+#include "partition.hpp"
+#include "support.hpp"
+
+namespace beamcl {
+namespace {
+
+using testing::ElementsAre;
+
+TEST(Array, ViewsShareMemoryAndConversionsLoseNothingSilently) {
+  std::vector<std::int16_t> memory{1, -2, 3, 4, 5, 300};
+  const Array view = Array::view(DType::int16, {3, 2}, memory.data());
+  memory[4] = 50;
+  EXPECT_THAT(to_vector<double>(take(view, {2, 0})), ElementsAre(50, 300, 1, -2));
+  EXPECT_ERROR(view.values<float>(), DataError, "holds int16, not float32");
+  EXPECT_ERROR(view.converted(DType::uint16), DataError, "-2 does not fit in uint16");
+  EXPECT_ERROR(view.converted(DType::complex64).converted(DType::float32), DataError, "complex64");
+  EXPECT_ERROR(view.reshaped({4, 2}), DataError, "cannot reshape");
+  EXPECT_ERROR(Array(DType::uint8, {1U << 31, 1U << 31, 1U << 31}), DataError, "too large");
+}
+
+struct Example {
+  enum class Speed { slow, fast };
+  int count = 3;
+  double length = 0.5;
+  std::optional<double> limit;
+  Speed speed = Speed::slow;
+};
+
+const auto example_fields =
+    FieldList<Example>()
+        .add(&Example::count, {.name = "count", .lowest = 1, .highest = 9})
+        .add(&Example::length, {.name = "length", .unit = "m", .lowest = 0})
+        .add(&Example::limit, {.name = "limit"})
+        .add(&Example::speed, {.name = "speed", .choices = {"slow", "fast"}});
+
+TEST(Fields, FillATypedStruct) {
+  const Example example = example_fields.parse({{"length", 2}, {"speed", "Fast"}});
+  EXPECT_EQ(example.count, 3);
+  EXPECT_EQ(example.length, 2.0);
+  EXPECT_FALSE(example.limit);
+  EXPECT_EQ(example.speed, Example::Speed::fast);
+  EXPECT_EQ(parse_value(example_fields.fields()[1], "+1e-3", "--length"), Value(1e-3));
+}
+
+TEST(Fields, NameEachMistake) {
+  const auto refuses = [](const Settings& settings, const char* text) {
+    EXPECT_ERROR(example_fields.parse(settings), UsageError, text);
+  };
+  refuses({{"lenght", 1}}, "did you mean \"length\"");
+  refuses({{"count", 10}}, "count: expected at most 9, found 10");
+  refuses({{"count", 2.5}}, "count: expected a whole number");
+  refuses({{"length", -1}}, "at least 0 m");
+  refuses({{"limit", std::nan("")}}, "finite");
+  refuses({{"speed", "medium"}}, "expected one of slow, fast");
+  EXPECT_ERROR(parse_value(example_fields.fields()[1], "0,3", "--length"), UsageError,
+               "--length: expected a number, found \"0,3\"");
+}
+
+TEST(Partition, SharesFollowSpeedUpToCapacity) {
+  EXPECT_THAT(split_by_speed(100, {1, 3}, {100, 100}), ElementsAre(Range{0, 25}, Range{25, 75}));
+  EXPECT_THAT(split_by_speed(100, {1, 8, 1}, {100, 10, 100}),
+              ElementsAre(Range{0, 45}, Range{45, 10}, Range{55, 45}));
+  EXPECT_THAT(split_by_speed(1, {1, 1}, {5, 5}), ElementsAre(Range{0, 1}, Range{1, 0}));
+  EXPECT_THAT(pieces({5, 10}, 4), ElementsAre(Range{5, 4}, Range{9, 3}, Range{12, 3}));
+}
+
+TEST(Communicator, GivesEveryRankTheSum) {
+  run_ranks(3, [](Communicator& ranks) {
+    for (std::size_t size = 0; size < 50; ++size) {
+      std::vector<float> values(size);
+      std::iota(values.begin(), values.end(), static_cast<float>(ranks.rank()));
+      ranks.sum(values);
+      for (std::size_t i = 0; i < size; ++i) ASSERT_EQ(values[i], static_cast<float>(3 * i + 3));
+    }
+    EXPECT_TRUE(ranks.any(ranks.rank() == 2));
+    EXPECT_FALSE(ranks.any(false));
+  });
+}
+
+TEST(Communicator, AFailingRankReleasesTheOthers) {
+  const auto work = [](Communicator& ranks) {
+    ranks.any(false);
+    if (ranks.rank() == 1) throw DeviceError("rank 1 broke");
+    ranks.any(false);
+  };
+  EXPECT_ERROR(run_ranks(3, work), DeviceError, "rank 1 broke");
+}
+
+}  // namespace
+}  // namespace beamcl

@@ -1,0 +1,27 @@
+"""These tests run the built programs, and judge their files with h5py and NumPy."""
+
+import os
+from pathlib import Path
+
+import pytest
+from running import ROOT
+from scans import make_scan
+
+
+@pytest.fixture(autouse=True)
+def in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def scan():
+    return make_scan()
+
+
+@pytest.fixture(scope="session")
+def measured():
+    folder = ROOT / Path(os.environ.get("BEAMCL_REFERENCE_DATA", "../shared/data")) / "ptycho"
+    if not folder.is_dir():
+        stop = pytest.fail if os.environ.get("CI") else pytest.skip
+        stop(f"no reference data in {folder}; set BEAMCL_REFERENCE_DATA")
+    return folder

@@ -1,0 +1,59 @@
+import json
+import os
+import subprocess
+from pathlib import Path
+from types import SimpleNamespace
+
+import h5py
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("BEAMCL_BUILD", ROOT / "build")).resolve()
+
+
+def command(program, *arguments):
+    return [str(BUILD / "bin" / program), *map(str, arguments)]
+
+
+def run(program, *arguments, status=0, env=None, **options):
+    """A variable set to None in `env` is removed."""
+    variables = {k: str(v) for k, v in {**os.environ, **(env or {})}.items() if v is not None}
+    done = subprocess.run(
+        command(program, *arguments), capture_output=True, text=True, env=variables, **options
+    )
+    assert done.returncode == status, done.stderr
+    return done
+
+
+def read_result(path):
+    with h5py.File(path) as file:
+        entry = file["entry"]
+        return SimpleNamespace(
+            object=entry["object/data"][()],
+            probe=entry["probe/data"][()],
+            coverage=entry["coverage/data"][()],
+            corners=entry["positions/data"][()].astype(int),
+            given=entry["positions/input"][()],
+            frame_numbers=entry["positions/frame"][()],
+            residual=entry["residual/data"][()],
+            pixel=entry["object/pixel_size"][()],
+            origin=entry["object/origin"][()],
+        )
+
+
+def reconstruct(scan_file, *options, **how):
+    done = run("ptycho", scan_file, "-o", "out.h5", "--force", "--json", *options, **how)
+    result = read_result("out.h5")
+    result.summary = json.loads(done.stdout)
+    result.messages = done.stderr
+    return result
+
+
+def refusal(*arguments, status=1, **how):
+    """The message of a run that must fail and leave the folder as it was."""
+    before = {path: path.read_bytes() for path in Path().iterdir() if path.is_file()}
+    done = run("ptycho", *arguments, status=status, **how)
+    assert {path: path.read_bytes() for path in Path().iterdir() if path.is_file()} == before
+    assert done.stdout == ""
+    message = done.stderr[done.stderr.index("error: ") :]
+    assert len(message.splitlines()) <= 2, message
+    return message
