@@ -41,9 +41,9 @@ INLINE float counts_at(const Stored4* stored, int point) {
 }
 
 // Finishes y, applies the gain, and transforms the columns back. 18 or 20 bytes a sample.
-// Without `restrict` on the counts, compilers keep their loads ahead of the first transform.
+// No `restrict`: with it, compilers delay loading the counts, and hold every twiddle in a register.
 COLUMN_KERNEL project_columns(global float2* stack, global const Stored* measured, float weight,
-                              global const float2* restrict twiddles) {
+                              global const float2* twiddles) {
   local float2 slots[GROUP_LINES * LINE_SLOTS];
   const Line line = column_line(slots, twiddles);
   stack += first_point(line);
@@ -59,8 +59,7 @@ COLUMN_KERNEL project_columns(global float2* stack, global const Stored* measure
 
 // Each work-item's share of the squared misfit between stack[i] and frame first + step i.
 COLUMN_KERNEL compare_columns(global const float2* stack, global const Stored* measured, int first,
-                              int step, global const float2* restrict twiddles,
-                              global float* misfits) {
+                              int step, global const float2* twiddles, global float* misfits) {
   local float2 slots[GROUP_LINES * LINE_SLOTS];
   const Line line = column_line(slots, twiddles);
   stack += first_point(line);

@@ -3,8 +3,9 @@
 // any. Blocks go last to first, against the library's order, so that each pass starts on what the
 // one before left in the cache. Needs ptycho_common.cl.
 
-#define FOR_BLOCKS(top, count) \
-  for (int top = count - 1 - get_global_id(1) * BLOCK; top >= 0; top -= get_global_size(1) * BLOCK)
+#define FOR_BLOCKS(top, count)                                        \
+  for (int top = count - 1 - (int)get_global_id(1) * BLOCK; top >= 0; \
+       top -= (int)get_global_size(1) * BLOCK)
 #define FOR_WAVES(k) _Pragma("unroll") for (int k = 0; k < BLOCK; ++k)
 // The last block repeats wave 0 when it loads, and must skip the repeats when it stores.
 #define WAVE(top, k) max(top - k, 0)
@@ -21,7 +22,7 @@ kernel void form_waves(global float2* waves, global const float2* stack,
   FOR_BLOCKS(top, count) {
     float2 s[BLOCK], seen[BLOCK];
     FOR_WAVES(k)
-    s[k] = fresh ? (float2)(0) : stack[(first + step * WAVE(top, k)) * FRAME_SIZE + pixel];
+      s[k] = fresh ? (float2)(0) : stack[(first + step * WAVE(top, k)) * FRAME_SIZE + pixel];
     FOR_WAVES(k) seen[k] = *window_at(object, object_pitch, corners[first + step * WAVE(top, k)]);
     FOR_WAVES(k) {
       const float2 wave = to_pair(times(light, from_pair(seen[k]))) - s[k];

@@ -37,7 +37,8 @@ ROW_KERNEL transform_rows(global float2* restrict stack, global const int2* rest
     global const float2* window = window_at(object, object_pitch, corners[first + step * i]);
     Complex x[POINTS];
     FOR_POINTS(p) x[p] = from_pair(next[p]);
-    if (i + 1 < end && !fresh) FOR_POINTS(p) next[p] = s[FRAME_SIZE + p * LANES];
+    if (i + 1 < end && !fresh)
+      FOR_POINTS(p) next[p] = s[FRAME_SIZE + p * LANES];
     FOR_POINTS(p) {
       const Complex psi = times(from_pair(probe[p * LANES]), from_pair(window[p * LANES]));
       x[p] = minus(scaled(psi, fresh ? 1.0f : 2.0f), x[p]);
@@ -73,7 +74,8 @@ ROW_KERNEL restore_rows(global float2* restrict stack, global const int2* restri
     global const float2* window = window_at(object, object_pitch, corners[i]);
     Complex x[POINTS];
     FOR_POINTS(p) x[p] = from_pair(next[p]);
-    if (i + 1 < end) FOR_POINTS(p) next[p] = s[FRAME_SIZE + p * LANES];
+    if (i + 1 < end)
+      FOR_POINTS(p) next[p] = s[FRAME_SIZE + p * LANES];
     line_inverse(x, line);
     FOR_POINTS(p) {
       const Complex seen = from_pair(window[p * LANES]);

@@ -55,8 +55,8 @@ void FrameKernels::add_slot(std::size_t row, std::size_t column) {
 }
 
 void FrameKernels::use_tiled_overlap() {
-  overlap_group_size_ = device_.group_size(tune("OG", 256));
-  layout.tile_columns = std::min<std::size_t>(overlap_group_size_, tune("OC", 64));
+  overlap_group_size_ = device_.group_size(256);
+  layout.tile_columns = std::min<std::size_t>(overlap_group_size_, 64);
   layout.tile_rows = overlap_group_size_ / layout.tile_columns;
   overlap_ = Program(device_,
                      defines({{"TILE_ROWS", macro(layout.tile_rows)},

@@ -11,6 +11,13 @@
 namespace beamcl::ptycho {
 namespace {
 
+// Small groups wait least at barriers. Timed on an H100 and an H200.
+constexpr std::size_t row_group_size = 64;
+constexpr std::size_t column_group_size = 128;
+constexpr std::size_t frames_per_row_group = 4;
+// Sets the number of slices: more fill the device better, but must be added up.
+constexpr std::size_t items_per_compute_unit = 2048;
+
 // The lines of one direction, and how many of them a group takes.
 struct Pass {
   LineFft fft;
@@ -46,7 +53,8 @@ class FusedKernels final : public FrameKernels {
         compare_columns_(column_program_.kernel("compare_columns")),
         row_twiddles_(device.allocate_copy(rows.fft.twiddles())),
         column_twiddles_(device.allocate_copy(columns.fft.twiddles())),
-        slices_(allocate_slices(device.info().compute_units * tune("K3", 2048) / rows.items())) {
+        slices_(
+            allocate_slices(device.info().compute_units * items_per_compute_unit / rows.items())) {
     const std::size_t frame_bytes = problem.frame_pixels() * sizeof(cl_float2);
     batch = affordable(problem.frames, frame_bytes, 32 << 20);
     models_ = device.allocate(batch * frame_bytes);
@@ -66,8 +74,9 @@ class FusedKernels final : public FrameKernels {
                      bool fresh) override {
     const std::size_t count = segment.frames.count;
     const std::size_t slices = std::min(slices_, count);
-    transform_rows_(rows_.grid(ceil_div(count, tune("F1", 4))), segment.stack, segment.corners, 0,
-                    1, count, fresh, probe, object, layout.object_pitch, row_twiddles_);
+    transform_rows_(rows_.grid(ceil_div(count, frames_per_row_group)), segment.stack,
+                    segment.corners, 0, 1, count, fresh, probe, object, layout.object_pitch,
+                    row_twiddles_);
     project_columns_(columns_.grid(count), segment.stack, segment.measured, weight(),
                      column_twiddles_);
     restore_rows_(rows_.grid(slices), segment.stack, segment.corners, count, probe, object,
@@ -127,10 +136,10 @@ class FusedKernels final : public FrameKernels {
 std::unique_ptr<FrameKernels> make_fused_kernels(Device& device, const Problem& problem) {
   // The row kernels need registers for the next frame and the probe sums too.
   const auto row_fft = LineFft::of_length(problem.columns, 16);
-  const auto column_fft = LineFft::of_length(problem.rows, tune("CP", 32));
+  const auto column_fft = LineFft::of_length(problem.rows, 32);
   if (!row_fft || !column_fft) return nullptr;
-  Pass rows{*row_fft, problem.rows, tune("RG", 64) / row_fft->lanes()};
-  Pass columns{*column_fft, problem.columns, tune("CG", 128) / column_fft->lanes()};
+  Pass rows{*row_fft, problem.rows, row_group_size / row_fft->lanes()};
+  Pass columns{*column_fft, problem.columns, column_group_size / column_fft->lanes()};
   if (!rows.fit(device.info()) || !columns.fit(device.info())) return nullptr;
   auto fused = std::make_unique<FusedKernels>(device, problem, rows, columns);
   return fused->can_run() ? std::move(fused) : nullptr;

@@ -85,8 +85,7 @@ std::size_t Worker::frames_per_segment() const {
   constexpr std::size_t most_frames = 65535;
   const std::uint64_t bytes = std::min<std::uint64_t>((device_.is_cpu() ? 512U : 2048U) << 20,
                                                       device_.info().max_allocation);
-  return tune("SEG", std::clamp<std::size_t>(bytes / std::max(stack_bytes(), measured_bytes()), 1,
-                                             most_frames));
+  return std::clamp<std::size_t>(bytes / std::max(stack_bytes(), measured_bytes()), 1, most_frames);
 }
 
 std::uint64_t Worker::bytes_for(std::size_t frames) const {

@@ -3,6 +3,10 @@
 
 #include "support.hpp"
 
+extern "C" {
+#include "log_lines.h"
+}
+
 namespace {
 
 namespace fs = std::filesystem;
@@ -129,6 +133,14 @@ TEST_F(Context, AFailedBuildNamesFileAndLineAndLeavesTheContextUsable) {
       failed_log({{file.c_str(), nullptr}}),
       testing::AllOf(HasSubstr("outer.cl:4"), HasSubstr("broken.h:2"), HasSubstr("outer.cl:6")));
   EXPECT_EQ(answer({answer_source}, "-DANSWER=7"), 7);
+}
+
+TEST(BuildLog, LinesOfTheJoinedSourceGetTheirFilesBack) {
+  bcl_text log{};
+  bcl_restore_lines("<kernel>:3:9: error\n<kernel>:6:1: note\n",
+                    "#line 1 \"a.cl\"\none\ntwo\n#line 7 \"b\\\\c.h\"\nseven\neight\n", &log);
+  EXPECT_STREQ(log.data, "a.cl:2:9: error\nb\\c.h:8:1: note\n");
+  bcl_text_free(&log);
 }
 
 TEST_F(Context, TheCacheKeyHasOptionsIncludedTextAndDriver) {

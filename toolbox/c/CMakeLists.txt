@@ -1,5 +1,5 @@
-add_library(bcl SHARED build.c cache.c context.c discovery.c error_names.c failure.c selection.c
-                       sources.c system_posix.c text.c)
+add_library(bcl SHARED build.c cache.c context.c discovery.c error_names.c failure.c log_lines.c
+                       selection.c sources.c system_posix.c text.c)
 add_library(beamcl::bcl ALIAS bcl)
 target_include_directories(bcl PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
                                       $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)

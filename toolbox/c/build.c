@@ -3,6 +3,7 @@
 #include "cache.h"
 #include "context.h"
 #include "failure.h"
+#include "log_lines.h"
 #include "sources.h"
 
 static cl_program load_cached(const bcl_context* context, const bcl_text* key,
@@ -35,12 +36,12 @@ static void store_in_cache(cl_program program, const bcl_text* key) {
   free(binary);
 }
 
-static void append_log(cl_program program, cl_device_id device, bcl_text* log) {
+static void append_log(cl_program program, cl_device_id device, const char* source, bcl_text* log) {
   size_t bytes = 0;
   if (clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, 0, NULL, &bytes)) return;
   char* text = calloc(bytes + 1, 1);
   if (text && !clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, bytes, text, NULL)) {
-    bcl_text_format(log, "%s", text);
+    bcl_restore_lines(text, source, log);
   }
   free(text);
 }
@@ -51,7 +52,7 @@ static bcl_status compile(const bcl_context* context, const char* source, const 
   cl_program made = clCreateProgramWithSource(context->handle, 1, &source, NULL, &code);
   if (code != CL_SUCCESS) return bcl_fail_opencl(code, "create a program");
   code = clBuildProgram(made, 1, &context->device, options, NULL, NULL);
-  append_log(made, context->device, log);
+  append_log(made, context->device, source, log);
   if (code != CL_SUCCESS) {
     clReleaseProgram(made);
     return bcl_fail(BCL_BUILD_FAILED, "the OpenCL build failed with %s:\n%s", bcl_error_name(code),

@@ -129,11 +129,6 @@ Devices open_devices(const InitOptions& options) {
     DeviceInfo info = describe(*device);
     if (options.device_memory > 0) info.memory = std::min(info.memory, options.device_memory);
     if (adjust_limits) adjust_limits(info);
-    if (getenv("T_GPU")) {
-      info.type = "gpu";
-      info.local_memory = 49152;
-      info.max_group_size = 1024;
-    }  // TUNE
     log.info("device {}: {}", info.id, info.name);
     devices.push_back(std::make_unique<Device>(*device, info, options.profile));
   }

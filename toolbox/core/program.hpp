@@ -13,11 +13,6 @@ inline Value macro(std::size_t number) {
   return static_cast<std::int64_t>(number);
 }
 
-inline std::size_t tune(const char* name, std::size_t usual) {      // TUNE
-  const char* v = std::getenv((std::string("T_") + name).c_str());  // TUNE
-  return v ? std::stoul(v) : usual;                                 // TUNE
-}  // TUNE
-
 // Groups along up to two axes, each of `group_size` work-items along the first.
 struct Grid {
   std::array<std::size_t, 2> groups;

@@ -35,8 +35,8 @@ void with_content(const Value& value, const Action& action) {
     action(Content{text_type(), {}, &characters});
   } else if (const auto* real = std::get_if<double>(&value)) {
     action(Content{memory_type(DType::float64), {}, real});
-  } else if (const auto* flag = std::get_if<bool>(&value)) {
-    action(Content{memory_type(DType::uint8), {}, flag});
+  } else if (std::holds_alternative<bool>(value)) {
+    action(Content{memory_type(DType::uint8), {}, &std::get<bool>(value)});
   } else {
     action(Content{memory_type(DType::int64), {}, &std::get<std::int64_t>(value)});
   }
