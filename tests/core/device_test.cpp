@@ -31,6 +31,15 @@ TEST(Device, AnUnmatchedRequestIsAnError) {
   EXPECT_ERROR(open_device({.device = "0"}), UsageError, "ids such as");
 }
 
+TEST(SourceMark, LivePoclContextsDifferAndNumbersAreReused) {
+  const DeviceInfo pocl{.platform = "Portable Computing Language"};
+  const std::string first = SourceMark(pocl).text();
+  const SourceMark live(pocl);
+  EXPECT_EQ(live.text(), first);
+  EXPECT_NE(SourceMark(pocl).text(), first);
+  EXPECT_EQ(SourceMark(DeviceInfo{.platform = "Another"}).text(), "");
+}
+
 // Returns the profile.
 std::map<std::string, KernelTime> upload_and_scale() {
   constexpr std::size_t items = 1001;

@@ -23,6 +23,7 @@ void check(cl_int code, std::string_view action) {
 
 Device::Device(const bcl_device& device, DeviceInfo info, bool profile)
     : info_(std::move(info)),
+      source_mark_(info_),
       handle_(device.handle),
       profiler_(profile ? std::make_unique<Profiler>() : nullptr) {
   bcl_context* made = nullptr;

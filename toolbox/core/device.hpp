@@ -4,6 +4,7 @@
 #include <span>
 
 #include "profiler.hpp"
+#include "quirks.hpp"
 
 namespace beamcl {
 
@@ -32,6 +33,7 @@ class Device {
   // The largest power of two that the device takes as a group size, up to `wanted`.
   std::size_t group_size(std::size_t wanted) const;
 
+  const SourceMark& source_mark() const { return source_mark_; }
   cl_device_id handle() const { return handle_; }
   bcl_context* context() const { return context_.get(); }
   cl_command_queue queue() const { return queue_.get(); }
@@ -78,6 +80,7 @@ class Device {
   void read_bytes(const Buffer& source, std::span<std::byte> bytes);
 
   DeviceInfo info_;
+  SourceMark source_mark_;
   cl_device_id handle_;
   std::unique_ptr<bcl_context, ReleaseContext> context_;
   std::unique_ptr<Profiler> profiler_;

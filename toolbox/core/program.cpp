@@ -15,7 +15,7 @@ std::string macro_text(const Value& value) {
 
 Program::Program(Device& device, const Defines& defines, std::vector<bcl_source> sources)
     : device_(&device) {
-  std::string macros;
+  std::string macros = device.source_mark().text();
   for (const auto& [name, value] : defines) {
     macros += fmt::format("#define {} {}\n", name, macro_text(value));
   }

@@ -1,0 +1,25 @@
+// Faults of drivers, and what beamcl does about them.
+#pragma once
+
+#include "beamcl/devices.hpp"
+
+namespace beamcl {
+
+// PoCL counts the users of loaded kernels by the hash of their source, and aborts when two queues
+// run one kernel with different grids at once. So each live PoCL context marks its sources with a
+// number of its own: the lowest free one, which keeps the caches useful.
+class SourceMark {
+ public:
+  explicit SourceMark(const DeviceInfo& device);
+  SourceMark(const SourceMark&) = delete;
+  SourceMark& operator=(const SourceMark&) = delete;
+  ~SourceMark();
+
+  // OpenCL C without effect; empty for other drivers.
+  std::string text() const;
+
+ private:
+  int number_ = -1;
+};
+
+}  // namespace beamcl
