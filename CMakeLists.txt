@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(beamcl VERSION 0.1.0 LANGUAGES C CXX)
 
 option(BEAMCL_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(BEAMCL_PYTHON "Build the Python package, in the build folder's python/" OFF)
 option(BEAMCL_C_TOOLBOX_ONLY "Build the C toolbox alone, which needs only OpenCL" OFF)
 option(BEAMCL_WARNINGS_AS_ERRORS "Fail on compiler warnings" OFF)
 
@@ -34,11 +35,15 @@ include(Layers)
 add_subdirectory(toolbox/core)
 add_subdirectory(toolbox/ops)
 add_subdirectory(toolbox/io)
+add_subdirectory(toolbox/extension)
 
 beamcl_add_plugin(ptycho)
 
 beamcl_link_layers()
 add_subdirectory(apps)
+if(BEAMCL_PYTHON)
+  add_subdirectory(bindings)
+endif()
 if(BEAMCL_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -5,6 +5,7 @@
 
 #include "fields.hpp"
 #include "interrupt.hpp"
+#include "loader.hpp"
 #include "output_file.hpp"
 #include "report.hpp"
 #include "run_plugin.hpp"
@@ -39,22 +40,6 @@ void add_fields(CLI::App& command, const std::vector<Field>& fields, Settings& s
   }
 }
 
-// "512M", "1.5GiB", "1000000"
-std::uint64_t parse_bytes(const std::string& typed) {
-  std::string text = lower_case(joined(split(typed, " "), ""));
-  if (text.ends_with('b')) text.resize(text.size() - (text.ends_with("ib") ? 2 : 1));
-  const std::size_t prefix =
-      text.empty() ? std::string::npos : std::string("kmgt").find(text.back());
-  if (prefix != std::string::npos) text.pop_back();
-  char* end = nullptr;
-  const double bytes =
-      std::ldexp(std::strtod(text.c_str(), &end), 10 * static_cast<int>(prefix + 1));
-  if (*end != '\0' || !(bytes >= 1 && bytes < 1e19)) {
-    fail<UsageError>("--device-memory: expected a size such as 512M or 8G, found \"{}\"", typed);
-  }
-  return static_cast<std::uint64_t>(bytes);
-}
-
 void add_plugin(CLI::App& command, const Definition& definition, Action& action) {
   const auto request = std::make_shared<Request>();
   const FileFront& files = definition.files;
@@ -70,11 +55,12 @@ void add_plugin(CLI::App& command, const Definition& definition, Action& action)
   common(command.add_option("--device", request->init.device,
                             "auto (or $BEAMCL_DEVICE), gpu, cpu, acc, all-gpus, ids such as "
                             "0.0,0.1, or reference for the gold code"));
-  common(
-      command.add_option_function<std::string>(
-          "--device-memory",
-          [request](const std::string& text) { request->init.device_memory = parse_bytes(text); },
-          "The most to use on each device, such as 512M or 8G"))
+  common(command.add_option_function<std::string>(
+             "--device-memory",
+             [request](const std::string& text) {
+               request->init.device_memory = parse_size(text, "--device-memory");
+             },
+             "The most to use on each device, such as 512M or 8G"))
       ->type_name("BYTES");
   common(command.add_option("--png", request->png, "A picture of the result"))->type_name("FILE");
   common(command.add_flag("--json", request->json, "Print a summary as one JSON object"));
@@ -110,13 +96,15 @@ void add_simulator(CLI::App& command, const Simulator& simulator, Action& action
 void add_all_commands(CLI::App& program, Action& action) {
   program.description("A portable OpenCL toolbox for X-ray science");
   program.require_subcommand(1);
-  for (const Definition& definition : definitions()) {
+  for (const std::string& name : plugin_names()) {
+    const Definition& definition = find_definition(name);
     add_plugin(*program.add_subcommand(definition.name, definition.summary), definition, action);
   }
   CLI::App* simulate =
       program.add_subcommand("simulate", "Write simulated data with its ground truth");
   simulate->require_subcommand(1);
-  for (const Definition& definition : definitions()) {
+  for (const std::string& name : plugin_names()) {
+    const Definition& definition = find_definition(name);
     if (!definition.simulator) continue;
     add_simulator(*simulate->add_subcommand(definition.name, "Input for beamcl " + definition.name),
                   *definition.simulator, action);
@@ -165,6 +153,7 @@ int parse_and_run(std::vector<std::string> arguments, const std::string& plugin)
   program.option_defaults()->take_last();
   Action action;
   if (plugin.empty()) {
+    load_plugins_from_environment({log_to_terminal});
     add_all_commands(program, action);
   } else {
     program.description(find_definition(plugin).summary);
@@ -186,7 +175,9 @@ int parse_and_run(std::vector<std::string> arguments, const std::string& plugin)
 int run(std::vector<std::string> arguments, const std::string& plugin) {
   watch_for_interrupts();
   try {
-    return parse_and_run(std::move(arguments), plugin);
+    const int status = parse_and_run(std::move(arguments), plugin);
+    if (!std::cout.flush()) throw FileError("cannot write to standard output");
+    return status;
   } catch (const UsageError& error) {
     say(std::string("error: ") + error.what());
     return wrong_usage;

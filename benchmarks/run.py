@@ -7,9 +7,10 @@ from dataclasses import asdict
 from pathlib import Path
 
 import ptycho
+import python_calls
 from harness import Bench, Row, Unavailable
 
-BENCHMARKS = {**ptycho.BENCHMARKS}
+BENCHMARKS = {**ptycho.BENCHMARKS, **python_calls.BENCHMARKS}
 
 
 def is_chosen(name: str, words: list[str]) -> bool:

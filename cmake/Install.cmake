@@ -5,9 +5,12 @@ file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_
 set(CMAKE_INSTALL_RPATH "$ORIGIN;$ORIGIN/${bin_to_lib}")
 
 function(beamcl_install_library target public_headers)
-  set_target_properties(${target} PROPERTIES VERSION ${PROJECT_VERSION}
-                                             SOVERSION ${PROJECT_VERSION_MAJOR})
-  install(TARGETS ${target} EXPORT beamclTargets)
+  set_target_properties(${target} PROPERTIES SOVERSION ${PROJECT_VERSION_MAJOR})
+  # A wheel cannot hold symbolic links.
+  if(SKBUILD)
+    set(links LIBRARY NAMELINK_SKIP)
+  endif()
+  install(TARGETS ${target} EXPORT beamclTargets ${links})
   install(DIRECTORY ${public_headers}/ TYPE INCLUDE)
 endfunction()
 

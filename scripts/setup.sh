@@ -38,13 +38,21 @@ install_python_packages() {
 build_beamcl() {
   local packages=(
     g++ make cmake ocl-icd-opencl-dev libvkfft-dev libclfft-dev libhdf5-dev hdf5-filter-plugin
-    hdf5-plugin-lzf libpng-dev libstb-dev libcli11-dev libfmt-dev nlohmann-json3-dev libgtest-dev
+    bitshuffle libpng-dev libstb-dev libcli11-dev libfmt-dev nlohmann-json3-dev libgtest-dev
     libgmock-dev
   )
   compgen -G '/etc/OpenCL/vendors/*.icd' >/dev/null || packages+=(pocl-opencl-icd)
   install_packages "${packages[@]}"
   cmake -S "$root" -B "$build" -DCMAKE_BUILD_TYPE=Release "$@" >&2
   cmake --build "$build" --parallel "$jobs" ${targets:+--target $targets} >&2
+}
+
+# Also the Python package, which PYTHONPATH then finds in build/python.
+build_with_python() {
+  install_packages swig python3-dev
+  install_python_packages
+  build_beamcl -DBEAMCL_PYTHON=ON -DPython3_EXECUTABLE="$python" "$@"
+  export PYTHONPATH=$build/python
 }
 
 build_programs() {

@@ -17,12 +17,21 @@ find_package(Python3 COMPONENTS Interpreter)
 execute_process(COMMAND ${Python3_EXECUTABLE} -c "import h5py, numpy, PIL, pytest"
                 RESULT_VARIABLE python_lacks_modules ERROR_QUIET)
 file(GLOB_RECURSE python_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.py)
+if(NOT BEAMCL_PYTHON)
+  list(FILTER python_tests EXCLUDE REGEX "^python/")
+endif()
+set(python_environment BEAMCL_BUILD=${PROJECT_BINARY_DIR} PYTHONPATH=${PROJECT_BINARY_DIR}/python
+                       MPLBACKEND=agg)
 foreach(test IN LISTS python_tests)
   add_test(NAME ${test} COMMAND ${Python3_EXECUTABLE} -m pytest -q -rs -p no:cacheprovider ${test}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(${test} PROPERTIES TIMEOUT 900 DISABLED ${python_lacks_modules}
-                       ENVIRONMENT "${environment};BEAMCL_BUILD=${PROJECT_BINARY_DIR}")
+                       ENVIRONMENT "${environment};${python_environment}")
 endforeach()
+if(BEAMCL_PYTHON)
+  # The longest starts first.
+  set_tests_properties(python/test_packaging.py PROPERTIES COST 1000 TIMEOUT 1500)
+endif()
 if(python_lacks_modules)
   message(WARNING "The tests of the programs are off: they need Python with h5py, Pillow and "
                   "pytest, which scripts/test installs.")

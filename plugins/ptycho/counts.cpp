@@ -72,13 +72,12 @@ Summary summarise(const Problem& problem, const Counts& counts) {
   }
   if (summary.total == 0) fail<DataError>("the frames hold no counts in any good pixel");
 
-  std::size_t empty = 0;
   for (std::size_t frame = 0; frame < problem.frames; ++frame) {
-    empty += has_counts(problem, counts, frame) ? 0 : 1;
+    if (!has_counts(problem, counts, frame)) summary.empty_frames.push_back(frame);
   }
-  if (empty > 0) {
-    problem.log.warn("{} of the {} frames are empty; --exclude empty leaves them out", empty,
-                     problem.frames);
+  if (!summary.empty_frames.empty()) {
+    problem.log.warn("{} of the {} frames are empty; --exclude empty leaves them out",
+                     summary.empty_frames.size(), problem.frames);
   }
   return summary;
 }

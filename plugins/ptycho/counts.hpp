@@ -39,6 +39,7 @@ struct Summary {
   std::vector<double> mean_frame;
   double total = 0;
   std::size_t masked_samples = 0;
+  std::vector<std::size_t> empty_frames;
 };
 
 // Throws DataError if there are no counts at all, and warns of empty frames.

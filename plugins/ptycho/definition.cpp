@@ -1,5 +1,4 @@
 #include "algorithms.hpp"
-#include "elements.hpp"
 #include "files.hpp"
 #include "simulate.hpp"
 
@@ -9,25 +8,12 @@ namespace {
 // The iteration nearly doubles any rounding error each time, so only its start can be compared.
 constexpr std::int64_t verified_iterations = 10;
 
-double relative_difference(const Array& array, const Array& gold, std::span<const float> weights) {
-  const auto values = to_vector<Complex>(array);
-  const auto expected = to_vector<Complex>(gold);
-  double difference = 0;
-  double norm = 0;
-  for (std::size_t i = 0; i < expected.size(); ++i) {
-    const double weight = weights.empty() ? 1 : weights[i];
-    difference += weight * std::norm(values.at(i) - expected[i]);
-    norm += weight * std::norm(expected[i]);
-  }
-  return std::sqrt(difference / norm);
-}
-
 // Each pixel of the object counts by the light that fell on it.
 double difference(const Result& result, const Result& gold) {
   const auto coverage = gold.arrays.at("coverage").values<float>();
   return std::max(
       relative_difference(result.arrays.at("object"), gold.arrays.at("object"), coverage),
-      relative_difference(result.arrays.at("probe"), gold.arrays.at("probe"), {}));
+      relative_difference(result.arrays.at("probe"), gold.arrays.at("probe")));
 }
 
 Verification verification() {
@@ -41,24 +27,39 @@ Verification verification() {
           }};
 }
 
+std::vector<Input> inputs() {
+  using Role = Input::Role;
+  return {{"frames", Role::data, "Counts, (frames, rows, columns), with the beam in the middle"},
+          {"positions", Role::required_setup,
+           "Row and column of each window in object pixels, (frames, 2), with any offset"},
+          {"probe", Role::optional_setup, "A starting probe, (rows, columns)"},
+          {"mask", Role::optional_setup, "Nonzero at bad pixels: one frame, or one for each"},
+          {"dark", Role::optional_setup, "A dark frame, or a stack to average"},
+          {"efficiency", Role::optional_setup, "Each pixel's quantum efficiency"},
+          {"monitor", Role::optional_setup, "Each frame's incident intensity"}};
+}
+
+std::vector<Output> outputs() {
+  return {{"object", "The complex transmission, (rows, columns)", true, "coverage"},
+          {"probe", "The complex illumination, (modes, rows, columns)", true},
+          {"coverage", "The probe's intensity summed over the scan"},
+          {"positions", "Each window's corner in the object, (frames, 2)"},
+          {"origin", "The given position of the object's first pixel"},
+          {"residual", "After each iteration; the last is exact", true}};
+}
+
 }  // namespace
 
 Definition definition() {
-  using Role = Input::Role;
   return {.name = "ptycho",
           .summary = "Reconstruct object and probe from a far-field ptychography scan",
           .fields = option_fields().fields(),
-          .inputs = {{"frames", Role::data},
-                     {"positions", Role::required_setup},
-                     {"probe", Role::optional_setup},
-                     {"mask", Role::optional_setup},
-                     {"dark", Role::optional_setup},
-                     {"efficiency", Role::optional_setup},
-                     {"monitor", Role::optional_setup}},
+          .inputs = inputs(),
+          .outputs = outputs(),
           .configure =
-              [](const Devices& devices, const Settings& settings, const Arrays& inputs,
+              [](const Devices& devices, const Settings& settings, const Arrays& arrays,
                  const Log& log) {
-                Problem problem(settings, inputs, log);
+                Problem problem(settings, arrays, log);
                 return devices.empty() ? make_gold(std::move(problem))
                                        : make_solver(std::move(problem), devices);
               },

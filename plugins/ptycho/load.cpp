@@ -176,7 +176,25 @@ void add_side_inputs(const ScanFile& scan, const LoadOptions& options, const std
     add_mask(mask_where(given, [](double bad) { return bad != 0; }), options.mask, shape, inputs);
   }
   if (!options.dark.empty()) inputs["dark"] = read_side_file(options.dark, job).array;
+  if (inputs.contains("dark") && inputs["dark"].size() == 1) {
+    const double level = to_vector<double>(inputs["dark"])[0];
+    inputs["dark"] = to_array(std::vector(shape[1] * shape[2], level), {shape[1], shape[2]});
+  }
   if (!options.probe.empty()) inputs["probe"] = read_probe(options.probe, pixel, shape, job);
+}
+
+// Here, where the frames still have the scan's own numbers.
+void check_monitor(const Arrays& inputs, const std::vector<std::size_t>& kept,
+                   const std::string& file) {
+  if (!inputs.contains("monitor") || inputs.at("monitor").size() != kept.size()) return;
+  const auto monitor = to_vector<double>(inputs.at("monitor"));
+  std::vector<std::string> bad;
+  for (std::size_t i = 0; i < kept.size(); ++i) {
+    if (!(std::isfinite(monitor[i]) && monitor[i] > 0)) bad.push_back(std::to_string(kept[i]));
+  }
+  if (bad.empty()) return;
+  fail<DataError>("{}: the monitor is not positive in some frames; --exclude {} leaves them out",
+                  file, joined(bad, ","));
 }
 
 void add_positions(const ScanFile& scan, const std::vector<std::size_t>& kept, const Pair& pixel,
@@ -210,7 +228,13 @@ Job load(const std::string& input, const Settings& settings, const Log& log) {
   const Location location = locate(input);
   const Hdf5File file(location.file);
   const bool is_ptyd = location.path.empty() && file.has("/chunks");
-  const ScanFile scan = is_ptyd ? read_ptyd(file) : read_cxi(file, location.path);
+  Replaced replaced;
+  for (const auto& [name, value] : settings) {
+    // A given mask adds to the scan's.
+    if (name != "mask" && !value_text(value).empty()) replaced.insert(name);
+  }
+  const ScanFile scan =
+      is_ptyd ? read_ptyd(file, replaced, log) : read_cxi(file, location.path, replaced, log);
   const Shape shape = stack_shape(scan, file.name());
   const Pair pixel = object_pixel(scan, options, shape, file.name());
 
@@ -218,6 +242,7 @@ Job load(const std::string& input, const Settings& settings, const Log& log) {
   add_side_inputs(scan, options, file.name(), shape, pixel, job);
   const Selection selection = read_frames(scan.frames, shape, options.exclude, job.inputs);
   job.inputs["frames"] = selection.frames;
+  check_monitor(job.inputs, selection.kept, file.name());
   add_positions(scan, selection.kept, pixel, file.name(), job);
   for (const auto& source : file.linked_files()) job.sources.push_back(source);
 
@@ -227,11 +252,7 @@ Job load(const std::string& input, const Settings& settings, const Log& log) {
                ? ""
                : fmt::format(" ({} left out)", shape[0] - selection.kept.size()),
            pixel[0] * 1e9, pixel[1] * 1e9);
-  for (const auto& [name, array] : scan.extras) {
-    const bool replaced =
-        (name == "probe" && !options.probe.empty()) || (name == "dark" && !options.dark.empty());
-    if (!replaced) log.info("using the scan's {}", name);
-  }
+  for (const auto& [name, array] : scan.extras) log.info("using the scan's {}", name);
   return job;
 }
 

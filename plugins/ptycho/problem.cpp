@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "counts.hpp"
 #include "elements.hpp"
 
 namespace beamcl::ptycho {
@@ -10,6 +11,7 @@ namespace {
 
 // Kernels index three planes of sums with an int.
 constexpr double most_object_pixels = 6e8;
+constexpr double small_object_pixels = 4e6;
 constexpr std::size_t most_frame_pixels = std::size_t{1} << 26;
 
 void read_frame_shape(const Array& frames, Problem& problem) {
@@ -46,7 +48,9 @@ void place_windows(const Array& array, Problem& problem) {
   const double rows = std::round(last[0] - problem.origin[0]) + static_cast<double>(problem.rows);
   const double columns =
       std::round(last[1] - problem.origin[1]) + static_cast<double>(problem.columns);
-  if (rows * (columns + 32) > most_object_pixels) {
+  // An object that the windows hardly touch would take all memory before it showed the mistake.
+  const double reachable = 100 * static_cast<double>(problem.frames * problem.frame_pixels());
+  if (rows * (columns + 32) > std::clamp(reachable, small_object_pixels, most_object_pixels)) {
     fail<DataError>("the positions span {:.6g} x {:.6g} object pixels, too many; check their units",
                     rows, columns);
   }
@@ -83,17 +87,29 @@ std::vector<std::uint8_t> read_mask(const Array& array, const Problem& problem) 
   return mask;
 }
 
-// A stack of darks is averaged.
+// A stack of darks is averaged. A pixel that is a gap in all of them becomes NaN, which masks it.
 std::vector<float> read_dark(const Array& array, const Problem& problem) {
-  const bool stack = array.shape().size() == 3 && array.size() > 0;
-  const std::size_t count = stack ? array.shape()[0] : 1;
-  std::vector<double> mean(problem.frame_pixels());
-  for (std::size_t i = 0; i < count; ++i) {
-    const auto dark =
-        to_vector<double>(frame_shaped(stack ? slice(array, i) : array, "dark", problem));
-    for (std::size_t p = 0; p < mean.size(); ++p) mean[p] += dark[p] / static_cast<double>(count);
-  }
-  return {mean.begin(), mean.end()};
+  const std::size_t pixels = problem.frame_pixels();
+  frame_shaped(array.shape().size() == 3 && array.size() > 0 ? slice(array, 0) : array, "dark",
+               problem);
+  std::vector<double> sums(pixels);
+  std::vector<double> counted(pixels);
+  with_element_type(array.dtype(), [&]<class T>(T) {
+    if constexpr (std::is_arithmetic_v<T>) {
+      const auto values = array.values<T>();
+      for (std::size_t i = 0; i < values.size(); ++i) {
+        // A processed dark may dip below zero.
+        if (!is_count(std::is_floating_point_v<T> && values[i] < T{} ? T(-values[i]) : values[i]))
+          continue;
+        sums[i % pixels] += static_cast<double>(values[i]);
+        ++counted[i % pixels];
+      }
+    } else {
+      fail<DataError>("dark: expected real numbers, found {}", dtype_name(array.dtype()));
+    }
+  });
+  std::transform(sums.begin(), sums.end(), counted.begin(), sums.begin(), std::divides());
+  return {sums.begin(), sums.end()};
 }
 
 std::vector<float> read_exposure(const Array& array, const Problem& problem) {

@@ -81,7 +81,8 @@ std::optional<double> read_wavelength(const Hdf5File& file) {
                                                           {"joules", 1 / joules_per_kev},
                                                           {"ev", 1e-3},
                                                           {"kev", 1}};
-  if (const auto wavelength = read_length(file, source + "wavelength")) return wavelength;
+  const auto wavelength = read_length(file, source + "wavelength");
+  if (wavelength > 0) return wavelength;
   const auto energy = file.find({source + "energy"});
   if (!energy) return std::nullopt;
   const auto unit = kev_per_unit.find(lower_case(energy->text_attribute("units")));
@@ -105,6 +106,17 @@ std::optional<double> read_distance(const Hdf5File& file, const std::vector<Vect
   return std::abs(along) / length_of(normal) * metres_per_unit(*dataset);
 }
 
+std::optional<Pair> read_pixel(const Hdf5File& file, const std::vector<Vector>& basis) {
+  const auto height = read_length(file, detector + "y_pixel_size");
+  const auto width = read_length(file, detector + "x_pixel_size");
+  if (basis.empty()) return height && width ? std::optional(Pair{*height, *width}) : std::nullopt;
+  const Pair steps{length_of(basis[0]), length_of(basis[1])};
+  if (!height || !width) return steps;
+  // Writers differ on what x and y mean for a turned detector; the basis settles it.
+  return (*width - *height) * (steps[0] - steps[1]) > 0 ? Pair{*width, *height}
+                                                        : Pair{*height, *width};
+}
+
 // The sample moves, so the window moves the other way.
 Pair window_position(const Vector& translation, const std::vector<Vector>& axes) {
   Pair position{};
@@ -118,16 +130,33 @@ Pair window_position(const Vector& translation, const std::vector<Vector>& axes)
   return position;
 }
 
-Arrays read_extras(const Hdf5File& file, bool from_pynx) {
+// Writers leave placeholders here. The scan is still good without a probe.
+std::optional<Array> read_probe(const Hdf5File& file, const Shape& frames, const Log& log) {
+  const auto dataset = file.find({source + "illumination", source + "probe", detector + "probe"});
+  if (!dataset) return std::nullopt;
+  const Shape& shape = dataset->shape();
+  if (shape.size() >= 2 && frames.size() == 3 &&
+      std::equal(shape.end() - 2, shape.end(), &frames[1])) {
+    const Array probe = dataset->read();
+    const auto values = to_vector<std::complex<double>>(probe);
+    if (std::any_of(values.begin(), values.end(), [](auto value) { return value != 0.0; }))
+      return probe;
+  }
+  log.warn("{} is not used as the probe: it is all zero, or not of the frames' shape",
+           dataset->name());
+  return std::nullopt;
+}
+
+Arrays read_extras(const Hdf5File& file, bool from_pynx, const Replaced& replaced) {
   const std::map<std::string, std::vector<std::string>> paths{
       {"mask", {detector + "mask"}},
       {"dark", {detector + "data_dark", detector + "dark"}},
       {"efficiency", {detector + "qe_mask"}},
-      {"monitor", {entry + "data_1/monitor"}},
-      {"probe", {source + "illumination", source + "probe", detector + "probe"}}};
+      {"monitor", {entry + "data_1/monitor"}}};
   Arrays extras;
   for (const auto& [name, candidates] : paths) {
-    if (const auto dataset = file.find(candidates)) extras[name] = dataset->read();
+    const auto dataset = replaced.contains(name) ? std::nullopt : file.find(candidates);
+    if (dataset && element_count(dataset->shape()) > 0) extras[name] = dataset->read();
   }
   if (extras.contains("mask")) {
     constexpr double signal_present = 0x1000;
@@ -140,7 +169,8 @@ Arrays read_extras(const Hdf5File& file, bool from_pynx) {
 
 }  // namespace
 
-ScanFile read_cxi(const Hdf5File& file, const std::string& frames_path) {
+ScanFile read_cxi(const Hdf5File& file, const std::string& frames_path, const Replaced& replaced,
+                  const Log& log) {
   const auto frames = frames_path.empty() ? file.find({entry + "data_1/data", detector + "data"})
                                           : file.dataset(frames_path);
   if (!frames) {
@@ -154,21 +184,15 @@ ScanFile read_cxi(const Hdf5File& file, const std::string& frames_path) {
   const std::vector<Vector> basis = read_basis(file);
   const auto axes = basis.empty() ? std::vector<Vector>{{0, -1, 0}, {-1, 0, 0}} : basis;
 
-  ScanFile scan{.frames = {*frames},
-                .wavelength = read_wavelength(file),
-                .distance = read_distance(file, axes),
-                .extras = read_extras(file, from_pynx)};
+  ScanFile scan{.frames = {*frames}, .extras = read_extras(file, from_pynx, replaced)};
+  if (!replaced.contains("energy")) scan.wavelength = read_wavelength(file);
+  if (!replaced.contains("distance")) scan.distance = read_distance(file, axes);
+  if (!replaced.contains("detector_pixel")) scan.detector_pixel = read_pixel(file, basis);
+  if (!replaced.contains("probe")) {
+    if (const auto probe = read_probe(file, frames->shape(), log)) scan.extras["probe"] = *probe;
+  }
   for (const Vector& translation : translations) {
     scan.positions.push_back(window_position(translation, axes));
-  }
-  const auto height = read_length(file, detector + "y_pixel_size");
-  const auto width = read_length(file, detector + "x_pixel_size");
-  if (height && width) {
-    // Writers differ on what x and y mean for a turned detector; the basis settles it.
-    const bool swap = (*width - *height) * (length_of(axes[0]) - length_of(axes[1])) > 0;
-    scan.detector_pixel = swap ? Pair{*width, *height} : Pair{*height, *width};
-  } else if (!basis.empty()) {
-    scan.detector_pixel = {length_of(basis[0]), length_of(basis[1])};
   }
   return scan;
 }

@@ -75,22 +75,38 @@ void read_chunks(const Hdf5File& file, ScanFile& scan) {
   }
 }
 
+void warn_if_off_centre(const Hdf5File& file, const Shape& frames, const Log& log) {
+  const auto stored = find_value(file, {"/meta/center"});
+  if (!stored || stored->shape() != Shape{2} || frames.size() != 3) return;
+  const auto centre = to_vector<double>(stored->read());
+  const auto offset = [&](std::size_t axis) {
+    return std::abs(centre[axis] - 0.5 * static_cast<double>(frames[axis + 1]));
+  };
+  if (std::max(offset(0), offset(1)) <= 1) return;
+  log.warn("the beam is at ({:g}, {:g}), off the frames' middle, so the probe must carry that tilt",
+           centre[0], centre[1]);
+}
+
 }  // namespace
 
-ScanFile read_ptyd(const Hdf5File& file) {
+ScanFile read_ptyd(const Hdf5File& file, const Replaced& replaced, const Log& log) {
   ScanFile scan;
   read_chunks(file, scan);
+  warn_if_off_centre(file, scan.frames[0].shape(), log);
+  const auto unless_replaced = [&](const char* option, const char* path) {
+    return replaced.contains(option) ? std::nullopt : find_value(file, {path});
+  };
   const auto common = find_value(file, {"/meta/weight2d", "/info/weight2d"});
   if (scan.weights.empty() && common && common->shape().size() == 2) {
     scan.extras["mask"] = mask_where(common->read(), [](double weight) { return !(weight > 0); });
   }
-  if (const auto energy = find_value(file, {"/meta/energy"})) {
+  if (const auto energy = unless_replaced("energy", "/meta/energy")) {
     scan.wavelength = kev_metres / energy->read_number();
   }
-  if (const auto distance = find_value(file, {"/meta/distance"})) {
+  if (const auto distance = unless_replaced("distance", "/meta/distance")) {
     scan.distance = distance->read_number();
   }
-  if (const auto pixel = find_value(file, {"/meta/psize"})) {
+  if (const auto pixel = unless_replaced("detector_pixel", "/meta/psize")) {
     const auto sizes = to_vector<double>(pixel->read());
     scan.detector_pixel = {sizes.front(), sizes.back()};
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <set>
 
 #include "hdf5_reader.hpp"
 #include "text.hpp"
@@ -28,9 +29,13 @@ struct ScanFile {
   Arrays extras;
 };
 
+// The names of the options that the user gave. What they replace is not read, so it may be broken.
+using Replaced = std::set<std::string>;
+
 // `frames_path` may be empty.
-ScanFile read_cxi(const Hdf5File& file, const std::string& frames_path);
-ScanFile read_ptyd(const Hdf5File& file);
+ScanFile read_cxi(const Hdf5File& file, const std::string& frames_path, const Replaced& replaced,
+                  const Log& log);
+ScanFile read_ptyd(const Hdf5File& file, const Replaced& replaced, const Log& log);
 
 // Metres in one unit of a dataset, by its `units` attribute.
 double metres_per_unit(const Dataset& dataset);

@@ -12,8 +12,15 @@ using Workers = std::vector<std::unique_ptr<Worker>>;
 
 // The running residual comes from every step-th frame: 16 frames or more, and 1.6% or more.
 // An odd step seldom keeps to one column of a raster.
-std::size_t sampling_step(std::size_t frames) {
-  return (std::clamp<std::size_t>(frames / 16, 1, 64) - 1) | 1U;
+std::size_t sampling_step(std::size_t frames, const std::vector<std::size_t>& empty) {
+  std::size_t step = (std::clamp<std::size_t>(frames / 16, 1, 64) - 1) | 1U;
+  const auto is_sampled = [&](std::size_t frame) { return frame % step == 0; };
+  // Empty frames say nothing of the fit.
+  while (step > 1 &&
+         2 * static_cast<std::size_t>(std::count_if(empty.begin(), empty.end(), is_sampled)) >
+             frames / step)
+    step -= 2;
+  return step;
 }
 
 double median(std::vector<double> values) {
@@ -111,7 +118,7 @@ class Solver final : public Algorithm {
       history.set_exact(take_residuals(1)[0]);
     };
 
-    const std::size_t step = sampling_step(problem_.frames);
+    const std::size_t step = sampling_step(problem_.frames, summary.empty_frames);
     Stopwatch watch;
     for (std::size_t iteration = 0; history.stop_reason().empty(); ++iteration) {
       worker.iterate(iteration, ranks, syncs(iteration));

@@ -62,6 +62,11 @@ def test_help_and_commands():
     assert run("ptycho", "--version").stdout.startswith("beamcl ")
 
 
+def test_a_lost_summary_is_a_failure():
+    with open("/dev/full", "w") as full:
+        assert subprocess.call(command("beamcl", "devices", "--json"), stdout=full) == 1
+
+
 def test_too_little_device_memory(scan):
     assert "too little device memory" in refusal(write_cxi(scan), "--device-memory", "300K")
     result = reconstruct("scan.cxi", "--device-memory", "0.01GiB", "--iterations", 1)

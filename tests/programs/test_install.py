@@ -1,25 +1,13 @@
 """The installed tree serves programs outside the checkout."""
 
-import subprocess
 from pathlib import Path
 
 import pytest
-from running import BUILD, ROOT
+from running import BUILD, ROOT, build_example, call
 
 pytestmark = pytest.mark.skipif(
     not (BUILD / "cmake_install.cmake").exists(), reason="no build tree"
 )
-
-
-def call(*arguments):
-    done = subprocess.run(list(map(str, arguments)), capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
-
-
-def build_example(name, prefix):
-    call("cmake", "-S", ROOT / "examples" / name, "-B", name, f"-DCMAKE_PREFIX_PATH={prefix}")
-    call("cmake", "--build", name)
 
 
 def test_the_c_toolbox_builds_and_serves_alone(tmp_path):
@@ -35,6 +23,15 @@ def test_a_moved_installation_runs_and_links(tmp_path):
     Path("first").rename("prefix")
     assert "--iterations" in call("prefix/bin/ptycho", "--help")
     headers = {path.stem for path in Path("prefix/include/beamcl").iterdir()}
-    assert headers == {"array", "bcl", "devices", "error", "plugin", "settings"}
+    assert headers == {
+        "array",
+        "bcl",
+        "devices",
+        "error",
+        "extension",
+        "field_list",
+        "plugin",
+        "settings",
+    }
     build_example("cpp_plugin_handle", tmp_path / "prefix")
     assert "found the step" in call("cpp_plugin_handle/reconstruct")

@@ -74,6 +74,12 @@ DIALECTS = {
     "signal-present bit": lambda s: {DETECTOR + "mask": 0x1000 * BAD.astype("u4")},
     "dark": lambda s: {DETECTOR + "data": s.counts + 7 * BAD, DETECTOR + "data_dark": 7 * BAD},
     "PyNX dark": lambda s: {DETECTOR + "data": s.counts + 2.5, DETECTOR + "dark": 2.5 + 0 * BAD},
+    "gaps in a stack of darks": lambda s: {
+        DETECTOR + "data": s.counts + 3,
+        DETECTOR + "data_dark": np.where([BAD, 0 * BAD], 65535, 3).astype("u2"),
+    },
+    "one dark level": lambda s: {DETECTOR + "data": s.counts + 3, DETECTOR + "dark": 3},
+    "placeholders": lambda s: {DETECTOR + "dark": np.zeros(0), SOURCE + "wavelength": 0.0},
     "monitor": lambda s: {
         DETECTOR + "data": s.counts * np.linspace(0.5, 1.5, 49)[:, None, None],
         "entry_1/data_1/monitor": np.linspace(50, 150, 49),
@@ -237,6 +243,7 @@ FAULTS = {
     "distance is missing": lambda s: {DETECTOR + "distance": None},
     'unknown unit "furlong"': lambda s: {DETECTOR + "distance": (1, "furlong")},
     "check their units": lambda s: {TRANSLATION: 1e6 * scans.translation(s.metres)},
+    "too many; check their units": lambda s: {TRANSLATION: 300 * scans.translation(s.metres)},
     "the mask is (38, 45) but the frames are (45, 38)": lambda s: {DETECTOR + "mask": BAD.T},
     "found (45, 38)": lambda s: {DETECTOR + "data": s.counts[0]},
     "expected numbers": lambda s: {DETECTOR + "distance": "far"},
@@ -253,6 +260,58 @@ def test_options_supply_missing_geometry(scan):
     bare = {SOURCE + "energy": None, DETECTOR + "distance": None, DETECTOR + "y_pixel_size": None}
     geometry = ("--energy", scans.KEV, "--distance", scans.DISTANCE, "--detector-pixel", 75e-6)
     assert_same(read(write_cxi(scan, bare), *geometry), read(write_cxi(scan, square)))
+
+
+def test_options_replace_broken_values(scan):
+    expected = read(write_cxi(scan))
+    np.save("probe.npy", scan.guess)
+    np.save("dark.npy", 0 * BAD)
+    broken = {
+        SOURCE + "energy": "9 keV",
+        SOURCE + "illumination": "zone plate",
+        DETECTOR + "distance": (1, "furlong"),
+        DETECTOR + "data_dark": h5py.ExternalLink("absent.h5", "dark"),
+    }
+    files = ("--probe", "probe.npy", "--dark", "dark.npy")
+    geometry = ("--energy", scans.KEV, "--distance", scans.DISTANCE)
+    assert_same(read(write_cxi(scan, broken), *files, *geometry), expected)
+
+
+@pytest.mark.parametrize("placeholder", ["zone plate", np.zeros((45, 38)), np.ones((8, 8))])
+def test_a_useless_stored_probe_gives_way_to_the_estimate(scan, placeholder):
+    result = read(write_cxi(scan, {SOURCE + "illumination": placeholder}))
+    assert "not used as the probe" in result.messages
+    assert_same(result, read(write_cxi(scan, {SOURCE + "illumination": None})))
+
+
+def test_a_bad_monitor_is_named_by_the_scans_own_frame_numbers(scan):
+    monitor = np.where(np.isin(np.arange(49), [3, 20, 22]), 0, 5.0)
+    file = write_cxi(scan, {"entry_1/data_1/monitor": monitor})
+    assert "--exclude 20,22 " in refusal(file, "--exclude", 3)
+
+
+def test_an_off_centre_beam_is_reported(scan):
+    assert "off the" not in read(write_ptyd(scan, None, {"meta/center": [22, 19]})).messages
+    assert "beam is at (25, 19)" in read(write_ptyd(scan, None, {"meta/center": [25, 19]})).messages
+
+
+@pytest.mark.parametrize("name", ["Bitshuffle", "LZ4", "lzf"])
+def test_compression_filters(scan, name, monkeypatch):
+    filters = pytest.importorskip("hdf5plugin")
+    expected = read(write_cxi(scan))
+    with h5py.File(write_cxi(scan, {DETECTOR + "data": None}), "r+") as file:
+        compression = name if name == "lzf" else getattr(filters, name)()
+        file.create_dataset(DETECTOR + "data", data=scan.counts, compression=compression)
+    assert_same(read("scan.cxi"), expected)
+    monkeypatch.setenv("HDF5_PLUGIN_PATH", ".")
+    assert "needs the HDF5 filter" in refusal("scan.cxi")
+
+
+def test_raw_external_storage_is_an_input_too(scan):
+    Path("raw.bin").write_bytes(scan.counts.tobytes())
+    with h5py.File(write_cxi(scan, {DETECTOR + "data": None}), "r+") as file:
+        file.create_dataset(DETECTOR + "data", scan.counts.shape, "u4", external="raw.bin")
+    assert "also an input" in refusal("scan.cxi", "-o", "raw.bin", "--force")
 
 
 def test_cut_and_foreign_files(scan):

@@ -179,6 +179,17 @@ TEST(PtychoPitfalls, AToleranceIsDecidedOnTheExactResidual) {
   EXPECT_NEAR(figure(result, "iterations"), figure(gold, "iterations"), 1);
 }
 
+TEST(PtychoResidual, TheSampleAvoidsEmptyFrames) {
+  Sample sample = ptycho_sample(100, 45, 38);
+  Array& mask = sample.inputs["mask"] = Array(DType::uint8, {100, 45, 38});
+  for (std::size_t frame = 0; frame < 100; frame += 5) {
+    std::fill_n(slice(mask, frame).values<std::uint8_t>().begin(), 45 * 38, 1);
+  }
+  EXPECT_LT(relative_error(reconstruct(sample).arrays.at("residual"),
+                           reconstruct(sample, "reference").arrays.at("residual")),
+            0.1);
+}
+
 TEST(PtychoResidual, EstimatesFollowTheExactCurve) {
   const Sample sample = ptycho_sample(150, 45, 38);
   EXPECT_LT(relative_error(reconstruct(sample).arrays.at("residual"),

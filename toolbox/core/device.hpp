@@ -51,7 +51,7 @@ class Device {
   std::uint64_t used_memory() const { return bcl_allocated_bytes(context()); }
   std::uint64_t free_memory() const { return info_.memory - used_memory(); }
 
-  // These two wait. For large uploads there is Uploader.
+  // Reads and writes wait. For large uploads there is Uploader.
   template <class T>
   void write(const Buffer& target, const std::vector<T>& values) {
     write_bytes(target, std::as_bytes(std::span(values)));
@@ -60,6 +60,8 @@ class Device {
   void read(const Buffer& source, std::vector<T>& values) {
     read_bytes(source, std::as_writable_bytes(std::span(values)));
   }
+  void write_bytes(const Buffer& target, std::span<const std::byte> bytes);
+  void read_bytes(const Buffer& source, std::span<std::byte> bytes);
   void zero(const Buffer& target);
   void copy(const Buffer& source, const Buffer& target);
   void finish();
@@ -75,9 +77,6 @@ class Device {
   struct ReleaseContext {
     void operator()(bcl_context* context) const { bcl_release_context(context); }
   };
-
-  void write_bytes(const Buffer& target, std::span<const std::byte> bytes);
-  void read_bytes(const Buffer& source, std::span<std::byte> bytes);
 
   DeviceInfo info_;
   SourceMark source_mark_;

@@ -20,6 +20,7 @@ DeviceInfo describe(const bcl_device& device) {
 class Discovery {
  public:
   Discovery() {
+    note_opencl_started();
     check(bcl_discover(&list_));
     for (std::size_t i = 0; i < bcl_device_count(list_); ++i)
       all.push_back(bcl_device_at(list_, i));

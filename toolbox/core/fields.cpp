@@ -64,7 +64,22 @@ Value parse_value(const Field& field, const std::string& text, const std::string
   fail_type(field, text, label);
 }
 
-Settings resolve(const std::vector<Field>& fields, const Settings& given) {
+std::uint64_t parse_size(const std::string& typed, const std::string& label) {
+  std::string text = lower_case(joined(split(typed, " "), ""));
+  if (text.ends_with('b')) text.resize(text.size() - (text.ends_with("ib") ? 2 : 1));
+  const std::size_t prefix =
+      text.empty() ? std::string::npos : std::string("kmgt").find(text.back());
+  if (prefix != std::string::npos) text.pop_back();
+  char* end = nullptr;
+  const double bytes =
+      std::ldexp(std::strtod(text.c_str(), &end), 10 * static_cast<int>(prefix + 1));
+  if (*end != '\0' || !(bytes >= 1 && bytes < 1e19)) {
+    fail<UsageError>("{}: expected a size such as 512M or 8G, found \"{}\"", label, typed);
+  }
+  return static_cast<std::uint64_t>(bytes);
+}
+
+Settings detail::resolve(const std::vector<Field>& fields, const Settings& given) {
   Settings resolved;
   std::vector<std::string> names;
   for (const Field& field : fields) {

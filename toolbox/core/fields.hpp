@@ -1,80 +1,18 @@
-// One list of fields ties a typed settings struct to flags, help text and stored settings.
+// Checking settings against their fields.
 #pragma once
 
-#include <algorithm>
-#include <functional>
-#include <type_traits>
-
-#include "beamcl/settings.hpp"
+#include "beamcl/field_list.hpp"
 
 namespace beamcl {
 
-// Checks names, types and ranges, and fills in defaults. Throws UsageError.
-Settings resolve(const std::vector<Field>& fields, const Settings& given);
+using detail::resolve;
+
 // The value in the field's own type. `label` is what errors call it.
 Value checked_value(const Field& field, const Value& value, const std::string& label);
 // Likewise, from text that a user typed.
 Value parse_value(const Field& field, const std::string& text, const std::string& label);
 
-template <class Struct>
-class FieldList {
- public:
-  // Members are bool, integer, double, string, optional<double>, or an enum whose values number
-  // the field's choices. The struct's initialisers are the defaults.
-  template <class T>
-  FieldList& add(T Struct::*member, Field field) {
-    static const Struct defaults{};
-    field.default_value = to_value(defaults.*member, field);
-    field.type = field.default_value ? static_cast<Field::Type>(field.default_value->index())
-                                     : Field::Type::real;
-    setters_.push_back([member, field](Struct& target, const Value& value) {
-      target.*member = from_value<T>(value, field);
-    });
-    fields_.push_back(std::move(field));
-    return *this;
-  }
-
-  const std::vector<Field>& fields() const { return fields_; }
-
-  Struct parse(const Settings& given) const {
-    const Settings settings = resolve(fields_, given);
-    Struct target{};
-    for (std::size_t i = 0; i < fields_.size(); ++i) {
-      const auto found = settings.find(fields_[i].name);
-      if (found != settings.end()) setters_[i](target, found->second);
-    }
-    return target;
-  }
-
- private:
-  template <class T>
-  static std::optional<Value> to_value(const T& member, const Field& field) {
-    if constexpr (std::is_enum_v<T>) {
-      return field.choices.at(static_cast<std::size_t>(member));
-    } else if constexpr (std::is_integral_v<T> && !std::is_same_v<T, bool>) {
-      return static_cast<std::int64_t>(member);
-    } else {
-      return member;
-    }
-  }
-
-  template <class T>
-  static T from_value(const Value& value, const Field& field) {
-    if constexpr (std::is_enum_v<T>) {
-      const auto& names = field.choices;
-      return static_cast<T>(std::find(names.begin(), names.end(), std::get<std::string>(value)) -
-                            names.begin());
-    } else if constexpr (std::is_integral_v<T> && !std::is_same_v<T, bool>) {
-      return static_cast<T>(std::get<std::int64_t>(value));
-    } else if constexpr (std::is_same_v<T, std::optional<double>>) {
-      return std::get<double>(value);
-    } else {
-      return std::get<T>(value);
-    }
-  }
-
-  std::vector<Field> fields_;
-  std::vector<std::function<void(Struct&, const Value&)>> setters_;
-};
+// Bytes, from "512M", "1.5GiB" or "1000000".
+std::uint64_t parse_size(const std::string& typed, const std::string& label);
 
 }  // namespace beamcl

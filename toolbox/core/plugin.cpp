@@ -41,6 +41,7 @@ struct Plugin::State {
   bool executing = false;
 
   void require_idle(const char* call) const {
+    if (devices && !devices->empty()) require_unforked();
     if (executing) fail<StateError>("{}() cannot be called while execute() runs", call);
   }
   void require_init(const char* call) const {
@@ -81,7 +82,12 @@ struct Plugin::State {
 
 Plugin::Plugin(const std::string& name) : state_(new State{find_definition(name)}) {}
 
-Plugin::~Plugin() = default;
+Plugin::~Plugin() {
+  // In a forked child, releasing the parent's OpenCL objects would hang.
+  if (state_->devices && !state_->devices->empty() && forked_since_opencl_started()) {
+    [[maybe_unused]] const State* abandoned = state_.release();
+  }
+}
 
 const std::vector<Field>& Plugin::fields() const {
   return state_->definition.fields;
@@ -148,27 +154,6 @@ std::vector<DeviceInfo> Plugin::devices() const {
 Settings Plugin::settings() const {
   state_->require_configure("settings");
   return state_->settings;
-}
-
-std::vector<std::string> plugin_names() {
-  std::vector<std::string> names;
-  for (const Definition& definition : definitions()) names.push_back(definition.name);
-  return names;
-}
-
-const Definition& find_definition(const std::string& name) {
-  for (const Definition& definition : definitions()) {
-    if (definition.name == name) return definition;
-  }
-  fail<UsageError>("unknown plugin \"{}\"; {}", name, suggestion(name, plugin_names()));
-}
-
-Arrays data_among(const Definition& definition, const Arrays& inputs) {
-  Arrays data;
-  for (const Input& input : definition.inputs) {
-    if (input.role == Input::Role::data) data[input.name] = inputs.at(input.name);
-  }
-  return data;
 }
 
 std::string version() {

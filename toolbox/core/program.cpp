@@ -47,6 +47,14 @@ void Kernel::set_bytes(cl_uint index, std::size_t bytes, const void* value) {
   if (code != CL_SUCCESS) check(code, fmt::format("set argument {} of \"{}\"", index, name_));
 }
 
+void Kernel::require_argument_count(std::size_t count) const {
+  cl_uint expected = 0;
+  check(clGetKernelInfo(kernel_.get(), CL_KERNEL_NUM_ARGS, sizeof expected, &expected, nullptr),
+        "query a kernel");
+  if (count != expected)
+    fail<DeviceError>("\"{}\" takes {} arguments, not {}", name_, expected, count);
+}
+
 void Kernel::launch(const Grid& grid) {
   if (grid.groups[0] == 0 || grid.groups[1] == 0) return;
   const std::array<std::size_t, 2> global{grid.groups[0] * grid.group_size, grid.groups[1]};

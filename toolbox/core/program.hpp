@@ -35,6 +35,16 @@ class Kernel {
     launch(grid);
   }
 
+  // For argument lists that are known only at run time.
+  template <class Variant>
+  void run(const Grid& grid, const std::vector<Variant>& arguments) {
+    require_argument_count(arguments.size());
+    for (cl_uint index = 0; index < arguments.size(); ++index) {
+      std::visit([&](const auto& argument) { set(index, argument); }, arguments[index]);
+    }
+    launch(grid);
+  }
+
   // Registers can hold this below the device's limit.
   std::size_t max_group_size() const;
 
@@ -44,6 +54,8 @@ class Kernel {
     if constexpr (std::is_same_v<T, Buffer>) {
       cl_mem handle = argument.handle();
       set_bytes(index, sizeof(cl_mem), &handle);
+    } else if constexpr (std::is_same_v<T, std::shared_ptr<Buffer>>) {
+      argument ? set(index, *argument) : set(index, Buffer());
     } else {
       const auto number =
           static_cast<std::conditional_t<std::is_integral_v<T>, cl_int, cl_float>>(argument);
@@ -51,6 +63,7 @@ class Kernel {
     }
   }
   void set_bytes(cl_uint index, std::size_t bytes, const void* value);
+  void require_argument_count(std::size_t count) const;
   void launch(const Grid& grid);
 
   Device* device_;

@@ -5,6 +5,11 @@
 
 namespace beamcl {
 
+// Drivers' threads do not survive a fork, so their calls hang in the child.
+void note_opencl_started();
+bool forked_since_opencl_started();
+void require_unforked();
+
 // PoCL counts the users of loaded kernels by the hash of their source, and aborts when two queues
 // run one kernel with different grids at once. So each live PoCL context marks its sources with a
 // number of its own: the lowest free one, which keeps the caches useful.

@@ -112,16 +112,17 @@ Box Figure::next_panel(const std::string& title) {
   return panel;
 }
 
-void Figure::add_image(const std::string& title, const Array& image, std::array<double, 2> pixel,
-                       Colours colours) {
+void Figure::add_image(const std::string& title, const Array& image,
+                       std::optional<std::array<double, 2>> metres, Colours colours) {
   Box box = next_panel(title);
   const Picture picture(image);
   if (picture.part.width == 0) return;
+  const auto pixel = metres.value_or(std::array{1.0, 1.0});
   const double height = picture.part.height * pixel[0];
   const double width = picture.part.width * pixel[1];
-  const double metres_per_dot = std::max(height, width) / panel_side;
-  box.height = std::max(1, static_cast<int>(std::lround(height / metres_per_dot)));
-  box.width = std::max(1, static_cast<int>(std::lround(width / metres_per_dot)));
+  const double length_per_dot = std::max(height, width) / panel_side;
+  box.height = std::max(1, static_cast<int>(std::lround(height / length_per_dot)));
+  box.width = std::max(1, static_cast<int>(std::lround(width / length_per_dot)));
   for (int y = 0; y < box.height; ++y) {
     for (int x = 0; x < box.width; ++x) {
       const double fraction = (picture.at(x, y, box) - picture.low) / (picture.high - picture.low);
@@ -131,7 +132,7 @@ void Figure::add_image(const std::string& title, const Array& image, std::array<
   }
   canvas_.outline(box);
   add_colour_bar(box, picture.low, picture.high, colours);
-  add_scale_bar(box, metres_per_dot);
+  add_scale_bar(box, length_per_dot, metres.has_value());
 }
 
 void Figure::add_colour_bar(Box beside, double low, double high, Colours colours) {
@@ -148,11 +149,13 @@ void Figure::add_colour_bar(Box beside, double low, double high, Colours colours
   }
 }
 
-void Figure::add_scale_bar(Box under, double metres_per_dot) {
-  const double metres = round_number(0.35 * panel_side * metres_per_dot);
-  const Box bar{under.left, under.bottom() + 18, static_cast<int>(metres / metres_per_dot), 6};
+void Figure::add_scale_bar(Box under, double length_per_dot, bool in_metres) {
+  const double length =
+      round_number(std::max(0.35 * panel_side * length_per_dot, in_metres ? 0.0 : 1.0));
+  const Box bar{under.left, under.bottom() + 18, static_cast<int>(length / length_per_dot), 6};
   canvas_.fill(bar, Canvas::black);
-  canvas_.text(bar.right() + 10, bar.top - 4, length_text(metres), Align::left);
+  canvas_.text(bar.right() + 10, bar.top - 4,
+               in_metres ? length_text(length) : fmt::format("{:.0f} px", length), Align::left);
 }
 
 void Figure::add_log_curve(const std::string& title, const std::vector<double>& values,

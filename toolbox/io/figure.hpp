@@ -1,6 +1,8 @@
 // A row of labelled panels.
 #pragma once
 
+#include <optional>
+
 #include "beamcl/array.hpp"
 #include "canvas.hpp"
 
@@ -12,10 +14,10 @@ class Figure {
  public:
   explicit Figure(int panels);
 
-  // With a colour bar and a scale bar. `pixel` is a row's height and a column's width in metres.
+  // With a colour bar and a scale bar. `metres` is a pixel's height and width, if known.
   // NaN is blank, and blank margins are cut.
-  void add_image(const std::string& title, const Array& image, std::array<double, 2> pixel,
-                 Colours colours);
+  void add_image(const std::string& title, const Array& image,
+                 std::optional<std::array<double, 2>> metres, Colours colours);
   // Against 1, 2, 3, ... on a logarithmic axis.
   void add_log_curve(const std::string& title, const std::vector<double>& values,
                      const std::string& x_label);
@@ -25,7 +27,7 @@ class Figure {
  private:
   Box next_panel(const std::string& title);
   void add_colour_bar(Box beside, double low, double high, Colours colours);
-  void add_scale_bar(Box under, double metres_per_dot);
+  void add_scale_bar(Box under, double length_per_dot, bool in_metres);
 
   Canvas canvas_;
   int used_ = 0;

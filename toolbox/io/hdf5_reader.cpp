@@ -218,20 +218,31 @@ void Dataset::require_sources(const Hdf5Handle& creation) const {
       fail<FileError>("{}: its source {}::{} is missing", name(), source, path);
     }
     file_.state_->files.insert(found);
+    const Dataset stored = Hdf5File(found).dataset(path);
+    stored.require_filters({H5Dget_create_plist(stored.handle_->get()), name()});
   }
 }
 
 void Dataset::require_readable() const {
   const Hdf5Handle creation(H5Dget_create_plist(handle_->get()), name());
   if (H5Pget_layout(creation.get()) == H5D_VIRTUAL) require_sources(creation);
+  require_filters(creation);
+  for (int i = 0; i < H5Pget_external_count(creation.get()); ++i) {
+    std::array<char, 4096> raw_file{};
+    H5Pget_external(creation.get(), i, raw_file.size() - 1, raw_file.data(), nullptr, nullptr);
+    file_.state_->files.insert(raw_file.data());
+  }
+}
+
+void Dataset::require_filters(const Hdf5Handle& creation) const {
   for (int i = 0; i < H5Pget_nfilters(creation.get()); ++i) {
     std::array<char, 64> label{};
     const H5Z_filter_t filter = H5Pget_filter2(creation.get(), i, nullptr, nullptr, nullptr,
                                                label.size() - 1, label.data(), nullptr);
     if (H5Zfilter_avail(filter) > 0) continue;
     fail<FileError>(
-        "{}: needs the HDF5 filter {} ({}).\nInstall its plugin (hdf5-filter-plugin has LZ4 and "
-        "bitshuffle, hdf5-plugin-lzf has LZF), or set HDF5_PLUGIN_PATH.",
+        "{}: needs the HDF5 filter {} ({}).\nInstall it (on Debian or Ubuntu, bitshuffle has "
+        "bitshuffle and LZF, and hdf5-filter-plugin has LZ4), or set HDF5_PLUGIN_PATH.",
         name(), filter, label.data());
   }
 }

@@ -57,6 +57,7 @@ class Dataset {
   friend class Hdf5File;
   Dataset(Hdf5File file, std::string path, const Hdf5Handle& handle);
   void require_readable() const;
+  void require_filters(const Hdf5Handle& creation) const;
   void require_sources(const Hdf5Handle& creation) const;
 
   Hdf5File file_;

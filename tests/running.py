@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import h5py
 
-ROOT = Path(__file__).resolve().parents[2]
+ROOT = Path(__file__).resolve().parents[1]
 BUILD = Path(os.environ.get("BEAMCL_BUILD", ROOT / "build")).resolve()
 
 
@@ -22,6 +22,18 @@ def run(program, *arguments, status=0, env=None, **options):
     )
     assert done.returncode == status, done.stderr
     return done
+
+
+def call(*arguments, **options):
+    """The standard output of any command, which must succeed."""
+    done = subprocess.run(list(map(str, arguments)), capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def build_example(name, prefix):
+    call("cmake", "-S", ROOT / "examples" / name, "-B", name, f"-DCMAKE_PREFIX_PATH={prefix}")
+    call("cmake", "--build", name)
 
 
 def read_result(path):

@@ -1,4 +1,4 @@
-"""These tests run the built programs, and judge their files with h5py and NumPy."""
+"""These tests run the built programs and the Python package, and judge them with h5py and NumPy."""
 
 import os
 from pathlib import Path

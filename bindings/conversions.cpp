@@ -1,0 +1,156 @@
+#include "conversions.hpp"
+
+#include "buffers.hpp"
+
+namespace beamcl::python {
+namespace {
+
+const char* exception_class(const std::exception& error) {
+  if (dynamic_cast<const UsageError*>(&error)) return "UsageError";
+  if (dynamic_cast<const StateError*>(&error)) return "StateError";
+  if (dynamic_cast<const DataError*>(&error)) return "DataError";
+  if (dynamic_cast<const FileError*>(&error)) return "FileError";
+  if (dynamic_cast<const DeviceMemoryError*>(&error)) return "DeviceMemoryError";
+  if (dynamic_cast<const DeviceError*>(&error)) return "DeviceError";
+  if (dynamic_cast<const NumericalError*>(&error)) return "NumericalError";
+  return "Error";
+}
+
+Value value_of(PyObject* object, const std::string& name) {
+  if (PyBool_Check(object)) return object == Py_True;
+  if (PyFloat_Check(object)) return PyFloat_AsDouble(object);
+  if (PyLong_Check(object)) {
+    int overflow = 0;
+    const std::int64_t integer = PyLong_AsLongLongAndOverflow(object, &overflow);
+    if (overflow != 0) fail<UsageError>("{}: the number is too large", name);
+    return integer;
+  }
+  if (!PyUnicode_Check(object)) {
+    fail<UsageError>("{}: expected a number, a flag or text, found {}", name,
+                     Py_TYPE(object)->tp_name);
+  }
+  std::string text;
+  from_python(object, text);
+  return text;
+}
+
+template <class Action>
+void for_each_item(PyObject* dictionary, const Action& action) {
+  const Reference items = owned(PyMapping_Items(dictionary));
+  for (Py_ssize_t i = 0; i < PyList_Size(items.get()); ++i) {
+    PyObject* key = nullptr;
+    PyObject* value = nullptr;
+    if (!PyArg_ParseTuple(PyList_GetItem(items.get(), i), "OO", &key, &value)) throw PythonError();
+    std::string name;
+    from_python(key, name);
+    action(name, value);
+  }
+}
+
+// Structs cross as tuples, in the order of the package's named tuples.
+template <class... Parts>
+Reference tuple_of(const Parts&... parts) {
+  return owned(PyTuple_Pack(sizeof...(parts), to_python(parts).get()...));
+}
+
+}  // namespace
+
+// Messages hold file names, which need not be UTF-8.
+Reference to_python(const std::string& text) {
+  return owned(PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), "replace"));
+}
+
+Reference to_python(const Value& value) {
+  return std::visit([](const auto& held) { return to_python(held); }, value);
+}
+
+Reference to_python(const std::optional<Value>& value) {
+  return value ? to_python(*value) : owned(Py_NewRef(Py_None));
+}
+
+Reference to_python(const Array& array) {
+  return export_array(array);
+}
+
+Reference to_python(const DeviceInfo& device) {
+  return tuple_of(device.id, device.name, device.type, device.vendor, device.platform,
+                  device.driver, device.fp64, device.compute_units, device.max_group_size,
+                  device.memory, device.max_allocation, device.local_memory);
+}
+
+Reference to_python(const Message& message) {
+  return tuple_of(message.level == LogLevel::warning, message.text);
+}
+
+Reference to_python(const KernelTime& time) {
+  return tuple_of(time.device, time.kernel, time.launches, time.seconds);
+}
+
+Reference to_python(const Field& field) {
+  return tuple_of(field.name, field.help, field.unit, field.lowest, field.highest, field.choices,
+                  static_cast<int>(field.type), field.default_value);
+}
+
+Reference to_python(const Input& input) {
+  return tuple_of(input.name, input.help, input.role == Input::Role::data,
+                  input.role != Input::Role::optional_setup);
+}
+
+Reference to_python(const Output& output) {
+  return tuple_of(output.name, output.help, output.plotted, output.weights);
+}
+
+void raise_current_exception() {
+  try {
+    throw;
+  } catch (const std::bad_alloc&) {
+    PyErr_NoMemory();
+  } catch (const std::exception& error) {
+    const Reference module(PyImport_ImportModule("beamcl._errors"));
+    const Reference type(module ? PyObject_GetAttrString(module.get(), exception_class(error))
+                                : nullptr);
+    if (type) PyErr_Format(type.get(), "%s", error.what());
+  }
+}
+
+void from_python(PyObject* object, std::string& text) {
+  PyObject* encoded = nullptr;
+  if (!PyUnicode_FSConverter(object, &encoded)) throw PythonError();
+  text = PyBytes_AsString(owned(encoded).get());
+}
+
+void from_python(PyObject* object, Settings& settings) {
+  for_each_item(object, [&](const std::string& name, PyObject* value) {
+    settings[name] = value_of(value, name);
+  });
+}
+
+void from_python(PyObject* object, Arrays& arrays) {
+  for_each_item(object, [&](const std::string& name, PyObject* value) {
+    arrays[name] = borrow_array(value);
+  });
+}
+
+void from_python(PyObject* object, ProgressCallback& callback) {
+  callback = [object](const Progress& progress) {
+    const HoldGil gil;
+    const Reference arguments = tuple_of(progress.done, progress.total, progress.figures);
+    return owned(PyObject_CallObject(object, arguments.get())).get() != Py_False;
+  };
+}
+
+Reference to_python(const Job& job) {
+  return tuple_of(job.inputs, job.metadata);
+}
+
+Reference to_python(const Definition& definition) {
+  return tuple_of(definition.summary, definition.fields, definition.inputs, definition.outputs,
+                  definition.files.input_help, definition.files.fields);
+}
+
+Reference to_python(const TimedResult& timed) {
+  const Result& result = timed.result;
+  return tuple_of(result.arrays, result.figures, result.cancelled, result.profile, timed.seconds);
+}
+
+}  // namespace beamcl::python

@@ -1,0 +1,51 @@
+// What SWIG wraps. Nothing here knows of Python, or of any one plugin.
+#pragma once
+
+#include "definition.hpp"
+
+namespace beamcl {
+namespace python {
+
+struct Message {
+  beamcl::LogLevel level;
+  std::string text;
+};
+
+struct TimedResult {
+  beamcl::Result result;
+  double seconds;
+};
+
+class Handle {
+ public:
+  explicit Handle(const std::string& name);
+  ~Handle();
+
+  void init(const std::string& device, unsigned long long device_memory, bool profile);
+  void configure(const beamcl::Settings& settings, const beamcl::Arrays& inputs);
+  // Calls `progress` at most once in `interval` seconds, since each call must wait for the GIL.
+  beamcl::python::TimedResult execute(const beamcl::Arrays& data,
+                                      const beamcl::ProgressCallback& progress, double interval);
+  void clean();
+  std::vector<beamcl::DeviceInfo> devices() const;
+  beamcl::Settings settings() const;
+
+ private:
+  beamcl::Plugin plugin_;
+};
+
+std::string library_version();
+std::vector<beamcl::DeviceInfo> all_devices();
+std::vector<std::string> all_plugins();
+beamcl::Definition describe(const std::string& plugin);
+std::string load_library(const std::string& path);
+void load_libraries_from_environment();
+beamcl::Job read_inputs(const std::string& plugin, const std::string& source,
+                        const beamcl::Settings& options);
+beamcl::Array read_array(const std::string& source);
+unsigned long long device_memory_bytes(const std::string& text);
+// What was logged since the last call.
+std::vector<beamcl::python::Message> take_messages();
+
+}  // namespace python
+}  // namespace beamcl

@@ -1,0 +1,47 @@
+"""A portable OpenCL toolbox for X-ray science.
+
+Each plugin is a function for one run, such as `ptycho`, and a class for many, such as `Ptycho`.
+Messages go to the logger "beamcl". Importing does not start OpenCL.
+"""
+
+from . import _generated, _loading, io
+from ._description import plugin_names
+from ._errors import (
+    DataError,
+    DeviceError,
+    DeviceMemoryError,
+    Error,
+    FileError,
+    NumericalError,
+    StateError,
+    UsageError,
+)
+from ._generated import *  # noqa: F403
+from ._library import native as _compiled
+from ._loading import load_plugin
+from ._plugin import Device, Plugin, Progress, devices
+from ._result import KernelTime, Result
+
+__all__ = [
+    "DataError",
+    "Device",
+    "DeviceError",
+    "DeviceMemoryError",
+    "Error",
+    "FileError",
+    "KernelTime",
+    "NumericalError",
+    "Plugin",
+    "Progress",
+    "Result",
+    "StateError",
+    "UsageError",
+    "devices",
+    "io",
+    "load_plugin",
+    "plugin_names",
+]
+__all__ += _generated.__all__
+__version__: str = _compiled.library_version()
+
+_loading.publish_other_plugins()

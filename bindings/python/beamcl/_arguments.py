@@ -1,0 +1,59 @@
+"""From what users pass to what the library takes."""
+
+import difflib
+import functools
+import inspect
+import os
+from collections.abc import Callable, Collection, Iterable
+from typing import Any, ParamSpec, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ._errors import DataError, UsageError
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+# The nearest type that the library has.
+_STAND_INS = {"?": "u1", "e": "f4", "g": "f8", "G": "c16"}
+
+
+def as_array(name: str, value: ArrayLike) -> NDArray[Any]:
+    """Copies only what is strided, misaligned, byte-swapped or of a type the library lacks."""
+    if isinstance(value, np.ma.MaskedArray) and np.ma.is_masked(value):
+        raise DataError(f"{name}: a masked array's mask would be lost; pass its data and its mask")
+    try:
+        array = np.asarray(value)
+    except ValueError as error:
+        raise DataError(f"{name}: {error}") from None
+    if array.dtype.kind not in "buifc":
+        raise DataError(f"{name}: expected an array of numbers, found {array.dtype}")
+    dtype = np.dtype(_STAND_INS.get(array.dtype.char, array.dtype.char))
+    array = np.asarray(array, dtype, order="C")
+    return (array if array.flags.aligned else array.copy()).view(dtype)
+
+
+def as_setting(value: object) -> object:
+    if isinstance(value, np.generic | np.ndarray) and value.ndim == 0:
+        return value.item()
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
+def check_keywords(given: Iterable[str], known: Collection[str]) -> None:
+    for name in given:
+        if name not in known:
+            near = difflib.get_close_matches(name, known, n=1)
+            hint = f'did you mean "{near[0]}"?' if near else f"expected one of {', '.join(known)}"
+            raise UsageError(f'unknown keyword "{name}"; {hint}')
+
+
+def suggests_keywords(function: Callable[P, T]) -> Callable[P, T]:
+    known = [name for name in inspect.signature(function).parameters if name != "self"]
+
+    @functools.wraps(function)
+    def checked(*arguments: P.args, **keywords: P.kwargs) -> T:
+        check_keywords(keywords, known)
+        return function(*arguments, **keywords)
+
+    return checked

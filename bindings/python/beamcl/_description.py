@@ -1,0 +1,64 @@
+"""What a plugin says of itself."""
+
+import functools
+from typing import NamedTuple
+
+from ._library import call, native
+
+
+class Field(NamedTuple):
+    name: str
+    help: str
+    unit: str
+    lowest: float
+    highest: float
+    choices: list[str]
+    type_index: int
+    default: bool | int | float | str | None
+
+    @property
+    def type_name(self) -> str:
+        return ("bool", "int", "float", "str")[self.type_index]
+
+
+class Input(NamedTuple):
+    name: str
+    help: str
+    is_data: bool
+    is_required: bool
+
+
+class Output(NamedTuple):
+    name: str
+    help: str
+    plotted: bool
+    weights: str
+
+
+class Description(NamedTuple):
+    name: str
+    summary: str
+    fields: list[Field]
+    inputs: list[Input]
+    outputs: list[Output]
+    file_help: str
+    file_fields: list[Field]
+
+
+def plugin_names() -> list[str]:
+    """The built-in plugins, and those loaded so far."""
+    return call(native.all_plugins)
+
+
+@functools.cache
+def describe(name: str) -> Description:
+    summary, fields, inputs, outputs, file_help, file_fields = call(native.describe, name)
+    return Description(
+        name,
+        summary,
+        [Field(*field) for field in fields],
+        [Input(*item) for item in inputs],
+        [Output(*item) for item in outputs],
+        file_help,
+        [Field(*field) for field in file_fields],
+    )

@@ -1,0 +1,81 @@
+"""Loads the compiled module, and keeps calls into it safe."""
+
+import atexit
+import logging
+import os
+import threading
+from collections.abc import Callable
+from typing import ParamSpec, TypeVar
+
+from ._errors import StateError
+
+_PACKAGES = {
+    "libOpenCL": "ocl-icd-libopencl1",
+    "libclFFT": "libclfft-dev",
+    "libfmt": "libfmt-dev",
+    "libhdf5": "libhdf5-dev",
+    "libpng": "libpng-dev",
+}
+
+try:
+    from . import _native as native
+except ImportError as error:
+    for library, package in _PACKAGES.items():
+        if str(error).startswith(library):
+            raise ImportError(f"{error}. On Debian or Ubuntu: apt install {package}") from error
+    raise
+
+__all__ = ["call", "forward_messages", "is_exiting", "native"]
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+_logger = logging.getLogger("beamcl")
+_gate = threading.Condition()
+_threads_inside: list[int] = []
+_exiting = False
+
+
+def forward_messages() -> None:
+    for is_warning, text in native.take_messages():
+        _logger.log(logging.WARNING if is_warning else logging.INFO, "%s", text)
+
+
+def is_exiting() -> bool:
+    """Whether this thread must leave the library because Python is shutting down."""
+    return _exiting and threading.current_thread() is not threading.main_thread()
+
+
+def call(function: Callable[P, T], *arguments: P.args, **keywords: P.kwargs) -> T:
+    """Every call that gives up the GIL goes through here."""
+    thread = threading.get_ident()
+    try:
+        with _gate:
+            _threads_inside.append(thread)
+            if is_exiting():
+                raise StateError("Python is shutting down")
+        return function(*arguments, **keywords)
+    finally:
+        with _gate:
+            if thread in _threads_inside:
+                _threads_inside.remove(thread)
+            _gate.notify_all()
+        forward_messages()
+
+
+@atexit.register
+def _wait_for_daemon_threads() -> None:
+    """One still inside the library would crash when drivers unload or it asks for the GIL."""
+    global _exiting
+    with _gate:
+        _exiting = True
+        _gate.wait_for(lambda: set(_threads_inside) <= {threading.get_ident()})
+
+
+def _forget_other_threads() -> None:
+    global _gate
+    _gate = threading.Condition()
+    _threads_inside.clear()
+
+
+os.register_at_fork(after_in_child=_forget_other_threads)

@@ -1,0 +1,50 @@
+"""Panels for any plugin's outputs."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib.figure import Figure
+from numpy.typing import NDArray
+
+from ._description import Output
+
+_LEAST_WEIGHT = 0.02
+
+
+def _panels(
+    output: Output, arrays: Mapping[str, NDArray[Any]]
+) -> Iterator[tuple[str, NDArray[Any]]]:
+    array = arrays[output.name]
+    weights = arrays.get(output.weights, np.ones(array.shape))
+    first_image = (0,) * (array.ndim - 2)
+    array, weights = array[first_image], weights[first_image]
+    if array.size:
+        array = np.where(weights >= _LEAST_WEIGHT * weights.max(), array, np.nan)
+    if np.iscomplexobj(array):
+        # The overall phase is arbitrary. With the mean at zero, wraps are fewest.
+        turn = np.exp(-1j * np.angle(np.nansum(array * weights)))
+        yield f"{output.name} amplitude", np.abs(array)
+        yield f"{output.name} phase (rad)", np.angle(array * turn)
+    else:
+        yield output.name, array
+
+
+def plot_outputs(outputs: list[Output], arrays: Mapping[str, NDArray[Any]]) -> Figure:
+    present = [output for output in outputs if output.name in arrays]
+    shown = [output for output in present if output.plotted] or present
+    panels = [panel for output in shown for panel in _panels(output, arrays)]
+    figure, axes = plt.subplots(
+        1, len(panels), figsize=(4 * len(panels), 3.6), layout="constrained", squeeze=False
+    )
+    for panel, (title, values) in zip(axes[0], panels, strict=True):
+        panel.set_title(title)
+        if values.ndim < 2:
+            panel.plot(values)
+            panel.set_yscale("log" if values.size and np.all(values > 0) else "linear")
+        elif np.isfinite(values).any():
+            low, high = np.percentile(values[np.isfinite(values)], [0.2, 99.8])
+            figure.colorbar(panel.imshow(values, cmap="gray", vmin=low, vmax=high), shrink=0.8)
+            panel.set(xlabel="column", ylabel="row")
+    return figure

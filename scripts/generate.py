@@ -1,0 +1,75 @@
+"""Writes the generated files below the folder that it is given."""
+
+import math
+import subprocess
+import sys
+from pathlib import Path
+
+import beamcl
+from beamcl import _source
+from beamcl._description import Description, Field, describe
+
+INTRODUCTION = """# Options
+
+Generated from the plugins' field lists by `scripts/generate`. In C++ and Python,
+`--sync-every` is `sync_every`.
+"""
+
+
+def table(header: list[str], rows: list[list[str]]) -> str:
+    lines = [header, ["---"] * len(header), *rows]
+    return "".join("| " + " | ".join(line) + " |\n" for line in lines)
+
+
+def allowed(field: Field) -> str:
+    if field.choices:
+        return ", ".join(f"`{choice}`" for choice in field.choices)
+    kind = {"bool": "flag", "int": "integer", "float": "number", "str": "text"}[field.type_name]
+    lowest = f" from {field.lowest:g}" if math.isfinite(field.lowest) else ""
+    highest = f" up to {field.highest:g}" if math.isfinite(field.highest) else ""
+    return kind + lowest + highest + (f" {field.unit}" if field.unit else "")
+
+
+def field_table(fields: list[Field]) -> str:
+    def row(field: Field) -> list[str]:
+        unset = field.default is None or field.default is False or field.default == ""
+        flag = "--" + field.name.replace("_", "-")
+        return [f"`{flag}`", allowed(field), "" if unset else str(field.default), field.help]
+
+    return table(["option", "takes", "default", "meaning"], [row(field) for field in fields])
+
+
+def reference(plugin: Description) -> str:
+    inputs = [
+        [f"`{item.name}`", "yes" if item.is_required else "no", item.help] for item in plugin.inputs
+    ]
+    outputs = [[f"`{item.name}`", item.help] for item in plugin.outputs]
+    return (
+        f"\n## {plugin.name}\n\n{plugin.summary}.\n\n{field_table(plugin.fields)}\n"
+        f"For reading files, on the command line and in `beamcl.io.read_{plugin.name}`:\n\n"
+        f"{field_table(plugin.file_fields)}\nArrays, in C++ and Python:\n\n"
+        f"{table(['input', 'required', 'holds'], inputs)}\n{table(['output', 'holds'], outputs)}"
+    )
+
+
+def formatted(source: str) -> str:
+    settings = Path(__file__).parents[1] / "pyproject.toml"
+    ruff = [sys.executable, "-m", "ruff", "format", "--config", str(settings), "-"]
+    return subprocess.run(ruff, input=source, capture_output=True, text=True, check=True).stdout
+
+
+def main() -> None:
+    plugins = [describe(name) for name in beamcl.plugin_names()]
+    files = {
+        "bindings/python/beamcl/_generated.py": formatted(_source.plugins_module(plugins)),
+        "bindings/python/beamcl/_generated_io.py": formatted(_source.readers_module(plugins)),
+        "docs/options.md": INTRODUCTION + "".join(map(reference, plugins)),
+    }
+    for name, text in files.items():
+        path = Path(sys.argv[1]) / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,64 @@
+"""The manual's examples run, and its generated parts are current."""
+
+import os
+import re
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import scans
+from running import BUILD, ROOT, call
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+# Blocks that build or install the project. CI, test_install and test_packaging do that.
+SET_UP = re.compile(r"^(scripts/|pip |sudo |cmake -B build )", re.M)
+
+
+def blocks(page, *languages):
+    found = re.findall(r"^```(\w+)\n(.*?)^```", page.read_text(), re.M | re.S)
+    return [block for block in found if block[0] in languages and not SET_UP.search(block[1])]
+
+
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if blocks(p, "sh", "python")], ids=lambda p: p.name
+)
+def test_examples_run(page, scan, tmp_path, monkeypatch):
+    call("cmake", "--install", BUILD, "--prefix", tmp_path / ".local")
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("PATH", f"{tmp_path}/.local/bin:{os.environ['PATH']}")
+    Path("examples").symlink_to(ROOT / "examples")
+    if "simulate ptycho -o scan.cxi" not in page.read_text():
+        scans.write_cxi(scan)
+    np.save("probe.npy", scan.guess)
+    np.save("frames.npy", scan.counts)
+    np.save("flat.npy", 100 + scan.counts.mean(axis=0))
+    call("bash", "-ec", "".join(code for _, code in blocks(page, "sh")))
+    call(sys.executable, "-c", "".join(code for _, code in blocks(page, "python")))
+
+
+def test_quoted_code_is_the_examples_own():
+    def words(text):
+        return " ".join(text.split())
+
+    examples = words(" ".join(path.read_text() for path in (ROOT / "examples").glob("*/*.*")))
+    quoted = [code for page in PAGES for _, code in blocks(page, "cpp", "cmake")]
+    assert quoted
+    for code in quoted:
+        assert words(code) in examples
+
+
+def test_links_lead_somewhere():
+    for page in PAGES:
+        for target in re.findall(r"\]\(([^)#]+)", page.read_text()):
+            assert (page.parent / target).exists(), f"{page.name}: {target}"
+
+
+def test_generated_files_are_current(monkeypatch):
+    monkeypatch.delenv("BEAMCL_PLUGIN_PATH", raising=False)
+    call(sys.executable, ROOT / "scripts" / "generate.py", "fresh")
+    made = [path for path in Path("fresh").rglob("*") if path.is_file()]
+    assert len(made) == 3
+    for path in made:
+        kept = ROOT / path.relative_to("fresh")
+        assert kept.read_text() == path.read_text(), "run scripts/generate"

@@ -1,0 +1,73 @@
+#include "definition.hpp"
+
+#include <list>
+#include <mutex>
+
+#include "elements.hpp"
+
+namespace beamcl {
+namespace {
+
+struct Registry {
+  std::recursive_mutex mutex;
+  std::list<Definition> all;
+};
+
+// Never destroyed: a plugin may outlive this file's statics.
+Registry& registry() {
+  static Registry* const instance = [] {
+    const std::vector<Definition> built_in = built_in_definitions();
+    return new Registry{{}, {built_in.begin(), built_in.end()}};
+  }();
+  return *instance;
+}
+
+}  // namespace
+
+void register_definition(Definition definition) {
+  const std::lock_guard lock(registry().mutex);
+  for (const Definition& other : registry().all) {
+    if (other.name == definition.name)
+      fail<UsageError>("there is already a plugin \"{}\"", other.name);
+  }
+  registry().all.push_back(std::move(definition));
+}
+
+std::vector<std::string> plugin_names() {
+  const std::lock_guard lock(registry().mutex);
+  std::vector<std::string> names;
+  for (const Definition& definition : registry().all) names.push_back(definition.name);
+  return names;
+}
+
+const Definition& find_definition(const std::string& name) {
+  const std::lock_guard lock(registry().mutex);
+  for (const Definition& definition : registry().all) {
+    if (definition.name == name) return definition;
+  }
+  fail<UsageError>("unknown plugin \"{}\"; {}", name, suggestion(name, plugin_names()));
+}
+
+double relative_difference(const Array& values, const Array& gold, std::span<const float> weights) {
+  if (values.shape() != gold.shape()) return std::numeric_limits<double>::infinity();
+  const auto found = to_vector<std::complex<double>>(values);
+  const auto expected = to_vector<std::complex<double>>(gold);
+  double difference = 0;
+  double norm = 0;
+  for (std::size_t i = 0; i < expected.size(); ++i) {
+    const double weight = weights.empty() ? 1 : weights[i];
+    difference += weight * std::norm(found[i] - expected[i]);
+    norm += weight * std::norm(expected[i]);
+  }
+  return difference == 0 ? 0 : std::sqrt(difference / norm);
+}
+
+Arrays data_among(const Definition& definition, const Arrays& inputs) {
+  Arrays data;
+  for (const Input& input : definition.inputs) {
+    if (input.role == Input::Role::data) data[input.name] = inputs.at(input.name);
+  }
+  return data;
+}
+
+}  // namespace beamcl

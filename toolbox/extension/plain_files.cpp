@@ -1,0 +1,88 @@
+#include "plain_files.hpp"
+
+#include "array_file.hpp"
+#include "elements.hpp"
+#include "fields.hpp"
+#include "figure.hpp"
+#include "nexus.hpp"
+
+namespace beamcl {
+namespace {
+
+constexpr std::int64_t format_version = 1;
+
+Job load(const std::map<std::string, Value>& sources) {
+  Job job;
+  for (const auto& [name, source] : sources) {
+    if (value_text(source).empty()) continue;
+    const ArrayFile read = read_array_file(value_text(source));
+    job.inputs[name] = read.array;
+    job.sources.insert(job.sources.end(), read.files.begin(), read.files.end());
+  }
+  return job;
+}
+
+std::string encode(const PluginDescription& plugin, const Result& result,
+                   const Provenance& provenance) {
+  NexusWriter file(plugin.name, format_version, plugin.outputs[0].name);
+  for (const auto& [name, array] : result.arrays) {
+    file.add_data("/entry/" + name, array, std::vector<std::string>(array.shape().size(), "."));
+  }
+  file.add_process(provenance.settings, result.figures, provenance.devices);
+  return file.bytes();
+}
+
+// Of a stack, the first image; of complex numbers, the modulus.
+Array real_image(Array array) {
+  while (array.shape().size() > 2) array = slice(array, 0);
+  if (!is_complex(array.dtype())) return array;
+  std::vector<double> moduli;
+  for (const auto& value : to_vector<std::complex<double>>(array))
+    moduli.push_back(std::abs(value));
+  return to_array(moduli, array.shape());
+}
+
+std::string draw(const PluginDescription& plugin, const Result& result) {
+  std::vector<std::string> names;
+  for (const Output& output : plugin.outputs) {
+    const auto found = result.arrays.find(output.name);
+    if (output.plotted && found != result.arrays.end() && found->second.shape().size() >= 2) {
+      names.push_back(output.name);
+    }
+  }
+  if (names.empty()) fail<UsageError>("--png: {} has no image to draw", plugin.name);
+  Figure figure(static_cast<int>(names.size()));
+  for (const std::string& name : names) {
+    figure.add_image(name, real_image(result.arrays.at(name)), std::nullopt, Colours::grey);
+  }
+  return figure.png();
+}
+
+}  // namespace
+
+FileFront plain_files(const PluginDescription& plugin) {
+  const std::string formats = ": .npy or FILE::/path";
+  std::vector<Field> fields;
+  for (std::size_t i = 1; i < plugin.inputs.size(); ++i) {
+    fields.push_back({.name = plugin.inputs[i].name,
+                      .help = plugin.inputs[i].help + formats,
+                      .default_value = std::string()});
+  }
+  return {.input_name = "INPUT",
+          .input_help = plugin.inputs[0].help + formats,
+          .fields = fields,
+          .load =
+              [first = plugin.inputs[0].name, fields](const std::string& input,
+                                                      const Settings& options, const Log&) {
+                Settings sources = resolve(fields, options);
+                sources[first] = input;
+                return load(sources);
+              },
+          .encode =
+              [plugin](const Job&, const Result& result, const Provenance& provenance) {
+                return encode(plugin, result, provenance);
+              },
+          .draw = [plugin](const Job&, const Result& result) { return draw(plugin, result); }};
+}
+
+}  // namespace beamcl
