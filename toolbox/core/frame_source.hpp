@@ -1,0 +1,37 @@
+// A stack of frames that need not be in memory.
+#pragma once
+
+#include "beamcl/array.hpp"
+
+namespace beamcl {
+
+// Frames of one shape and type. Every member may be called from several threads at once.
+class FrameSource {
+ public:
+  // What one LZ4 block of a packed frame expands to; the last may be shorter.
+  static constexpr std::size_t packed_block_bytes = 8192;
+
+  virtual ~FrameSource() = default;
+
+  virtual std::size_t count() const = 0;
+  // Rows and columns.
+  virtual Shape shape() const = 0;
+  virtual DType dtype() const = 0;
+  // For messages: "scan.h5, frame 12", or a file's name if it holds one frame.
+  virtual std::string name(std::size_t frame) const = 0;
+  // Throws an Error that starts with the frame's or its file's name, if it is cut or corrupt.
+  virtual void read(std::size_t frame, void* pixels) const = 0;
+
+  // The whole stack, if it is in memory.
+  virtual const Array* array() const { return nullptr; }
+
+  // The size of a frame that is stored as one bitshuffle-LZ4 chunk with such blocks, else 0.
+  virtual std::size_t packed_bytes(std::size_t /*frame*/) const { return 0; }
+  // Gives that chunk as it is, and where each block's 4-byte length is in it. A last offset marks
+  // the tail, the pixels beyond a multiple of 8, which are plain. The offsets rise by more than 4
+  // each, and the tail is inside the chunk; else it throws as read() does.
+  virtual void read_packed(std::size_t /*frame*/, std::span<std::byte> /*chunk*/,
+                           std::span<std::uint32_t> /*offsets*/) const {}
+};
+
+}  // namespace beamcl
