@@ -5,15 +5,26 @@
 
 namespace beamcl {
 
+class Draft;
 class Hdf5Handle;
 
-// Builds an HDF5 file in memory. Groups on the way to a path are made as needed.
+// The library's clean-up at exit crashes on a file that it failed to write. A program calls this
+// before any other use of HDF5.
+void skip_hdf5_exit_cleanup();
+
+// Builds an HDF5 file. Groups on the way to a path are made as needed.
 class Hdf5Writer {
  public:
+  // In memory, for bytes().
   Hdf5Writer();
+  // On disk. The draft must outlive the writer, and is published after close().
+  explicit Hdf5Writer(const Draft& draft);
 
   void write(const std::string& path, const Array& array, const std::string& units = "");
   void write(const std::string& path, const Value& value, const std::string& units = "");
+  void write(const std::string& path, const std::vector<std::string>& texts);
+  // Along the first axis. The first call, which may have no rows, makes the dataset.
+  void append(const std::string& path, const Array& rows, const std::string& units = "");
   void link(const std::string& path, const std::string& target);
   void add_group(const std::string& path);
   void set_attribute(const std::string& path, const std::string& name, const Value& value);
@@ -21,6 +32,8 @@ class Hdf5Writer {
                      const std::vector<std::string>& texts);
 
   std::string bytes() const;
+  // Throws FileError if the data did not reach the draft.
+  void close();
 
  private:
   std::shared_ptr<Hdf5Handle> file_;

@@ -6,6 +6,11 @@ namespace beamcl {
 
 NexusWriter::NexusWriter(const std::string& plugin, std::int64_t format_version,
                          const std::string& default_data) {
+  add_entry(plugin, format_version, default_data);
+}
+
+void NexusWriter::add_entry(const std::string& plugin, std::int64_t format_version,
+                            const std::string& default_data) {
   set_attribute("/", "NX_class", "NXroot");
   set_attribute("/", "default", "entry");
   set_attribute("/", "creator", "beamcl");

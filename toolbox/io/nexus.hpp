@@ -11,7 +11,10 @@ class NexusWriter : public Hdf5Writer {
   // Viewers open the group /entry/`default_data` first.
   NexusWriter(const std::string& plugin, std::int64_t format_version,
               const std::string& default_data);
+  NexusWriter(const Draft& draft, const std::string& plugin, std::int64_t format_version,
+              const std::string& default_data);
 
+  void add_class(const std::string& group, const std::string& nexus_class);
   // An NXdata group whose signal is `data`. An axis is a dataset's name, or "." for none.
   void add_data(const std::string& group, const Array& signal, const std::vector<std::string>& axes,
                 const std::string& units = "");
@@ -20,7 +23,8 @@ class NexusWriter : public Hdf5Writer {
                    const std::vector<DeviceInfo>& devices);
 
  private:
-  void add_class(const std::string& group, const std::string& nexus_class);
+  void add_entry(const std::string& plugin, std::int64_t format_version,
+                 const std::string& default_data);
 };
 
 }  // namespace beamcl

@@ -18,10 +18,41 @@ class OutputFile {
   void write(std::string_view content) const;
 
  private:
+  friend class Draft;
   std::filesystem::path path_;
   // The path behind any symbolic links.
   std::filesystem::path target_;
   bool may_replace_;
+};
+
+// A hidden file beside an output, removed unless it is published. Failures throw FileError.
+class Draft {
+ public:
+  explicit Draft(const OutputFile& output);
+  Draft(const Draft&) = delete;
+  Draft& operator=(const Draft&) = delete;
+  ~Draft();
+
+  const std::filesystem::path& path() const { return path_; }
+  void append(std::string_view bytes);
+  // Replaces bytes that were appended before.
+  void overwrite(std::size_t offset, std::string_view bytes);
+  // Claims disk space, and grows the file if it is shorter, for a library that writes by path().
+  void reserve(std::size_t offset, std::size_t bytes) const;
+  // Flushes to the disk and takes the output's name.
+  void publish();
+
+  // "OUTPUT: cannot write", the start of every failure.
+  std::string failure() const;
+
+ private:
+  void check(int error) const;
+
+  OutputFile output_;
+  std::filesystem::path path_;
+  int descriptor_;
+  std::size_t appended_ = 0;
+  bool published_ = false;
 };
 
 }  // namespace beamcl
