@@ -3,5 +3,12 @@ beamcl_add_layer(
   SOURCES array_file.cpp canvas.cpp figure.cpp hdf5_handle.cpp hdf5_reader.cpp hdf5_writer.cpp
           nexus.cpp npy.cpp output_file.cpp
   USES core)
-target_include_directories(beamcl_io SYSTEM PRIVATE ${STB_INCLUDE_DIR})
-target_link_libraries(beamcl_io PRIVATE HDF5::HDF5 PNG::PNG)
+# Images and stacks of frames.
+target_sources(
+  beamcl_io PRIVATE bitshuffle.cpp bitshuffle_filter.cpp cbf.cpp edf.cpp fit2d_mask.cpp
+                    hdf5_frames.cpp hdf5_search.cpp hdf5_virtual.cpp image_folder.cpp
+                    image_formats.cpp image_series.cpp image_stack.cpp input_file.cpp md5.cpp
+                    tiff.cpp)
+target_include_directories(beamcl_io SYSTEM PRIVATE ${STB_INCLUDE_DIR} ${LZ4_INCLUDE_DIR})
+target_link_libraries(beamcl_io PUBLIC HDF5::HDF5 PRIVATE PNG::PNG TIFF::TIFF ZLIB::ZLIB
+                                                          ${LZ4_LIBRARY})

@@ -3,23 +3,35 @@
 #include <cstring>
 #include <fstream>
 
+#include "elements.hpp"
+#include "image_folder.hpp"
+#include "image_formats.hpp"
 #include "npy.hpp"
 #include "text.hpp"
 
 namespace beamcl {
 namespace {
 
-Dataset only_image(const Hdf5File& file) {
-  constexpr std::size_t most_named = 6;
-  std::vector<std::string> paths = file.all_datasets();
-  std::erase_if(paths, [&](const auto& path) { return file.dataset(path).shape().size() < 2; });
-  if (paths.empty()) fail<DataError>("{}: the file holds no image", file.name());
-  if (paths.size() == 1) return file.dataset(paths[0]);
-  if (paths.size() > most_named) {
-    paths.resize(most_named);
-    paths.emplace_back("...");
+// An image as (rows, columns), and several as (frames, rows, columns).
+Array read_all_frames(const std::string& name, const ImageStacks& stacks) {
+  const ImageStack& first = stacks.front();
+  std::size_t count = 0;
+  for (const ImageStack& stack : stacks) {
+    // A bad one gives its reason.
+    if (stack.shape.empty()) stack.read(0, nullptr);
+    if (stack.shape != first.shape || stack.dtype != first.dtype) {
+      fail<DataError>("{}: frame {} is {} {}; expected {} {} like the first", name, count,
+                      dtype_name(stack.dtype), shape_text(stack.shape), dtype_name(first.dtype),
+                      shape_text(first.shape));
+    }
+    count += stack.count;
   }
-  fail<DataError>("{0}: say which dataset, as {0}::/path; it has {1}", file.name(), joined(paths));
+  Array array(first.dtype, {count, first.shape[0], first.shape[1]});
+  std::size_t next = 0;
+  for (const ImageStack& stack : stacks) {
+    for (std::size_t i = 0; i < stack.count; ++i) stack.read(i, slice(array, next++).data());
+  }
+  return count == 1 ? array.reshaped(first.shape) : array;
 }
 
 }  // namespace
@@ -38,13 +50,20 @@ void require_readable_file(const std::filesystem::path& path) {
 
 ArrayFile read_array_file(const std::string& source, const std::vector<std::string>& usual_paths) {
   const Location location = locate(source);
-  if (is_npy(location.file) || location.file.extension() == ".npy") {
+  const InputFile input(location.file);
+  const ImageFormat format = image_format(input);
+  const bool is_unknown = format == ImageFormat::unknown;
+  if (format == ImageFormat::npy || (is_unknown && location.file.extension() == ".npy")) {
     if (!location.path.empty()) fail<UsageError>("{}: a .npy file has no datasets", source);
-    return {read_npy(location.file), {location.file}};
+    return {read_npy(input), {location.file}};
+  }
+  const bool is_hdf5 = format == ImageFormat::hdf5 || (is_unknown && has_hdf5_name(location.file));
+  if (location.path.empty() && (!is_hdf5 || input.is_gzip())) {
+    return {read_all_frames(source, open_image_file(input, format)), {location.file}};
   }
   const Hdf5File file(location.file);
   auto dataset = location.path.empty() ? file.find(usual_paths) : file.dataset(location.path);
-  if (!dataset) dataset = only_image(file);
+  if (!dataset) dataset = file.only_image();
   return {dataset->read(), file.linked_files(), dataset};
 }
 

@@ -22,8 +22,8 @@ struct ArrayFile {
   std::optional<Dataset> dataset;
 };
 
-// A .npy or HDF5 file, told apart by content. Without a path, an HDF5 file gives the first of
-// `usual_paths` that it has, else its only image or stack.
+// A .npy, HDF5 or image file, told apart by content. Without a path, an HDF5 file gives the first
+// of `usual_paths` that it has, else its only image or stack.
 ArrayFile read_array_file(const std::string& source,
                           const std::vector<std::string>& usual_paths = {});
 

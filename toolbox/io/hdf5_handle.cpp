@@ -15,6 +15,11 @@ void silence_hdf5() {
   H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
 }
 
+std::recursive_mutex& hdf5_mutex() {
+  static std::recursive_mutex mutex;
+  return mutex;
+}
+
 std::string hdf5_reason() {
   std::string reason = "unknown error";
   const auto keep = [](unsigned, const H5E_error2_t* error, void* text) -> herr_t {
@@ -41,6 +46,51 @@ Hdf5Handle memory_type(DType dtype, const std::string& real, const std::string& 
   check_hdf5(H5Tinsert(pair.get(), real.c_str(), 0, native), failure);
   check_hdf5(H5Tinsert(pair.get(), imaginary.c_str(), element_bytes(dtype) / 2, native), failure);
   return pair;
+}
+
+std::vector<Hdf5Filter> filters_of(hid_t creation) {
+  std::vector<Hdf5Filter> filters;
+  for (int i = 0; i < H5Pget_nfilters(creation); ++i) {
+    std::array<char, 64> label{};
+    std::vector<unsigned> values(16);
+    std::size_t count = values.size();
+    const H5Z_filter_t id = H5Pget_filter2(creation, i, nullptr, &count, values.data(),
+                                           label.size() - 1, label.data(), nullptr);
+    values.resize(std::min(count, values.size()));
+    filters.push_back({id, label.data(), values});
+  }
+  return filters;
+}
+
+std::pair<std::string, std::string> virtual_source(hid_t creation, std::size_t index) {
+  return {get_name([&](char* text, std::size_t size) {
+            return H5Pget_virtual_filename(creation, index, text, size);
+          }),
+          get_name([&](char* text, std::size_t size) {
+            return H5Pget_virtual_dsetname(creation, index, text, size);
+          })};
+}
+
+std::filesystem::path find_virtual_source(const std::filesystem::path& own,
+                                          const std::string& source) {
+  namespace fs = std::filesystem;
+  if (source == ".") return own;
+  const fs::path name = source;
+  const fs::path relative = name.is_absolute() ? name.filename() : name;
+  std::vector<fs::path> places;
+  if (name.is_absolute()) places.push_back(name);
+  const char* prefixes = std::getenv("HDF5_VDS_PREFIX");
+  for (std::string prefix : split(prefixes ? prefixes : "", ":")) {
+    if (prefix.starts_with("${ORIGIN}")) prefix.replace(0, 9, fs::absolute(own).parent_path());
+    places.push_back(prefix / relative);
+  }
+  std::error_code ignored;
+  places.insert(places.end(), {own.parent_path() / relative, relative,
+                               fs::canonical(own, ignored).parent_path() / relative});
+  for (const fs::path& place : places) {
+    if (fs::exists(place, ignored)) return place;
+  }
+  return own.parent_path() / name;
 }
 
 }  // namespace beamcl

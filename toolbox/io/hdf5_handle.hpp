@@ -3,7 +3,9 @@
 
 #include <hdf5.h>
 
+#include <filesystem>
 #include <memory>
+#include <mutex>
 #include <string>
 
 #include "beamcl/array.hpp"
@@ -27,6 +29,19 @@ class Hdf5Handle {
 
 // Keeps the library from printing on this thread.
 void silence_hdf5();
+// Not every build of the library is thread-safe. Whatever may run beside a FrameSource's read()
+// holds this around its HDF5 calls, and around the end of its handles.
+std::recursive_mutex& hdf5_mutex();
+
+// Holds that mutex, and silences the library.
+class Hdf5Lock {
+ public:
+  Hdf5Lock() { silence_hdf5(); }
+
+ private:
+  std::lock_guard<std::recursive_mutex> lock_{hdf5_mutex()};
+};
+
 // The innermost cause of the latest failure.
 std::string hdf5_reason();
 void check_hdf5(herr_t status, const std::string& failure);
@@ -34,5 +49,27 @@ void check_hdf5(herr_t status, const std::string& failure);
 // Complex numbers are compounds of two members, which h5py calls r and i.
 Hdf5Handle memory_type(DType dtype, const std::string& real = "r",
                        const std::string& imaginary = "i");
+
+// For the library's calls that give a length, then fill a buffer.
+template <class Getter>
+std::string get_name(const Getter& get) {
+  std::string name(static_cast<std::size_t>(std::max<ssize_t>(get(nullptr, 0), 0)), '\0');
+  get(name.data(), name.size() + 1);
+  return name;
+}
+
+struct Hdf5Filter {
+  H5Z_filter_t id;
+  std::string label;
+  std::vector<unsigned> values;
+};
+
+// These two take a dataset's creation properties.
+std::vector<Hdf5Filter> filters_of(hid_t creation);
+// The file and the dataset of one mapping.
+std::pair<std::string, std::string> virtual_source(hid_t creation, std::size_t index);
+// Where the library looks for the file that `own` names so; if nowhere, the place beside `own`.
+std::filesystem::path find_virtual_source(const std::filesystem::path& own,
+                                          const std::string& source);
 
 }  // namespace beamcl

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "array_file.hpp"
+#include "bitshuffle_filter.hpp"
 #include "elements.hpp"
 #include "hdf5_handle.hpp"
 #include "text.hpp"
@@ -18,6 +19,7 @@ namespace fs = std::filesystem;
 Hdf5Handle open_file(const fs::path& path) {
   require_readable_file(path);
   silence_hdf5();
+  provide_bitshuffle_filter();
   if (H5Fis_hdf5(path.c_str()) == 0) fail<FileError>("{}: not an HDF5 file", path.string());
   const hid_t file = H5Fopen(path.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT);
   if (file < 0) {
@@ -29,14 +31,6 @@ Hdf5Handle open_file(const fs::path& path) {
                     reason);
   }
   return {file, path.string()};
-}
-
-// For the library's calls that give a length, then fill a buffer.
-template <class Getter>
-std::string get_name(const Getter& get) {
-  std::string name(static_cast<std::size_t>(std::max<ssize_t>(get(nullptr, 0), 0)), '\0');
-  get(name.data(), name.size() + 1);
-  return name;
 }
 
 std::string link_target(hid_t file, const std::string& path) {
@@ -70,6 +64,15 @@ std::string read_string(const Hdf5Handle& type, const Hdf5Handle& space, const R
     text.resize(std::strlen(text.c_str()));
   }
   return joined(split(text, "\n"), " ");
+}
+
+std::string read_text_attribute(const Hdf5Handle& object, const std::string& attribute,
+                                const std::string& name) {
+  if (H5Aexists(object.get(), attribute.c_str()) <= 0) return "";
+  const Hdf5Handle opened(H5Aopen(object.get(), attribute.c_str(), H5P_DEFAULT), name);
+  const hid_t id = opened.get();
+  return read_string({H5Aget_type(id), name}, {H5Aget_space(id), name},
+                     [&](hid_t type, void* text) { return H5Aread(id, type, text); });
 }
 
 std::string member_name(const Hdf5Handle& type, unsigned index) {
@@ -159,6 +162,35 @@ std::vector<std::string> Hdf5File::all_datasets() const {
   return paths;
 }
 
+Dataset Hdf5File::only_image() const {
+  constexpr std::size_t most_named = 6;
+  std::vector<std::string> paths = all_datasets();
+  std::erase_if(paths, [&](const auto& path) { return dataset(path).shape().size() < 2; });
+  if (paths.empty()) fail<DataError>("{}: the file holds no image", name());
+  if (paths.size() == 1) return dataset(paths[0]);
+  if (paths.size() > most_named) {
+    paths.resize(most_named);
+    paths.emplace_back("...");
+  }
+  fail<DataError>("{0}: say which dataset, as {0}::/path; it has {1}", name(), joined(paths));
+}
+
+std::string Hdf5File::text_attribute(const std::string& path, const std::string& attribute) const {
+  const std::string place = name() + "::" + path;
+  const Hdf5Handle object(H5Oopen(state_->handle.get(), path.c_str(), H5P_DEFAULT), place);
+  return read_text_attribute(object, attribute, place);
+}
+
+bool Hdf5File::leads_somewhere(const std::string& path) const {
+  return H5Oexists_by_name(state_->handle.get(), path.c_str(), H5P_DEFAULT) > 0;
+}
+
+fs::path Hdf5File::linked_file(const std::string& path) const {
+  const std::string target = link_target(state_->handle.get(), path);
+  const std::size_t mark = target.rfind("::");
+  return mark == std::string::npos ? "" : fs::path(name()).parent_path() / target.substr(0, mark);
+}
+
 std::vector<fs::path> Hdf5File::linked_files() const {
   return {state_->files.begin(), state_->files.end()};
 }
@@ -173,8 +205,12 @@ Dataset::Dataset(Hdf5File file, std::string path, const Hdf5Handle& handle)
   check_hdf5(rank, name());
   shape_.assign(lengths.begin(), lengths.begin() + rank);
   if (H5Sget_simple_extent_type(space.get()) == H5S_NULL) shape_ = {0};
-  file_.state_->files.insert(get_name(
-      [&](char* text, std::size_t size) { return H5Fget_name(handle.get(), text, size); }));
+  file_.state_->files.insert(holding_file());
+}
+
+fs::path Dataset::holding_file() const {
+  return get_name(
+      [&](char* text, std::size_t size) { return H5Fget_name(handle_->get(), text, size); });
 }
 
 DType Dataset::dtype() const {
@@ -195,25 +231,14 @@ DType Dataset::dtype() const {
 
 // The library reads a missing source of a virtual dataset as its fill value, without a word.
 void Dataset::require_sources(const Hdf5Handle& creation) const {
-  const fs::path own = get_name(
-      [&](char* text, std::size_t size) { return H5Fget_name(handle_->get(), text, size); });
   std::size_t count = 0;
   check_hdf5(H5Pget_virtual_count(creation.get(), &count), name());
   std::set<std::pair<std::string, std::string>> sources;
-  for (std::size_t i = 0; i < count; ++i) {
-    sources.emplace(get_name([&](char* text, std::size_t size) {
-                      return H5Pget_virtual_filename(creation.get(), i, text, size);
-                    }),
-                    get_name([&](char* text, std::size_t size) {
-                      return H5Pget_virtual_dsetname(creation.get(), i, text, size);
-                    }));
-  }
+  for (std::size_t i = 0; i < count; ++i) sources.insert(virtual_source(creation.get(), i));
   for (const auto& [source, path] : sources) {
-    // A numbered series simply ends at its first gap, and a prefix is the library's to resolve.
-    if ((source + path).find("%b") != std::string::npos || std::getenv("HDF5_VDS_PREFIX")) continue;
-    fs::path found = source == "." ? own : own.parent_path() / source;
-    if (!fs::exists(found)) found = own.parent_path() / fs::path(source).filename();
-    if (!fs::exists(found)) found = source;
+    // A numbered series simply ends at its first gap.
+    if ((source + path).find("%b") != std::string::npos) continue;
+    const fs::path found = find_virtual_source(holding_file(), source);
     if (!fs::exists(found) || !Hdf5File(found).has(path)) {
       fail<FileError>("{}: its source {}::{} is missing", name(), source, path);
     }
@@ -226,6 +251,11 @@ void Dataset::require_sources(const Hdf5Handle& creation) const {
 void Dataset::require_readable() const {
   const Hdf5Handle creation(H5Dget_create_plist(handle_->get()), name());
   if (H5Pget_layout(creation.get()) == H5D_VIRTUAL) require_sources(creation);
+  require_decodable();
+}
+
+void Dataset::require_decodable() const {
+  const Hdf5Handle creation(H5Dget_create_plist(handle_->get()), name());
   require_filters(creation);
   for (int i = 0; i < H5Pget_external_count(creation.get()); ++i) {
     std::array<char, 4096> raw_file{};
@@ -235,15 +265,15 @@ void Dataset::require_readable() const {
 }
 
 void Dataset::require_filters(const Hdf5Handle& creation) const {
-  for (int i = 0; i < H5Pget_nfilters(creation.get()); ++i) {
-    std::array<char, 64> label{};
-    const H5Z_filter_t filter = H5Pget_filter2(creation.get(), i, nullptr, nullptr, nullptr,
-                                               label.size() - 1, label.data(), nullptr);
-    if (H5Zfilter_avail(filter) > 0) continue;
+  for (const Hdf5Filter& filter : filters_of(creation.get())) {
+    const BitshuffleOptions options(filter.values);
+    const bool needs_plugin = filter.id == bitshuffle_filter && provide_bitshuffle_filter() &&
+                              !options.is_plain && !options.is_lz4;
+    if (!needs_plugin && H5Zfilter_avail(filter.id) > 0) continue;
     fail<FileError>(
         "{}: needs the HDF5 filter {} ({}).\nInstall it (on Debian or Ubuntu, bitshuffle has "
         "bitshuffle and LZF, and hdf5-filter-plugin has LZ4), or set HDF5_PLUGIN_PATH.",
-        name(), filter, label.data());
+        name(), filter.id, filter.label);
   }
 }
 
@@ -300,11 +330,7 @@ std::string Dataset::read_text() const {
 }
 
 std::string Dataset::text_attribute(const std::string& attribute) const {
-  if (H5Aexists(handle_->get(), attribute.c_str()) <= 0) return "";
-  const Hdf5Handle opened(H5Aopen(handle_->get(), attribute.c_str(), H5P_DEFAULT), name());
-  const hid_t id = opened.get();
-  return read_string({H5Aget_type(id), name()}, {H5Aget_space(id), name()},
-                     [&](hid_t type, void* text) { return H5Aread(id, type, text); });
+  return read_text_attribute(*handle_, attribute, name());
 }
 
 }  // namespace beamcl

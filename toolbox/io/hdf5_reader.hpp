@@ -25,6 +25,14 @@ class Hdf5File {
   std::vector<std::string> children(const std::string& group) const;
   // The paths of all the datasets that the file itself holds.
   std::vector<std::string> all_datasets() const;
+  // Throws DataError, with the candidates, unless just one dataset has two axes or more.
+  Dataset only_image() const;
+  // Of a group or a dataset; "" for anything but text.
+  std::string text_attribute(const std::string& path, const std::string& attribute) const;
+  // Unlike has(), this gives false for a broken link.
+  bool leads_somewhere(const std::string& path) const;
+  // The file that an external link names, else nothing.
+  std::filesystem::path linked_file(const std::string& path) const;
   // This file, and those behind the datasets read so far.
   std::vector<std::filesystem::path> linked_files() const;
 
@@ -43,6 +51,11 @@ class Dataset {
   const Shape& shape() const { return shape_; }
   // Booleans read as int8, half precision as float32.
   DType dtype() const;
+  const Hdf5Handle& handle() const { return *handle_; }
+  // Another than file() if an external link led here.
+  std::filesystem::path holding_file() const;
+  // Throws FileError if a filter is missing.
+  void require_decodable() const;
 
   Array read() const;
   // Part of the first axis.

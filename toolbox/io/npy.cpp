@@ -3,10 +3,10 @@
 #include <bit>
 #include <charconv>
 #include <cstring>
-#include <fstream>
 
-#include "array_file.hpp"
 #include "elements.hpp"
+#include "image_formats.hpp"
+#include "kept_open.hpp"
 #include "text.hpp"
 
 namespace beamcl {
@@ -19,14 +19,8 @@ struct Header {
   bool swapped = false;
   bool fortran_order = false;
   Shape shape;
+  std::size_t data_offset = 0;
 };
-
-std::string read_bytes(std::istream& file, std::size_t count) {
-  std::string bytes(count, '\0');
-  file.read(bytes.data(), static_cast<std::streamsize>(count));
-  bytes.resize(static_cast<std::size_t>(file.gcount()));
-  return bytes;
-}
 
 // The header is a Python dictionary. This gives what lies between a key's colon and `ends`.
 std::string value_of(const std::string& header, const std::string& key, const char* ends,
@@ -64,12 +58,6 @@ Header parse_header(const std::string& text, const std::string& name) {
   return header;
 }
 
-void swap_bytes(Array& array) {
-  const std::size_t width = element_bytes(array.dtype()) / (is_complex(array.dtype()) ? 2 : 1);
-  auto* bytes = static_cast<char*>(array.data());
-  for (std::size_t i = 0; i < array.bytes(); i += width) std::reverse(bytes + i, bytes + i + width);
-}
-
 Array from_fortran_order(const Array& stored) {
   Array array(stored.dtype(), stored.shape());
   const std::size_t width = element_bytes(array.dtype());
@@ -86,40 +74,57 @@ Array from_fortran_order(const Array& stored) {
   return array;
 }
 
-}  // namespace
-
-bool is_npy(const std::filesystem::path& path) {
-  std::ifstream file(path, std::ios::binary);
-  return read_bytes(file, magic.size()) == magic;
-}
-
-Array read_npy(const std::filesystem::path& path) {
-  require_readable_file(path);
-  const std::string name = path.string();
-  std::ifstream file(path, std::ios::binary);
-  if (read_bytes(file, magic.size()) != magic) fail<FileError>("{}: not a .npy file", name);
-  const std::size_t length_bytes = read_bytes(file, 2).starts_with('\1') ? 2 : 4;
-  const std::string digits = read_bytes(file, length_bytes);
+Header read_header(const InputFile& file) {
+  if (file.text(0, magic.size()) != magic) fail<FileError>("{}: not a .npy file", file.name());
+  const std::size_t length_bytes = file.text(magic.size(), 1) == "\1" ? 2 : 4;
+  const std::string digits = file.text(magic.size() + 2, length_bytes);
   std::size_t length = 0;
   for (std::size_t i = digits.size(); i-- > 0;)
     length = length << 8 | static_cast<unsigned char>(digits[i]);
 
-  const std::size_t start = magic.size() + 2 + length_bytes + length;
-  const auto require_size = [&](std::size_t needed) {
-    const std::size_t size = std::filesystem::file_size(path);
-    if (size < needed)
-      fail<FileError>("{}: the file is cut short: {} of {} bytes", name, size, needed);
-  };
-  require_size(start);
-  const Header header = parse_header(read_bytes(file, length), name);
-  require_size(start + element_count(header.shape) * element_bytes(header.dtype));
+  const std::size_t start = magic.size() + 2 + length_bytes;
+  file.require(start, length);
+  Header header = parse_header(file.text(start, length), file.name());
+  header.data_offset = start + length;
+  return header;
+}
 
+Array read_values(const InputFile& file, const Header& header) {
+  file.require(header.data_offset, element_count(header.shape) * element_bytes(header.dtype));
   Array array(header.dtype, header.shape);
-  if (!file.read(static_cast<char*>(array.data()), static_cast<std::streamsize>(array.bytes()))) {
-    fail<FileError>("{}: cannot read: {}", name, std::strerror(errno));
-  }
-  if (header.swapped) swap_bytes(array);
+  file.read(header.data_offset, array.bytes(), array.data());
+  if (header.swapped) swap_bytes(array.data(), array.bytes(), array.dtype());
   return header.fortran_order ? from_fortran_order(array) : array;
+}
+
+}  // namespace
+
+Array read_npy(const InputFile& file) {
+  return read_values(file, read_header(file));
+}
+
+void add_npy_frames(ImageStacks& stacks, const InputFile& file) {
+  const Header header = read_header(file);
+  const Shape& shape = header.shape;
+  if (shape.size() < 2) {
+    fail<DataError>("{}: has the shape {}; expected an image or a stack", file.name(),
+                    shape_text(shape));
+  }
+  ImageStack stack = make_stack(file.name(), element_count({shape.begin(), shape.end() - 2}),
+                                {shape.end() - 2, shape.end()}, header.dtype);
+  if (!header.fortran_order) {
+    add_plain_frames(stacks, stack, file, header.data_offset, header.swapped);
+    return;
+  }
+  // Each frame is spread over the whole file.
+  const std::size_t bytes = stack.frame_bytes();
+  file.require(header.data_offset, stack.count * bytes);
+  const auto kept = std::make_shared<KeptOpen<Array, 2>>();
+  stack.read = [=](std::size_t frame, void* pixels) {
+    const auto all = kept->get([&] { return std::make_shared<Array>(read_values(file, header)); });
+    std::memcpy(pixels, static_cast<const char*>(all->data()) + frame * bytes, bytes);
+  };
+  stacks.push_back(stack);
 }
 
 }  // namespace beamcl

@@ -1,13 +1,11 @@
 #pragma once
 
-#include <filesystem>
-
 #include "beamcl/array.hpp"
+#include "input_file.hpp"
 
 namespace beamcl {
 
-bool is_npy(const std::filesystem::path& path);
 // Either byte order, C or Fortran order. Booleans read as uint8.
-Array read_npy(const std::filesystem::path& path);
+Array read_npy(const InputFile& file);
 
 }  // namespace beamcl

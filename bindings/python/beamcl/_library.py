@@ -14,7 +14,10 @@ _PACKAGES = {
     "libclFFT": "libclfft-dev",
     "libfmt": "libfmt-dev",
     "libhdf5": "libhdf5-dev",
+    "liblz4": "liblz4-dev",
     "libpng": "libpng-dev",
+    "libtiff": "libtiff-dev",
+    "libz.": "zlib1g-dev",
 }
 
 try:

@@ -1,0 +1,77 @@
+#include "bitshuffle_filter.hpp"
+
+#include <cstring>
+
+#include "bitshuffle.hpp"
+#include "hdf5_handle.hpp"
+
+namespace beamcl {
+namespace {
+
+void unshuffle_chunk(const BitshuffleOptions& options, std::span<const std::byte> chunk,
+                     std::byte* plain) {
+  const std::size_t width = options.element_bytes;
+  const std::size_t usual = std::max<std::size_t>(8192 / width / 8 * 8, 128);
+  const std::size_t block = options.block_elements > 0 ? options.block_elements : usual;
+  const std::size_t shuffled = chunk.size() / width / 8 * 8;
+  for (std::size_t done = 0; done < shuffled; done += block) {
+    unshuffle_bits(&chunk[done * width], std::min(block, shuffled - done), width,
+                   plain + done * width);
+  }
+  const auto tail = chunk.subspan(shuffled * width);
+  std::memcpy(plain + shuffled * width, tail.data(), tail.size());
+}
+
+// Returns the size of the new buffer, or 0 for a failure.
+std::size_t decode_chunk(unsigned flags, std::size_t value_count, const unsigned* values,
+                         std::size_t bytes, std::size_t* capacity, void** buffer) {
+  const BitshuffleOptions options({values, value_count});
+  if (!(flags & H5Z_FLAG_REVERSE) || options.element_bytes == 0 ||
+      options.block_elements % 8 != 0 || !(options.is_plain || options.is_lz4)) {
+    return 0;
+  }
+  try {
+    constexpr std::size_t best_lz4_ratio = 255;
+    const std::span chunk(static_cast<const std::byte*>(*buffer), bytes);
+    const std::size_t size = options.is_lz4 ? BitshuffleHeader("", chunk).plain_bytes : bytes;
+    if (size == 0 || size / best_lz4_ratio > bytes) return 0;
+    std::unique_ptr<void, herr_t (*)(void*)> plain(H5allocate_memory(size, false), H5free_memory);
+    if (!plain) return 0;
+    const std::span destination(static_cast<std::byte*>(plain.get()), size);
+    if (options.is_plain) {
+      unshuffle_chunk(options, chunk, destination.data());
+    } else if (decode_bitshuffle_lz4("", chunk, options.element_bytes, destination) != bytes) {
+      // HDF5 trusts the size, so one that leaves data over must not reach it.
+      return 0;
+    }
+    H5free_memory(*buffer);
+    *buffer = plain.release();
+    return *capacity = size;
+  } catch (const std::exception&) {
+    return 0;
+  }
+}
+
+}  // namespace
+
+BitshuffleOptions::BitshuffleOptions(std::span<const unsigned> values)
+    : element_bytes(values.size() > 2 ? values[2] : 0),
+      block_elements(values.size() > 3 ? values[3] : 0),
+      is_plain(values.size() <= 4 || values[4] == 0),
+      is_lz4(values.size() > 4 && values[4] == 2) {}
+
+bool provide_bitshuffle_filter() {
+  static const bool provided = [] {
+    if (H5Zfilter_avail(bitshuffle_filter) > 0) return false;
+    const H5Z_class2_t decoder{.version = H5Z_CLASS_T_VERS,
+                               .id = bitshuffle_filter,
+                               .encoder_present = 0,
+                               .decoder_present = 1,
+                               .name = "bitshuffle",
+                               .filter = decode_chunk};
+    return H5Zregister(&decoder) >= 0;
+  }();
+  return provided;
+}
+
+}  // namespace beamcl
