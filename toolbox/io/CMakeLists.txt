@@ -5,7 +5,7 @@ beamcl_add_layer(
   USES core)
 # Images and stacks of frames.
 target_sources(
-  beamcl_io PRIVATE bitshuffle.cpp bitshuffle_filter.cpp cbf.cpp edf.cpp fit2d_mask.cpp
+  beamcl_io PRIVATE bitshuffle.cpp bitshuffle_filter.cpp cbf.cpp edf.cpp fit2d_mask.cpp frame_writer.cpp
                     hdf5_frames.cpp hdf5_search.cpp hdf5_virtual.cpp image_folder.cpp
                     image_formats.cpp image_series.cpp image_stack.cpp input_file.cpp md5.cpp
                     tiff.cpp)

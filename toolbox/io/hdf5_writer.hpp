@@ -6,13 +6,13 @@
 namespace beamcl {
 
 class Draft;
-class Hdf5Handle;
 
 // The library's clean-up at exit crashes on a file that it failed to write. A program calls this
 // before any other use of HDF5.
 void skip_hdf5_exit_cleanup();
 
-// Builds an HDF5 file. Groups on the way to a path are made as needed.
+// Builds an HDF5 file. Groups on the way to a path are made as needed. Each call holds the HDF5
+// lock, so one thread may write while others read frames.
 class Hdf5Writer {
  public:
   // In memory, for bytes().
@@ -36,8 +36,8 @@ class Hdf5Writer {
   void close();
 
  private:
-  std::shared_ptr<Hdf5Handle> file_;
-  std::shared_ptr<Hdf5Handle> with_parents_;
+  struct State;
+  std::shared_ptr<State> state_;
 };
 
 }  // namespace beamcl

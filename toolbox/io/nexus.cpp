@@ -9,6 +9,12 @@ NexusWriter::NexusWriter(const std::string& plugin, std::int64_t format_version,
   add_entry(plugin, format_version, default_data);
 }
 
+NexusWriter::NexusWriter(const Draft& draft, const std::string& plugin, std::int64_t format_version,
+                         const std::string& default_data)
+    : Hdf5Writer(draft) {
+  add_entry(plugin, format_version, default_data);
+}
+
 void NexusWriter::add_entry(const std::string& plugin, std::int64_t format_version,
                             const std::string& default_data) {
   set_attribute("/", "NX_class", "NXroot");

@@ -5,6 +5,7 @@
 
 #include <cstring>
 #include <random>
+#include <utility>
 
 #include "text.hpp"
 
@@ -19,19 +20,8 @@ fs::path resolved(const fs::path& path) {
   return failure ? fs::absolute(path) : target;
 }
 
-// Returns 0, or the system's error.
-int write_new_file(const fs::path& path, std::string_view content) {
-  const int file = open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-  if (file < 0) return errno;
-  int error = 0;
-  while (!content.empty() && error == 0) {
-    const ssize_t written = ::write(file, content.data(), content.size());
-    if (written >= 0) content.remove_prefix(static_cast<std::size_t>(written));
-    if (written < 0 && errno != EINTR) error = errno;
-  }
-  if (error == 0 && fsync(file) != 0 && errno != EINVAL) error = errno;
-  if (close(file) != 0 && error == 0) error = errno;
-  return error;
+std::string random_digits() {
+  return fmt::format("{:08x}", std::random_device()());
 }
 
 }  // namespace
@@ -61,21 +51,66 @@ void OutputFile::require_distinct_from(const std::vector<fs::path>& others) cons
 }
 
 void OutputFile::write(std::string_view content) const {
-  const auto unique = std::random_device()();
-  const fs::path draft = target_.parent_path() / fmt::format(".beamcl-{:08x}.part", unique);
-  int error = write_new_file(draft, content);
-  std::error_code ignored;
-  if (error == 0 && !may_replace_ && fs::exists(target_, ignored)) {
-    // Another program wrote it meanwhile: keep both.
-    const fs::path spare = fmt::format("{}.{:08x}", target_.string(), unique);
-    fs::rename(draft, spare);
-    fail<FileError>("{}: appeared during the run, so the result is in {}", path_.string(),
-                    spare.string());
+  Draft draft(*this);
+  draft.append(content);
+  draft.publish();
+}
+
+Draft::Draft(const OutputFile& output)
+    : output_(output),
+      path_(output.target_.parent_path() / fmt::format(".beamcl-{}.part", random_digits())),
+      descriptor_(open(path_.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666)) {
+  if (descriptor_ < 0) check(errno);
+}
+
+Draft::~Draft() {
+  if (descriptor_ >= 0) close(descriptor_);
+  if (!published_) unlink(path_.c_str());
+}
+
+std::string Draft::failure() const {
+  return output_.path_.string() + ": cannot write";
+}
+
+void Draft::check(int error) const {
+  if (error != 0) fail<FileError>("{}: {}", failure(), std::strerror(error));
+}
+
+void Draft::append(std::string_view bytes) {
+  overwrite(appended_, bytes);
+  appended_ += bytes.size();
+}
+
+void Draft::overwrite(std::size_t offset, std::string_view bytes) {
+  for (std::size_t done = 0; done < bytes.size();) {
+    const ssize_t written =
+        pwrite(descriptor_, &bytes[done], bytes.size() - done, static_cast<off_t>(offset + done));
+    if (written >= 0) done += static_cast<std::size_t>(written);
+    if (written < 0 && errno != EINTR) check(errno);
   }
-  if (error == 0 && std::rename(draft.c_str(), target_.c_str()) != 0) error = errno;
-  if (error == 0) return;
-  fs::remove(draft, ignored);
-  fail<FileError>("{}: cannot write: {}", path_.string(), std::strerror(error));
+}
+
+void Draft::reserve(std::size_t offset, std::size_t bytes) const {
+  int error = EINTR;
+  while (error == EINTR) {
+    error = posix_fallocate(descriptor_, static_cast<off_t>(offset), static_cast<off_t>(bytes));
+  }
+  // Some file systems cannot promise space.
+  if (error != EINVAL && error != EOPNOTSUPP) check(error);
+}
+
+void Draft::publish() {
+  if (fsync(descriptor_) != 0 && errno != EINVAL) check(errno);
+  if (close(std::exchange(descriptor_, -1)) != 0) check(errno);
+  std::error_code ignored;
+  // If another program wrote the output meanwhile, both are kept.
+  const bool is_taken = !output_.may_replace_ && fs::exists(output_.target_, ignored);
+  const std::string name = output_.target_.string() + (is_taken ? "." + random_digits() : "");
+  if (std::rename(path_.c_str(), name.c_str()) != 0) check(errno);
+  published_ = true;
+  if (!is_taken) return;
+  fail<FileError>("{}: appeared during the run, so the result is in {}", output_.path_.string(),
+                  name);
 }
 
 }  // namespace beamcl
