@@ -304,7 +304,10 @@ def test_compression_filters(scan, name, monkeypatch):
         file.create_dataset(DETECTOR + "data", data=scan.counts, compression=compression)
     assert_same(read("scan.cxi"), expected)
     monkeypatch.setenv("HDF5_PLUGIN_PATH", ".")
-    assert "needs the HDF5 filter" in refusal("scan.cxi")
+    if name == "Bitshuffle":
+        assert_same(read("scan.cxi"), expected)
+    else:
+        assert "needs the HDF5 filter" in refusal("scan.cxi")
 
 
 def test_raw_external_storage_is_an_input_too(scan):

@@ -61,17 +61,16 @@ BitshuffleOptions::BitshuffleOptions(std::span<const unsigned> values)
       is_lz4(values.size() > 4 && values[4] == 2) {}
 
 bool provide_bitshuffle_filter() {
-  static const bool provided = [] {
-    if (H5Zfilter_avail(bitshuffle_filter) > 0) return false;
-    const H5Z_class2_t decoder{.version = H5Z_CLASS_T_VERS,
-                               .id = bitshuffle_filter,
-                               .encoder_present = 0,
-                               .decoder_present = 1,
-                               .name = "bitshuffle",
-                               .filter = decode_chunk};
-    return H5Zregister(&decoder) >= 0;
-  }();
-  return provided;
+  const H5Z_class2_t decoder{.version = H5Z_CLASS_T_VERS,
+                             .id = bitshuffle_filter,
+                             .encoder_present = 0,
+                             .decoder_present = 1,
+                             .name = "bitshuffle",
+                             .filter = decode_chunk};
+  if (H5Zfilter_avail(bitshuffle_filter) <= 0) H5Zregister(&decoder);
+  unsigned abilities = 0;
+  H5Zget_filter_info(bitshuffle_filter, &abilities);
+  return !(abilities & H5Z_FILTER_CONFIG_ENCODE_ENABLED);
 }
 
 }  // namespace beamcl

@@ -171,8 +171,9 @@ class Run : public FrameSource {
       action(part.stack, frame - part.first);
     } catch (const Error& error) {
       std::string_view reason = error.what();
-      if (reason.starts_with(part.file + ":")) {
-        reason.remove_prefix(part.file.size());
+      for (const std::string& known : {part.file, locate(part.file).file.string()}) {
+        if (!reason.starts_with(known + ":")) continue;
+        reason.remove_prefix(known.size());
         reason.remove_prefix(std::min(reason.find_first_not_of(": "), reason.size()));
       }
       fail<FileError>("{}: {}", name(frame), reason);
