@@ -204,6 +204,20 @@ TEST_F(Images, CutStackKeepsItsWholeFrames) {
   }
 }
 
+TEST_F(Images, CutHdf5FileKeepsTheFramesThatCanBeChecked) {
+  const auto cut = HasSubstr("cut short");
+  for (const Lengths& chunk : {Lengths{}, {1, rows, columns}, {1, 1, columns}}) {
+    TestFile(path("cut.h5")).fill({3, rows, columns}, chunked(chunk), frames(0, 3));
+    fs::resize_file(path("cut.h5"), fs::file_size(path("cut.h5")) - 100);
+    if (chunk.empty() || chunk[1] == rows) {
+      EXPECT_THAT(read_all("cut.h5"), ElementsAre("0", "1", cut));
+    } else {
+      EXPECT_THAT(read_all("cut.h5"), ElementsAre(cut, cut, cut));
+    }
+    EXPECT_ERROR(Hdf5File(path("cut.h5")), FileError, "cut short");
+  }
+}
+
 TEST_F(Images, ManyFilesNeedFewDescriptors) {
   for (std::size_t i = 0; i < 200; ++i) {
     TestFile(path(std::to_string(i) + ".h5"))

@@ -68,6 +68,8 @@ class FrameReader {
     const hid_t id = dataset.handle().get();
     const Hdf5Handle creation(H5Dget_create_plist(id), name());
     const Hdf5Handle type(H5Dget_type(id), name());
+    const Hdf5Handle file(H5Iget_file_id(id), name());
+    is_cut_ = claimed_size(file.get()) > raw_.size();
     const bool native = H5Tequal(type.get(), memory_type(dtype_).get()) > 0;
     const H5D_layout_t layout = H5Pget_layout(creation.get());
     if (layout == H5D_CONTIGUOUS && H5Pget_external_count(creation.get()) == 0) {
@@ -81,7 +83,8 @@ class FrameReader {
     if (std::ranges::count(chunk_lengths_, 0) > 0) fail<FileError>("{}: has empty chunks", name());
     if (!native || chunk_lengths_ != frame_lengths_) return;
     storage_ = chunk_storage(creation.get(), element_bytes(dtype_));
-    addressed_frames_ = has_sound_addresses(id) ? std::max<std::size_t>(256, bytes_ / 1024) : 0;
+    if (!has_sound_addresses(file, id)) return;
+    addressed_frames_ = is_cut_ ? stack.count : std::max<std::size_t>(256, bytes_ / 1024);
   }
 
   void read(std::size_t frame, void* pixels) const {
@@ -95,6 +98,7 @@ class FrameReader {
   }
 
   void require_written(std::size_t frame) const {
+    require_whole_file();
     if (never_written_) fail<FileError>("{}: was never written", name());
     if (chunk_lengths_.empty()) return;
     const auto dataset = open();
@@ -137,10 +141,14 @@ class FrameReader {
   std::string name() const { return file_ + "::" + path_; }
   int rank() const { return static_cast<int>(lengths_.size()); }
 
+  // The library would read what is lost as zeros.
+  void require_whole_file() const {
+    if (is_cut_) fail<FileError>("{}: the file is cut short", raw_.name());
+  }
+
   // Versions of HDF5 differ on whether a chunk's address counts the user block, and some mix up
   // the chunks of a dataset that grows along a later axis only.
-  bool has_sound_addresses(hid_t dataset) const {
-    const Hdf5Handle file(H5Iget_file_id(dataset), name());
+  bool has_sound_addresses(const Hdf5Handle& file, hid_t dataset) const {
     const Hdf5Handle creation(H5Fget_create_plist(file.get()), name());
     hsize_t user_block = 0;
     check_hdf5(H5Pget_userblock(creation.get(), &user_block), name());
@@ -164,7 +172,8 @@ class FrameReader {
   std::shared_ptr<OpenDataset> open() const {
     return kept_.get([&] {
       const Hdf5Lock lock;
-      const Hdf5Handle file(H5Fopen(file_.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT), file_);
+      const Hdf5Handle file_access = access_to_cut_files();
+      const Hdf5Handle file(H5Fopen(file_.c_str(), H5F_ACC_RDONLY, file_access.get()), file_);
       const Hdf5Handle access(H5Pcreate(H5P_DATASET_ACCESS), name());
       if (!chunk_lengths_.empty() &&
           element_count({chunk_lengths_.begin(), chunk_lengths_.end() - 2}) > 1) {
@@ -182,11 +191,13 @@ class FrameReader {
     if (H5Dget_chunk_storage_size(dataset.handle->get(), corner.data(), &bytes) < 0) {
       const std::string reason = hdf5_reason();
       if (reason.find("not allocated") == std::string::npos) {
+        require_whole_file();
         fail<FileError>("{}: the index of chunks is damaged ({})", name(), reason);
       }
     }
     if (bytes == 0) fail<FileError>("{}: the frame was never written", name());
     if (bytes > std::min<std::size_t>(raw_.size(), UINT_MAX)) {
+      require_whole_file();
       fail<FileError>("{}: a chunk claims {} bytes in a file of {}", name(), bytes, raw_.size());
     }
     return bytes;
@@ -220,6 +231,7 @@ class FrameReader {
       raw_.read(*chunk.address, chunk.bytes, destination);
       return !chunk.skips_filters;
     }
+    require_whole_file();
     const auto dataset = open();
     const Lengths corner = start_of(frame);
     const Hdf5Lock lock;
@@ -293,6 +305,7 @@ class FrameReader {
   DType dtype_;
   std::size_t bytes_;
   Storage storage_ = Storage::other;
+  bool is_cut_ = false;
   bool never_written_ = false;
   haddr_t address_ = HADDR_UNDEF;
   std::size_t addressed_frames_ = 0;

@@ -48,6 +48,20 @@ Hdf5Handle memory_type(DType dtype, const std::string& real, const std::string& 
   return pair;
 }
 
+Hdf5Handle access_to_cut_files() {
+  Hdf5Handle access(H5Pcreate(H5P_FILE_ACCESS), "cannot make HDF5 properties");
+  // The library has this property for its repair tool, and no function to set it.
+  constexpr const char* property = "skip_eof_check";
+  hbool_t skip = true;
+  if (H5Pexist(access.get(), property) > 0) H5Pset(access.get(), property, &skip);
+  return access;
+}
+
+std::size_t claimed_size(hid_t file) {
+  haddr_t end = 0;
+  return H5Fget_eoa(file, &end) < 0 ? 0 : end;
+}
+
 std::vector<Hdf5Filter> filters_of(hid_t creation) {
   std::vector<Hdf5Filter> filters;
   for (int i = 0; i < H5Pget_nfilters(creation); ++i) {

@@ -30,7 +30,7 @@ class Hdf5Handle {
 // Keeps the library from printing on this thread.
 void silence_hdf5();
 // Not every build of the library is thread-safe. Whatever may run beside a FrameSource's read()
-// holds this around its HDF5 calls, and around the end of its handles.
+// holds this around its HDF5 calls, and around the end of its handles, but not around read().
 std::recursive_mutex& hdf5_mutex();
 
 // Holds that mutex, and silences the library.
@@ -57,6 +57,10 @@ std::string get_name(const Getter& get) {
   get(name.data(), name.size() + 1);
   return name;
 }
+
+// File access properties under which the library does not compare a file's size with its claim.
+Hdf5Handle access_to_cut_files();
+std::size_t claimed_size(hid_t file);
 
 struct Hdf5Filter {
   H5Z_filter_t id;

@@ -16,12 +16,14 @@ namespace {
 
 namespace fs = std::filesystem;
 
-Hdf5Handle open_file(const fs::path& path) {
+Hdf5Handle open_file(const fs::path& path, IfCut if_cut) {
   require_readable_file(path);
   silence_hdf5();
   provide_bitshuffle_filter();
   if (H5Fis_hdf5(path.c_str()) == 0) fail<FileError>("{}: not an HDF5 file", path.string());
-  const hid_t file = H5Fopen(path.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT);
+  const Hdf5Handle access = access_to_cut_files();
+  const hid_t file =
+      H5Fopen(path.c_str(), H5F_ACC_RDONLY, if_cut == IfCut::open ? access.get() : H5P_DEFAULT);
   if (file < 0) {
     const std::string reason = hdf5_reason();
     const bool in_use = reason.find("to lock") != std::string::npos ||
@@ -30,7 +32,12 @@ Hdf5Handle open_file(const fs::path& path) {
                     in_use ? "open for writing in another program" : "cut short or damaged",
                     reason);
   }
-  return {file, path.string()};
+  Hdf5Handle handle(file, path.string());
+  // One that a FrameSource has open is not checked again by the library.
+  if (if_cut == IfCut::refuse && claimed_size(file) > fs::file_size(path)) {
+    fail<FileError>("{}: the file is cut short", path.string());
+  }
+  return handle;
 }
 
 std::string link_target(hid_t file, const std::string& path) {
@@ -90,8 +97,8 @@ struct Hdf5File::State {
   std::set<fs::path> files;
 };
 
-Hdf5File::Hdf5File(const fs::path& path)
-    : state_(new State{path.string(), open_file(path), {path}}) {}
+Hdf5File::Hdf5File(const fs::path& path, IfCut if_cut)
+    : state_(new State{path.string(), open_file(path, if_cut), {path}}) {}
 
 const std::string& Hdf5File::name() const {
   return state_->name;
@@ -181,14 +188,11 @@ std::string Hdf5File::text_attribute(const std::string& path, const std::string&
   return read_text_attribute(object, attribute, place);
 }
 
-bool Hdf5File::leads_somewhere(const std::string& path) const {
-  return H5Oexists_by_name(state_->handle.get(), path.c_str(), H5P_DEFAULT) > 0;
-}
-
-fs::path Hdf5File::linked_file(const std::string& path) const {
-  const std::string target = link_target(state_->handle.get(), path);
+std::pair<fs::path, std::string> Hdf5File::external_target(const std::string& link) const {
+  const std::string target = link_target(state_->handle.get(), link);
   const std::size_t mark = target.rfind("::");
-  return mark == std::string::npos ? "" : fs::path(name()).parent_path() / target.substr(0, mark);
+  if (mark == std::string::npos) return {};
+  return {fs::path(name()).parent_path() / target.substr(0, mark), target.substr(mark + 2)};
 }
 
 std::vector<fs::path> Hdf5File::linked_files() const {

@@ -11,10 +11,13 @@ namespace beamcl {
 class Dataset;
 class Hdf5Handle;
 
+// The library reads what a cut file lacks as zeros, so only FrameSources may open one.
+enum class IfCut { refuse, open };
+
 // Links are followed. One that leads nowhere is an error, not an absence. Copies share the file.
 class Hdf5File {
  public:
-  explicit Hdf5File(const std::filesystem::path& path);
+  explicit Hdf5File(const std::filesystem::path& path, IfCut if_cut = IfCut::refuse);
 
   const std::string& name() const;
   bool has(const std::string& path) const;
@@ -29,10 +32,8 @@ class Hdf5File {
   Dataset only_image() const;
   // Of a group or a dataset; "" for anything but text.
   std::string text_attribute(const std::string& path, const std::string& attribute) const;
-  // Unlike has(), this gives false for a broken link.
-  bool leads_somewhere(const std::string& path) const;
-  // The file that an external link names, else nothing.
-  std::filesystem::path linked_file(const std::string& path) const;
+  // The file and the path that an external link names; empty for other links.
+  std::pair<std::filesystem::path, std::string> external_target(const std::string& link) const;
   // This file, and those behind the datasets read so far.
   std::vector<std::filesystem::path> linked_files() const;
 

@@ -61,14 +61,14 @@ ImageStacks eiger_frames(const Hdf5File& master, const std::vector<std::string>&
   std::size_t full_count = 1;
   std::size_t readable = 0;
   for (const std::string& path : paths) {
-    const std::filesystem::path data_file = master.linked_file(path);
+    const auto [data_file, data_path] = master.external_target(path);
     std::error_code ignored;
     const bool exists = std::filesystem::exists(data_file, ignored);
     if (exists) linked.insert(data_file);
     try {
-      // The link alone would call a damaged file missing.
-      if (exists && !master.leads_somewhere(path)) const Hdf5File damaged(data_file);
-      const Dataset dataset = master.dataset(path);
+      // The link alone would call a cut or damaged file missing.
+      const Dataset dataset =
+          exists ? Hdf5File(data_file, IfCut::open).dataset(data_path) : master.dataset(path);
       const std::size_t files_before = stacks.size();
       const std::size_t before = frames_before(dataset).value_or(0);
       stacks.push_back(dataset_frames(dataset, linked));

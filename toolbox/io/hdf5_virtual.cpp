@@ -16,45 +16,76 @@ struct Selection {
   std::size_t frames_per_block = 0;
 };
 
-Selection selected_frames(const Hdf5Handle& space, const Shape& shape, const std::string& name) {
-  const std::size_t rank = shape.size();
-  std::vector<hsize_t> start(rank, 0);
-  std::vector<hsize_t> stride(rank, 1);
-  std::vector<hsize_t> count(rank, 1);
-  std::vector<hsize_t> block(shape.begin(), shape.end());
-  Selection selection{{0}};
-  const H5S_sel_type kind = H5Sget_select_type(space.get());
-  if (kind == H5S_SEL_NONE) return {};
-  if (kind != H5S_SEL_ALL) {
-    if (H5Sget_simple_extent_ndims(space.get()) != static_cast<int>(rank)) {
-      fail<FileError>("{}: is mapped with another rank than its {}", name, rank);
+// Along one axis: `count` blocks, `stride` apart.
+struct Slab {
+  hsize_t start;
+  hsize_t stride;
+  hsize_t count;
+  hsize_t block;
+};
+
+void add_frames(Selection& selection, const std::vector<Slab>& slabs, const Shape& shape) {
+  std::vector<std::size_t> frames{0};
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    const auto [start, stride, count, block] = slabs[axis];
+    const hsize_t step = std::max(stride, block);
+    if (axis + 2 >= shape.size()) {
+      selection.whole_frames &=
+          start == 0 && count * block == shape[axis] && (count == 1 || step == block);
+      continue;
     }
-    if (H5Sget_regular_hyperslab(space.get(), start.data(), stride.data(), count.data(),
-                                 block.data()) < 0) {
-      check_hdf5(H5Sget_select_bounds(space.get(), start.data(), block.data()), name);
-      for (std::size_t axis = 0; axis < rank; ++axis) block[axis] += 1 - start[axis];
-      selection.whole_frames = false;
-    }
-  }
-  for (std::size_t axis = rank - 2; axis < rank; ++axis) {
-    selection.whole_frames &= start[axis] == 0 && count[axis] * block[axis] == shape[axis] &&
-                              (count[axis] == 1 || stride[axis] == block[axis]);
-  }
-  for (std::size_t axis = 0; axis + 2 < rank; ++axis) {
     std::vector<std::size_t> longer;
-    const hsize_t step = std::max<hsize_t>(count[axis] == 1 ? block[axis] : stride[axis], 1);
-    for (const std::size_t before : selection.frames) {
-      for (hsize_t i = 0; i < count[axis] && start[axis] + i * step < shape[axis]; ++i) {
-        const hsize_t first = start[axis] + i * step;
-        for (hsize_t j = 0; j < std::min(block[axis], shape[axis] - first); ++j) {
+    for (const std::size_t before : frames) {
+      for (hsize_t i = 0; step > 0 && i < count && start + i * step < shape[axis]; ++i) {
+        const hsize_t first = start + i * step;
+        for (hsize_t j = 0; j < std::min<hsize_t>(block, shape[axis] - first); ++j) {
           longer.push_back(before * shape[axis] + first + j);
         }
       }
     }
-    selection.frames = std::move(longer);
-    if (axis == 0 && count[0] == H5S_UNLIMITED) selection.frames_per_block = block[0];
-    if (axis > 0) selection.frames_per_block *= count[axis] * block[axis];
+    frames = std::move(longer);
+    if (axis == 0 && count == H5S_UNLIMITED) selection.frames_per_block = block;
+    if (axis > 0) selection.frames_per_block *= count * block;
   }
+  selection.frames.insert(selection.frames.end(), frames.begin(), frames.end());
+}
+
+Selection selected_frames(const Hdf5Handle& space, const Shape& shape, const std::string& name) {
+  const hid_t id = space.get();
+  const std::size_t rank = shape.size();
+  const H5S_sel_type kind = H5Sget_select_type(id);
+  Selection selection;
+  std::vector<Slab> slabs(rank);
+  if (kind == H5S_SEL_NONE) return selection;
+  if (kind == H5S_SEL_ALL) {
+    for (std::size_t i = 0; i < rank; ++i) slabs[i] = {0, 1, 1, shape[i]};
+    add_frames(selection, slabs, shape);
+    return selection;
+  }
+  if (H5Sget_simple_extent_ndims(id) != static_cast<int>(rank)) {
+    fail<FileError>("{}: is mapped with another rank than its {}", name, rank);
+  }
+  if (H5Sis_regular_hyperslab(id) > 0) {
+    std::vector<hsize_t> all(4 * rank);
+    check_hdf5(H5Sget_regular_hyperslab(id, &all[0], &all[rank], &all[2 * rank], &all[3 * rank]),
+               name);
+    for (std::size_t i = 0; i < rank; ++i) {
+      slabs[i] = {all[i], all[rank + i], all[2 * rank + i], all[3 * rank + i]};
+    }
+    add_frames(selection, slabs, shape);
+    return selection;
+  }
+  const hsize_t blocks = std::max<hssize_t>(H5Sget_select_hyper_nblocks(id), 0);
+  std::vector<hsize_t> corners(2 * rank * blocks);
+  check_hdf5(H5Sget_select_hyper_blocklist(id, 0, blocks, corners.data()), name);
+  for (std::size_t at = 0; at < corners.size(); at += 2 * rank) {
+    for (std::size_t i = 0; i < rank; ++i) {
+      slabs[i] = {corners[at + i], 1, 1, corners[at + rank + i] + 1 - corners[at + i]};
+    }
+    add_frames(selection, slabs, shape);
+  }
+  const std::set<std::size_t> in_order(selection.frames.begin(), selection.frames.end());
+  selection.frames.assign(in_order.begin(), in_order.end());
   return selection;
 }
 
@@ -150,7 +181,7 @@ class VirtualReader {
       std::error_code ignored;
       if (!std::filesystem::exists(found, ignored)) throw FileError(source.name + " is missing");
       linked.insert(found);
-      const Dataset stored = Hdf5File(found).dataset(path);
+      const Dataset stored = Hdf5File(found, IfCut::open).dataset(path);
       source.dataset_shape = stored.shape();
       source.frames = dataset_frames(stored, linked, depth + 1);
     } catch (const Error& error) {

@@ -47,7 +47,7 @@ std::vector<Input> list_inputs(const std::vector<std::string>& names) {
 
 void open_hdf5(Input& input) {
   const Hdf5Lock lock;
-  const Hdf5File file(input.location.file);
+  const Hdf5File file(input.location.file, IfCut::open);
   if (input.from_folder && file.text_attribute("/", "creator") == "beamcl") return;
   input.stacks = open_hdf5_frames(file, input.location.path, input.linked);
 }
