@@ -20,6 +20,8 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers
                     $<$<BOOL:${BEAMCL_WARNINGS_AS_ERRORS}>:-Werror>)
+# Nothing reads errno after a square root, and setting it keeps loops from being vectorised.
+add_compile_options(-fno-math-errno)
 # GCC 12 and 13 raise these falsely inside std::string and std::variant.
 add_compile_options("$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-maybe-uninitialized>")
 
@@ -38,6 +40,8 @@ add_subdirectory(toolbox/io)
 add_subdirectory(toolbox/extension)
 
 beamcl_add_plugin(ptycho)
+beamcl_add_plugin(azint)
+beamcl_add_plugin(undistort)
 
 beamcl_link_layers()
 add_subdirectory(apps)

@@ -4,6 +4,7 @@
 #include <CLI/CLI.hpp>
 
 #include "fields.hpp"
+#include "hdf5_writer.hpp"
 #include "interrupt.hpp"
 #include "loader.hpp"
 #include "output_file.hpp"
@@ -17,7 +18,7 @@ namespace {
 using Action = std::function<int()>;
 
 void add_fields(CLI::App& command, const std::vector<Field>& fields, Settings& settings) {
-  static constexpr std::array type_names{"", "N", "X", "TEXT"};
+  static constexpr std::array type_names{"", "N", "X", "TEXT", "X"};
   for (const Field& field : fields) {
     std::string flag = "--" + field.name;
     std::replace(flag.begin(), flag.end(), '_', '-');
@@ -29,12 +30,18 @@ void add_fields(CLI::App& command, const std::vector<Field>& fields, Settings& s
     }
     const std::string usual = field.default_value ? value_text(*field.default_value) : "";
     if (!usual.empty()) help += " (default: " + usual + ")";
-    const auto store = [&, flag](const std::string& text) {
+    const auto store = [&, flag](const std::vector<std::string>& words) {
+      const std::string text = joined(words, " ");
       // An unset shell variable must not pass for "not given".
       if (text.empty()) fail<UsageError>("{}: the value is empty", flag);
       settings[field.name] = parse_value(field, text, flag);
+      return true;
     };
-    command.add_option_function<std::string>(flag, store, help)
+    const bool any_count = field.type == Field::Type::numbers && field.count == 0;
+    const int count = std::max(1, static_cast<int>(field.count));
+    command.add_option(flag, store, help)
+        ->expected(count, any_count ? -1 : count)
+        ->allow_extra_args(any_count)
         ->type_name(field.choices.empty() ? type_names.at(static_cast<std::size_t>(field.type))
                                           : joined(field.choices, "|"));
   }
@@ -43,7 +50,14 @@ void add_fields(CLI::App& command, const std::vector<Field>& fields, Settings& s
 void add_plugin(CLI::App& command, const Definition& definition, Action& action) {
   const auto request = std::make_shared<Request>();
   const FileFront& files = definition.files;
-  command.add_option(files.input_name, request->input, files.input_help)->required()->type_name("");
+  const auto keep_inputs = [request](const std::vector<std::string>& words) {
+    request->inputs = words;
+    return true;
+  };
+  command.add_option(files.input_name, keep_inputs, files.input_help)
+      ->required()
+      ->expected(1, files.stream ? -1 : 1)
+      ->allow_extra_args(bool(files.stream));
   command
       .add_option("-o,--output", request->output,
                   fmt::format("The result (default: NAME_{}.h5 here, with a PNG)", definition.name))
@@ -174,6 +188,7 @@ int parse_and_run(std::vector<std::string> arguments, const std::string& plugin)
 
 int run(std::vector<std::string> arguments, const std::string& plugin) {
   watch_for_interrupts();
+  skip_hdf5_exit_cleanup();
   try {
     const int status = parse_and_run(std::move(arguments), plugin);
     if (!std::cout.flush()) throw FileError("cannot write to standard output");

@@ -59,7 +59,7 @@ std::string brief(const Value& value) {
 
 }  // namespace
 
-void print_run(const RunReport& report, bool json) {
+void print_run(const std::string& plugin, const std::string& output, const RunReport& report, bool json) {
   const Result& result = report.result;
   if (!result.profile.empty()) say_profile(result.profile);
   if (!json) {
@@ -67,9 +67,9 @@ void print_run(const RunReport& report, bool json) {
       say(fmt::format("  {:<22} {}", name, brief(value)));
     return;
   }
-  Json summary{{"plugin", report.plugin},
+  Json summary{{"plugin", plugin},
                {"version", version()},
-               {"output", report.output},
+               {"output", output},
                {"interrupted", result.cancelled},
                {"devices", json_of(report.provenance.devices)},
                {"settings", json_of(report.provenance.settings)},

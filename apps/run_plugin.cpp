@@ -4,6 +4,7 @@
 
 #include "array_file.hpp"
 #include "command_line.hpp"
+#include "device_choice.hpp"
 #include "interrupt.hpp"
 #include "output_file.hpp"
 #include "parallel.hpp"
@@ -13,25 +14,11 @@
 namespace beamcl::cli {
 namespace {
 
-struct Outputs {
-  explicit Outputs(const Request& request) : result(request.output, request.force) {
-    if (request.png.empty()) return;
-    picture.emplace(request.png, request.force);
-    picture->require_distinct_from({result.path()});
-  }
-
-  void require_distinct_from(const std::vector<std::filesystem::path>& inputs) const {
-    result.require_distinct_from(inputs);
-    if (picture) picture->require_distinct_from(inputs);
-  }
-
-  OutputFile result;
-  std::optional<OutputFile> picture;
-};
-
 void name_default_outputs(const Definition& definition, Request& request) {
   if (!request.output.empty()) return;
-  const std::string stem = locate(request.input).file.stem().string() + "_" + definition.name;
+  auto first = std::filesystem::absolute(locate(request.inputs[0]).file).lexically_normal();
+  if (!first.has_filename()) first = first.parent_path();
+  const std::string stem = first.stem().string() + "_" + definition.name;
   request.output = stem + ".h5";
   if (request.png.empty()) request.png = stem + ".png";
 }
@@ -39,78 +26,108 @@ void name_default_outputs(const Definition& definition, Request& request) {
 // Drivers take about as long to start as a large file takes to read.
 Job init_while_loading(Plugin& plugin, const Definition& definition, const Request& request) {
   std::future<void> started = std::async(std::launch::async, [&] { plugin.init(request.init); });
-  Job job = definition.files.load(request.input, request.file_options, {log_to_terminal});
+  Job job = definition.files.load(request.inputs[0], request.file_options, {log_to_terminal});
   started.get();
   return job;
 }
 
-double difference_from_gold(Plugin& plugin, const Definition& definition, const Job& job) {
-  Settings settings = plugin.settings();
-  for (const auto& [name, value] : definition.verification.overrides(settings)) {
-    settings[name] = value;
-  }
-  Plugin gold(definition.name);
-  gold.init({.device = "reference"});
-  const auto result_of = [&](Plugin& candidate) {
-    candidate.configure(settings, job.inputs);
-    return candidate.execute(data_among(definition, job.inputs));
+bool show_and_go_on(const Progress& progress) {
+  show_progress(progress);
+  return !was_interrupted();
+}
+
+// The job holds the settings that were used.
+double difference_from_gold(const Definition& definition, const Job& job, InitOptions init) {
+  Settings settings = definition.verification.overrides(job.settings);
+  settings.merge(Settings(job.settings));
+  const auto result_on = [&](const InitOptions& options) {
+    Plugin plugin(definition.name);
+    plugin.init(options);
+    plugin.configure(settings, job.inputs);
+    return plugin.execute(data_among(definition, job.inputs));
   };
-  return definition.verification.difference(result_of(plugin), result_of(gold));
+  init.log = {};
+  return definition.verification.difference(result_on(init), result_on({.device = "reference"}));
+}
+
+RunReport run_in_memory(const Definition& definition, const Request& request) {
+  require_all_distinct({{request.output, true}}, {locate(request.inputs[0]).file});
+  std::vector<OutputFile> outputs{{request.output, request.force}};
+  if (!request.png.empty()) outputs.emplace_back(request.png, request.force);
+  RunReport report;
+  Stopwatch watch;
+  Plugin plugin(definition.name);
+  Job job = init_while_loading(plugin, definition, request);
+  require_all_distinct(outputs, job.sources);
+  report.seconds["read_and_init"] = watch.lap();
+
+  Settings settings = request.settings;
+  settings.merge(job.settings);
+  plugin.configure(settings, job.inputs);
+  job.settings = plugin.settings();
+  report.provenance = {job.settings, plugin.devices()};
+  report.provenance.settings.merge(Settings(request.file_options));
+  report.provenance.settings["input"] = request.inputs[0];
+  report.seconds["configure"] = watch.lap();
+
+  const DeferInterrupt until_saved;
+  report.result = plugin.execute(data_among(definition, job.inputs), show_and_go_on);
+  report.seconds["execute"] = watch.lap();
+  if (report.result.cancelled) say("interrupted: saving the current state");
+  outputs[0].write(definition.files.encode(job, report.result, report.provenance));
+  say("wrote " + request.output);
+  if (!request.png.empty()) {
+    outputs[1].write(definition.files.draw(job, report.result));
+    say("wrote " + request.png);
+  }
+  report.seconds["write"] = watch.lap();
+  report.sample = [job] { return job; };
+  return report;
+}
+
+RunReport run_stream(const Definition& definition, const Request& request) {
+  const std::shared_future<Devices> devices =
+      std::async(std::launch::async, open_devices, request.init).share();
+  // The first progress comes before any output is begun.
+  std::optional<DeferInterrupt> until_saved;
+  const auto progress = [&](const Progress& state) {
+    if (!until_saved) until_saved.emplace();
+    return show_and_go_on(state);
+  };
+  RunReport report = definition.files.stream(
+      {request.inputs, request.output, request.png, request.force, request.settings,
+       request.file_options, [&]() -> const Devices& { return devices.get(); }, {log_to_terminal}, progress});
+  report.result.profile = take_profile(devices.get());
+  return report;
 }
 
 }  // namespace
 
 int run_plugin(const Definition& definition, Request request) {
   name_default_outputs(definition, request);
-  OutputFile(request.output, true).require_distinct_from({locate(request.input).file});
-  const Outputs outputs(request);
   request.init.log = log_to_terminal;
-
-  RunReport report{definition.name, request.output};
   Stopwatch whole;
-  Stopwatch watch;
-  Plugin plugin(definition.name);
-  const Job job = init_while_loading(plugin, definition, request);
-  outputs.require_distinct_from(job.sources);
-  report.seconds["read_and_init"] = watch.lap();
-
-  plugin.configure(request.settings, job.inputs);
-  report.provenance = {plugin.settings(), plugin.devices()};
-  report.provenance.settings.merge(request.file_options);
-  report.provenance.settings["input"] = request.input;
-  report.seconds["configure"] = watch.lap();
-  {
-    const DeferInterrupt until_saved;
-    report.result =
-        plugin.execute(data_among(definition, job.inputs), [](const Progress& progress) {
-          show_progress(progress);
-          return !was_interrupted();
-        });
-    report.seconds["execute"] = watch.lap();
-    if (report.result.cancelled) say("interrupted: saving the current state");
-    outputs.result.write(definition.files.encode(job, report.result, report.provenance));
-    say("wrote " + request.output);
-    if (outputs.picture) {
-      outputs.picture->write(definition.files.draw(job, report.result));
-      say("wrote " + request.png);
-    }
-    report.seconds["write"] = watch.lap();
-  }
+  RunReport report = (definition.files.stream ? run_stream : run_in_memory)(definition, request);
 
   double difference = 0;
   if (request.verify && !was_interrupted()) {
     say("comparing with the gold code");
-    difference = difference_from_gold(plugin, definition, job);
+    Stopwatch watch;
+    difference = difference_from_gold(definition, report.sample(), request.init);
     report.result.figures["difference_from_gold"] = difference;
     report.seconds["verify"] = watch.lap();
   }
   report.seconds["total"] = whole.lap();
-  print_run(report, request.json);
+  print_run(definition.name, request.output, report, request.json);
   if (!(difference <= definition.verification.tolerance)) {
     fail<NumericalError>("the result differs from the gold code's by {:.3g}, more than {:g}",
                          difference, definition.verification.tolerance);
   }
-  return was_interrupted() ? interrupted : done;
+  if (was_interrupted()) return interrupted;
+  if (report.bad_frames > 0) {
+    fail<DataError>("{} of the frames could not be used; the others are saved", report.bad_frames);
+  }
+  return done;
 }
 
 }  // namespace beamcl::cli

@@ -5,7 +5,7 @@
 namespace beamcl::cli {
 
 struct Request {
-  std::string input;
+  std::vector<std::string> inputs;
   std::string output;
   std::string png;
   Settings settings;

@@ -16,6 +16,19 @@ const char* exception_class(const std::exception& error) {
   return "Error";
 }
 
+Numbers numbers_in(PyObject* tuple, const std::string& name) {
+  Numbers numbers;
+  for (Py_ssize_t i = 0; i < PyTuple_Size(tuple); ++i) {
+    PyObject* item = PyTuple_GetItem(tuple, i);
+    if (!PyFloat_Check(item) && !PyLong_Check(item)) {
+      fail<UsageError>("{}: expected numbers, found {}", name, Py_TYPE(item)->tp_name);
+    }
+    numbers.push_back(PyFloat_AsDouble(item));
+    if (PyErr_Occurred()) throw PythonError();
+  }
+  return numbers;
+}
+
 Value value_of(PyObject* object, const std::string& name) {
   if (PyBool_Check(object)) return object == Py_True;
   if (PyFloat_Check(object)) return PyFloat_AsDouble(object);
@@ -25,6 +38,7 @@ Value value_of(PyObject* object, const std::string& name) {
     if (overflow != 0) fail<UsageError>("{}: the number is too large", name);
     return integer;
   }
+  if (PyTuple_Check(object)) return numbers_in(object, name);
   if (!PyUnicode_Check(object)) {
     fail<UsageError>("{}: expected a number, a flag or text, found {}", name,
                      Py_TYPE(object)->tp_name);
@@ -88,12 +102,11 @@ Reference to_python(const KernelTime& time) {
 
 Reference to_python(const Field& field) {
   return tuple_of(field.name, field.help, field.unit, field.lowest, field.highest, field.choices,
-                  static_cast<int>(field.type), field.default_value);
+                  field.count, static_cast<int>(field.type), field.default_value);
 }
 
 Reference to_python(const Input& input) {
-  return tuple_of(input.name, input.help, input.role == Input::Role::data,
-                  input.role != Input::Role::optional_setup);
+  return tuple_of(input.name, input.help, input.is_data(), input.is_required());
 }
 
 Reference to_python(const Output& output) {
@@ -140,7 +153,7 @@ void from_python(PyObject* object, ProgressCallback& callback) {
 }
 
 Reference to_python(const Job& job) {
-  return tuple_of(job.inputs, job.metadata);
+  return tuple_of(job.inputs, job.settings, job.metadata);
 }
 
 Reference to_python(const Definition& definition) {

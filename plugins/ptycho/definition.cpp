@@ -58,7 +58,7 @@ Definition definition() {
           .outputs = outputs(),
           .configure =
               [](const Devices& devices, const Settings& settings, const Arrays& arrays,
-                 const Log& log) {
+                 const Log& log, Kept&) {
                 Problem problem(settings, arrays, log);
                 return devices.empty() ? make_gold(std::move(problem))
                                        : make_solver(std::move(problem), devices);

@@ -48,6 +48,13 @@ const Definition& find_definition(const std::string& name) {
   fail<UsageError>("unknown plugin \"{}\"; {}", name, suggestion(name, plugin_names()));
 }
 
+Provenance provenance_of(const Stream& request, Settings settings) {
+  settings.merge(Settings(request.file_options));
+  const std::size_t more = request.inputs.size() - 1;
+  settings["input"] = request.inputs[0] + (more > 0 ? fmt::format(" and {} more", more) : "");
+  return {settings, infos_of(request.devices())};
+}
+
 double relative_difference(const Array& values, const Array& gold, std::span<const float> weights) {
   if (values.shape() != gold.shape()) return std::numeric_limits<double>::infinity();
   const auto found = to_vector<std::complex<double>>(values);
@@ -56,6 +63,7 @@ double relative_difference(const Array& values, const Array& gold, std::span<con
   double norm = 0;
   for (std::size_t i = 0; i < expected.size(); ++i) {
     const double weight = weights.empty() ? 1 : weights[i];
+    if (weight == 0) continue;
     difference += weight * std::norm(found[i] - expected[i]);
     norm += weight * std::norm(expected[i]);
   }
@@ -65,7 +73,7 @@ double relative_difference(const Array& values, const Array& gold, std::span<con
 Arrays data_among(const Definition& definition, const Arrays& inputs) {
   Arrays data;
   for (const Input& input : definition.inputs) {
-    if (input.role == Input::Role::data) data[input.name] = inputs.at(input.name);
+    if (input.is_data() && inputs.contains(input.name)) data[input.name] = inputs.at(input.name);
   }
   return data;
 }

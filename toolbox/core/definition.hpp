@@ -5,6 +5,7 @@
 
 #include "beamcl/extension.hpp"
 #include "device.hpp"
+#include "memo.hpp"
 #include "text.hpp"
 
 namespace beamcl {
@@ -12,6 +13,8 @@ namespace beamcl {
 // Files turned into arrays.
 struct Job {
   Arrays inputs;
+  // Settings that the files gave. The user's own come first.
+  Settings settings;
   // What the output records beside the result.
   Arrays metadata;
   // Every file that was read, so that no output replaces one.
@@ -23,6 +26,36 @@ struct Provenance {
   std::vector<DeviceInfo> devices;
 };
 
+// A run from files to files, for stacks that need not fit in memory.
+struct Stream {
+  std::vector<std::string> inputs;
+  std::string output;
+  // Empty for no picture.
+  std::string png;
+  bool may_replace = false;
+  // As the user gave them.
+  Settings settings;
+  Settings file_options;
+  // Waits for the devices, which start while the files are opened.
+  std::function<const Devices&()> devices;
+  Log log;
+  ProgressCallback progress;
+};
+
+// `settings`, the files that the request names, and its devices.
+Provenance provenance_of(const Stream& request, Settings settings);
+
+struct RunReport {
+  // A stream's has no arrays.
+  Result result;
+  Provenance provenance;
+  std::map<std::string, double> seconds;
+  // Frames that could not be used. Each has been named in the log.
+  std::size_t bad_frames = 0;
+  // The job, or a few of its frames, with the settings as used: for a comparison with gold.
+  std::function<Job()> sample;
+};
+
 // How a plugin's files become arrays, and back.
 struct FileFront {
   std::string input_name;
@@ -32,6 +65,8 @@ struct FileFront {
   // These give whole files, which the caller writes.
   std::function<std::string(const Job&, const Result&, const Provenance&)> encode;
   std::function<std::string(const Job&, const Result&)> draw;
+  // If set, the command takes several inputs and calls this instead of the three above.
+  std::function<RunReport(const Stream&)> stream;
 };
 
 // Comparing a device's result with the gold code's.
@@ -56,7 +91,7 @@ struct Definition {
   std::vector<Output> outputs;
   // With no devices, the gold code. Settings are resolved and input names checked.
   std::function<std::unique_ptr<Algorithm>(const Devices&, const Settings&, const Arrays&,
-                                           const Log&)>
+                                           const Log&, Kept&)>
       configure;
   Verification verification;
   FileFront files;

@@ -48,7 +48,7 @@ void Device::require_memory(std::uint64_t bytes) const {
                           size_text(used_memory() + bytes), info_.id, size_text(info_.memory));
 }
 
-Buffer Device::allocate(std::size_t bytes, cl_mem_flags flags) {
+Buffer Device::allocate(std::size_t bytes, cl_mem_flags flags, void* host_memory) {
   const std::size_t never_empty = std::max(bytes, sizeof(float));
   require_memory(never_empty);
   if (bytes > info_.max_allocation) {
@@ -57,8 +57,14 @@ Buffer Device::allocate(std::size_t bytes, cl_mem_flags flags) {
         info_.id, size_text(info_.max_allocation));
   }
   cl_mem made = nullptr;
-  check(bcl_create_buffer(context(), flags, never_empty, nullptr, &made));
+  check(bcl_create_buffer(context(), flags, host_memory ? bytes : never_empty, host_memory, &made));
   return {{made, {context()}}, never_empty};
+}
+
+Buffer Device::allocate_copy(const Array& array) {
+  Buffer buffer = allocate(array.bytes());
+  write_bytes(buffer, {static_cast<const std::byte*>(array.data()), array.bytes()});
+  return buffer;
 }
 
 void Device::write_bytes(const Buffer& target, std::span<const std::byte> bytes) {
@@ -113,6 +119,24 @@ void Device::time_commands(const std::string& name, const std::function<void()>&
   Event before = marker();
   commands();
   if (profiler_) profiler_->record(name, marker(), std::move(before));
+}
+
+std::vector<DeviceInfo> infos_of(const Devices& devices) {
+  std::vector<DeviceInfo> infos;
+  for (const auto& device : devices) infos.push_back(device->info());
+  return infos;
+}
+
+std::vector<KernelTime> take_profile(const Devices& devices) {
+  std::vector<KernelTime> times;
+  for (const auto& device : devices) {
+    if (!device->profiler()) continue;
+    for (KernelTime& time : device->profiler()->take()) {
+      time.device = device->info().id;
+      times.push_back(time);
+    }
+  }
+  return times;
 }
 
 }  // namespace beamcl

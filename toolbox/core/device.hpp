@@ -39,13 +39,16 @@ class Device {
   cl_command_queue queue() const { return queue_.get(); }
   Owned<cl_command_queue> make_queue();
 
-  Buffer allocate(std::size_t bytes, cl_mem_flags flags = CL_MEM_READ_WRITE);
+  // `host_memory` goes with CL_MEM_USE_HOST_PTR.
+  Buffer allocate(std::size_t bytes, cl_mem_flags flags = CL_MEM_READ_WRITE,
+ void* host_memory = nullptr);
   template <class T>
   Buffer allocate_copy(const std::vector<T>& values) {
     Buffer buffer = allocate(values.size() * sizeof(T));
     write(buffer, values);
     return buffer;
   }
+  Buffer allocate_copy(const Array& array);
   // Throws DeviceMemoryError if a further `bytes` would pass the limit.
   void require_memory(std::uint64_t bytes) const;
   std::uint64_t used_memory() const { return bcl_allocated_bytes(context()); }
@@ -87,5 +90,9 @@ class Device {
 };
 
 using Devices = std::vector<std::unique_ptr<Device>>;
+
+std::vector<DeviceInfo> infos_of(const Devices& devices);
+// The times since the last call; none unless profiling.
+std::vector<KernelTime> take_profile(const Devices& devices);
 
 }  // namespace beamcl

@@ -1,7 +1,6 @@
 #include "fields.hpp"
 
 #include <array>
-#include <charconv>
 #include <cmath>
 
 #include "text.hpp"
@@ -11,13 +10,15 @@ namespace {
 
 [[noreturn]] void fail_type(const Field& field, const std::string& found,
                             const std::string& label) {
-  static constexpr std::array names{"true or false", "a whole number", "a number", "text"};
-  fail<UsageError>("{}: expected {}, found \"{}\"", label,
+  static constexpr std::array names{"true or false", "a whole number", "a number", "text",
+                                    "numbers"};
+  fail<UsageError>("{}: expected {}{}, found \"{}\"", label,
+                   field.count > 0 ? fmt::format("{} ", field.count) : "",
                    names.at(static_cast<std::size_t>(field.type)), found);
 }
 
 void check_range(const Field& field, double number, const std::string& label) {
-  if (!std::isfinite(number))
+  if (!std::isfinite(number) && !(field.may_be_nan && std::isnan(number)))
     fail<UsageError>("{}: expected a finite number, found {}", label, number);
   const std::string unit = field.unit.empty() ? "" : " " + field.unit;
   if (number < field.lowest) {
@@ -26,13 +27,6 @@ void check_range(const Field& field, double number, const std::string& label) {
   if (number > field.highest) {
     fail<UsageError>("{}: expected at most {}{}, found {}", label, field.highest, unit, number);
   }
-}
-
-template <class Number>
-bool parse_number(const std::string& text, Number& number) {
-  const char* end = text.data() + text.size();
-  const auto parsed = std::from_chars(text.data() + (text.starts_with('+') ? 1 : 0), end, number);
-  return parsed.ec == std::errc() && parsed.ptr == end;
 }
 
 }  // namespace
@@ -45,18 +39,28 @@ Value checked_value(const Field& field, const Value& value, const std::string& l
   }
   if (integer) check_range(field, static_cast<double>(*integer), label);
   if (const auto* real = std::get_if<double>(&value)) check_range(field, *real, label);
+  if (const auto* numbers = std::get_if<Numbers>(&value)) {
+    if (field.count > 0 && numbers->size() != field.count) fail_type(field, value_text(value), label);
+    for (const double number : *numbers) check_range(field, number, label);
+  }
   if (field.choices.empty()) return typed;
 
-  std::string choice = lower_case(std::get<std::string>(typed));
-  if (std::find(field.choices.begin(), field.choices.end(), choice) == field.choices.end()) {
-    fail<UsageError>("{}: unknown choice \"{}\"; {}", label, choice,
-                     suggestion(choice, field.choices));
+  const std::string& given = std::get<std::string>(typed);
+  for (const std::string& choice : field.choices) {
+    if (lower_case(choice) == lower_case(given)) return choice;
   }
-  return choice;
+  fail<UsageError>("{}: unknown choice \"{}\"; {}", label, given, suggestion(given, field.choices));
 }
 
 Value parse_value(const Field& field, const std::string& text, const std::string& label) {
   if (field.type == Field::Type::text) return checked_value(field, text, label);
+  if (field.type == Field::Type::numbers) {
+    Numbers numbers;
+    for (const std::string& word : split(text, " ")) {
+      if (!parse_number(word, numbers.emplace_back())) fail_type(field, text, label);
+    }
+    return checked_value(field, numbers, label);
+  }
   if (std::int64_t integer = 0; parse_number(text, integer)) {
     return checked_value(field, integer, label);
   }

@@ -34,4 +34,23 @@ class FrameSource {
                            std::span<std::uint32_t> /*offsets*/) const {}
 };
 
+// An image, or a stack of them, in memory.
+class ArrayFrames : public FrameSource {
+ public:
+  // `label` is what errors call the array.
+  ArrayFrames(const Array& array, const std::string& label);
+
+  std::size_t count() const override { return stack_.shape()[0]; }
+  Shape shape() const override { return {stack_.shape()[1], stack_.shape()[2]}; }
+  DType dtype() const override { return stack_.dtype(); }
+  std::string name(std::size_t frame) const override { return "frame " + std::to_string(frame); }
+  void read(std::size_t frame, void* pixels) const override;
+  const Array* array() const override { return &stack_; }
+
+ private:
+  Array stack_;
+};
+
+Array read_frame(const FrameSource& source, std::size_t frame);
+
 }  // namespace beamcl

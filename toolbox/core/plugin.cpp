@@ -23,7 +23,7 @@ void check_input_names(const Definition& definition, const Arrays& inputs) {
     }
   }
   for (const Input& input : definition.inputs) {
-    if (input.role != Input::Role::optional_setup && !inputs.contains(input.name)) {
+    if (input.is_required() && !inputs.contains(input.name)) {
       fail<UsageError>("{} needs the input \"{}\"", definition.name, input.name);
     }
   }
@@ -35,6 +35,7 @@ struct Plugin::State {
   const Definition& definition;
   Log log;
   std::optional<Devices> devices;
+  Kept kept;
   std::unique_ptr<Algorithm> algorithm;
   Settings settings;
   std::map<std::string, std::string> data_forms;
@@ -55,7 +56,7 @@ struct Plugin::State {
   void check_data(const Arrays& data) const {
     for (const auto& [name, array] : data) {
       if (!data_forms.contains(name)) {
-        fail<UsageError>("execute() takes no \"{}\"; set-up arrays go to configure()", name);
+        fail<UsageError>("execute() takes no \"{}\"; give it to configure()", name);
       }
     }
     for (const auto& [name, form] : data_forms) {
@@ -65,18 +66,6 @@ struct Plugin::State {
                         form_of(data.at(name)), form);
       }
     }
-  }
-
-  std::vector<KernelTime> take_profile() {
-    std::vector<KernelTime> times;
-    for (const auto& device : *devices) {
-      if (!device->profiler()) continue;
-      for (KernelTime& time : device->profiler()->take()) {
-        time.device = device->info().id;
-        times.push_back(time);
-      }
-    }
-    return times;
   }
 };
 
@@ -97,6 +86,7 @@ void Plugin::init(const InitOptions& options) {
   state_->require_idle("init");
   Devices opened = open_devices(options);
   state_->algorithm.reset();
+  state_->kept.on_devices.reset();
   state_->devices = std::move(opened);
   state_->log = {options.log};
 }
@@ -109,7 +99,7 @@ void Plugin::configure(const Settings& settings, const Arrays& inputs) {
   check_input_names(state.definition, inputs);
 
   state.algorithm.reset();  // The device may not hold two configurations.
-  state.algorithm = state.definition.configure(*state.devices, resolved, inputs, state.log);
+  state.algorithm = state.definition.configure(*state.devices, resolved, inputs, state.log, state.kept);
   state.settings = std::move(resolved);
   state.data_forms.clear();
   for (const auto& [name, array] : data_among(state.definition, inputs)) {
@@ -130,25 +120,24 @@ Result Plugin::execute(const Arrays& data, const ProgressCallback& progress) {
   };
   const std::unique_ptr<State, decltype(become_idle)> busy(&state, become_idle);
   state.executing = true;
-  state.take_profile();
+  take_profile(*state.devices);
   Result result = state.algorithm->execute(
       data, progress ? progress : [](const Progress&) { return true; });
-  result.profile = state.take_profile();
+  result.profile = take_profile(*state.devices);
   return result;
 }
 
 void Plugin::clean() {
   state_->require_idle("clean");
   state_->algorithm.reset();
+  state_->kept = {};
   state_->devices.reset();
   state_->log = {};
 }
 
 std::vector<DeviceInfo> Plugin::devices() const {
   state_->require_init("devices");
-  std::vector<DeviceInfo> infos;
-  for (const auto& device : *state_->devices) infos.push_back(device->info());
-  return infos;
+  return infos_of(*state_->devices);
 }
 
 Settings Plugin::settings() const {

@@ -39,7 +39,14 @@ std::string size_text(std::uint64_t bytes) {
 }
 
 std::string value_text(const Value& value) {
-  return std::visit([](const auto& held) { return fmt::format("{}", held); }, value);
+  const auto text = []<class T>(const T& held) {
+    if constexpr (std::is_same_v<T, Numbers>) {
+      return fmt::format("{}", fmt::join(held, " "));
+    } else {
+      return fmt::format("{}", held);
+    }
+  };
+  return std::visit(text, value);
 }
 
 std::string joined(const std::vector<std::string>& parts, const std::string& separator) {

@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include <charconv>
 #include <string>
 #include <vector>
 
@@ -38,6 +39,13 @@ std::string joined(const std::vector<std::string>& parts, const std::string& sep
 // The parts between any of the separators, without surrounding blanks and without empty ones.
 std::vector<std::string> split(const std::string& text, const std::string& separators);
 std::string lower_case(std::string text);
+// False unless all of `text` is one number.
+template <class Number>
+bool parse_number(std::string_view text, Number& number) {
+  const char* end = text.data() + text.size();
+  const auto parsed = std::from_chars(text.data() + (text.starts_with('+') ? 1 : 0), end, number);
+  return parsed.ec == std::errc() && parsed.ptr == end;
+}
 // "did you mean ...?" if one of `known` is close, else the whole list.
 std::string suggestion(const std::string& wrong, const std::vector<std::string>& known);
 

@@ -2,8 +2,8 @@
 
 #include <array>
 
-#include "device.hpp"
 #include "partition.hpp"
+#include "pinned_memory.hpp"
 
 namespace beamcl {
 
@@ -15,21 +15,17 @@ class Uploader {
   using Fill = std::function<void(Range items, void* destination)>;
 
   Uploader(Device& device, std::size_t item_bytes, std::size_t items_per_transfer);
-  Uploader(const Uploader&) = delete;
-  Uploader& operator=(const Uploader&) = delete;
-  ~Uploader();
 
+  std::size_t items_per_transfer() const { return items_per_transfer_; }
   // Commands enqueued afterwards see the data. None enqueued before may still use `target`.
   void upload(const Buffer& target, std::size_t items, const Fill& fill);
 
  private:
   struct Stage {
-    Buffer pinned;
-    void* memory = nullptr;
+    std::unique_ptr<PinnedMemory> pinned;
     Event transfer;
   };
 
-  void* map(const Buffer& buffer, std::size_t bytes);
   void fill_in_place(const Buffer& target, std::size_t items, const Fill& fill);
 
   Device& device_;

@@ -45,7 +45,7 @@ void check_description(const PluginDescription& plugin) {
 Definition definition_of(const PluginDescription& plugin) {
   check_description(plugin);
   const auto configure = [make = plugin.configure](const Devices& devices, const Settings& settings,
-                                                   const Arrays& inputs, const Log& log) {
+                                                   const Arrays& inputs, const Log& log, Kept&) {
     Setup setup{{}, settings, inputs, log.sink ? log.sink : [](LogLevel, const std::string&) {}};
     for (const auto& device : devices) setup.devices.emplace_back(*device);
     return make(setup);

@@ -1,26 +1,15 @@
 #include "plain_files.hpp"
 
-#include "array_file.hpp"
 #include "elements.hpp"
 #include "fields.hpp"
 #include "figure.hpp"
+#include "job_files.hpp"
 #include "nexus.hpp"
 
 namespace beamcl {
 namespace {
 
 constexpr std::int64_t format_version = 1;
-
-Job load(const std::map<std::string, Value>& sources) {
-  Job job;
-  for (const auto& [name, source] : sources) {
-    if (value_text(source).empty()) continue;
-    const ArrayFile read = read_array_file(value_text(source));
-    job.inputs[name] = read.array;
-    job.sources.insert(job.sources.end(), read.files.begin(), read.files.end());
-  }
-  return job;
-}
 
 std::string encode(const PluginDescription& plugin, const Result& result,
                    const Provenance& provenance) {
@@ -64,9 +53,7 @@ FileFront plain_files(const PluginDescription& plugin) {
   const std::string formats = ": .npy or FILE::/path";
   std::vector<Field> fields;
   for (std::size_t i = 1; i < plugin.inputs.size(); ++i) {
-    fields.push_back({.name = plugin.inputs[i].name,
-                      .help = plugin.inputs[i].help + formats,
-                      .default_value = std::string()});
+    fields.push_back(file_field(plugin.inputs[i].name, plugin.inputs[i].help + formats));
   }
   return {.input_name = "INPUT",
           .input_help = plugin.inputs[0].help + formats,
@@ -76,7 +63,9 @@ FileFront plain_files(const PluginDescription& plugin) {
                                                       const Settings& options, const Log&) {
                 Settings sources = resolve(fields, options);
                 sources[first] = input;
-                return load(sources);
+Job job;
+read_input_files(sources, job);
+return job;
               },
           .encode =
               [plugin](const Job&, const Result& result, const Provenance& provenance) {

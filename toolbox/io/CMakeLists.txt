@@ -1,7 +1,8 @@
 beamcl_add_layer(
   io
   SOURCES array_file.cpp canvas.cpp figure.cpp hdf5_handle.cpp hdf5_reader.cpp hdf5_writer.cpp
-          nexus.cpp npy.cpp output_file.cpp
+          job_files.cpp nexus.cpp npy.cpp output_file.cpp poni.cpp series_arrays.cpp spline_file.cpp
+          text_file.cpp
   USES core)
 # Images and stacks of frames.
 target_sources(
@@ -11,4 +12,4 @@ target_sources(
                     tiff.cpp)
 target_include_directories(beamcl_io SYSTEM PRIVATE ${STB_INCLUDE_DIR} ${LZ4_INCLUDE_DIR})
 target_link_libraries(beamcl_io PUBLIC HDF5::HDF5 PRIVATE PNG::PNG TIFF::TIFF ZLIB::ZLIB
-                                                          ${LZ4_LIBRARY})
+                                                          ${LZ4_LIBRARY} nlohmann_json::nlohmann_json)

@@ -45,6 +45,18 @@ std::string length_text(double metres) {
   return fmt::format("{:.3g} mm", metres * 1e3);
 }
 
+// Round values along an axis, each with how far along it is.
+std::vector<std::array<double, 2>> ticks_of(const Figure::Axis& axis, double least_step = 0) {
+  const double span = axis.high - axis.low;
+  const double step = std::max(round_number(span / 4), least_step);
+  std::vector<std::array<double, 2>> ticks;
+  for (int i = 0; i <= 10; ++i) {
+    const double value = (std::ceil(axis.low / step) + i) * step;
+    if (value <= axis.high) ticks.push_back({value, (value - axis.low) / span});
+  }
+  return ticks;
+}
+
 // The part of an image that is not blank, and a range of values that ignores outliers.
 class Picture {
  public:
@@ -101,6 +113,17 @@ class Picture {
   int columns_;
 };
 
+void paint(Canvas& canvas, const Picture& picture, Box box, Colours colours, bool rows_rise) {
+  for (int y = 0; y < box.height; ++y) {
+    for (int x = 0; x < box.width; ++x) {
+      const double value = picture.at(x, rows_rise ? box.height - 1 - y : y, box);
+      const double fraction = (value - picture.low) / (picture.high - picture.low);
+      if (std::isnan(fraction)) continue;
+      canvas.fill({box.left + x, box.top + y, 1, 1}, colour_at(fraction, colours));
+    }
+  }
+}
+
 }  // namespace
 
 Figure::Figure(int panels)
@@ -123,13 +146,7 @@ void Figure::add_image(const std::string& title, const Array& image,
   const double length_per_dot = std::max(height, width) / panel_side;
   box.height = std::max(1, static_cast<int>(std::lround(height / length_per_dot)));
   box.width = std::max(1, static_cast<int>(std::lround(width / length_per_dot)));
-  for (int y = 0; y < box.height; ++y) {
-    for (int x = 0; x < box.width; ++x) {
-      const double fraction = (picture.at(x, y, box) - picture.low) / (picture.high - picture.low);
-      if (std::isnan(fraction)) continue;
-      canvas_.fill({box.left + x, box.top + y, 1, 1}, colour_at(fraction, colours));
-    }
-  }
+  paint(canvas_, picture, box, colours, false);
   canvas_.outline(box);
   add_colour_bar(box, picture.low, picture.high, colours);
   add_scale_bar(box, length_per_dot, metres.has_value());
@@ -194,6 +211,71 @@ void Figure::add_log_curve(const std::string& title, const std::vector<double>& 
     canvas_.line(x_of(static_cast<double>(before + 1)), y_of(values[before]),
                  x_of(static_cast<double>(i + 1)), y_of(values[i]), {30, 100, 180});
   }
+}
+
+Box Figure::next_wide_panel(const std::string& title, const Axis& x) {
+  constexpr int label_width = 80;
+  const Box box{margin + used_ * panel_pitch + label_width, title_height,
+                panel_pitch + panel_side - label_width, panel_side};
+  used_ += 2;
+  canvas_.text(box.left + box.width / 2, 14, title, Align::centre);
+  canvas_.text(box.left + box.width / 2, box.bottom() + 32, x.label, Align::centre);
+  for (const auto& [value, along] : ticks_of(x)) {
+    const int place = box.left + static_cast<int>(along * (box.width - 1));
+    canvas_.fill({place, box.bottom(), 1, 6}, Canvas::black);
+    canvas_.text(place, box.bottom() + 10, fmt::format("{:g}", value), Align::centre);
+  }
+  return box;
+}
+
+void Figure::add_y_ticks(Box box, const Axis& y, bool is_logarithmic) {
+  canvas_.outline(box);
+  canvas_.text(box.left - 10, 14, y.label, Align::right);
+  for (const auto& [value, along] : ticks_of(y, is_logarithmic ? 1 : 0)) {
+    const int place = box.bottom() - 1 - static_cast<int>(along * (box.height - 1));
+    canvas_.fill({box.left - 6, place, 6, 1}, Canvas::black);
+    canvas_.text(box.left - 10, place - Canvas::text_height / 2,
+                 fmt::format("{:g}", is_logarithmic ? std::pow(10, value) : value), Align::right);
+  }
+}
+
+void Figure::add_wide_curve(const std::string& title, const std::vector<double>& values, const Axis& x) {
+  const Box box = next_wide_panel(title, x);
+  std::vector<double> sorted = values;
+  std::erase_if(sorted, [](double value) { return !std::isfinite(value); });
+  if (sorted.empty()) return canvas_.outline(box);
+  std::sort(sorted.begin(), sorted.end());
+  const double floor = sorted[sorted.size() / 20];
+  const bool is_logarithmic = floor > 0 && sorted.back() > 300 * sorted[sorted.size() / 2];
+  const auto height_of = [&](double value) {
+    return is_logarithmic ? std::log10(std::max(value, floor / 3)) : value;
+  };
+  const double least = height_of(sorted.front());
+  const double most = height_of(sorted.back());
+  const double padding = std::max({0.04 * (most - least), 1e-4 * std::abs(most), 1e-30});
+  const Axis y{"", least - padding, most + padding};
+  add_y_ticks(box, y, is_logarithmic);
+
+  const auto x_of = [&](std::size_t bin) {
+    return box.left + (static_cast<double>(bin) + 0.5) / static_cast<double>(values.size()) * box.width;
+  };
+  const auto y_of = [&](std::size_t bin) {
+    return box.bottom() - (height_of(values[bin]) - y.low) / (y.high - y.low) * box.height;
+  };
+  for (std::size_t bin = 0; bin < values.size(); ++bin) {
+    if (!std::isfinite(values[bin])) continue;
+    const std::size_t before = bin > 0 && std::isfinite(values[bin - 1]) ? bin - 1 : bin;
+    canvas_.line(x_of(before), y_of(before), x_of(bin), y_of(bin), {30, 100, 180});
+  }
+}
+
+void Figure::add_wide_map(const std::string& title, const Array& image, const Axis& x, const Axis& y) {
+  const Box box = next_wide_panel(title, x);
+  Picture picture(image);
+  picture.part = {0, 0, static_cast<int>(image.shape()[1]), static_cast<int>(image.shape()[0])};
+  paint(canvas_, picture, box, Colours::blue_to_yellow, true);
+  add_y_ticks(box, y, false);
+  add_colour_bar(box, picture.low, picture.high, Colours::blue_to_yellow);
 }
 
 }  // namespace beamcl

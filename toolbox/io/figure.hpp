@@ -12,6 +12,12 @@ enum class Colours { grey, blue_to_yellow };
 
 class Figure {
  public:
+  struct Axis {
+    std::string label;
+    double low;
+    double high;
+  };
+
   explicit Figure(int panels);
 
   // With a colour bar and a scale bar. `metres` is a pixel's height and width, if known.
@@ -21,11 +27,18 @@ class Figure {
   // Against 1, 2, 3, ... on a logarithmic axis.
   void add_log_curve(const std::string& title, const std::vector<double>& values,
                      const std::string& x_label);
+  // These two take two panels. Values are in even bins along the axes, and NaN is blank. A curve
+  // that spans decades is drawn logarithmically.
+  void add_wide_curve(const std::string& title, const std::vector<double>& values, const Axis& x);
+  void add_wide_map(const std::string& title, const Array& image, const Axis& x, const Axis& y);
 
   std::string png() const { return canvas_.png(); }
 
  private:
   Box next_panel(const std::string& title);
+  Box next_wide_panel(const std::string& title, const Axis& x);
+  // With `is_logarithmic`, the axis holds powers of ten.
+  void add_y_ticks(Box box, const Axis& y, bool is_logarithmic);
   void add_colour_bar(Box beside, double low, double high, Colours colours);
   void add_scale_bar(Box under, double length_per_dot, bool in_metres);
 

@@ -50,6 +50,8 @@ void with_content(const Value& value, const Action& action) {
     action(Content{text_type(), {}, &characters});
   } else if (const auto* real = std::get_if<double>(&value)) {
     action(Content{memory_type(DType::float64), {}, real});
+  } else if (const auto* numbers = std::get_if<Numbers>(&value)) {
+    action(Content{memory_type(DType::float64), {numbers->size()}, numbers->data()});
   } else if (std::holds_alternative<bool>(value)) {
     action(Content{memory_type(DType::uint8), {}, &std::get<bool>(value)});
   } else {

@@ -1,10 +1,12 @@
 #include "output_file.hpp"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cstring>
 #include <random>
+#include <set>
 #include <utility>
 
 #include "text.hpp"
@@ -42,12 +44,24 @@ OutputFile::OutputFile(fs::path path, bool may_replace)
   }
 }
 
-void OutputFile::require_distinct_from(const std::vector<fs::path>& others) const {
-  for (const fs::path& other : others) {
-    std::error_code ignored;
-    if (resolved(other) != target_ && !fs::equivalent(other, target_, ignored)) continue;
-    fail<FileError>("{}: is also an input or another output; choose another name", path_.string());
+void require_all_distinct(const std::vector<OutputFile>& outputs, const std::vector<fs::path>& inputs) {
+  // A file that exists is known by its number, whatever links lead to it.
+  const auto identity = [](const fs::path& path) {
+    struct stat status {};
+    if (stat(path.c_str(), &status) != 0) return resolved(path).string();
+    return fmt::format("{} {}", status.st_dev, status.st_ino);
+  };
+  std::set<std::string> taken;
+  for (const fs::path& input : inputs) taken.insert(identity(input));
+  for (const OutputFile& output : outputs) {
+    if (taken.insert(identity(output.path())).second) continue;
+    fail<FileError>("{}: is also an input or another output; choose another name", output.path().string());
   }
+}
+
+bool is_hdf5_name(const fs::path& path) {
+  static const std::set<std::string> endings{".h5", ".hdf5", ".hdf", ".nxs", ".nx"};
+  return endings.contains(lower_case(path.extension()));
 }
 
 void OutputFile::write(std::string_view content) const {

@@ -13,8 +13,6 @@ class OutputFile {
   OutputFile(std::filesystem::path path, bool may_replace);
 
   const std::filesystem::path& path() const { return path_; }
-  // Throws FileError if this is one of `others` under any name.
-  void require_distinct_from(const std::vector<std::filesystem::path>& others) const;
   void write(std::string_view content) const;
 
  private:
@@ -24,6 +22,10 @@ class OutputFile {
   std::filesystem::path target_;
   bool may_replace_;
 };
+
+// Throws FileError if an output is an input or another output, under any name.
+void require_all_distinct(const std::vector<OutputFile>& outputs, const std::vector<std::filesystem::path>& inputs);
+bool is_hdf5_name(const std::filesystem::path& path);
 
 // A hidden file beside an output, removed unless it is published. Failures throw FileError.
 class Draft {

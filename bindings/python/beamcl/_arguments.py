@@ -37,6 +37,8 @@ def as_array(name: str, value: ArrayLike) -> NDArray[Any]:
 def as_setting(value: object) -> object:
     if isinstance(value, np.generic | np.ndarray) and value.ndim == 0:
         return value.item()
+    if isinstance(value, list | tuple | np.ndarray):
+        return tuple(map(as_setting, value))
     return os.fspath(value) if isinstance(value, os.PathLike) else value
 
 

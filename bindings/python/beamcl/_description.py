@@ -13,12 +13,13 @@ class Field(NamedTuple):
     lowest: float
     highest: float
     choices: list[str]
+    length: int
     type_index: int
-    default: bool | int | float | str | None
+    default: bool | int | float | str | list[float] | None
 
     @property
     def type_name(self) -> str:
-        return ("bool", "int", "float", "str")[self.type_index]
+        return ("bool", "int", "float", "str", "Sequence[float]")[self.type_index]
 
 
 class Input(NamedTuple):

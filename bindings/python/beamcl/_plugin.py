@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, NoReturn, Self, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ._arguments import as_array, as_setting, check_keywords, suggests_keywords
 from ._description import describe
@@ -140,6 +141,10 @@ class Lifecycle:
             )
         return self._lock
 
+    def _data_among(self, given: Mapping[str, Any]) -> dict[str, NDArray[Any]]:
+        names = [name for name in self._data_names if given.get(name) is not None]
+        return {name: as_array(name, given[name]) for name in names}
+
     def _configure(self, given: Mapping[str, Any]) -> None:
         inputs = [item.name for item in self._description.inputs]
         check_keywords(given, inputs + [field.name for field in self._description.fields])
@@ -164,7 +169,7 @@ class Lifecycle:
         if progress is not None and not callable(progress):
             raise UsageError(f"progress: expected a function, found {progress!r}")
         check_keywords(given, self._data_names)
-        data = {name: as_array(name, value) for name, value in given.items()}
+        data = self._data_among(given)
         interval = _SIGNAL_INTERVAL if progress is None else 0
         with self._own_lock():
             buffers, figures, cancelled, profile, seconds = call(
@@ -179,7 +184,7 @@ class Lifecycle:
         self, kind: type[ResultType], given: dict[str, Any], progress: ProgressCallback | None
     ) -> ResultType:
         with self:
-            data = {name: as_array(name, given[name]) for name in self._data_names}
+            data = self._data_among(given)
             self._configure(given | data)
             return self._execute(kind, data, progress)
 

@@ -19,35 +19,40 @@ os.register_at_fork(
 
 
 class Inputs(Mapping[str, Any]):
-    """A plugin's inputs by name, to pass on with `**`. Each is also an attribute."""
+    """A plugin's arrays, and the settings that its files gave, to pass on with `**`.
 
-    def __init__(self, arrays: dict[str, NDArray[Any]], metadata: dict[str, NDArray[Any]]) -> None:
-        self._arrays = arrays
+    Each is also an attribute.
+    """
+
+    def __init__(self, inputs: dict[str, Any], metadata: dict[str, NDArray[Any]]) -> None:
+        self._inputs = inputs
         self.metadata = metadata
         """What else the files gave, such as a pixel size."""
 
     def __getitem__(self, name: str) -> Any:
-        return self._arrays[name]
+        return self._inputs[name]
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._arrays)
+        return iter(self._inputs)
 
     def __len__(self) -> int:
-        return len(self._arrays)
+        return len(self._inputs)
 
-    def __getattr__(self, name: str) -> NDArray[Any]:
-        arrays: dict[str, NDArray[Any]] = vars(self).get("_arrays", {})
-        if name not in arrays:
-            raise AttributeError(f"the files gave no {name!r}, only {', '.join(arrays)}")
-        return arrays[name]
+    def __getattr__(self, name: str) -> Any:
+        inputs: dict[str, Any] = vars(self).get("_inputs", {})
+        if name not in inputs:
+            raise AttributeError(f"the files gave no {name!r}, only {', '.join(inputs)}")
+        return inputs[name]
 
     def __repr__(self) -> str:
-        arrays = [f"{name}: {array.dtype}{list(array.shape)}" for name, array in self.items()]
-        return f"Inputs({', '.join(arrays)})"
+        def brief(value: object) -> object:
+            return f"{value.dtype}{list(value.shape)}" if isinstance(value, np.ndarray) else value
+
+        return f"Inputs({', '.join(f'{name}: {brief(value)}' for name, value in self.items())})"
 
 
 def read_array(source: Source) -> NDArray[Any]:
-    """Reads a .npy file, "FILE::/path" in an HDF5 file, or an HDF5 file's only image or stack."""
+    """Reads an image or a stack from any file that beamcl knows, or "FILE::/path" in HDF5."""
     with _hdf5_lock:
         return np.asarray(call(native.read_array, os.fspath(source)))
 
@@ -55,8 +60,8 @@ def read_array(source: Source) -> NDArray[Any]:
 def read_inputs(plugin: str, source: Source, options: Mapping[str, object]) -> Inputs:
     given = {name: as_setting(value) for name, value in options.items() if value is not None}
     with _hdf5_lock:
-        inputs, metadata = call(native.read_inputs, plugin, os.fspath(source), given)
+        inputs, settings, metadata = call(native.read_inputs, plugin, os.fspath(source), given)
     return Inputs(
-        {name: np.asarray(buffer) for name, buffer in inputs.items()},
+        {name: np.asarray(buffer) for name, buffer in inputs.items()} | settings,
         {name: np.asarray(buffer) for name, buffer in metadata.items()},
     )

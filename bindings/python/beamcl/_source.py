@@ -8,7 +8,8 @@ from ._description import Description, Field, Input
 
 _HEADER = '"""Generated from the plugins\' field lists by scripts/generate."""\n\n'
 
-_PLUGIN_IMPORTS = """from typing import Any
+_PLUGIN_IMPORTS = """from collections.abc import Sequence
+from typing import Any
 
 from numpy.typing import ArrayLike, NDArray
 

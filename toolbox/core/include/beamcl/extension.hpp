@@ -59,11 +59,14 @@ class Algorithm {
 
 struct Input {
   // execute() takes the data; configure() takes everything.
-  enum class Role { data, required_setup, optional_setup };
+  enum class Role { data, required_setup, optional_setup, optional_data };
 
   std::string name;
   Role role;
   std::string help;
+
+  bool is_data() const { return role == Role::data || role == Role::optional_data; }
+  bool is_required() const { return role == Role::data || role == Role::required_setup; }
 };
 
 struct Output {

@@ -17,14 +17,15 @@ Settings resolve(const std::vector<Field>& fields, const Settings& given);
 template <class Struct>
 class FieldList {
  public:
-  // Members are bool, integer, double, string, optional<double>, or an enum whose values number
-  // the field's choices. The struct's initialisers are the defaults.
+  // Members are bool, integer, double, string, optional<double>, Numbers (empty when not given), or
+  // an enum whose values number the field's choices. The struct's initialisers are the defaults.
   template <class T>
   FieldList& add(T Struct::*member, Field field) {
     static const Struct defaults{};
     field.default_value = to_value(defaults.*member, field);
     field.type = field.default_value ? static_cast<Field::Type>(field.default_value->index())
                                      : Field::Type::real;
+    if constexpr (std::is_same_v<T, Numbers>) field.type = Field::Type::numbers;
     setters_.push_back([member, field](Struct& target, const Value& value) {
       target.*member = from_value<T>(value, field);
     });
@@ -51,6 +52,8 @@ class FieldList {
       return field.choices.at(static_cast<std::size_t>(member));
     } else if constexpr (std::is_integral_v<T> && !std::is_same_v<T, bool>) {
       return static_cast<std::int64_t>(member);
+    } else if constexpr (std::is_same_v<T, Numbers>) {
+      return member.empty() ? std::nullopt : std::optional<Value>(member);
     } else {
       return member;
     }

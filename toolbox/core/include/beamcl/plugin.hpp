@@ -65,7 +65,8 @@ class Plugin {
   // Picks the devices. Call it again to change them, then configure() again.
   void init(const InitOptions& options = {});
   // Validates, compiles and allocates. Of the arrays that execute() takes, it reads only shape
-  // and type; of the others it keeps what it needs.
+  // and type; of the others it keeps what it needs. Plugins with a costly set-up rebuild only what
+  // has changed since the last call.
   void configure(const Settings& settings, const Arrays& inputs);
   // May be repeated with new data of the configured shape and type.
   Result execute(const Arrays& data, const ProgressCallback& progress = {});

@@ -10,14 +10,15 @@
 
 namespace beamcl {
 
-using Value = std::variant<bool, std::int64_t, double, std::string>;
+using Numbers = std::vector<double>;
+using Value = std::variant<bool, std::int64_t, double, std::string, Numbers>;
 
 // By name, with underscores: {{"iterations", 100}, {"sync_every", 4}}.
 using Settings = std::map<std::string, Value>;
 
 // Describes one setting.
 struct Field {
-  enum class Type { flag, integer, real, text };
+  enum class Type { flag, integer, real, text, numbers };
 
   std::string name;
   std::string help;
@@ -25,6 +26,9 @@ struct Field {
   double lowest = -std::numeric_limits<double>::infinity();
   double highest = std::numeric_limits<double>::infinity();
   std::vector<std::string> choices;
+  // How many Numbers it takes; 0 for any.
+  std::size_t count = 0;
+  bool may_be_nan = false;
   Type type = Type::text;
   std::optional<Value> default_value;
 };

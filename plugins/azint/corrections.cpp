@@ -1,0 +1,114 @@
+#include "corrections.hpp"
+
+#include "elements.hpp"
+#include "parallel.hpp"
+#include "pixel_maps.hpp"
+#include "text.hpp"
+
+namespace beamcl::azint {
+namespace {
+
+// P = (1 + cos^2 2theta - f cos 2(chi + offset) sin^2 2theta) / 2, from the ray's components.
+class Polarization {
+ public:
+  explicit Polarization(const Options& options)
+      : is_on_(options.polarization.has_value()),
+        cosine_(options.polarization.value_or(0) * std::cos(2 * options.polarization_offset / degrees_per_radian)),
+        sine_(options.polarization.value_or(0) * std::sin(2 * options.polarization_offset / degrees_per_radian)) {}
+
+  double of(const Ray& ray) const {
+    if (!is_on_) return 1;
+    const auto [t1, t2, t3] = ray;
+    const double turned = (t2 * t2 - t1 * t1) * cosine_ - 2 * t1 * t2 * sine_;
+    return (1 + (t3 * t3 - turned) / (t1 * t1 + t2 * t2 + t3 * t3)) / 2;
+  }
+
+ private:
+  bool is_on_;
+  double cosine_;
+  double sine_;
+};
+
+void visit_given_angles(const Arrays& inputs, const Shape& shape, bool needs_chi, const RayVisitor& visit) {
+  if (needs_chi && !inputs.contains("chi")) throw UsageError("polarization needs chi beside two_theta");
+  const Array two_theta = image_of(inputs, "two_theta", shape);
+  const Array chi = needs_chi ? image_of(inputs, "chi", shape) : Array(DType::float64, shape);
+  parallel_each(shape[0], [&](std::size_t row) {
+    std::vector<Ray> rays;
+    for (std::size_t i = row * shape[1]; i < (row + 1) * shape[1]; ++i) {
+      const double out = two_theta.values<double>()[i];
+      const double around = chi.values<double>()[i];
+      rays.push_back({std::sin(out) * std::sin(around), std::sin(out) * std::cos(around), std::cos(out)});
+    }
+    visit(row, rays);
+  });
+}
+
+}  // namespace
+
+Array mask_of(const Geometry* geometry, const Arrays& inputs, const Shape& shape) {
+  Array mask = mask_among(inputs, shape);
+  if (!geometry || !geometry->model()) return mask;
+  const DetectorModel& model = *geometry->model();
+  std::vector<std::uint8_t> gaps(shape[1]);
+  for (std::size_t column = 0; column < shape[1]; ++column) gaps[column] = model.is_gap(1, column);
+  std::uint8_t* masked = mask.values<std::uint8_t>().data();
+  for (std::size_t row = 0; row < shape[0]; ++row) {
+    const bool is_gap = model.is_gap(0, row);
+    for (const std::uint8_t gap : gaps) *masked++ |= gap | is_gap;
+  }
+  return mask;
+}
+
+Array normalization_of(const Geometry* geometry, const Options& options, const Arrays& inputs,
+                       const Array& mask) {
+  const Shape& shape = mask.shape();
+  const bool has_solid_angle = geometry && !options.no_solid_angle;
+  std::vector<Array> factors;
+  if (inputs.contains("flat")) factors.push_back(mean_image_of(inputs, "flat", shape));
+  if (inputs.contains("absorption")) factors.push_back(image_of(inputs, "absorption", shape));
+  if (const Array areas = has_solid_angle ? geometry->area_factors() : Array(); areas.size() > 0) {
+    factors.push_back(areas);
+  }
+  const Array dark = inputs.contains("dark") ? mean_image_of(inputs, "dark", shape) : Array();
+  const Polarization polarization(options);
+
+  Array normalization(DType::float32, shape);
+  const RayVisitor fill = [&](std::size_t row, std::span<const Ray> rays) {
+    const auto masked = mask.values<std::uint8_t>();
+    const auto values = normalization.values<float>();
+    std::size_t i = row * rays.size();
+    for (const Ray& ray : rays) {
+      double product = polarization.of(ray);
+      if (has_solid_angle) {
+        const double cosine = geometry->distance() / std::sqrt(ray.t1 * ray.t1 + ray.t2 * ray.t2 + ray.t3 * ray.t3);
+        product *= cosine * cosine * cosine;
+      }
+      for (const Array& factor : factors) product *= factor.values<double>()[i];
+      const bool has_dark = dark.size() == 0 || std::isfinite(float(dark.values<double>()[i]));
+      if (!masked[i] && has_dark && std::isnormal(float(product))) values[i] = float(product);
+      ++i;
+    }
+  };
+  geometry ? geometry->visit_centres(fill)
+           : visit_given_angles(inputs, shape, options.polarization.has_value(), fill);
+  return normalization;
+}
+
+Array dark_of(const Arrays& inputs, const Shape& shape) {
+  Array dark = mean_image_of(inputs, "dark", shape).converted(DType::float32);
+  for (float& value : dark.values<float>()) value = std::isfinite(value) ? value : 0;
+  return dark;
+}
+
+// Dectris detectors flag pixels with -1 and -2, which wrap in unsigned types; pyFAI adds -3.
+ValidValues valid_values(const Geometry* geometry, const Options& options, DType dtype) {
+  ValidValues valid = usual_valid_values(dtype, options.keep_negative, options.dummy, options.delta_dummy);
+  if (geometry && geometry->looks_like_dectris()) valid.top_flags = 1;
+  if (!geometry || !geometry->model()) return valid;
+  valid.top_flags = 3;
+  if (!valid.dummy && !options.keep_negative) valid.dummy = {-3.5, -0.5};
+  return valid;
+}
+
+}  // namespace beamcl::azint

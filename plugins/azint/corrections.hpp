@@ -1,0 +1,19 @@
+// Which pixels count, and what each is divided by.
+#pragma once
+
+#include "geometry.hpp"
+#include "rebinner.hpp"
+
+namespace beamcl::azint {
+
+// Without a geometry, the pixels' angles are among the inputs.
+
+// The user's mask and the gaps between modules.
+Array mask_of(const Geometry* geometry, const Arrays& inputs, const Shape& shape);
+// flat * solid angle * polarisation * absorption; zero where it or the dark is not finite.
+Array normalization_of(const Geometry* geometry, const Options& options, const Arrays& inputs,
+                       const Array& mask);
+Array dark_of(const Arrays& inputs, const Shape& shape);
+ValidValues valid_values(const Geometry* geometry, const Options& options, DType dtype);
+
+}  // namespace beamcl::azint

@@ -1,0 +1,73 @@
+#include "distortion.hpp"
+#include "files.hpp"
+#include "integration.hpp"
+
+namespace beamcl::azint {
+namespace {
+
+std::vector<Input> inputs() {
+  constexpr auto data = Input::Role::optional_data;
+  constexpr auto setup = Input::Role::optional_setup;
+  std::vector<Input> all{
+      {"frames", Input::Role::data, "Raw values, (rows, columns) or (frames, rows, columns)"},
+      {"variance", data, "Overrides the error model: one image, or one for each frame"},
+      {"monitor", data, "Each frame's incident intensity, which divides it"},
+      {"mask", setup, "Nonzero at the pixels to leave out, beside a named detector's gaps"},
+      {"dark", setup, "An image to subtract, or a stack to average"},
+      {"flat", setup, "Each pixel's efficiency, or a stack to average"},
+      {"absorption", setup, "Each pixel's transmission"},
+      {"two_theta", setup, "Each pixel's scattering angle in radians, in place of a geometry"},
+      {"chi", setup, "Each pixel's azimuth in radians"},
+      {"two_theta_half_width", setup, "Splits each pixel as a box, in radians"},
+      {"chi_half_width", setup, "Likewise in azimuth"}};
+  for (const Input& input : Distortion::inputs()) all.push_back(input);
+  return all;
+}
+
+std::vector<Output> outputs() {
+  return {{"intensity", "([frames,] [azimuthal bins,] bins)", true},
+          {"sigma", "Its standard error, unless there is no error model"},
+          {"std", "The pixels' standard deviation, with azimuthal errors or clipping"},
+          {"count", "The sum of the fractions of valid pixels"},
+          {"normalization", "What the sum of the signal was divided by"},
+          {"radial", "The bins' centres"},
+          {"radial_edges", "Their edges"},
+          {"azimuthal", "A cake's bins' centres, in degrees"},
+          {"azimuthal_edges", "Their edges"}};
+}
+
+// Bins count by their pixels, which also leaves out an `empty` of NaN.
+double difference(const Result& result, const Result& gold) {
+  const auto counts = gold.arrays.at("count").values<float>();
+  double largest = 0;
+  for (const char* name : {"intensity", "sigma", "count"}) {
+    if (!gold.arrays.contains(name)) continue;
+    const double each = relative_difference(result.arrays.at(name), gold.arrays.at(name), counts);
+    if (std::isnan(each) || each > largest) largest = each;
+  }
+  return largest;
+}
+
+// A pixel at a clipping limit may fall on either side, so the comparison is made without.
+Settings without_clipping(const Settings&) {
+  return {{"clip_iterations", 0}};
+}
+
+}  // namespace
+
+Definition definition() {
+  return {.name = "azint",
+          .summary = "Integrate diffraction images into curves or cakes",
+          .fields = option_fields().fields(),
+          .inputs = inputs(),
+          .outputs = outputs(),
+          .configure = configure,
+          .verification = {difference, 1e-5, without_clipping},
+          .files = {.input_name = "IMAGE",
+                    .input_help = "EDF, TIFF, CBF, .npy or HDF5 files, or folders of them",
+                    .fields = file_fields(),
+                    .load = load,
+                    .stream = stream}};
+}
+
+}  // namespace beamcl::azint

@@ -1,0 +1,186 @@
+#include "layout.hpp"
+
+#include "pixel_maps.hpp"
+#include "parallel.hpp"
+#include "text.hpp"
+
+namespace beamcl::azint {
+namespace {
+
+constexpr double pi = std::numbers::pi;
+// Keeps the outermost pixel inside the last bin, by as much as pyFAI does.
+constexpr double edge_margin = 0x1p-23;
+constexpr std::size_t most_bins = std::size_t{1} << 26;
+
+class RadialScale {
+ public:
+  explicit RadialScale(const Options& options)
+      : unit_(options.unit()), wavelength_(options.wavelength.value_or(0)) {
+    if (unit_.needs_wavelength() && !options.wavelength) {
+      fail<UsageError>("the unit {} needs a wavelength; give one, or use 2th_deg", unit_.name);
+    }
+  }
+
+  double of(const Ray& ray) const {
+    const double squared = ray.t1 * ray.t1 + ray.t2 * ray.t2;
+    if (unit_.quantity == Quantity::radius) return unit_.scale * std::sqrt(squared);
+    if (unit_.quantity == Quantity::two_theta) return unit_.scale * angle(std::sqrt(squared), ray.t3);
+    // sin^2 theta = (1 - cos 2 theta) / 2, in the form that does not cancel.
+    const double length = std::sqrt(squared + ray.t3 * ray.t3);
+    const double versine = ray.t3 > 0 ? squared / (length + ray.t3) : length - ray.t3;
+    const double inverse_d = std::sqrt(2 * versine / length) / wavelength_;
+    if (unit_.quantity == Quantity::q) return unit_.scale * 2 * pi * inverse_d;
+    return unit_.scale * (unit_.quantity == Quantity::d_spacing ? 1 / inverse_d : inverse_d * inverse_d);
+  }
+
+  double of(double two_theta) const { return of(Ray{std::sin(two_theta), 0, std::cos(two_theta)}); }
+
+  // atan2, in half of its time.
+  static double angle(double y, double x) {
+    if (x > 0) return std::atan(y / x);
+    return x < 0 ? std::atan(y / x) + std::copysign(pi, y) : std::atan2(y, x);
+  }
+
+ private:
+  Unit unit_;
+  double wavelength_;
+};
+
+Array places_of(const Geometry& geometry, const RadialScale& scale, bool corners) {
+  const std::size_t extra = corners ? 1 : 0;
+  Array places(DType::float64, {geometry.shape()[0] + extra, geometry.shape()[1] + extra, 2});
+  const double on_axis = corners ? 1e-13 * geometry.distance() : -1;
+  const RayVisitor store = [&](std::size_t row, std::span<const Ray> rays) {
+    double* place = places.values<double>().data() + 2 * row * rays.size();
+    for (const Ray& ray : rays) {
+      *place++ = scale.of(ray);
+      *place++ = std::abs(ray.t1) + std::abs(ray.t2) < on_axis ? NAN : RadialScale::angle(ray.t1, ray.t2);
+    }
+  };
+  corners ? geometry.visit_corners(store) : geometry.visit_centres(store);
+  return places;
+}
+
+// Each box is centred on its pixel's centre, and reaches the farthest corner.
+Array boxes_of(const Array& corners, const Array& centres) {
+  const std::size_t columns = centres.shape()[1];
+  Array boxes(DType::float64, {centres.shape()[0], columns, 4});
+  parallel_for(centres.size() / 2, [&](Range pixels) {
+    const auto places = corners.values<double>();
+    const auto middles = centres.values<double>();
+    double* box = boxes.values<double>().data() + 4 * pixels.first;
+    for (std::size_t i = pixels.first; i < pixels.end(); ++i) {
+      const double x = middles[2 * i];
+      const double y = middles[2 * i + 1];
+      const std::size_t first = i + i / columns;
+      double half_x = 0;
+      double half_y = 0;
+      for (const std::size_t corner : {first, first + 1, first + columns + 1, first + columns + 2}) {
+        half_x = std::max(half_x, std::abs(places[2 * corner] - x));
+        const double turn = std::abs(places[2 * corner + 1] - y);
+        half_y = std::max(half_y, turn > pi ? full_turn - turn : turn);
+      }
+      for (const double edge : {std::max(x - half_x, 0.0), y - half_y, x + half_x, y + half_y}) *box++ = edge;
+    }
+  });
+  return boxes;
+}
+
+BinAxis radial_axis(const Numbers& given, const BinAxis& extent) {
+  if (given.empty()) {
+    const double high = extent.high + std::abs(extent.high) * edge_margin;
+    return {extent.low, high > extent.low ? high : extent.low + 1};
+  }
+  if (given[0] >= given[1]) {
+    fail<UsageError>("radial_range: expected the lower edge first, found {} and {}", given[0], given[1]);
+  }
+  return {given[0], given[1]};
+}
+
+BinAxis azimuthal_axis(const Numbers& given, const BinAxis& extent) {
+  if (given.empty()) {
+    const double high = extent.high + std::max(std::abs(extent.high), 1e-6) * edge_margin;
+    return {extent.low, std::min(high, extent.low + full_turn)};
+  }
+  const double span = given[1] - given[0] + (given[1] < given[0] ? 360 : 0);
+  if (span <= 0 || span > 360) {
+    fail<UsageError>("azimuth_range: expected a sector of more than 0 and at most 360 deg, found {} to {}",
+                     given[0], given[1]);
+  }
+  return {given[0] / degrees_per_radian, (given[0] + span) / degrees_per_radian};
+}
+
+}  // namespace
+
+const std::vector<std::string>& angle_inputs() {
+  static const std::vector<std::string> names{"two_theta", "chi", "two_theta_half_width", "chi_half_width"};
+  return names;
+}
+
+PixelLayout layout_of(const Geometry& geometry, const Options& options) {
+  using Form = PixelLayout::Form;
+  const RadialScale scale(options);
+  if (options.split == Split::none) return {Form::points, places_of(geometry, scale, false), true};
+  const Array corners = places_of(geometry, scale, true);
+  if (options.split == Split::full) return {Form::corners, corners, true};
+  return {Form::boxes, boxes_of(corners, places_of(geometry, scale, false)), true};
+}
+
+PixelLayout layout_of_angles(const Arrays& inputs, const Options& options, const Shape& shape) {
+  if (options.unit().quantity == Quantity::radius) {
+    fail<UsageError>("the unit {} needs a detector's geometry, not angles", options.unit().name);
+  }
+  if (!inputs.contains("chi") && (options.is_cake() || !options.azimuth_range.empty())) {
+    throw UsageError("a cake or a sector needs chi beside two_theta");
+  }
+  const RadialScale scale(options);
+  const auto angles = [&](const std::string& name, bool is_used = true) {
+    return is_used && inputs.contains(name) ? image_of(inputs, name, shape) : Array(DType::float64, shape);
+  };
+  const bool splits = options.split != Split::none;
+  const std::array given{angles("two_theta"), angles("chi"), angles("two_theta_half_width", splits),
+                         angles("chi_half_width", splits)};
+  Array boxes(DType::float64, {shape[0], shape[1], 4});
+  parallel_for(given[0].size(), [&](Range pixels) {
+    double* box = boxes.values<double>().data() + 4 * pixels.first;
+    for (std::size_t i = pixels.first; i < pixels.end(); ++i) {
+      const double two_theta = given[0].values<double>()[i];
+      const double chi = given[1].values<double>()[i];
+      const double half_two_theta = std::abs(given[2].values<double>()[i]);
+      const double half_chi = std::min(std::abs(given[3].values<double>()[i]), pi);
+      if (two_theta < 0 || two_theta > pi) {
+        fail<DataError>("two_theta holds {}; expected radians, from 0 to pi", two_theta);
+      }
+      const double inner = scale.of(std::max(two_theta - half_two_theta, 0.0));
+      const double outer = scale.of(std::min(two_theta + half_two_theta, pi));
+      for (const double edge : {std::min(inner, outer), chi - half_chi, std::max(inner, outer), chi + half_chi}) {
+        *box++ = edge;
+      }
+    }
+  });
+  return {PixelLayout::Form::boxes, boxes, true};
+}
+
+BinGrid grid_of(const PixelLayout& layout, const Array& mask, const Options& options) {
+  const auto rows = static_cast<std::size_t>(std::max<std::int64_t>(options.azimuthal_bins, 1));
+  const auto columns = static_cast<std::size_t>(options.bins);
+  if (rows * columns > most_bins) {
+    fail<UsageError>("{} by {} bins are more than the limit of {}", rows, columns, most_bins);
+  }
+  BinGrid extent{{}, BinAxis{}};
+  if (options.radial_range.empty() || (options.is_cake() && options.azimuth_range.empty())) {
+    extent = extent_of(layout, mask, options.azimuth_from_zero ? 0 : -pi);
+  }
+  if (extent.x.low > extent.x.high) {
+    throw DataError("every pixel is masked; in a mask, zero means that a pixel is used");
+  }
+  BinGrid grid{radial_axis(options.radial_range, extent.x)};
+  grid.x.count = columns;
+  if (options.is_cake() || !options.azimuth_range.empty()) {
+    grid.y = azimuthal_axis(options.azimuth_range, *extent.y);
+    grid.y->count = rows;
+  }
+  return grid;
+}
+
+}  // namespace beamcl::azint

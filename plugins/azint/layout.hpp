@@ -1,0 +1,17 @@
+// Pixels and bins in the plane of the radial unit (x) and the azimuth in radians (y).
+#pragma once
+
+#include "geometry.hpp"
+#include "pixel_layout.hpp"
+
+namespace beamcl::azint {
+
+// The inputs that stand in for a geometry.
+const std::vector<std::string>& angle_inputs();
+
+PixelLayout layout_of(const Geometry& geometry, const Options& options);
+PixelLayout layout_of_angles(const Arrays& inputs, const Options& options, const Shape& shape);
+
+BinGrid grid_of(const PixelLayout& layout, const Array& mask, const Options& options);
+
+}  // namespace beamcl::azint

@@ -1,0 +1,35 @@
+#include "job_files.hpp"
+
+#include "array_file.hpp"
+#include "spline_file.hpp"
+#include "text_file.hpp"
+
+namespace beamcl {
+
+Field file_field(const std::string& name, const std::string& help) {
+  return {.name = name, .help = help, .default_value = std::string()};
+}
+
+std::vector<Field> distortion_file_fields() {
+  return {file_field("spline", "A Fit2D spline file"),
+          file_field("displacement_x", "An image: pixels to add to the column of each centre, or of each corner"),
+          file_field("displacement_y", "Likewise for the row")};
+}
+
+void read_input_files(const Settings& options, Job& job) {
+  for (const auto& [name, value] : options) {
+    const std::string source = value_text(value);
+    if (source.empty()) continue;
+    const std::string extension = lower_case(std::filesystem::path(source).extension());
+    if (name == "spline" || extension == ".txt" || extension == ".dat" || extension == ".csv") {
+      job.inputs[name] = name == "spline" ? read_spline_file(source) : read_number_list(source);
+      job.sources.emplace_back(source);
+      continue;
+    }
+    const ArrayFile read = read_array_file(source);
+    job.inputs[name] = read.array;
+    job.sources.insert(job.sources.end(), read.files.begin(), read.files.end());
+  }
+}
+
+}  // namespace beamcl

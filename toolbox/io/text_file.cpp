@@ -1,0 +1,94 @@
+#include "text_file.hpp"
+
+#include <fstream>
+#include <utility>
+
+#include "array_file.hpp"
+#include "elements.hpp"
+#include "text.hpp"
+
+namespace beamcl {
+namespace {
+
+constexpr std::size_t largest_text = std::size_t{64} << 20;
+
+std::string from_utf16(const std::string& bytes, bool is_big_endian) {
+  std::string text;
+  const auto byte = [&](std::size_t i) { return static_cast<unsigned char>(bytes[i]); };
+  for (std::size_t i = 0; i + 1 < bytes.size(); i += 2) {
+    const unsigned code = is_big_endian ? byte(i) << 8 | byte(i + 1) : byte(i + 1) << 8 | byte(i);
+    if (code < 0x80) {
+      text += char(code);
+    } else if (code < 0x800) {
+      text += {char(0xC0 | code >> 6), char(0x80 | (code & 63))};
+    } else {
+      text += {char(0xE0 | code >> 12), char(0x80 | (code >> 6 & 63)), char(0x80 | (code & 63))};
+    }
+  }
+  return text;
+}
+
+std::string plain(std::string_view text) {
+  static const std::vector<std::pair<std::string_view, std::string_view>> stand_ins{
+      {"\r\n", "\n"}, {"\r", "\n"},    {"\uFEFF", ""},   {"\x1A", ""},     {"\u200B", ""},
+      {"\u00A0", " "}, {"\u2212", "-"}, {"\u201C", "\""}, {"\u201D", "\""}};
+  std::string result;
+  while (!text.empty()) {
+    const auto found = std::find_if(stand_ins.begin(), stand_ins.end(),
+                                    [&](const auto& pair) { return text.starts_with(pair.first); });
+    result += found == stand_ins.end() ? text.substr(0, 1) : found->second;
+    text.remove_prefix(found == stand_ins.end() ? 1 : found->first.size());
+  }
+  return result;
+}
+
+}  // namespace
+
+std::vector<std::string> read_lines(const std::filesystem::path& path) {
+  require_readable_file(path);
+  std::ifstream file(path, std::ios::binary);
+  std::string text;
+  for (char letter = 0; text.size() <= largest_text && file.get(letter);) text += letter;
+  const bool is_too_long = text.size() > largest_text;
+  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) text = from_utf16(text, text[0] == '\xFE');
+  if (is_too_long || text.find('\0') != std::string::npos) {
+    fail<FileError>("{}: expected a text file of at most {}", path.string(), size_text(largest_text));
+  }
+  std::vector<std::string> lines(1);
+  for (const char letter : plain(text)) {
+    if (letter == '\n') {
+      lines.emplace_back();
+    } else {
+      lines.back() += letter;
+    }
+  }
+  return lines;
+}
+
+Array read_number_list(const std::filesystem::path& path) {
+  std::vector<double> numbers;
+  std::size_t line_number = 0;
+  std::size_t rows = 0;
+  bool may_be_heading = true;
+  for (const std::string& line : read_lines(path)) {
+    ++line_number;
+    const auto words = split(line.substr(0, line.find('#')), " \t,;\"");
+    if (words.empty()) continue;
+    double number = 0;
+    const bool is_heading = std::isalpha(static_cast<unsigned char>(words[0][0])) && !parse_number(words[0], number);
+    if (std::exchange(may_be_heading, false) && is_heading) continue;
+    for (const std::string& word : words) {
+      if (!parse_number(word, number)) {
+        fail<DataError>("{}, line {}: expected a number, found \"{}\"", path.string(), line_number, word);
+      }
+      numbers.push_back(number);
+    }
+    if (++rows > 1 && numbers.size() != rows) {
+      fail<DataError>("{}, line {}: expected one column or one row of numbers, with decimal points",
+                      path.string(), line_number);
+    }
+  }
+  return to_array(numbers, {numbers.size()});
+}
+
+}  // namespace beamcl

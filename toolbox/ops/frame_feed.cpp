@@ -1,0 +1,170 @@
+#include "frame_feed.hpp"
+
+#include <bit>
+#include <cstring>
+
+#include "bitshuffle_lz4.cl.hpp"
+#include "elements.hpp"
+#include "parallel.hpp"
+#include "text.hpp"
+
+namespace beamcl {
+namespace {
+
+std::size_t tuned(const char* name, std::size_t usual) {  // TUNE
+  const char* text = std::getenv(name);
+  return text ? std::strtoul(text, nullptr, 10) : usual;
+}
+// Small enough that a frame's copy overlaps its own transfer, and stays in the cache.
+#define transfer_bytes (tuned("T_TRANSFER", 4608) << 10)
+#define copy_bytes (tuned("T_COPY", 96) << 10)
+
+void copy_pixels(const Array& source, Range part, DType dtype, void* target) {
+  const auto* first =
+      static_cast<const std::byte*>(source.data()) + part.first * element_bytes(source.dtype());
+  if (dtype == source.dtype()) {
+    std::memcpy(target, first, part.count * element_bytes(dtype));
+    return;
+  }
+  with_element_type(source.dtype(), [&]<class T>(T) {
+    if constexpr (std::is_arithmetic_v<T>) {
+      std::copy_n(source.values<T>().data() + part.first, part.count, static_cast<float*>(target));
+    }
+  });
+}
+
+// On all cores. A frame's error does not stop the others.
+void for_each_frame(Range frames, std::vector<std::string>& faults,
+                    const std::function<void(std::size_t)>& read) {
+  parallel_each(frames.count, [&](std::size_t i) {
+    try {
+      read(i);
+    } catch (const Error& error) {
+      faults[i] = error.what();
+    }
+  });
+}
+
+bool can_use_host_memory(const Device& device, const FrameSource& source, DType dtype) {
+  return device.is_cpu() && source.array() && source.dtype() == dtype;
+}
+
+}  // namespace
+
+std::string opencl_type(DType dtype) {
+  static constexpr std::array names{"uchar", "char",  "ushort", "short", "uint",
+                                    "int",   "ulong", "long",   "float"};
+  return names.at(static_cast<std::size_t>(dtype));
+}
+
+FrameFeed::FrameFeed(Device& device, const FrameSource& example, DType dtype, std::size_t batch)
+    : device_(device),
+      dtype_(dtype),
+      pixels_(element_count(example.shape())),
+      uses_host_memory_(can_use_host_memory(device, example, dtype)) {
+  if (uses_host_memory_) return;
+  const std::size_t width = element_bytes(dtype);
+  for (Slot& slot : slots_) slot.frames = device.allocate(batch * pixels_ * width);
+  if (!example.array()) return;
+  uploader_.emplace(device, width, std::min(batch * pixels_, transfer_bytes / width));
+}
+
+// Each slot has its frames. A GPU also has two pinned stages, and from files each slot's chunks.
+std::size_t FrameFeed::bytes_per_frame(const Device& device, const FrameSource& example,
+                                       DType dtype) {
+  const std::size_t copies = device.is_cpu() ? 2 : (example.array() ? 4 : 6);
+  return copies * element_count(example.shape()) * element_bytes(dtype);
+}
+
+const Buffer& FrameFeed::send(std::size_t slot, const FrameSource& source, Range frames,
+                              std::vector<std::string>& faults, const Buffer& status) {
+  Slot& target = slots_.at(slot);
+  if (source.array()) {
+    send_from_memory(target, *source.array(), frames);
+  } else if (!send_packed(target, source, frames, faults, status)) {
+    send_decoded(target, source, frames, faults);
+  }
+  return target.frames;
+}
+
+void FrameFeed::send_from_memory(Slot& slot, const Array& stack, Range frames) {
+  const std::size_t width = element_bytes(dtype_);
+  if (uses_host_memory_) {
+    slot.frames = {};
+    slot.frames = device_.allocate(frames.count * pixels_ * width,
+                                   CL_MEM_READ_ONLY | CL_MEM_USE_HOST_PTR,
+                                   slice(stack, frames.first).data());
+    return;
+  }
+  uploader_->upload(slot.frames, frames.count * pixels_, [&](Range transfer, void* stage) {
+    const std::size_t first = frames.first * pixels_ + transfer.first;
+    parallel_pieces(transfer.count, copy_bytes / width, [&](Range piece) {
+      copy_pixels(stack, {first + piece.first, piece.count}, dtype_,
+                  static_cast<std::byte*>(stage) + piece.first * width);
+    });
+  });
+}
+
+void FrameFeed::send_decoded(Slot& slot, const FrameSource& source, Range frames,
+                             std::vector<std::string>& faults) {
+  const std::size_t frame_bytes = pixels_ * element_bytes(dtype_);
+  upload(slot.frames, frames.count * frame_bytes, [&](std::byte* stage) {
+    for_each_frame(frames, faults, [&](std::size_t i) {
+      std::byte* pixels = stage + i * frame_bytes;
+      if (source.dtype() == dtype_) return source.read(frames.first + i, pixels);
+      copy_pixels(read_frame(source, frames.first + i), {0, pixels_}, dtype_, pixels);
+    });
+  });
+}
+
+// The buffer holds a table of offsets for each frame, then the chunks.
+bool FrameFeed::send_packed(Slot& slot, const FrameSource& source, Range frames,
+                            std::vector<std::string>& faults, const Buffer& status) {
+  if (device_.is_cpu() || source.dtype() != dtype_) return false;
+  const std::size_t blocks =
+      ceil_div(pixels_ / 8 * 8 * element_bytes(dtype_), FrameSource::packed_block_bytes);
+  std::vector<std::size_t> starts{frames.count * (blocks + 1) * sizeof(std::uint32_t)};
+  for (std::size_t frame = frames.first; frame < frames.end(); ++frame) {
+    const std::size_t bytes = source.packed_bytes(frame);
+    if (bytes == 0) return false;
+    starts.push_back(starts.back() + bytes);
+  }
+  const std::size_t most = std::min<std::size_t>(slot.frames.bytes(), INT32_MAX);
+  if (blocks == 0 || starts.back() > most) return false;
+
+  if (slot.packed.bytes() < starts.back()) {
+    slot.packed = {};
+    slot.packed = device_.allocate(std::min(starts.back() * 5 / 4, most));
+  }
+  upload(slot.packed, starts.back(), [&](std::byte* stage) {
+    const auto table = [&](std::size_t i) {
+      return std::span(reinterpret_cast<std::uint32_t*>(stage) + i * (blocks + 1), blocks + 1);
+    };
+    for_each_frame(frames, faults, [&](std::size_t i) {
+      source.read_packed(frames.first + i, {stage + starts[i], stage + starts[i + 1]}, table(i));
+      for (std::uint32_t& offset : table(i)) offset += static_cast<std::uint32_t>(starts[i]);
+    });
+    for (std::size_t i = 0; i < frames.count; ++i) {
+      if (!faults[i].empty()) std::fill_n(table(i).data(), blocks + 1, 0);
+    }
+  });
+  if (!unpack_) {
+    const std::string word = opencl_type(static_cast<DType>(2 * std::countr_zero(element_bytes(dtype_))));
+    const Defines defines{{"WORD", word}, {"BLOCK_BYTES", macro(FrameSource::packed_block_bytes)}};
+    unpack_ = Program(device_, defines, {kernels::bitshuffle_lz4}).kernel("unpack_blocks");
+  }
+  (*unpack_)({{blocks, frames.count}, device_.group_size(tuned("T_UNPACK", 128))}, slot.packed, pixels_,
+             slot.frames, status);
+  return true;
+}
+
+void FrameFeed::upload(const Buffer& target, std::size_t bytes,
+                       const std::function<void(std::byte*)>& fill) {
+  if (!uploader_ || uploader_->items_per_transfer() < bytes) {
+    uploader_.emplace(device_, 1, target.bytes());
+  }
+  uploader_->upload(target, bytes,
+                    [&](Range, void* stage) { fill(static_cast<std::byte*>(stage)); });
+}
+
+}  // namespace beamcl

@@ -1,0 +1,57 @@
+#include "pixel_maps.hpp"
+
+#include "elements.hpp"
+#include "text.hpp"
+
+namespace beamcl {
+namespace {
+
+ArrayFrames stack_of(const Arrays& inputs, const std::string& name, const Shape& shape,
+                     bool may_be_several) {
+  ArrayFrames stack(inputs.at(name), name);
+  if (stack.shape() != shape || (stack.count() > 1 && !may_be_several)) {
+    fail<DataError>("{} has the shape {}, but the frames have {}", name,
+                    shape_text(inputs.at(name).shape()), shape_text(shape));
+  }
+  return stack;
+}
+
+}  // namespace
+
+Array image_of(const Arrays& inputs, const std::string& name, const Shape& shape) {
+  return slice(*stack_of(inputs, name, shape, false).array(), 0).converted(DType::float64);
+}
+
+Array mean_image_of(const Arrays& inputs, const std::string& name, const Shape& shape) {
+  const ArrayFrames stack = stack_of(inputs, name, shape, true);
+  Array mean = slice(*stack.array(), 0).converted(DType::float64);
+  const auto sums = mean.values<double>();
+  for (std::size_t frame = 1; frame < stack.count(); ++frame) {
+    const Array image = slice(*stack.array(), frame).converted(DType::float64);
+    std::transform(sums.begin(), sums.end(), image.values<double>().begin(), sums.begin(), std::plus());
+  }
+  for (double& sum : sums) sum /= static_cast<double>(stack.count());
+  return mean;
+}
+
+Array mask_among(const Arrays& inputs, const Shape& shape) {
+  Array mask(DType::uint8, shape);
+  if (!inputs.contains("mask")) return mask;
+  const Array given = *stack_of(inputs, "mask", shape, false).array();
+  with_element_type(given.dtype(), [&]<class T>(T) {
+    const auto values = given.values<T>();
+    std::transform(values.begin(), values.end(), mask.values<std::uint8_t>().begin(),
+                   [](T value) { return value != T{}; });
+  });
+  return mask;
+}
+
+ValidValues usual_valid_values(DType dtype, bool keep_negative, std::optional<double> dummy,
+                               double delta_dummy) {
+  const bool is_real = dtype == DType::float32 || dtype == DType::float64;
+  ValidValues valid{keep_negative || is_real, element_bytes(dtype) >= 4 ? 1U : 0U};
+  if (dummy) valid.dummy = {*dummy - delta_dummy, *dummy + delta_dummy};
+  return valid;
+}
+
+}  // namespace beamcl

@@ -1,0 +1,19 @@
+// Inputs that hold a value for each pixel of a frame, and rules for the frames' own values.
+#pragma once
+
+#include "rebinner.hpp"
+
+namespace beamcl {
+
+// As float64. Throws DataError, naming both shapes, unless the input has this one.
+Array image_of(const Arrays& inputs, const std::string& name, const Shape& shape);
+// Likewise; a stack is averaged.
+Array mean_image_of(const Arrays& inputs, const std::string& name, const Shape& shape);
+// A new uint8 array: 1 where the input "mask", if there is one, is not zero.
+Array mask_among(const Arrays& inputs, const Shape& shape);
+
+// Integers count photons, so a negative one is a flag; so is an all-ones value of 32 bits or more.
+ValidValues usual_valid_values(DType dtype, bool keep_negative, std::optional<double> dummy,
+                               double delta_dummy);
+
+}  // namespace beamcl

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <vector>
+
+#include "pixel_layout.hpp"
+
+namespace beamcl {
+
+// Smaller fractions of a pixel are rounding errors.
+inline constexpr double least_fraction = 1e-9;
+
+// The part of one pixel's area that is in one bin.
+struct Share {
+  std::uint32_t pixel;
+  std::uint32_t bin;
+  float fraction;
+};
+
+// Finds the bins that a pixel overlaps. What lies outside the grid is left out.
+class PixelSplitter {
+ public:
+  PixelSplitter(const BinGrid& grid, bool y_is_angle);
+
+  // Appends to `shares`.
+  void split(Footprint footprint, std::uint32_t pixel);
+
+  std::vector<Share> shares;
+
+ private:
+  // These work in units of bins, from the grid's corner.
+  void split_into_rows(Footprint footprint);
+  void split_row(const Footprint& footprint, std::size_t row, double bottom, double top);
+  void split_polygon(const Footprint& footprint, std::size_t row, double bottom, double top,
+                     double weight);
+  void add(std::size_t row, std::size_t column, double fraction);
+
+  BinGrid grid_;
+  double x_scale_;
+  double y_scale_;
+  // In bins; 0 unless y is an angle.
+  double turn_;
+  std::uint32_t pixel_ = 0;
+};
+
+}  // namespace beamcl
