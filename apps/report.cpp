@@ -59,7 +59,8 @@ std::string brief(const Value& value) {
 
 }  // namespace
 
-void print_run(const std::string& plugin, const std::string& output, const RunReport& report, bool json) {
+void print_run(const std::string& plugin, const std::string& output, const RunReport& report,
+               bool json) {
   const Result& result = report.result;
   if (!result.profile.empty()) say_profile(result.profile);
   if (!json) {

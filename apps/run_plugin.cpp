@@ -94,9 +94,15 @@ RunReport run_stream(const Definition& definition, const Request& request) {
     if (!until_saved) until_saved.emplace();
     return show_and_go_on(state);
   };
-  RunReport report = definition.files.stream(
-      {request.inputs, request.output, request.png, request.force, request.settings,
-       request.file_options, [&]() -> const Devices& { return devices.get(); }, {log_to_terminal}, progress});
+  RunReport report = definition.files.stream({request.inputs,
+                                              request.output,
+                                              request.png,
+                                              request.force,
+                                              request.settings,
+                                              request.file_options,
+                                              [&]() -> const Devices& { return devices.get(); },
+                                              {log_to_terminal},
+                                              progress});
   report.result.profile = take_profile(devices.get());
   return report;
 }

@@ -11,7 +11,8 @@ uint full_length(uint length, global const uchar* block, uint* at, uint size) {
 }
 
 // Every work-item follows the sequences of literals and matches, and they share the copying.
-// Returns whether the block fills exactly `capacity` bytes; a fault copies nothing and ends the loop.
+// Returns whether the block fills exactly `capacity` bytes; a fault copies nothing and ends the
+// loop.
 bool expand_lz4(global const uchar* block, uint size, local uchar* bytes, uint capacity) {
   const uint item = get_local_id(0);
   const uint items = get_local_size(0);

@@ -1,5 +1,6 @@
 // Sums of pixels over bins, in two steps: segments within a tile (see rebin_matrix.hpp), then bins.
-// A segment is short and the second step is compensated, so float is enough for any number of pixels.
+// A segment is short and the second step is compensated, so float is enough for any number of
+// pixels.
 //
 // PIXEL: the frames' type. WIDTH: the pixels that a work-item corrects at once, 1 or 16.
 
@@ -54,12 +55,12 @@ void store_terms(local float4* terms, Floats s, Floats variance, Floats n, Float
 #endif
 
 // The next WIDTH values of a row that has `left` more; zeros beyond its end.
-#define DEFINE_LOAD_PART(name, Vector, Element)                    \
-  Vector name(global const Element* values, int left) {            \
-    if (left >= WIDTH) return LOAD(values);                        \
-    Element part[WIDTH];                                           \
+#define DEFINE_LOAD_PART(name, Vector, Element)                         \
+  Vector name(global const Element* values, int left) {                 \
+    if (left >= WIDTH) return LOAD(values);                             \
+    Element part[WIDTH];                                                \
     for (int i = 0; i < WIDTH; ++i) part[i] = i < left ? values[i] : 0; \
-    return LOAD(part);                                             \
+    return LOAD(part);                                                  \
   }
 DEFINE_LOAD_PART(load_pixels, Pixels, PIXEL)
 DEFINE_LOAD_PART(load_floats, Floats, float)
@@ -77,7 +78,8 @@ int correct_tile(global const PIXEL* frame, global const float* variances, int r
   const Pixels dummy_low = limits[2], dummy_high = limits[3];
   const Floats zero = 0;
   Flags invalid = 0;
-  for (int place = get_local_id(0) * WIDTH; place < TILE_PIXELS; place += get_local_size(0) * WIDTH) {
+  for (int place = get_local_id(0) * WIDTH; place < TILE_PIXELS;
+       place += get_local_size(0) * WIDTH) {
     const int row = top + place / TILE_COLUMNS;
     const int column = left + place % TILE_COLUMNS;
     const int remaining = row < rows ? columns - column : 0;
@@ -138,13 +140,14 @@ float4 sum_segment(int pass, local const float4* terms, global const ushort4* pl
 
 // A group for each tile and frame. A tile's frames are neighbours, so that its part of the matrix
 // comes from memory once for all of them.
-kernel void sum_segments(int pass, int rows, int columns, int frame_count, global const PIXEL* frames,
-                         constant PIXEL* limits, global const float* normalization,
-                         global const float* dark, global const float* variances,
-                         int shares_variance, global const uint* tile_starts,
-                         global const uint* segment_starts, global const uint* segment_bins,
-                         global const ushort4* places, global const float4* fractions, int segments,
-                         int bins, global const float4* windows, global float4* partials,
+kernel void sum_segments(int pass, int rows, int columns, int frame_count,
+                         global const PIXEL* frames, constant PIXEL* limits,
+                         global const float* normalization, global const float* dark,
+                         global const float* variances, int shares_variance,
+                         global const uint* tile_starts, global const uint* segment_starts,
+                         global const uint* segment_bins, global const ushort4* places,
+                         global const float4* fractions, int segments, int bins,
+                         global const float4* windows, global float4* partials,
                          global int* status) {
   local float4 terms[TILE_PIXELS];
   const int tile = get_group_id(0) / frame_count;
@@ -158,7 +161,8 @@ kernel void sum_segments(int pass, int rows, int columns, int frame_count, globa
   barrier(CLK_LOCAL_MEM_FENCE);
 
   const uint last = tile_starts[tile + 1];
-  for (uint segment = tile_starts[tile] + get_local_id(0); segment < last; segment += get_local_size(0)) {
+  for (uint segment = tile_starts[tile] + get_local_id(0); segment < last;
+       segment += get_local_size(0)) {
     const uint first = segment_starts[segment];
     const uint end = segment_starts[segment + 1];
     // With a constant pass, the common case loses its tests.
@@ -190,8 +194,8 @@ kernel void sum_bins(int bins, int segments, global const uint* bin_starts,
   const size_t bin = get_global_id(0);
   const size_t frame = get_global_id(1);
   if (bin >= bins) return;
-  sums[frame * bins + bin] = sum_partials(partials + frame * segments, bin_segments, bin_starts[bin],
-                                          bin_starts[bin + 1], 1);
+  sums[frame * bins + bin] = sum_partials(partials + frame * segments, bin_segments,
+                                          bin_starts[bin], bin_starts[bin + 1], 1);
 }
 
 // A group of up to WIDE_GROUP, a power of two, for each bin and frame.
@@ -212,7 +216,8 @@ kernel void sum_wide_bins(int bins, int segments, global const uint* bin_starts,
 }
 
 // Sets each window's mean; at the start, also opens it wide.
-kernel void centre_windows(int bins, global const float4* sums, int is_start, global float4* windows) {
+kernel void centre_windows(int bins, global const float4* sums, int is_start,
+                           global float4* windows) {
   if (get_global_id(0) >= bins) return;
   const size_t bin = get_global_id(1) * bins + get_global_id(0);
   float4 window = is_start ? (float4)(0, -INFINITY, INFINITY, 0) : windows[bin];

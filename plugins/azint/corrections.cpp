@@ -13,8 +13,10 @@ class Polarization {
  public:
   explicit Polarization(const Options& options)
       : is_on_(options.polarization.has_value()),
-        cosine_(options.polarization.value_or(0) * std::cos(2 * options.polarization_offset / degrees_per_radian)),
-        sine_(options.polarization.value_or(0) * std::sin(2 * options.polarization_offset / degrees_per_radian)) {}
+        cosine_(options.polarization.value_or(0) *
+                std::cos(2 * options.polarization_offset / degrees_per_radian)),
+        sine_(options.polarization.value_or(0) *
+              std::sin(2 * options.polarization_offset / degrees_per_radian)) {}
 
   double of(const Ray& ray) const {
     if (!is_on_) return 1;
@@ -29,8 +31,10 @@ class Polarization {
   double sine_;
 };
 
-void visit_given_angles(const Arrays& inputs, const Shape& shape, bool needs_chi, const RayVisitor& visit) {
-  if (needs_chi && !inputs.contains("chi")) throw UsageError("polarization needs chi beside two_theta");
+void visit_given_angles(const Arrays& inputs, const Shape& shape, bool needs_chi,
+                        const RayVisitor& visit) {
+  if (needs_chi && !inputs.contains("chi"))
+    throw UsageError("polarization needs chi beside two_theta");
   const Array two_theta = image_of(inputs, "two_theta", shape);
   const Array chi = needs_chi ? image_of(inputs, "chi", shape) : Array(DType::float64, shape);
   parallel_each(shape[0], [&](std::size_t row) {
@@ -38,7 +42,8 @@ void visit_given_angles(const Arrays& inputs, const Shape& shape, bool needs_chi
     for (std::size_t i = row * shape[1]; i < (row + 1) * shape[1]; ++i) {
       const double out = two_theta.values<double>()[i];
       const double around = chi.values<double>()[i];
-      rays.push_back({std::sin(out) * std::sin(around), std::sin(out) * std::cos(around), std::cos(out)});
+      rays.push_back(
+          {std::sin(out) * std::sin(around), std::sin(out) * std::cos(around), std::cos(out)});
     }
     visit(row, rays);
   });
@@ -81,7 +86,8 @@ Array normalization_of(const Geometry* geometry, const Options& options, const A
     for (const Ray& ray : rays) {
       double product = polarization.of(ray);
       if (has_solid_angle) {
-        const double cosine = geometry->distance() / std::sqrt(ray.t1 * ray.t1 + ray.t2 * ray.t2 + ray.t3 * ray.t3);
+        const double cosine =
+            geometry->distance() / std::sqrt(ray.t1 * ray.t1 + ray.t2 * ray.t2 + ray.t3 * ray.t3);
         product *= cosine * cosine * cosine;
       }
       for (const Array& factor : factors) product *= factor.values<double>()[i];
@@ -103,7 +109,8 @@ Array dark_of(const Arrays& inputs, const Shape& shape) {
 
 // Dectris detectors flag pixels with -1 and -2, which wrap in unsigned types; pyFAI adds -3.
 ValidValues valid_values(const Geometry* geometry, const Options& options, DType dtype) {
-  ValidValues valid = usual_valid_values(dtype, options.keep_negative, options.dummy, options.delta_dummy);
+  ValidValues valid =
+      usual_valid_values(dtype, options.keep_negative, options.dummy, options.delta_dummy);
   if (geometry && geometry->looks_like_dectris()) valid.top_flags = 1;
   if (!geometry || !geometry->model()) return valid;
   valid.top_flags = 3;

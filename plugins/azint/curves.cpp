@@ -9,7 +9,8 @@ constexpr std::size_t bins_per_thread = 16384;
 
 void add_axis(Arrays& arrays, const std::string& name, const BinAxis& axis, double scale) {
   const auto centres = (arrays[name] = Array(DType::float64, {axis.count})).values<double>();
-  const auto edges = (arrays[name + "_edges"] = Array(DType::float64, {axis.count + 1})).values<double>();
+  const auto edges =
+      (arrays[name + "_edges"] = Array(DType::float64, {axis.count + 1})).values<double>();
   const double low = scale * axis.low;
   const double width = scale * axis.width();
   for (std::size_t i = 0; i < edges.size(); ++i) edges[i] = low + static_cast<double>(i) * width;
@@ -34,9 +35,11 @@ Arrays Curves::axes() const {
 }
 
 Arrays Curves::allocate(std::size_t frames) const {
-  const Shape shape = is_cake_ ? Shape{frames, grid_.y->count, grid_.x.count} : Shape{frames, grid_.x.count};
+  const Shape shape =
+      is_cake_ ? Shape{frames, grid_.y->count, grid_.x.count} : Shape{frames, grid_.x.count};
   Arrays arrays;
-  for (const char* name : {"intensity", "count", "normalization"}) arrays[name] = Array(DType::float32, shape);
+  for (const char* name : {"intensity", "count", "normalization"})
+    arrays[name] = Array(DType::float32, shape);
   if (model_ != ErrorModel::none) arrays["sigma"] = Array(DType::float32, shape);
   if (has_std_) arrays["std"] = Array(DType::float32, shape);
   return arrays;
@@ -46,7 +49,8 @@ void Curves::fill(const RebinnedBatch& batch, std::span<const double> monitor, A
                   std::size_t first_row) const {
   const std::size_t bins = grid_.count();
   const auto rows_of = [&](const char* name) {
-    return arrays.contains(name) ? arrays.at(name).values<float>().data() + first_row * bins : nullptr;
+    return arrays.contains(name) ? arrays.at(name).values<float>().data() + first_row * bins
+                                 : nullptr;
   };
   float* const intensity = rows_of("intensity");
   float* const count = rows_of("count");
@@ -66,14 +70,18 @@ void Curves::fill(const RebinnedBatch& batch, std::span<const double> monitor, A
       intensity[i] = is_empty ? blank : static_cast<float>(sums.signal / divisor);
       count[i] = is_empty ? 0 : sums.count;
       normalization[i] = is_empty ? 0 : static_cast<float>(divisor);
-      if (sigma) sigma[i] = is_empty ? blank : static_cast<float>(std::sqrt(variance) / std::abs(divisor));
+      if (sigma)
+        sigma[i] = is_empty ? blank : static_cast<float>(std::sqrt(variance) / std::abs(divisor));
       if (!deviation) continue;
-      deviation[i] = is_empty ? blank : static_cast<float>(std::sqrt(variance / batch.scatter[i].weights) / std::abs(factor));
+      deviation[i] = is_empty ? blank
+                              : static_cast<float>(std::sqrt(variance / batch.scatter[i].weights) /
+                                                   std::abs(factor));
     }
   };
   parallel_pieces(batch.frames.count * bins, bins_per_thread, [&](Range part) {
     for (std::size_t frame = part.first / bins; frame * bins < part.end(); ++frame) {
-      fill_bins(frame, std::max(part.first, frame * bins), std::min(part.end(), (frame + 1) * bins));
+      fill_bins(frame, std::max(part.first, frame * bins),
+                std::min(part.end(), (frame + 1) * bins));
     }
   });
 }

@@ -17,22 +17,50 @@ struct Family {
 const std::vector<DetectorModel>& models() {
   static const std::vector<DetectorModel> all = [] {
     const std::vector<Family> families{
-        {"Pilatus", 172e-6, {195, 487}, {17, 7},
-         {{"100k", {1, 1}}, {"200k", {2, 1}}, {"300k", {3, 1}}, {"300kw", {1, 3}}, {"900k", {3, 3}},
-          {"900kw", {1, 9}}, {"1M", {5, 2}}, {"2M", {8, 3}}, {"6M", {12, 5}}}},
-        {"Pilatus4_", 150e-6, {255, 513}, {20, 7},
+        {"Pilatus",
+         172e-6,
+         {195, 487},
+         {17, 7},
+         {{"100k", {1, 1}},
+          {"200k", {2, 1}},
+          {"300k", {3, 1}},
+          {"300kw", {1, 3}},
+          {"900k", {3, 3}},
+          {"900kw", {1, 9}},
+          {"1M", {5, 2}},
+          {"2M", {8, 3}},
+          {"6M", {12, 5}}}},
+        {"Pilatus4_",
+         150e-6,
+         {255, 513},
+         {20, 7},
          {{"260k", {2, 1}}, {"260kw", {1, 2}}, {"1M", {4, 2}}, {"2M", {6, 3}}, {"4M", {8, 4}}}},
-        {"Eiger", 75e-6, {514, 1030}, {37, 10},
+        {"Eiger",
+         75e-6,
+         {514, 1030},
+         {37, 10},
          {{"500k", {1, 1}}, {"1M", {2, 1}}, {"4M", {4, 2}}, {"9M", {6, 3}}, {"16M", {8, 4}}}},
-        {"Eiger2_", 75e-6, {512, 1028}, {38, 12},
-         {{"500k", {1, 1}}, {"1M", {2, 1}}, {"1MW", {1, 2}}, {"2MW", {1, 4}}, {"4M", {4, 2}},
-          {"9M", {6, 3}}, {"16M", {8, 4}}}},
+        {"Eiger2_",
+         75e-6,
+         {512, 1028},
+         {38, 12},
+         {{"500k", {1, 1}},
+          {"1M", {2, 1}},
+          {"1MW", {1, 2}},
+          {"2MW", {1, 4}},
+          {"4M", {4, 2}},
+          {"9M", {6, 3}},
+          {"16M", {8, 4}}}},
         {"Eiger2_", 75e-6, {512, 512}, {0, 0}, {{"250k", {1, 1}}}}};
     std::vector<DetectorModel> made;
     for (const auto& [name, pixel, module, gap, sizes] : families) {
       for (const auto& [size, count] : sizes) {
-        made.push_back({name + size, pixel, module, gap,
-                        {count[0] * (module[0] + gap[0]) - gap[0], count[1] * (module[1] + gap[1]) - gap[1]}});
+        made.push_back(
+            {name + size,
+             pixel,
+             module,
+             gap,
+             {count[0] * (module[0] + gap[0]) - gap[0], count[1] * (module[1] + gap[1]) - gap[1]}});
       }
     }
     return made;
@@ -64,8 +92,10 @@ std::optional<DetectorModel> find_model(const std::string& name) {
     names.push_back(model.name);
   }
   if (has_uneven_pixels(plain)) {
-    fail<UsageError>("the detector \"{}\" has uneven pixels, which are not built in; give displacement maps, "
-                     "with the detector \"generic\"", name);
+    fail<UsageError>(
+        "the detector \"{}\" has uneven pixels, which are not built in; give displacement maps, "
+        "with the detector \"generic\"",
+        name);
   }
   const bool names_a_size = plain.ends_with('m') || plain.ends_with('k') || plain.ends_with('w');
   if (names_a_size && (plain.starts_with("pilatus") || plain.starts_with("eiger"))) {

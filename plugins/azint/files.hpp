@@ -37,9 +37,11 @@ class CurveWriter {
 
 bool is_text_output(const std::filesystem::path& path);
 // One for each frame: OUT.dat, or OUT_0000.dat and so on.
-std::vector<std::filesystem::path> text_output_names(const std::filesystem::path& path, std::size_t frames);
+std::vector<std::filesystem::path> text_output_names(const std::filesystem::path& path,
+                                                     std::size_t frames);
 // The record and the outputs must outlive the writer.
-std::unique_ptr<CurveWriter> make_text_writer(const std::vector<OutputFile>& outputs, const Record& record);
+std::unique_ptr<CurveWriter> make_text_writer(const std::vector<OutputFile>& outputs,
+                                              const Record& record);
 std::unique_ptr<CurveWriter> make_nxazint_writer(const OutputFile& output, const Record& record);
 
 }  // namespace beamcl::azint

@@ -14,7 +14,9 @@ void require_shape(const Shape& found, const Shape& expected, const std::string&
   if (const auto other = model_of_shape(found)) {
     hint = fmt::format("That is the shape of the {}.", other->name);
   } else if (expected[0] % found[0] == 0 && expected[1] % found[1] == 0) {
-    hint = "For binned frames, give their pixel1, pixel2 and detector_shape, and the detector \"generic\".";
+    hint =
+        "For binned frames, give their pixel1, pixel2 and detector_shape, and the detector "
+        "\"generic\".";
   }
   fail<DataError>("the frames have the shape {}, but {} has {}.\n{}", shape_text(found), detector,
                   shape_text(expected), hint);
@@ -27,7 +29,8 @@ Geometry::Geometry(const Options& options, const Arrays& inputs, const Shape& sh
       model_(find_model(options.detector)),
       mirror_{options.orientation <= 2, options.orientation == 1 || options.orientation == 4} {
   if (!options.distance && options.fit2d.empty()) {
-    throw UsageError("the geometry is missing: give a .poni file, a distance, or Fit2D's parameters");
+    throw UsageError(
+        "the geometry is missing: give a .poni file, a distance, or Fit2D's parameters");
   }
   if (model_) require_shape(shape, model_->shape, "the " + model_->name);
   if (const Numbers& given = options.detector_shape; !given.empty()) {
@@ -60,11 +63,13 @@ void Geometry::place(const Options& options) {
   double rot2 = options.rot2;
   if (const Numbers& fit2d = options.fit2d; !fit2d.empty()) {
     if (options.distance || options.poni1 != 0 || options.poni2 != 0 || rot1 != 0 || rot2 != 0) {
-      throw UsageError("give the geometry as Fit2D's parameters or as a distance and PONI, not both");
+      throw UsageError(
+          "give the geometry as Fit2D's parameters or as a distance and PONI, not both");
     }
     if (fit2d[0] <= 0 || std::abs(fit2d[3]) >= 90) {
-      fail<UsageError>("fit2d: expected a distance above 0 mm and a tilt below 90 deg, found {} and {}",
-                       fit2d[0], fit2d[3]);
+      fail<UsageError>(
+          "fit2d: expected a distance above 0 mm and a tilt below 90 deg, found {} and {}",
+          fit2d[0], fit2d[3]);
     }
     const double direct = fit2d[0] * 1e-3;
     const double tilt = fit2d[3] / degrees_per_radian;
@@ -102,7 +107,8 @@ void Geometry::visit_grid(bool corners, const RayVisitor& visit) const {
   const std::size_t extra = corners ? 1 : 0;
   const std::size_t columns = shape_[1] + extra;
   Displacement shift;
-  if (distortion_) shift = corners ? distortion_->at_corners(mirror_) : distortion_->at_centres(mirror_);
+  if (distortion_)
+    shift = corners ? distortion_->at_corners(mirror_) : distortion_->at_centres(mirror_);
   const double* shift_x = distortion_ ? shift.x.values<double>().data() : nullptr;
   const double* shift_y = distortion_ ? shift.y.values<double>().data() : nullptr;
   const auto coordinate = [&](std::size_t index, std::size_t axis, bool is_mirrored) {

@@ -47,7 +47,8 @@ struct Data {
 
 class InMemory : public Algorithm {
  public:
-  InMemory(Integration integration, Log log) : integration_(std::move(integration)), log_(std::move(log)) {}
+  InMemory(Integration integration, Log log)
+      : integration_(std::move(integration)), log_(std::move(log)) {}
 
   Result execute(const Arrays& arrays, const ProgressCallback& progress) override {
     const Data data(arrays);
@@ -57,10 +58,14 @@ class InMemory : public Algorithm {
 
     const Curves& curves = integration_.curves();
     Result result{curves.allocate(total)};
-    const RebinTally tally = rebin_in_memory(integration_.rebinner(), data.input(), progress, [&](const RebinnedBatch& batch) {
-      curves.fill(batch, monitor.empty() ? monitor : std::span(monitor).subspan(batch.frames.first), result.arrays, batch.frames.first);
-    });
-    for (auto& [name, array] : result.arrays) array = like_frames(array, arrays.at("frames"), tally.frames);
+    const RebinTally tally = rebin_in_memory(
+        integration_.rebinner(), data.input(), progress, [&](const RebinnedBatch& batch) {
+          curves.fill(batch,
+                      monitor.empty() ? monitor : std::span(monitor).subspan(batch.frames.first),
+                      result.arrays, batch.frames.first);
+        });
+    for (auto& [name, array] : result.arrays)
+      array = like_frames(array, arrays.at("frames"), tally.frames);
     result.arrays.merge(curves.axes());
     tally.report_in(result);
     result.figures["rebuilt"] = integration_.rebuilt();
@@ -111,11 +116,13 @@ RebinPlan Integration::make_plan(const Settings& settings, const Arrays& inputs,
   std::shared_ptr<const Geometry> geometry;
   std::shared_ptr<const void> places;
   if (inputs.contains("two_theta")) {
-    places = get(stages.angles, "geometry", {for_shape({}), pick(inputs, angle_inputs())}, [] { return Arrays(); });
+    places = get(stages.angles, "geometry", {for_shape({}), pick(inputs, angle_inputs())},
+                 [] { return Arrays(); });
   } else {
-    places = geometry = get(stages.geometry, "geometry",
-                            {for_shape(geometry_settings()), pick(inputs, Distortion::input_names())},
-                            [&] { return Geometry(options_, inputs, shape); });
+    places = geometry =
+        get(stages.geometry, "geometry",
+            {for_shape(geometry_settings()), pick(inputs, Distortion::input_names())},
+            [&] { return Geometry(options_, inputs, shape); });
   }
 
   RebinPlan plan{.valid = valid_values(geometry.get(), options_, frames.dtype())};
@@ -128,43 +135,54 @@ RebinPlan Integration::make_plan(const Settings& settings, const Arrays& inputs,
   plan.layout = get(stages.layout, "angles", {radial, {}, {places}}, [&] {
     return geometry ? layout_of(*geometry, options_) : layout_of_angles(inputs, options_, shape);
   });
-  const Settings binning = pick(settings, {"bins", "azimuthal_bins", "radial_range", "azimuth_range", "azimuth_from_zero"});
+  const Settings binning = pick(
+      settings, {"bins", "azimuthal_bins", "radial_range", "azimuth_range", "azimuth_from_zero"});
   plan.grid = get(stages.grid, "bins", {binning, {}, {plan.layout, plan.mask}},
                   [&] { return grid_of(*plan.layout, *plan.mask, options_); });
   if (inputs.contains("dark")) {
-    plan.dark = get(stages.dark, "dark", {for_shape({}), pick(inputs, {"dark"})}, [&] { return dark_of(inputs, shape); });
+    plan.dark = get(stages.dark, "dark", {for_shape({}), pick(inputs, {"dark"})},
+                    [&] { return dark_of(inputs, shape); });
   }
-  const Recipe corrections{pick(settings, {"no_solid_angle", "polarization", "polarization_offset"}),
-                           pick(inputs, {"flat", "absorption"}), {places, plan.mask, plan.dark}};
-  plan.normalization = get(stages.normalization, "corrections", corrections,
-                           [&] { return normalization_of(geometry.get(), options_, inputs, *plan.mask); });
+  const Recipe corrections{
+      pick(settings, {"no_solid_angle", "polarization", "polarization_offset"}),
+      pick(inputs, {"flat", "absorption"}),
+      {places, plan.mask, plan.dark}};
+  plan.normalization = get(stages.normalization, "corrections", corrections, [&] {
+    return normalization_of(geometry.get(), options_, inputs, *plan.mask);
+  });
   return plan;
 }
 
 void check_variances(const FrameSource& variances, std::size_t frames, const Shape& shape) {
   if (variances.shape() != shape) {
-    fail<DataError>("variance has the shape {}, but the frames have {}", shape_text(variances.shape()), shape_text(shape));
+    fail<DataError>("variance has the shape {}, but the frames have {}",
+                    shape_text(variances.shape()), shape_text(shape));
   }
   if (variances.count() != 1 && variances.count() != frames) {
-    fail<DataError>("variance: expected one image, or one for each of the {} frames; found {}", frames, variances.count());
+    fail<DataError>("variance: expected one image, or one for each of the {} frames; found {}",
+                    frames, variances.count());
   }
 }
 
 std::vector<double> monitor_values(const Array& monitor, std::size_t frames, const Log& log) {
   if (monitor.size() != frames) {
-    fail<DataError>("monitor: expected one value for each of the {} frames, found {}", frames, monitor.size());
+    fail<DataError>("monitor: expected one value for each of the {} frames, found {}", frames,
+                    monitor.size());
   }
   auto values = to_vector<double>(monitor);
-  const auto unusable = std::find_if_not(values.begin(), values.end(), [](double value) { return std::isnormal(value); });
+  const auto unusable = std::find_if_not(values.begin(), values.end(),
+                                         [](double value) { return std::isnormal(value); });
   if (unusable != values.end()) {
-    log.warn("the monitor is {} for frame {}; the bins of such frames are empty", *unusable, unusable - values.begin());
+    log.warn("the monitor is {} for frame {}; the bins of such frames are empty", *unusable,
+             unusable - values.begin());
   }
   return values;
 }
 
 std::unique_ptr<Algorithm> configure(const Devices& devices, const Settings& settings,
                                      const Arrays& inputs, const Log& log, Kept& kept) {
-  return std::make_unique<InMemory>(Integration(devices, settings, inputs, Data(inputs).input(), kept), log);
+  return std::make_unique<InMemory>(
+      Integration(devices, settings, inputs, Data(inputs).input(), kept), log);
 }
 
 }  // namespace beamcl::azint

@@ -19,7 +19,8 @@ class Integration {
   std::string rebuilt() const { return joined(rebuilt_); }
 
  private:
-  RebinPlan make_plan(const Settings& settings, const Arrays& inputs, const FrameSource& frames, Kept& kept);
+  RebinPlan make_plan(const Settings& settings, const Arrays& inputs, const FrameSource& frames,
+                      Kept& kept);
 
   Options options_;
   std::vector<std::string> rebuilt_;

@@ -1,7 +1,7 @@
 #include "layout.hpp"
 
-#include "pixel_maps.hpp"
 #include "parallel.hpp"
+#include "pixel_maps.hpp"
 #include "text.hpp"
 
 namespace beamcl::azint {
@@ -24,13 +24,15 @@ class RadialScale {
   double of(const Ray& ray) const {
     const double squared = ray.t1 * ray.t1 + ray.t2 * ray.t2;
     if (unit_.quantity == Quantity::radius) return unit_.scale * std::sqrt(squared);
-    if (unit_.quantity == Quantity::two_theta) return unit_.scale * angle(std::sqrt(squared), ray.t3);
+    if (unit_.quantity == Quantity::two_theta)
+      return unit_.scale * angle(std::sqrt(squared), ray.t3);
     // sin^2 theta = (1 - cos 2 theta) / 2, in the form that does not cancel.
     const double length = std::sqrt(squared + ray.t3 * ray.t3);
     const double versine = ray.t3 > 0 ? squared / (length + ray.t3) : length - ray.t3;
     const double inverse_d = std::sqrt(2 * versine / length) / wavelength_;
     if (unit_.quantity == Quantity::q) return unit_.scale * 2 * pi * inverse_d;
-    return unit_.scale * (unit_.quantity == Quantity::d_spacing ? 1 / inverse_d : inverse_d * inverse_d);
+    return unit_.scale *
+           (unit_.quantity == Quantity::d_spacing ? 1 / inverse_d : inverse_d * inverse_d);
   }
 
   double of(double two_theta) const { return of(Ray{std::sin(two_theta), 0, std::cos(two_theta)}); }
@@ -54,7 +56,8 @@ Array places_of(const Geometry& geometry, const RadialScale& scale, bool corners
     double* place = places.values<double>().data() + 2 * row * rays.size();
     for (const Ray& ray : rays) {
       *place++ = scale.of(ray);
-      *place++ = std::abs(ray.t1) + std::abs(ray.t2) < on_axis ? NAN : RadialScale::angle(ray.t1, ray.t2);
+      *place++ =
+          std::abs(ray.t1) + std::abs(ray.t2) < on_axis ? NAN : RadialScale::angle(ray.t1, ray.t2);
     }
   };
   corners ? geometry.visit_corners(store) : geometry.visit_centres(store);
@@ -75,12 +78,14 @@ Array boxes_of(const Array& corners, const Array& centres) {
       const std::size_t first = i + i / columns;
       double half_x = 0;
       double half_y = 0;
-      for (const std::size_t corner : {first, first + 1, first + columns + 1, first + columns + 2}) {
+      for (const std::size_t corner :
+           {first, first + 1, first + columns + 1, first + columns + 2}) {
         half_x = std::max(half_x, std::abs(places[2 * corner] - x));
         const double turn = std::abs(places[2 * corner + 1] - y);
         half_y = std::max(half_y, turn > pi ? full_turn - turn : turn);
       }
-      for (const double edge : {std::max(x - half_x, 0.0), y - half_y, x + half_x, y + half_y}) *box++ = edge;
+      for (const double edge : {std::max(x - half_x, 0.0), y - half_y, x + half_x, y + half_y})
+        *box++ = edge;
     }
   });
   return boxes;
@@ -92,7 +97,8 @@ BinAxis radial_axis(const Numbers& given, const BinAxis& extent) {
     return {extent.low, high > extent.low ? high : extent.low + 1};
   }
   if (given[0] >= given[1]) {
-    fail<UsageError>("radial_range: expected the lower edge first, found {} and {}", given[0], given[1]);
+    fail<UsageError>("radial_range: expected the lower edge first, found {} and {}", given[0],
+                     given[1]);
   }
   return {given[0], given[1]};
 }
@@ -104,8 +110,9 @@ BinAxis azimuthal_axis(const Numbers& given, const BinAxis& extent) {
   }
   const double span = given[1] - given[0] + (given[1] < given[0] ? 360 : 0);
   if (span <= 0 || span > 360) {
-    fail<UsageError>("azimuth_range: expected a sector of more than 0 and at most 360 deg, found {} to {}",
-                     given[0], given[1]);
+    fail<UsageError>(
+        "azimuth_range: expected a sector of more than 0 and at most 360 deg, found {} to {}",
+        given[0], given[1]);
   }
   return {given[0] / degrees_per_radian, (given[0] + span) / degrees_per_radian};
 }
@@ -113,7 +120,8 @@ BinAxis azimuthal_axis(const Numbers& given, const BinAxis& extent) {
 }  // namespace
 
 const std::vector<std::string>& angle_inputs() {
-  static const std::vector<std::string> names{"two_theta", "chi", "two_theta_half_width", "chi_half_width"};
+  static const std::vector<std::string> names{"two_theta", "chi", "two_theta_half_width",
+                                              "chi_half_width"};
   return names;
 }
 
@@ -135,7 +143,8 @@ PixelLayout layout_of_angles(const Arrays& inputs, const Options& options, const
   }
   const RadialScale scale(options);
   const auto angles = [&](const std::string& name, bool is_used = true) {
-    return is_used && inputs.contains(name) ? image_of(inputs, name, shape) : Array(DType::float64, shape);
+    return is_used && inputs.contains(name) ? image_of(inputs, name, shape)
+                                            : Array(DType::float64, shape);
   };
   const bool splits = options.split != Split::none;
   const std::array given{angles("two_theta"), angles("chi"), angles("two_theta_half_width", splits),
@@ -153,7 +162,8 @@ PixelLayout layout_of_angles(const Arrays& inputs, const Options& options, const
       }
       const double inner = scale.of(std::max(two_theta - half_two_theta, 0.0));
       const double outer = scale.of(std::min(two_theta + half_two_theta, pi));
-      for (const double edge : {std::min(inner, outer), chi - half_chi, std::max(inner, outer), chi + half_chi}) {
+      for (const double edge :
+           {std::min(inner, outer), chi - half_chi, std::max(inner, outer), chi + half_chi}) {
         *box++ = edge;
       }
     }

@@ -15,7 +15,9 @@ const std::vector<Field>& file_fields() {
         file_field("flat", "An image of each pixel's efficiency, or a stack to average"),
         file_field("absorption", "An image of each pixel's transmission"),
         file_field("variance", "One image of variances, or one for each frame"),
-        file_field("monitor", "Each frame's incident intensity: a .txt, .dat, .csv or .npy file, or FILE::/path")};
+        file_field(
+            "monitor",
+            "Each frame's incident intensity: a .txt, .dat, .csv or .npy file, or FILE::/path")};
     for (const Field& field : distortion_file_fields()) made.push_back(field);
     return made;
   }();
@@ -36,7 +38,8 @@ Job load_setup(const Settings& options) {
     } catch (const UsageError& error) {
       fail<DataError>("{}: {}", poni_path, error.what());
     }
-    const bool has_distortion = !(value_text(paths["spline"]) + value_text(paths["displacement_x"])).empty();
+    const bool has_distortion =
+        !(value_text(paths["spline"]) + value_text(paths["displacement_x"])).empty();
     if (!poni.spline_file.empty() && !has_distortion) {
       paths["spline"] = find_spline_file(poni_path, poni.spline_file).string();
     }
@@ -51,7 +54,8 @@ Job load(const std::string& input, const Settings& options, const Log& log) {
   if (is_poni) all.emplace("poni", input);
   Job job = load_setup(all);
   read_input_files(pick(options, {"variance"}), job);
-  if (!input.empty() && !is_poni) job.inputs["frames"] = read_whole_series(open_images({input}, log));
+  if (!input.empty() && !is_poni)
+    job.inputs["frames"] = read_whole_series(open_images({input}, log));
   return job;
 }
 

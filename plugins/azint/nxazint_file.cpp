@@ -33,10 +33,14 @@ class NxazintWriter : public CurveWriter {
 
   void append(const Arrays& arrays, const std::vector<std::string>& names,
               const std::vector<std::string>& faults) override {
-    static const std::map<std::string, std::string> datasets{
-        {"intensity", "I"}, {"sigma", "I_errors"}, {"count", "count"}, {"normalization", "norm"}, {"std", "std"}};
+    static const std::map<std::string, std::string> datasets{{"intensity", "I"},
+                                                             {"sigma", "I_errors"},
+                                                             {"count", "count"},
+                                                             {"normalization", "norm"},
+                                                             {"std", "std"}};
     for (const auto& [name, rows] : arrays) {
-      file_.append("/entry/data/" + datasets.at(name), rows, name == "count" ? "pixels" : "arbitrary units");
+      file_.append("/entry/data/" + datasets.at(name), rows,
+                   name == "count" ? "pixels" : "arbitrary units");
     }
     names_.insert(names_.end(), names.begin(), names.end());
     for (const std::string& fault : faults) is_good_.push_back(fault.empty());
@@ -51,7 +55,8 @@ class NxazintWriter : public CurveWriter {
   }
 
  private:
-  void write_axis(const std::string& name, const std::string& nexus_units, const std::string& label) {
+  void write_axis(const std::string& name, const std::string& nexus_units,
+                  const std::string& label) {
     const std::string path = "/entry/data/" + name + "_axis";
     file_.write(path, record_.axes.at(name), nexus_units);
     file_.set_attribute(path, "long_name", label);

@@ -23,7 +23,8 @@ struct Sources {
       monitor = monitor_values(job.inputs.extract("monitor").mapped(), images.count(), request.log);
     }
     if (!request.file_options.contains("variance")) return;
-    const ImageSeries series = open_images({value_text(request.file_options.at("variance"))}, request.log);
+    const ImageSeries series =
+        open_images({value_text(request.file_options.at("variance"))}, request.log);
     if (series.runs.size() > 1) throw DataError("variance: expected images of one type");
     variances = series.runs[0];
     check_variances(*variances, images.count(), images.runs[0]->shape());
@@ -34,7 +35,8 @@ struct Sources {
     Job one = job;
     const SeriesFrame frame = first_good_frame(images);
     one.inputs["frames"] = frame.image;
-    if (variances) one.inputs["variance"] = read_frame(*variances, variances->count() > 1 ? frame.index : 0);
+    if (variances)
+      one.inputs["variance"] = read_frame(*variances, variances->count() > 1 ? frame.index : 0);
     return one;
   }
 
@@ -44,10 +46,12 @@ struct Sources {
   std::shared_ptr<FrameSource> variances;
 };
 
-std::vector<OutputFile> result_files(const Stream& request, const Options& options, std::size_t frames) {
+std::vector<OutputFile> result_files(const Stream& request, const Options& options,
+                                     std::size_t frames) {
   std::vector<std::filesystem::path> names{request.output};
   if (is_text_output(request.output)) {
-    if (options.is_cake()) fail<UsageError>("{}: a cake needs an HDF5 output, such as OUT.h5", request.output);
+    if (options.is_cake())
+      fail<UsageError>("{}: a cake needs an HDF5 output, such as OUT.h5", request.output);
     names = text_output_names(request.output, frames);
   } else if (!is_hdf5_name(request.output)) {
     fail<UsageError>("{}: expected an output that ends in .dat, .xy, .chi or .h5", request.output);
@@ -85,10 +89,12 @@ class Run {
   // A series has a new run wherever the pixels' type changes.
   RunReport integrate_all() {
     for (const auto& frames : sources_.images.runs) {
-      const RebinInput input{*frames, sources_.variances.get(), series_ ? series_->tally().frames : 0};
+      const RebinInput input{*frames, sources_.variances.get(),
+                             series_ ? series_->tally().frames : 0};
       const Devices& devices = request_.devices();
       report_.seconds["read_and_init"] += watch_.lap();
-      const Integration integration(devices, sources_.job.settings, sources_.job.inputs, input, kept_);
+      const Integration integration(devices, sources_.job.settings, sources_.job.inputs, input,
+                                    kept_);
       if (!series_) begin(integration);
       report_.seconds["configure"] += watch_.lap();
       integrate(integration, input);
@@ -111,7 +117,8 @@ class Run {
   void begin(const Integration& integration) {
     const Options& options = integration.options();
     record_ = {options, provenance_of(request_, sources_.job.settings), integration.curves().axes(),
-               !options.no_solid_angle, !sources_.monitor.empty() || options.normalization_factor != 1};
+               !options.no_solid_angle,
+               !sources_.monitor.empty() || options.normalization_factor != 1};
     series_.emplace(sources_.images.count(), request_.log, request_.progress);
     writer_ = is_text_output(request_.output) ? make_text_writer(outputs_, record_)
                                               : make_nxazint_writer(outputs_[0], record_);
@@ -125,7 +132,8 @@ class Run {
       integration.curves().fill(batch, monitor.subspan(monitor.empty() ? 0 : first), arrays, 0);
       return arrays;
     };
-    const auto write = [&](const Arrays& arrays, std::size_t first, const std::vector<std::string>& faults) {
+    const auto write = [&](const Arrays& arrays, std::size_t first,
+                           const std::vector<std::string>& faults) {
       std::vector<std::string> names;
       for (std::size_t row = 0; row < faults.size(); ++row) {
         names.push_back(input.frames.name(first - start + row));
@@ -158,8 +166,10 @@ RunReport stream(const Stream& request) {
   const Sources sources(request);
   std::vector<OutputFile> outputs =
       result_files(request, option_fields().parse(sources.job.settings), sources.images.count());
-  const std::string written = outputs.size() == 1 ? request.output
-      : fmt::format("{} to {}", outputs.front().path().string(), outputs.back().path().string());
+  const std::string written = outputs.size() == 1
+                                  ? request.output
+                                  : fmt::format("{} to {}", outputs.front().path().string(),
+                                                outputs.back().path().string());
   if (!request.png.empty()) outputs.emplace_back(request.png, request.may_replace);
   require_all_distinct(outputs, sources.job.sources);
   const double opening = watch.lap();

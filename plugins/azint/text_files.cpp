@@ -14,14 +14,17 @@ std::string extension_of(const std::filesystem::path& path) {
 
 // A file's name could otherwise end a header's line.
 std::string on_one_line(std::string text) {
-  std::replace_if(text.begin(), text.end(), [](unsigned char letter) { return letter < ' '; }, ' ');
+  std::replace_if(
+      text.begin(), text.end(), [](unsigned char letter) { return letter < ' '; }, ' ');
   return text;
 }
 
 class TextWriter : public CurveWriter {
  public:
   TextWriter(const std::vector<OutputFile>& outputs, const Record& record)
-      : outputs_(outputs), unit_(record.options.unit()), radial_(record.axes.at("radial").values<double>()) {
+      : outputs_(outputs),
+        unit_(record.options.unit()),
+        radial_(record.axes.at("radial").values<double>()) {
     for (const auto& [name, value] : record.provenance.settings) {
       if (name == "input" || value_text(value).empty()) continue;
       settings_ += fmt::format("# {}: {}\n", name, on_one_line(value_text(value)));
@@ -34,7 +37,8 @@ class TextWriter : public CurveWriter {
       if (!faults[row].empty()) return;
       const OutputFile& output = outputs_.at(written_ + row);
       const std::string name = on_one_line(names[row]);
-      output.write(extension_of(output.path()) == ".chi" ? chi_text(arrays, row, name) : columns_text(arrays, row, name));
+      output.write(extension_of(output.path()) == ".chi" ? chi_text(arrays, row, name)
+                                                         : columns_text(arrays, row, name));
     });
     written_ += names.size();
   }
@@ -42,7 +46,8 @@ class TextWriter : public CurveWriter {
   void finish(const Settings&) override {}
 
  private:
-  std::span<const float> row_of(const Arrays& arrays, const std::string& name, std::size_t row) const {
+  std::span<const float> row_of(const Arrays& arrays, const std::string& name,
+                                std::size_t row) const {
     if (!arrays.contains(name)) return {};
     return arrays.at(name).values<float>().subspan(row * radial_.size(), radial_.size());
   }
@@ -50,8 +55,8 @@ class TextWriter : public CurveWriter {
   std::string columns_text(const Arrays& arrays, std::size_t row, const std::string& name) const {
     const auto intensity = row_of(arrays, "intensity", row);
     const auto sigma = row_of(arrays, "sigma", row);
-    std::string text = fmt::format("# beamcl {} azint\n# frame: {}\n{}# {} I{}\n", version(), name, settings_,
-                                   unit_.name, sigma.empty() ? "" : " sigma");
+    std::string text = fmt::format("# beamcl {} azint\n# frame: {}\n{}# {} I{}\n", version(), name,
+                                   settings_, unit_.name, sigma.empty() ? "" : " sigma");
     for (std::size_t bin = 0; bin < radial_.size(); ++bin) {
       fmt::format_to(std::back_inserter(text), "{:.9e} {: .8e}", radial_[bin], intensity[bin]);
       if (!sigma.empty()) fmt::format_to(std::back_inserter(text), " {: .8e}", sigma[bin]);
@@ -62,7 +67,8 @@ class TextWriter : public CurveWriter {
 
   std::string chi_text(const Arrays& arrays, std::size_t row, const std::string& name) const {
     const auto intensity = row_of(arrays, "intensity", row);
-    std::string text = fmt::format("{}\n{}\nIntensity\n{:11}\n", name, unit_.fit2d_label, radial_.size());
+    std::string text =
+        fmt::format("{}\n{}\nIntensity\n{:11}\n", name, unit_.fit2d_label, radial_.size());
     for (std::size_t bin = 0; bin < radial_.size(); ++bin) {
       fmt::format_to(std::back_inserter(text), "{: .7E} {: .7E}\n", radial_[bin], intensity[bin]);
     }
@@ -83,17 +89,20 @@ bool is_text_output(const std::filesystem::path& path) {
   return extension == ".dat" || extension == ".xy" || extension == ".xye" || extension == ".chi";
 }
 
-std::vector<std::filesystem::path> text_output_names(const std::filesystem::path& path, std::size_t frames) {
+std::vector<std::filesystem::path> text_output_names(const std::filesystem::path& path,
+                                                     std::size_t frames) {
   if (frames == 1) return {path};
   const std::size_t digits = std::max<std::size_t>(4, std::to_string(frames - 1).size());
   std::vector<std::filesystem::path> names;
   for (std::size_t frame = 0; frame < frames; ++frame) {
-    names.push_back(path.parent_path() / fmt::format("{}_{:0{}}{}", path.stem().string(), frame, digits, path.extension().string()));
+    names.push_back(path.parent_path() / fmt::format("{}_{:0{}}{}", path.stem().string(), frame,
+                                                     digits, path.extension().string()));
   }
   return names;
 }
 
-std::unique_ptr<CurveWriter> make_text_writer(const std::vector<OutputFile>& outputs, const Record& record) {
+std::unique_ptr<CurveWriter> make_text_writer(const std::vector<OutputFile>& outputs,
+                                              const Record& record) {
   return std::make_unique<TextWriter>(outputs, record);
 }
 

@@ -26,7 +26,8 @@ struct Unit {
 inline constexpr double degrees_per_radian = 57.29577951308232;
 
 inline constexpr std::array<Unit, 10> units{{
-    {"2th_deg", Quantity::two_theta, degrees_per_radian, "2theta (deg)", "2-Theta Angle (Degrees)", "degrees"},
+    {"2th_deg", Quantity::two_theta, degrees_per_radian, "2theta (deg)", "2-Theta Angle (Degrees)",
+     "degrees"},
     {"2th_rad", Quantity::two_theta, 1, "2theta (rad)", "2-Theta Angle (Radians)", "rad"},
     {"q_nm^-1", Quantity::q, 1e-9, "q (1/nm)", "Q (Inverse Nanometres)", "1/nm"},
     {"q_A^-1", Quantity::q, 1e-10, "q (1/A)", "Q (Inverse Angstroms)", "1/angstrom"},
@@ -35,7 +36,8 @@ inline constexpr std::array<Unit, 10> units{{
     {"d_nm", Quantity::d_spacing, 1e9, "d (nm)", "D-spacing (Nanometres)", "nm"},
     {"d_A", Quantity::d_spacing, 1e10, "d (A)", "D-spacing (Angstroms)", "angstrom"},
     {"d*2_nm^-2", Quantity::inverse_d_squared, 1e-18, "1/d^2 (1/nm^2)", "1/D^2 (1/nm^2)", "1/nm^2"},
-    {"d*2_A^-2", Quantity::inverse_d_squared, 1e-20, "1/d^2 (1/A^2)", "1/D^2 (1/A^2)", "1/angstrom^2"},
+    {"d*2_A^-2", Quantity::inverse_d_squared, 1e-20, "1/d^2 (1/A^2)", "1/D^2 (1/A^2)",
+     "1/angstrom^2"},
 }};
 
 }  // namespace beamcl::azint

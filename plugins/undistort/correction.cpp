@@ -22,7 +22,8 @@ struct Stages {
 
 PixelLayout layout_of(const Arrays& inputs, const Shape& shape) {
   const auto distortion = Distortion::from(inputs, shape);
-  if (!distortion) throw UsageError("the distortion is missing: give a spline, or displacement maps");
+  if (!distortion)
+    throw UsageError("the distortion is missing: give a spline, or displacement maps");
   const Displacement shift = distortion->at_corners({});
   Array corners(DType::float64, {shape[0] + 1, shape[1] + 1, 2});
   const double* x = shift.x.values<double>().data();
@@ -44,7 +45,8 @@ BinGrid grid_of(const PixelLayout& layout, const Array& mask, bool expand) {
     const double low = std::min(0.0, std::floor(covered.low + 1e-9));
     const double high = std::max(side, std::ceil(covered.high - 1e-9));
     if (high - low > 4 * side + 64) {
-      fail<DataError>("the displacements spread {} pixels over {}; are they in pixels?", pixels, high - low);
+      fail<DataError>("the displacements spread {} pixels over {}; are they in pixels?", pixels,
+                      high - low);
     }
     return BinAxis{low, high, static_cast<std::size_t>(high - low)};
   };
@@ -78,10 +80,11 @@ class InMemory : public Algorithm {
   Result execute(const Arrays& data, const ProgressCallback& progress) override {
     const ArrayFrames frames(data.at("frames"), "frames");
     Array images = correction_.allocate(frames.count());
-    const RebinTally tally = rebin_in_memory(correction_.rebinner(), {frames}, progress, [&](const RebinnedBatch& batch) {
-      correction_.fill(batch, images, batch.frames.first);
-    });
-    Result result{{{"corrected", like_frames(images, data.at("frames"), tally.frames)}, {"origin", correction_.origin()}},
+    const RebinTally tally = rebin_in_memory(
+        correction_.rebinner(), {frames}, progress,
+        [&](const RebinnedBatch& batch) { correction_.fill(batch, images, batch.frames.first); });
+    Result result{{{"corrected", like_frames(images, data.at("frames"), tally.frames)},
+                   {"origin", correction_.origin()}},
                   {{"outside", correction_.outside()}}};
     tally.report_in(result);
     return result;
@@ -96,11 +99,16 @@ class InMemory : public Algorithm {
 const FieldList<Options>& option_fields() {
   static const auto fields =
       FieldList<Options>()
-          .add(&Options::expand, {"expand", "Enlarge the result so that no pixel is displaced out of it"})
+          .add(&Options::expand,
+               {"expand", "Enlarge the result so that no pixel is displaced out of it"})
           .add(&Options::dummy, {"dummy", "A raw value that marks invalid pixels"})
-          .add(&Options::delta_dummy, {"delta_dummy", "Values this close to the dummy are invalid too", "", 0})
-          .add(&Options::keep_negative, {"keep_negative", "Negative counts are valid, as in dark-subtracted data"})
-          .add(&Options::empty, {.name = "empty", .help = "The value where no valid pixel lands; may be nan", .may_be_nan = true});
+          .add(&Options::delta_dummy,
+               {"delta_dummy", "Values this close to the dummy are invalid too", "", 0})
+          .add(&Options::keep_negative,
+               {"keep_negative", "Negative counts are valid, as in dark-subtracted data"})
+          .add(&Options::empty, {.name = "empty",
+                                 .help = "The value where no valid pixel lands; may be nan",
+                                 .may_be_nan = true});
   return fields;
 }
 
@@ -110,10 +118,12 @@ Correction::Correction(const Devices& devices, const Settings& settings, const A
   Stages& stages = Kept::as<Stages>(kept.on_host);
   const Shape shape = example.shape();
   const Settings for_shape{{"shape", shape_text(shape)}};
-  RebinPlan plan{.valid = usual_valid_values(example.dtype(), options_.keep_negative, options_.dummy, options_.delta_dummy)};
+  RebinPlan plan{.valid = usual_valid_values(example.dtype(), options_.keep_negative,
+                                             options_.dummy, options_.delta_dummy)};
   plan.layout = stages.layout.get({for_shape, pick(inputs, Distortion::input_names())},
                                   [&] { return layout_of(inputs, shape); });
-  plan.mask = stages.mask.get({for_shape, pick(inputs, {"mask"})}, [&] { return mask_among(inputs, shape); });
+  plan.mask = stages.mask.get({for_shape, pick(inputs, {"mask"})},
+                              [&] { return mask_among(inputs, shape); });
   plan.normalization = stages.normalization.get({.parts = {plan.mask}}, [&] {
     Array ones = plan.mask->converted(DType::float32);
     for (float& value : ones.values<float>()) value = 1 - value;
@@ -123,7 +133,8 @@ Correction::Correction(const Devices& devices, const Settings& settings, const A
                               [&] { return grid_of(*plan.layout, *plan.mask, options_.expand); });
   grid_ = *plan.grid;
   outside_ = part_outside(*plan.layout, *plan.mask, grid_);
-  rebinner_ = make_rebinner(devices, plan, {example}, stages.matrix, Kept::as<KeptLanes>(kept.on_devices));
+  rebinner_ =
+      make_rebinner(devices, plan, {example}, stages.matrix, Kept::as<KeptLanes>(kept.on_devices));
 }
 
 Array Correction::origin() const {

@@ -6,18 +6,23 @@ namespace beamcl::undistort {
 namespace {
 
 std::vector<Input> inputs() {
-  std::vector<Input> all{{"frames", Input::Role::data, "Raw values, (rows, columns) or (frames, rows, columns)"}};
+  std::vector<Input> all{
+      {"frames", Input::Role::data, "Raw values, (rows, columns) or (frames, rows, columns)"}};
   for (const Input& input : Distortion::inputs()) all.push_back(input);
   all.push_back({"mask", Input::Role::optional_setup, "Nonzero at the pixels to leave out"});
   return all;
 }
 
 Verification verification() {
-  return {.difference = [](const Result& result, const Result& gold) {
-            return relative_difference(result.arrays.at("corrected"), gold.arrays.at("corrected"));
-          },
+  return {.difference =
+              [](const Result& result, const Result& gold) {
+                return relative_difference(result.arrays.at("corrected"),
+                                           gold.arrays.at("corrected"));
+              },
           .tolerance = 1e-6,
-          .overrides = [](const Settings&) -> Settings { return {{"empty", 0.0}}; }};
+          .overrides = [](const Settings&) -> Settings {
+            return {{"empty", 0.0}};
+          }};
 }
 
 }  // namespace

@@ -19,9 +19,11 @@ constexpr std::int64_t format_version = 1;
 // NeXus, or a plain stack of images.
 class ResultFile {
  public:
-  ResultFile(const OutputFile& output, const Correction& correction, std::size_t frames) : draft_(output) {
+  ResultFile(const OutputFile& output, const Correction& correction, std::size_t frames)
+      : draft_(output) {
     if (!is_hdf5_name(output.path())) {
-      plain_ = make_frame_writer(draft_, lower_case(output.path().extension()), correction.shape(), frames);
+      plain_ = make_frame_writer(draft_, lower_case(output.path().extension()), correction.shape(),
+                                 frames);
       return;
     }
     nexus_ = std::make_unique<NexusWriter>(draft_, "undistort", format_version, "data");
@@ -36,7 +38,9 @@ class ResultFile {
   }
 
   void finish(const RunReport& report) {
-    if (nexus_) nexus_->add_process(report.provenance.settings, report.result.figures, report.provenance.devices);
+    if (nexus_)
+      nexus_->add_process(report.provenance.settings, report.result.figures,
+                          report.provenance.devices);
     plain_ ? plain_->finish() : nexus_->close();
     draft_.publish();
   }
@@ -76,9 +80,11 @@ Array correct_all(const Stream& request, const Job& job, const ImageSeries& imag
       correction.fill(batch, corrected, 0);
       return Arrays{{"corrected", corrected}};
     };
-    const auto write = [&](const Arrays& arrays, std::size_t, const std::vector<std::string>& faults) {
+    const auto write = [&](const Arrays& arrays, std::size_t,
+                           const std::vector<std::string>& faults) {
       const auto good = std::find(faults.begin(), faults.end(), "");
-      if (shown.size() == 0 && good != faults.end()) shown = slice(arrays.at("corrected"), good - faults.begin());
+      if (shown.size() == 0 && good != faults.end())
+        shown = slice(arrays.at("corrected"), good - faults.begin());
       file->append(arrays.at("corrected"));
     };
     series->run(correction.rebinner(), {*frames}, convert, write);

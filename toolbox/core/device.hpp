@@ -41,7 +41,7 @@ class Device {
 
   // `host_memory` goes with CL_MEM_USE_HOST_PTR.
   Buffer allocate(std::size_t bytes, cl_mem_flags flags = CL_MEM_READ_WRITE,
- void* host_memory = nullptr);
+                  void* host_memory = nullptr);
   template <class T>
   Buffer allocate_copy(const std::vector<T>& values) {
     Buffer buffer = allocate(values.size() * sizeof(T));

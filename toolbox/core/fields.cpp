@@ -40,7 +40,8 @@ Value checked_value(const Field& field, const Value& value, const std::string& l
   if (integer) check_range(field, static_cast<double>(*integer), label);
   if (const auto* real = std::get_if<double>(&value)) check_range(field, *real, label);
   if (const auto* numbers = std::get_if<Numbers>(&value)) {
-    if (field.count > 0 && numbers->size() != field.count) fail_type(field, value_text(value), label);
+    if (field.count > 0 && numbers->size() != field.count)
+      fail_type(field, value_text(value), label);
     for (const double number : *numbers) check_range(field, number, label);
   }
   if (field.choices.empty()) return typed;

@@ -27,9 +27,10 @@ bool same_content(const Array& first, const Array& second) {
 
 bool Recipe::operator==(const Recipe& other) const {
   return settings == other.settings && parts == other.parts &&
-         std::equal(arrays.begin(), arrays.end(), other.arrays.begin(), other.arrays.end(), [](const auto& own, const auto& theirs) {
-           return own.first == theirs.first && same_content(own.second, theirs.second);
-         });
+         std::equal(arrays.begin(), arrays.end(), other.arrays.begin(), other.arrays.end(),
+                    [](const auto& own, const auto& theirs) {
+                      return own.first == theirs.first && same_content(own.second, theirs.second);
+                    });
 }
 
 Recipe Recipe::copy() const {

@@ -99,7 +99,8 @@ void Plugin::configure(const Settings& settings, const Arrays& inputs) {
   check_input_names(state.definition, inputs);
 
   state.algorithm.reset();  // The device may not hold two configurations.
-  state.algorithm = state.definition.configure(*state.devices, resolved, inputs, state.log, state.kept);
+  state.algorithm =
+      state.definition.configure(*state.devices, resolved, inputs, state.log, state.kept);
   state.settings = std::move(resolved);
   state.data_forms.clear();
   for (const auto& [name, array] : data_among(state.definition, inputs)) {

@@ -9,7 +9,8 @@ Uploader::Uploader(Device& device, std::size_t item_bytes, std::size_t items_per
       queue_(device.make_queue()) {
   if (device.is_cpu()) return;
   for (Stage& stage : stages_) {
-    stage.pinned = std::make_unique<PinnedMemory>(device, queue_.get(), item_bytes * items_per_transfer);
+    stage.pinned =
+        std::make_unique<PinnedMemory>(device, queue_.get(), item_bytes * items_per_transfer);
   }
 }
 
@@ -29,9 +30,10 @@ void Uploader::upload(const Buffer& target, std::size_t items, const Fill& fill)
       check(clWaitForEvents(1, &previous), "wait for an upload");
     }
     fill(piece, stage.pinned->data());
-    check(clEnqueueWriteBuffer(queue_.get(), target.handle(), CL_FALSE, piece.first * item_bytes_,
-                               piece.count * item_bytes_, stage.pinned->data(), 0, nullptr, &latest),
-          "upload");
+    check(
+        clEnqueueWriteBuffer(queue_.get(), target.handle(), CL_FALSE, piece.first * item_bytes_,
+                             piece.count * item_bytes_, stage.pinned->data(), 0, nullptr, &latest),
+        "upload");
     stage.transfer.reset(latest);
     check(clFlush(queue_.get()), "upload");
     if (Profiler* profiler = device_.profiler()) {

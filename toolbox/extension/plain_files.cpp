@@ -63,9 +63,9 @@ FileFront plain_files(const PluginDescription& plugin) {
                                                       const Settings& options, const Log&) {
                 Settings sources = resolve(fields, options);
                 sources[first] = input;
-Job job;
-read_input_files(sources, job);
-return job;
+                Job job;
+                read_input_files(sources, job);
+                return job;
               },
           .encode =
               [plugin](const Job&, const Result& result, const Provenance& provenance) {

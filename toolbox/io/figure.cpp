@@ -239,7 +239,8 @@ void Figure::add_y_ticks(Box box, const Axis& y, bool is_logarithmic) {
   }
 }
 
-void Figure::add_wide_curve(const std::string& title, const std::vector<double>& values, const Axis& x) {
+void Figure::add_wide_curve(const std::string& title, const std::vector<double>& values,
+                            const Axis& x) {
   const Box box = next_wide_panel(title, x);
   std::vector<double> sorted = values;
   std::erase_if(sorted, [](double value) { return !std::isfinite(value); });
@@ -257,7 +258,8 @@ void Figure::add_wide_curve(const std::string& title, const std::vector<double>&
   add_y_ticks(box, y, is_logarithmic);
 
   const auto x_of = [&](std::size_t bin) {
-    return box.left + (static_cast<double>(bin) + 0.5) / static_cast<double>(values.size()) * box.width;
+    return box.left +
+           (static_cast<double>(bin) + 0.5) / static_cast<double>(values.size()) * box.width;
   };
   const auto y_of = [&](std::size_t bin) {
     return box.bottom() - (height_of(values[bin]) - y.low) / (y.high - y.low) * box.height;
@@ -269,7 +271,8 @@ void Figure::add_wide_curve(const std::string& title, const std::vector<double>&
   }
 }
 
-void Figure::add_wide_map(const std::string& title, const Array& image, const Axis& x, const Axis& y) {
+void Figure::add_wide_map(const std::string& title, const Array& image, const Axis& x,
+                          const Axis& y) {
   const Box box = next_wide_panel(title, x);
   Picture picture(image);
   picture.part = {0, 0, static_cast<int>(image.shape()[1]), static_cast<int>(image.shape()[0])};

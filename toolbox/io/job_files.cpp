@@ -12,7 +12,8 @@ Field file_field(const std::string& name, const std::string& help) {
 
 std::vector<Field> distortion_file_fields() {
   return {file_field("spline", "A Fit2D spline file"),
-          file_field("displacement_x", "An image: pixels to add to the column of each centre, or of each corner"),
+          file_field("displacement_x",
+                     "An image: pixels to add to the column of each centre, or of each corner"),
           file_field("displacement_y", "Likewise for the row")};
 }
 

@@ -10,8 +10,8 @@ Field file_field(const std::string& name, const std::string& help);
 // Those for the inputs of a Distortion.
 std::vector<Field> distortion_file_fields();
 
-// Reads each option that is not empty: "spline" as a Fit2D spline, and any other as an array file or,
-// if it is named as text (.txt, .dat, .csv), as a list of numbers.
+// Reads each option that is not empty: "spline" as a Fit2D spline, and any other as an array file
+// or, if it is named as text (.txt, .dat, .csv), as a list of numbers.
 void read_input_files(const Settings& options, Job& job);
 
 }  // namespace beamcl

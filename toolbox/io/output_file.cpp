@@ -44,7 +44,8 @@ OutputFile::OutputFile(fs::path path, bool may_replace)
   }
 }
 
-void require_all_distinct(const std::vector<OutputFile>& outputs, const std::vector<fs::path>& inputs) {
+void require_all_distinct(const std::vector<OutputFile>& outputs,
+                          const std::vector<fs::path>& inputs) {
   // A file that exists is known by its number, whatever links lead to it.
   const auto identity = [](const fs::path& path) {
     struct stat status {};
@@ -55,7 +56,8 @@ void require_all_distinct(const std::vector<OutputFile>& outputs, const std::vec
   for (const fs::path& input : inputs) taken.insert(identity(input));
   for (const OutputFile& output : outputs) {
     if (taken.insert(identity(output.path())).second) continue;
-    fail<FileError>("{}: is also an input or another output; choose another name", output.path().string());
+    fail<FileError>("{}: is also an input or another output; choose another name",
+                    output.path().string());
   }
 }
 

@@ -24,7 +24,8 @@ class OutputFile {
 };
 
 // Throws FileError if an output is an input or another output, under any name.
-void require_all_distinct(const std::vector<OutputFile>& outputs, const std::vector<std::filesystem::path>& inputs);
+void require_all_distinct(const std::vector<OutputFile>& outputs,
+                          const std::vector<std::filesystem::path>& inputs);
 bool is_hdf5_name(const std::filesystem::path& path);
 
 // A hidden file beside an output, removed unless it is published. Failures throw FileError.

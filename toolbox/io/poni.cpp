@@ -39,9 +39,11 @@ class PoniFile {
   bool has(const std::string& key) const { return !is_none(word(key)); }
 
   double number(const std::string& key) const {
-    if (line_of(key) == 0) fail<DataError>("{}: expected a .poni file, but it has no \"{}\"", name_, key);
+    if (line_of(key) == 0)
+      fail<DataError>("{}: expected a .poni file, but it has no \"{}\"", name_, key);
     double value = 0;
-    if (!parse_number(word(key), value)) refuse(key, fmt::format("expected a number, found \"{}\"", word(key)));
+    if (!parse_number(word(key), value))
+      refuse(key, fmt::format("expected a number, found \"{}\"", word(key)));
     return value;
   }
 
@@ -76,7 +78,8 @@ void read_detector_config(const PoniFile& file, Poni& poni) {
       if (name == "orientation") set_orientation(file, key, value.get<double>(), poni);
       if (name == "splinefile") poni.spline_file = value.get<std::string>();
       if (name == "filename" || name == "radius") {
-        file.refuse(key, "curved detectors, and detectors described in a NeXus file, are not supported");
+        file.refuse(key,
+                    "curved detectors, and detectors described in a NeXus file, are not supported");
       }
     }
   } catch (const nlohmann::json::exception& error) {
@@ -101,7 +104,8 @@ Poni read_poni(const std::filesystem::path& path) {
   }
   if (file.has("wavelength")) poni.settings["wavelength"] = file.number("wavelength");
   if (file.has("detector")) poni.settings["detector"] = file.word("detector");
-  if (file.has("orientation")) set_orientation(file, "orientation", file.number("orientation"), poni);
+  if (file.has("orientation"))
+    set_orientation(file, "orientation", file.number("orientation"), poni);
 
   // A file may hold calibrations of several versions, of which the last counts.
   if (file.has("detector_config") && file.line_of("detector_config") > file.line_of("pixelsize1")) {
@@ -115,14 +119,16 @@ Poni read_poni(const std::filesystem::path& path) {
   return poni;
 }
 
-std::filesystem::path find_spline_file(const std::filesystem::path& poni, const std::string& written) {
+std::filesystem::path find_spline_file(const std::filesystem::path& poni,
+                                       const std::string& written) {
   const std::string name = written.substr(written.find_last_of("/\\") + 1);
   const std::filesystem::path folder = poni.parent_path();
   for (const auto& path : {folder / written, folder / name, std::filesystem::path(written)}) {
     if (std::error_code ignored; std::filesystem::exists(path, ignored)) return path;
   }
-  fail<FileError>("{}: its spline file {} is missing; put it beside the .poni, or give it as the spline",
-                  poni.string(), written);
+  fail<FileError>(
+      "{}: its spline file {} is missing; put it beside the .poni, or give it as the spline",
+      poni.string(), written);
 }
 
 }  // namespace beamcl

@@ -19,6 +19,7 @@ struct Poni {
 Poni read_poni(const std::filesystem::path& path);
 
 // The file that a .poni names: as written, else beside the .poni. Throws FileError if neither.
-std::filesystem::path find_spline_file(const std::filesystem::path& poni, const std::string& written);
+std::filesystem::path find_spline_file(const std::filesystem::path& poni,
+                                       const std::string& written);
 
 }  // namespace beamcl

@@ -8,11 +8,13 @@ namespace beamcl {
 Array read_whole_series(const ImageSeries& series) {
   const FrameSource& run = *series.runs.at(0);
   if (series.runs.size() > 1) {
-    fail<DataError>("{} is {}, but {} is {}; one array has one type", run.name(0), dtype_name(run.dtype()),
-                    series.runs[1]->name(0), dtype_name(series.runs[1]->dtype()));
+    fail<DataError>("{} is {}, but {} is {}; one array has one type", run.name(0),
+                    dtype_name(run.dtype()), series.runs[1]->name(0),
+                    dtype_name(series.runs[1]->dtype()));
   }
   Array stack(run.dtype(), {run.count(), run.shape()[0], run.shape()[1]});
-  parallel_each(run.count(), [&](std::size_t frame) { run.read(frame, slice(stack, frame).data()); });
+  parallel_each(run.count(),
+                [&](std::size_t frame) { run.read(frame, slice(stack, frame).data()); });
   return run.count() == 1 ? slice(stack, 0) : stack;
 }
 

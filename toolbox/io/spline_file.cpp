@@ -34,21 +34,26 @@ std::vector<std::string> fixed_fields(std::string line) {
 }  // namespace
 
 Array read_spline_file(const std::filesystem::path& path) {
-  static const std::vector<std::string> headings{"VALID REGION", "GRID SPACING", "X-DISTORTION", "Y-DISTORTION"};
+  static const std::vector<std::string> headings{"VALID REGION", "GRID SPACING", "X-DISTORTION",
+                                                 "Y-DISTORTION"};
   std::vector<double> numbers;
   std::size_t section = 0;
   std::size_t line_number = 0;
   for (const std::string& line : read_lines(path)) {
     ++line_number;
     const auto words = split(line, " \t");
-    if (section < headings.size() && lower_case(joined(words, " ")).starts_with(lower_case(headings[section]))) {
+    if (section < headings.size() &&
+        lower_case(joined(words, " ")).starts_with(lower_case(headings[section]))) {
       ++section;
-    } else if (section > 0 && !parse_all(words, numbers) && !parse_all(fixed_fields(line), numbers)) {
-      fail<DataError>("{}, line {}: expected numbers, found \"{:.70}\"", path.string(), line_number, line);
+    } else if (section > 0 && !parse_all(words, numbers) &&
+               !parse_all(fixed_fields(line), numbers)) {
+      fail<DataError>("{}, line {}: expected numbers, found \"{:.70}\"", path.string(), line_number,
+                      line);
     }
   }
   if (section < headings.size()) {
-    fail<DataError>("{}: expected a Fit2D spline file, but it has no {}", path.string(), headings[section]);
+    fail<DataError>("{}: expected a Fit2D spline file, but it has no {}", path.string(),
+                    headings[section]);
   }
   return to_array(numbers, {numbers.size()});
 }

@@ -30,7 +30,7 @@ std::string from_utf16(const std::string& bytes, bool is_big_endian) {
 
 std::string plain(std::string_view text) {
   static const std::vector<std::pair<std::string_view, std::string_view>> stand_ins{
-      {"\r\n", "\n"}, {"\r", "\n"},    {"\uFEFF", ""},   {"\x1A", ""},     {"\u200B", ""},
+      {"\r\n", "\n"},  {"\r", "\n"},    {"\uFEFF", ""},   {"\x1A", ""},    {"\u200B", ""},
       {"\u00A0", " "}, {"\u2212", "-"}, {"\u201C", "\""}, {"\u201D", "\""}};
   std::string result;
   while (!text.empty()) {
@@ -50,9 +50,11 @@ std::vector<std::string> read_lines(const std::filesystem::path& path) {
   std::string text;
   for (char letter = 0; text.size() <= largest_text && file.get(letter);) text += letter;
   const bool is_too_long = text.size() > largest_text;
-  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) text = from_utf16(text, text[0] == '\xFE');
+  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))
+    text = from_utf16(text, text[0] == '\xFE');
   if (is_too_long || text.find('\0') != std::string::npos) {
-    fail<FileError>("{}: expected a text file of at most {}", path.string(), size_text(largest_text));
+    fail<FileError>("{}: expected a text file of at most {}", path.string(),
+                    size_text(largest_text));
   }
   std::vector<std::string> lines(1);
   for (const char letter : plain(text)) {
@@ -75,11 +77,13 @@ Array read_number_list(const std::filesystem::path& path) {
     const auto words = split(line.substr(0, line.find('#')), " \t,;\"");
     if (words.empty()) continue;
     double number = 0;
-    const bool is_heading = std::isalpha(static_cast<unsigned char>(words[0][0])) && !parse_number(words[0], number);
+    const bool is_heading =
+        std::isalpha(static_cast<unsigned char>(words[0][0])) && !parse_number(words[0], number);
     if (std::exchange(may_be_heading, false) && is_heading) continue;
     for (const std::string& word : words) {
       if (!parse_number(word, number)) {
-        fail<DataError>("{}, line {}: expected a number, found \"{}\"", path.string(), line_number, word);
+        fail<DataError>("{}, line {}: expected a number, found \"{}\"", path.string(), line_number,
+                        word);
       }
       numbers.push_back(number);
     }

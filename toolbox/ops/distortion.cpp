@@ -62,7 +62,8 @@ Array apply_stencils(const Table& table, const std::vector<Stencil>& rows,
       for (std::size_t j = 0; j < line.size(); ++j) {
         line[j] = 0;
         for (std::size_t k = 0; k < down.count; ++k) {
-          line[j] += down.weights[k] * table.values[(down.first + k) * table.row_step + j * table.column_step];
+          line[j] += down.weights[k] *
+                     table.values[(down.first + k) * table.row_step + j * table.column_step];
         }
       }
       double* target = result.values<double>().data() + row * columns.size();
@@ -133,8 +134,8 @@ std::optional<Distortion> Distortion::from(const Arrays& arrays, const Shape& sh
   return made;
 }
 
-// The valid region, the grid spacing and the pixel size; then for x and for y, the numbers of knots,
-// the knots and the coefficients.
+// The valid region, the grid spacing and the pixel size; then for x and for y, the numbers of
+// knots, the knots and the coefficients.
 void Distortion::read_spline(const Array& numbers) {
   const auto all = to_vector<double>(numbers);
   auto next = all.begin();
@@ -162,8 +163,8 @@ void Distortion::read_spline(const Array& numbers) {
   // Fit2D may count from 1.
   if (std::abs(head[3] - static_cast<double>(shape_[0])) > 1 ||
       std::abs(head[2] - static_cast<double>(shape_[1])) > 1) {
-    fail<DataError>("the spline is for frames of shape ({}, {}), but they have {}", head[3], head[2],
-                    shape_text(shape_));
+    fail<DataError>("the spline is for frames of shape ({}, {}), but they have {}", head[3],
+                    head[2], shape_text(shape_));
   }
 }
 
@@ -174,9 +175,10 @@ Displacement Distortion::on_grid(bool row_edges, bool column_edges, Mirror mirro
         return spline_stencil(knots, is_mirrored ? static_cast<double>(pixels) - place : place);
       });
     };
-    return apply_stencils({surface.coefficients, 1, surface.y_knots.size() - 4, surface.x_knots.size() - 4},
-                          along(surface.y_knots, shape_[0], row_edges, mirror.rows),
-                          along(surface.x_knots, shape_[1], column_edges, mirror.columns));
+    return apply_stencils(
+        {surface.coefficients, 1, surface.y_knots.size() - 4, surface.x_knots.size() - 4},
+        along(surface.y_knots, shape_[0], row_edges, mirror.rows),
+        along(surface.x_knots, shape_[1], column_edges, mirror.columns));
   };
   const auto from_map = [&](const Array& map, bool is_mirrored) {
     const double offset = map.shape() == shape_ ? 0.5 : 0;
@@ -187,8 +189,8 @@ Displacement Distortion::on_grid(bool row_edges, bool column_edges, Mirror mirro
         return stencil;
       });
     };
-    return apply_stencils({map.values<double>(), map.shape()[1], 1, map.shape()[1]}, along(0, row_edges),
-                          along(1, column_edges));
+    return apply_stencils({map.values<double>(), map.shape()[1], 1, map.shape()[1]},
+                          along(0, row_edges), along(1, column_edges));
   };
   if (maps_) return {from_map(maps_->x, mirror.columns), from_map(maps_->y, mirror.rows)};
   return {from_spline(surfaces_[0]), from_spline(surfaces_[1])};

@@ -91,9 +91,9 @@ void FrameFeed::send_from_memory(Slot& slot, const Array& stack, Range frames) {
   const std::size_t width = element_bytes(dtype_);
   if (uses_host_memory_) {
     slot.frames = {};
-    slot.frames = device_.allocate(frames.count * pixels_ * width,
-                                   CL_MEM_READ_ONLY | CL_MEM_USE_HOST_PTR,
-                                   slice(stack, frames.first).data());
+    slot.frames =
+        device_.allocate(frames.count * pixels_ * width, CL_MEM_READ_ONLY | CL_MEM_USE_HOST_PTR,
+                         slice(stack, frames.first).data());
     return;
   }
   uploader_->upload(slot.frames, frames.count * pixels_, [&](Range transfer, void* stage) {
@@ -149,12 +149,13 @@ bool FrameFeed::send_packed(Slot& slot, const FrameSource& source, Range frames,
     }
   });
   if (!unpack_) {
-    const std::string word = opencl_type(static_cast<DType>(2 * std::countr_zero(element_bytes(dtype_))));
+    const std::string word =
+        opencl_type(static_cast<DType>(2 * std::countr_zero(element_bytes(dtype_))));
     const Defines defines{{"WORD", word}, {"BLOCK_BYTES", macro(FrameSource::packed_block_bytes)}};
     unpack_ = Program(device_, defines, {kernels::bitshuffle_lz4}).kernel("unpack_blocks");
   }
-  (*unpack_)({{blocks, frames.count}, device_.group_size(tuned("T_UNPACK", 128))}, slot.packed, pixels_,
-             slot.frames, status);
+  (*unpack_)({{blocks, frames.count}, device_.group_size(tuned("T_UNPACK", 128))}, slot.packed,
+             pixels_, slot.frames, status);
   return true;
 }
 

@@ -9,8 +9,8 @@ namespace beamcl {
 // The OpenCL name of a real type other than float64.
 std::string opencl_type(DType dtype);
 
-// Brings batches of frames to a device, while its kernels work on the batch before. Frames cross the
-// bus as they are stored: as raw integers, or still compressed.
+// Brings batches of frames to a device, while its kernels work on the batch before. Frames cross
+// the bus as they are stored: as raw integers, or still compressed.
 class FrameFeed {
  public:
   static constexpr std::size_t slots = 2;

@@ -19,7 +19,8 @@ void include(BinAxis& axis, double low, double high) {
 void include_angles(BinAxis& axis, double low, double high, double lowest_angle) {
   const double shift = full_turn * std::floor((low - lowest_angle) / full_turn);
   const bool wraps = high - shift > lowest_angle + full_turn;
-  include(axis, wraps ? lowest_angle : low - shift, wraps ? lowest_angle + full_turn : high - shift);
+  include(axis, wraps ? lowest_angle : low - shift,
+          wraps ? lowest_angle + full_turn : high - shift);
 }
 
 }  // namespace

@@ -31,7 +31,8 @@ struct BinGrid {
   std::size_t count() const { return x.count * (y ? y->count : 1); }
 };
 
-// One pixel's corners, in order around it. A box runs from corner 0 to corner 2, and may be a point.
+// One pixel's corners, in order around it. A box runs from corner 0 to corner 2, and may be a
+// point.
 struct Footprint {
   std::array<double, 4> x;
   std::array<double, 4> y;

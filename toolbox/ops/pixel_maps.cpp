@@ -28,7 +28,8 @@ Array mean_image_of(const Arrays& inputs, const std::string& name, const Shape& 
   const auto sums = mean.values<double>();
   for (std::size_t frame = 1; frame < stack.count(); ++frame) {
     const Array image = slice(*stack.array(), frame).converted(DType::float64);
-    std::transform(sums.begin(), sums.end(), image.values<double>().begin(), sums.begin(), std::plus());
+    std::transform(sums.begin(), sums.end(), image.values<double>().begin(), sums.begin(),
+                   std::plus());
   }
   for (double& sum : sums) sum /= static_cast<double>(stack.count());
   return mean;

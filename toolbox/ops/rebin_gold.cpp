@@ -59,7 +59,8 @@ std::vector<std::pair<std::size_t, Interval>> bins_near(const std::array<double,
     return static_cast<std::size_t>(std::clamp(bin, 0.0, static_cast<double>(axis.count)));
   };
   std::vector<std::pair<std::size_t, Interval>> bins;
-  for (std::size_t bin = index(lowest(values), -1e-6); bin < index(highest(values), 1 + 1e-6); ++bin) {
+  for (std::size_t bin = index(lowest(values), -1e-6); bin < index(highest(values), 1 + 1e-6);
+       ++bin) {
     const auto edge = static_cast<double>(bin);
     bins.push_back({bin, {axis.at(edge) + shift, axis.at(edge + 1) + shift}});
   }
@@ -191,7 +192,8 @@ class GoldRebinner : public Rebinner {
     const auto raw = to_vector<double>(image);
     std::vector<double> variance;
     if (input.variances) {
-      variance = to_vector<double>(read_frame(*input.variances, input.variances_of({frame, 1}).first));
+      variance =
+          to_vector<double>(read_frame(*input.variances, input.variances_of({frame, 1}).first));
     }
     const auto normalization = plan_.normalization->values<float>();
     std::vector<Terms> terms(raw.size());
@@ -217,9 +219,11 @@ class GoldRebinner : public Rebinner {
             std::sqrt(2 * std::log(std::max(bin.count, 3.0) / std::sqrt(full_turn)));
         const double mean = bin.sums.signal / bin.sums.normalization;
         const double variance = clipping.by_scatter ? bin.scatter : bin.sums.variance;
-        const double limit = std::max(clipping.threshold, chauvenet) * std::sqrt(variance / bin.weights) +
-                             Clipping::slack * std::abs(mean);
-        bin.window = {std::max(bin.window.low, mean - limit), std::min(bin.window.high, mean + limit)};
+        const double limit =
+            std::max(clipping.threshold, chauvenet) * std::sqrt(variance / bin.weights) +
+            Clipping::slack * std::abs(mean);
+        bin.window = {std::max(bin.window.low, mean - limit),
+                      std::min(bin.window.high, mean + limit)};
       }
       sum_within_windows(terms, bins);
     }

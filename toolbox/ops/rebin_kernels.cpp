@@ -43,8 +43,9 @@ void RebinKernels::prepare(const RebinPlan& plan, const std::shared_ptr<const Re
   plan_ = plan;
   matrix_.get({.parts = {matrix}}, [&] {
     const auto copy = [&](const Array& array) { return device_.allocate_copy(array); };
-    return Matrix{copy(matrix->tile_starts), copy(matrix->segment_starts), copy(matrix->segment_bins),
-                  copy(matrix->places),      copy(matrix->fractions),      copy(matrix->bin_starts),
+    return Matrix{copy(matrix->tile_starts),  copy(matrix->segment_starts),
+                  copy(matrix->segment_bins), copy(matrix->places),
+                  copy(matrix->fractions),    copy(matrix->bin_starts),
                   copy(matrix->bin_segments), matrix->segments()};
   });
   normalization_.get({.parts = {plan.normalization}},
@@ -89,11 +90,12 @@ void RebinKernels::sum(const RebinBuffers& batch, Pass pass) {
   const std::size_t bins = plan_.grid->count();
   const Matrix& matrix = *matrix_;
   const std::size_t tile_group = device_.is_cpu() ? 1 : device_.group_size(128);
-  kernels_->sum_segments({{Tiling(shape).count() * batch.count, 1}, tile_group}, int{pass}, shape[0],
-                         shape[1], batch.count, batch.frames, *limits_, *normalization_, *dark_,
-                         batch.variances, batch.shares_variance, matrix.tile_starts,
-                         matrix.segment_starts, matrix.segment_bins, matrix.places, matrix.fractions,
-                         matrix.segments, bins, batch.windows, batch.partials, batch.status);
+  kernels_->sum_segments({{Tiling(shape).count() * batch.count, 1}, tile_group}, int{pass},
+                         shape[0], shape[1], batch.count, batch.frames, *limits_, *normalization_,
+                         *dark_, batch.variances, batch.shares_variance, matrix.tile_starts,
+                         matrix.segment_starts, matrix.segment_bins, matrix.places,
+                         matrix.fractions, matrix.segments, bins, batch.windows, batch.partials,
+                         batch.status);
 
   const std::size_t group = device_.group_size(wide_group);
   const bool is_wide = !device_.is_cpu() && matrix.segments >= wide_bin * bins;

@@ -34,7 +34,8 @@ class RebinKernels {
   explicit RebinKernels(Device& device) : device_(device) {}
 
   // Compiles and uploads what differs from the last call.
-  void prepare(const RebinPlan& plan, const std::shared_ptr<const RebinMatrix>& matrix, DType dtype);
+  void prepare(const RebinPlan& plan, const std::shared_ptr<const RebinMatrix>& matrix,
+               DType dtype);
   void enqueue(const RebinBuffers& batch);
 
  private:

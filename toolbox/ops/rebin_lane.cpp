@@ -52,9 +52,10 @@ std::size_t RebinLane::choose_batch(const RebinPlan& plan, std::size_t segments,
   if (example.variances) {
     bytes += FrameFeed::bytes_per_frame(device_, *example.variances, DType::float32);
   }
-  const std::size_t pixel_bytes = std::max(element_bytes(dtype), example.variances ? sizeof(float) : 0);
-  const std::size_t largest = std::max(
-      {plan.mask->size() * pixel_bytes, partials, (plan.has_scatter() ? 2 : 1) * results + status_bytes});
+  const std::size_t pixel_bytes =
+      std::max(element_bytes(dtype), example.variances ? sizeof(float) : 0);
+  const std::size_t largest = std::max({plan.mask->size() * pixel_bytes, partials,
+                                        (plan.has_scatter() ? 2 : 1) * results + status_bytes});
 
   // From files, each core reads a frame of the batch.
   const std::size_t wanted =
@@ -78,7 +79,8 @@ RebinLane::Pipeline RebinLane::make_pipeline(const RebinPlan& plan, std::size_t 
   made.frames = std::make_unique<FrameFeed>(device_, example.frames,
                                             device_type_for(example.frames.dtype()), batch);
   if (example.variances) {
-    made.variances = std::make_unique<FrameFeed>(device_, *example.variances, DType::float32, batch);
+    made.variances =
+        std::make_unique<FrameFeed>(device_, *example.variances, DType::float32, batch);
   }
   const std::size_t status_start = sums_bytes + made.scatter.bytes();
   for (Slot& slot : made.slots) {
@@ -108,9 +110,10 @@ void RebinLane::submit(const RebinInput& input, Range frames) {
   const Buffer none;
   const bool shares_variance = input.variances && input.variances->count() == 1;
   const Buffer& variances =
-      input.variances ? pipeline.variances->send(index, *input.variances, input.variances_of(frames),
-                                                 batch.faults, pipeline.status)
-                      : none;
+      input.variances
+          ? pipeline.variances->send(index, *input.variances, input.variances_of(frames),
+                                     batch.faults, pipeline.status)
+          : none;
   kernels_.enqueue({frames.count, pixels, variances, shares_variance, pipeline.status,
                     pipeline.partials, pipeline.sums, pipeline.scatter, pipeline.windows});
 
@@ -149,9 +152,11 @@ const RebinnedBatch& RebinLane::collect(const RebinInput& input) {
   batch.invalid_pixels = 0;
   for (std::size_t i = 0; i < batch.frames.count; ++i) {
     if (slot.status[2 * i + 1] != 0 && batch.faults[i].empty()) {
-      batch.faults[i] = input.frames.name(batch.frames.first + i) + ": the compressed data are corrupt";
+      batch.faults[i] =
+          input.frames.name(batch.frames.first + i) + ": the compressed data are corrupt";
     }
-    if (batch.faults[i].empty()) batch.invalid_pixels += static_cast<std::size_t>(slot.status[2 * i]);
+    if (batch.faults[i].empty())
+      batch.invalid_pixels += static_cast<std::size_t>(slot.status[2 * i]);
   }
   return batch;
 }

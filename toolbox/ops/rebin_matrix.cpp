@@ -77,7 +77,8 @@ TileRow split_tile_row(const PixelLayout& layout, const Array& mask, const BinGr
     splitter.shares.clear();
     for (std::size_t row = top; row < bottom; ++row) {
       const std::size_t before = splitter.shares.size();
-      for (std::size_t column = left; column < std::min(left + Tiling::columns, columns); ++column) {
+      for (std::size_t column = left; column < std::min(left + Tiling::columns, columns);
+           ++column) {
         if (masked[row * columns + column]) continue;
         const std::size_t place = (row - top) * Tiling::columns + column - left;
         splitter.split(footprints.at(row, column), static_cast<std::uint32_t>(place));
@@ -121,9 +122,10 @@ Array in_tiles(const Array& image) {
     for (std::size_t row = rows.first; row < rows.end(); ++row) {
       for (std::size_t left = 0; left < columns; left += Tiling::columns) {
         const std::size_t tile = row / Tiling::rows * tiling.across + left / Tiling::columns;
-        std::memcpy(&tiled.values<float>()[tile * Tiling::pixels + row % Tiling::rows * Tiling::columns],
-                    &image.values<float>()[row * columns + left],
-                    std::min(Tiling::columns, columns - left) * sizeof(float));
+        std::memcpy(
+            &tiled.values<float>()[tile * Tiling::pixels + row % Tiling::rows * Tiling::columns],
+            &image.values<float>()[row * columns + left],
+            std::min(Tiling::columns, columns - left) * sizeof(float));
       }
     }
   });

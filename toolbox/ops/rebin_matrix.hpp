@@ -1,7 +1,7 @@
 // The sparse matrix from pixels to bins, cut up so that a device reads each frame once, in order.
 //
-// The image is cut into tiles. A segment is up to 32 pixels of one tile that fall in one bin, padded
-// to a multiple of 4. A bin is the sum of its segments.
+// The image is cut into tiles. A segment is up to 32 pixels of one tile that fall in one bin,
+// padded to a multiple of 4. A bin is the sum of its segments.
 #pragma once
 
 #include "partition.hpp"

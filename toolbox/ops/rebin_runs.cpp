@@ -21,7 +21,8 @@ void RebinTally::report_in(Result& result) const {
   result.figures["invalid_pixels"] = static_cast<std::int64_t>(invalid_pixels);
 }
 
-RebinTally rebin_in_memory(Rebinner& rebinner, const RebinInput& input, const ProgressCallback& progress,
+RebinTally rebin_in_memory(Rebinner& rebinner, const RebinInput& input,
+                           const ProgressCallback& progress,
                            const std::function<void(const RebinnedBatch&)>& take) {
   RebinTally tally;
   rebinner.run(input, [&](const RebinnedBatch& batch) {

@@ -17,7 +17,8 @@ struct RebinTally {
 };
 
 // `take` gets the batches in any order.
-RebinTally rebin_in_memory(Rebinner& rebinner, const RebinInput& input, const ProgressCallback& progress,
+RebinTally rebin_in_memory(Rebinner& rebinner, const RebinInput& input,
+                           const ProgressCallback& progress,
                            const std::function<void(const RebinnedBatch&)>& take);
 
 // The first `done` rows of `results`; without the frames' axis if `frames` is a single image.
@@ -28,7 +29,8 @@ class RebinSeries {
  public:
   // `first` numbers a batch's first frame within the whole series.
   using Convert = std::function<Arrays(const RebinnedBatch&, std::size_t first)>;
-  using Write = std::function<void(const Arrays&, std::size_t first, const std::vector<std::string>& faults)>;
+  using Write =
+      std::function<void(const Arrays&, std::size_t first, const std::vector<std::string>& faults)>;
 
   // Reports a progress of 0.
   RebinSeries(std::size_t frames, Log log, ProgressCallback progress);

@@ -17,6 +17,8 @@ from ._errors import (
     UsageError,
 )
 from ._generated import *  # noqa: F403
+from ._integrated import Integrated
+from ._integrator import Integrator
 from ._library import native as _compiled
 from ._loading import load_plugin
 from ._plugin import Device, Plugin, Progress, devices
@@ -29,6 +31,8 @@ __all__ = [
     "DeviceMemoryError",
     "Error",
     "FileError",
+    "Integrated",
+    "Integrator",
     "KernelTime",
     "NumericalError",
     "Plugin",

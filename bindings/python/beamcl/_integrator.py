@@ -1,0 +1,234 @@
+"""azint for users of pyFAI."""
+
+import threading
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass, field, fields
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ._arguments import as_array, as_setting, check_keywords, suggests_keywords
+from ._description import describe
+from ._errors import UsageError
+from ._integrated import Integrated, save_curve
+from ._plugin import DeviceChoice, Plugin
+from ._pyfai_words import azint_keywords
+from ._reading import Source, read_inputs
+
+Method = str | Sequence[Any]
+Polarization = float | tuple[float, float] | None
+
+
+class _Engine:
+    """One azint, configured again only when something may have changed."""
+
+    def __init__(self, device: DeviceChoice) -> None:
+        self._plugin = Plugin("azint", device=device)
+        self._is_data = {item.name: item.is_data for item in describe("azint").inputs}
+        self._lock = threading.Lock()
+        self._device = as_setting(device)
+        self._configured: object = None
+
+    def run(self, keywords: dict[str, Any], device: DeviceChoice, safe: bool) -> Integrated:
+        data = {n: as_array(n, v) for n, v in keywords.items() if self._is_data.get(n)}
+        if data.keys() >= {"frames", "monitor"} and data["monitor"].ndim == 0:
+            data["monitor"] = np.full(data["frames"].shape[:-2], data["monitor"])
+        settings = {n: as_setting(v) for n, v in keywords.items() if n not in self._is_data}
+        images = keywords.keys() - data.keys() - settings.keys()
+        # As text, a NaN equals itself.
+        wanted = (repr(settings), images, {n: (a.shape, a.dtype) for n, a in data.items()})
+        with self._lock:
+            if as_setting(device) != self._device:
+                self._plugin.init(device=device)
+                self._device, self._configured = as_setting(device), None
+            if wanted != self._configured or (safe and images):
+                self._configured = None
+                self._plugin.configure(**keywords | data)
+                self._configured = wanted
+            return Integrated(self._plugin.execute(**data))
+
+
+@dataclass(eq=False, slots=True)
+class Integrator:
+    """A geometry, with the methods of pyFAI's AzimuthalIntegrator. A context manager.
+
+    Any attribute may change between calls; only what it affects is rebuilt. Lengths are in metres
+    and angles in radians. Those that pyFAI lacks are explained in `help(beamcl.azint)`.
+    """
+
+    dist: float | None = None
+    poni1: float = 0
+    poni2: float = 0
+    rot1: float = 0
+    rot2: float = 0
+    rot3: float = 0
+    pixel1: float | None = None
+    pixel2: float | None = None
+    _: KW_ONLY
+    detector: str | None = None
+    detector_shape: Sequence[float] | None = None
+    wavelength: float | None = None
+    orientation: int = 3
+    fit2d: Sequence[float] | None = None
+    spline: ArrayLike | None = field(default=None, repr=False)
+    displacement_x: ArrayLike | None = field(default=None, repr=False)
+    displacement_y: ArrayLike | None = field(default=None, repr=False)
+    two_theta: ArrayLike | None = field(default=None, repr=False)
+    chi: ArrayLike | None = field(default=None, repr=False)
+    two_theta_half_width: ArrayLike | None = field(default=None, repr=False)
+    chi_half_width: ArrayLike | None = field(default=None, repr=False)
+    mask: ArrayLike | None = field(default=None, repr=False)
+    azimuth_from_zero: bool = False
+    keep_negative: bool = False
+    empty: float = 0
+    device: DeviceChoice = None
+    _engines: dict[str, _Engine] = field(default_factory=dict, init=False, repr=False)
+
+    @classmethod
+    def from_poni(cls, path: Source, *, splinefile: Source | None = None, **changes: Any) -> Self:
+        """Reads a .poni file. Keywords, such as `orientation` or `device`, override it."""
+        check_keywords(changes, _ATTRIBUTES)
+        given = dict(read_inputs("azint", "", {"poni": path, "spline": splinefile}))
+        return cls(**{"dist": given.pop("distance", None)} | given | changes)
+
+    def read_spline(self, path: Source) -> None:
+        """Sets `spline` from a Fit2D spline file."""
+        self.spline = read_inputs("azint", "", {"spline": path})["spline"]
+
+    @suggests_keywords
+    def integrate1d(
+        self,
+        data: ArrayLike,
+        npt: int,
+        *,
+        filename: Source | None = None,
+        correctSolidAngle: bool = True,
+        variance: ArrayLike | None = None,
+        error_model: str | None = None,
+        radial_range: Sequence[float] | None = None,
+        azimuth_range: Sequence[float] | None = None,
+        mask: ArrayLike | None = None,
+        dummy: float | None = None,
+        delta_dummy: float | None = None,
+        polarization_factor: Polarization = None,
+        dark: ArrayLike | None = None,
+        flat: ArrayLike | None = None,
+        absorption: ArrayLike | None = None,
+        method: Method = "full",
+        unit: str = "q_nm^-1",
+        safe: bool = True,
+        normalization_factor: ArrayLike = 1.0,
+    ) -> Integrated:
+        """Integrates an image, or each of a stack, into `npt` bins.
+
+        Parameters
+        ----------
+        filename
+            Also saves one image's curve, as columns of text.
+        error_model
+            "poisson" or "azimuthal", for a sigma. A `variance` overrides it.
+        radial_range, azimuth_range
+            The outer bin edges in `unit`, and a sector in degrees.
+        mask
+            Nonzero at the pixels to leave out, in place of the attribute.
+        polarization_factor
+            From -1 to 1, or that and an offset in radians.
+        method
+            The splitting: "full", "bbox" or "no". pyFAI's names and tuples work too.
+        safe
+            False promises that the mask and other images are as in the last call.
+        normalization_factor
+            Divides the intensities: one number, or one for each frame.
+        """
+        given = dict(locals())
+        if filename is not None and np.ndim(data) != 2:
+            raise UsageError("filename: it takes the curve of one image, not of a stack")
+        curve = self._run("curve", given, bins=npt)
+        if filename is not None:
+            save_curve(curve, filename)
+        return curve
+
+    @suggests_keywords
+    def integrate2d(
+        self,
+        data: ArrayLike,
+        npt_rad: int,
+        npt_azim: int = 360,
+        *,
+        correctSolidAngle: bool = True,
+        variance: ArrayLike | None = None,
+        error_model: str | None = None,
+        radial_range: Sequence[float] | None = None,
+        azimuth_range: Sequence[float] | None = None,
+        mask: ArrayLike | None = None,
+        dummy: float | None = None,
+        delta_dummy: float | None = None,
+        polarization_factor: Polarization = None,
+        dark: ArrayLike | None = None,
+        flat: ArrayLike | None = None,
+        absorption: ArrayLike | None = None,
+        method: Method = "full",
+        unit: str = "q_nm^-1",
+        safe: bool = True,
+        normalization_factor: ArrayLike = 1.0,
+    ) -> Integrated:
+        """As `integrate1d`, into cakes of `npt_azim` rows and `npt_rad` columns."""
+        if npt_azim == 0:
+            raise UsageError("npt_azim: expected at least 1, found 0")
+        return self._run("cake", locals(), bins=npt_rad, azimuthal_bins=npt_azim)
+
+    @suggests_keywords
+    def sigma_clip(
+        self,
+        data: ArrayLike,
+        npt: int = 1024,
+        *,
+        thres: float = 5.0,
+        max_iter: int = 5,
+        correctSolidAngle: bool = True,
+        variance: ArrayLike | None = None,
+        error_model: str = "azimuthal",
+        radial_range: Sequence[float] | None = None,
+        azimuth_range: Sequence[float] | None = None,
+        mask: ArrayLike | None = None,
+        dummy: float | None = None,
+        delta_dummy: float | None = None,
+        polarization_factor: Polarization = None,
+        dark: ArrayLike | None = None,
+        flat: ArrayLike | None = None,
+        absorption: ArrayLike | None = None,
+        method: Method = "no",
+        unit: str = "q_nm^-1",
+        safe: bool = True,
+        normalization_factor: ArrayLike = 1.0,
+    ) -> Integrated:
+        """As `integrate1d`, without the pixels `thres` standard deviations from their bin's mean.
+
+        They are dropped in `max_iter` rounds. The error model may also be "hybrid".
+        """
+        return self._run("clipped", locals(), bins=npt, sigma_clip=thres, clip_iterations=max_iter)
+
+    def clean(self) -> None:
+        """Frees the devices and the matrices. The next call makes them again."""
+        self._engines.clear()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.clean()
+
+    def __getstate__(self) -> tuple[None, dict[str, Any]]:
+        return None, {name: getattr(self, name) for name in _ATTRIBUTES} | {"_engines": {}}
+
+    def _run(self, kind: str, given: dict[str, Any], **settings: Any) -> Integrated:
+        own = {name: value for name in _ATTRIBUTES if (value := getattr(self, name)) is not None}
+        device = own.pop("device", None)
+        own["distance"] = own.pop("dist", None)
+        # Each kind keeps its own matrix, so that calls may alternate.
+        engine = self._engines.get(kind) or self._engines.setdefault(kind, _Engine(device))
+        return engine.run(own | azint_keywords(given) | settings, device, given["safe"])
+
+
+_ATTRIBUTES = [item.name for item in fields(Integrator) if item.init]
