@@ -6,11 +6,12 @@ import tempfile
 from dataclasses import asdict
 from pathlib import Path
 
+import azint
 import ptycho
 import python_calls
 from harness import Bench, Row, Unavailable
 
-BENCHMARKS = {**ptycho.BENCHMARKS, **python_calls.BENCHMARKS}
+BENCHMARKS = {**ptycho.BENCHMARKS, **azint.BENCHMARKS, **python_calls.BENCHMARKS}
 
 
 def is_chosen(name: str, words: list[str]) -> bool:

@@ -7,7 +7,9 @@ set(environment POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/cache/pocl
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(beamcl_tests ${sources})
 target_include_directories(beamcl_tests PRIVATE . ${PROJECT_SOURCE_DIR}/toolbox/c)
-target_link_libraries(beamcl_tests PRIVATE beamcl_internals GTest::gmock GTest::gtest_main)
+target_link_libraries(beamcl_tests PRIVATE beamcl_internals GTest::gmock GTest::gtest_main
+                                           ${LZ4_LIBRARY})
+target_include_directories(beamcl_tests SYSTEM PRIVATE ${LZ4_INCLUDE_DIR})
 target_compile_options(beamcl_tests PRIVATE -O1)
 set_target_properties(beamcl_tests PROPERTIES CROSSCOMPILING_EMULATOR
                                               "${CMAKE_COMMAND};-E;env;${environment}")

@@ -20,7 +20,16 @@ def scan():
 
 @pytest.fixture(scope="session")
 def measured():
-    folder = ROOT / Path(os.environ.get("BEAMCL_REFERENCE_DATA", "../shared/data")) / "ptycho"
+    return reference_folder("ptycho")
+
+
+@pytest.fixture(scope="session")
+def powder():
+    return reference_folder("azint")
+
+
+def reference_folder(name):
+    folder = ROOT / Path(os.environ.get("BEAMCL_REFERENCE_DATA", "../shared/data")) / name
     if not folder.is_dir():
         stop = pytest.fail if os.environ.get("CI") else pytest.skip
         stop(f"no reference data in {folder}; set BEAMCL_REFERENCE_DATA")

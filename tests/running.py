@@ -60,10 +60,10 @@ def reconstruct(scan_file, *options, **how):
     return result
 
 
-def refusal(*arguments, status=1, **how):
+def refusal(*arguments, program="ptycho", status=1, **how):
     """The message of a run that must fail and leave the folder as it was."""
     before = {path: path.read_bytes() for path in Path().iterdir() if path.is_file()}
-    done = run("ptycho", *arguments, status=status, **how)
+    done = run(program, *arguments, status=status, **how)
     assert {path: path.read_bytes() for path in Path().iterdir() if path.is_file()} == before
     assert done.stdout == ""
     message = done.stderr[done.stderr.index("error: ") :]

@@ -1,9 +1,11 @@
 // The parts of the core that need no device.
+#include <atomic>
 #include <numeric>
 
 #include "communicator.hpp"
 #include "fields.hpp"
-#include "partition.hpp"
+#include "memo.hpp"
+#include "parallel.hpp"
 #include "support.hpp"
 
 namespace beamcl {
@@ -21,6 +23,35 @@ TEST(Array, ViewsShareMemoryAndConversionsLoseNothingSilently) {
   EXPECT_ERROR(view.converted(DType::complex64).converted(DType::float32), DataError, "complex64");
   EXPECT_ERROR(view.reshaped({4, 2}), DataError, "cannot reshape");
   EXPECT_ERROR(Array(DType::uint8, {1U << 31, 1U << 31, 1U << 31}), DataError, "too large");
+}
+
+TEST(Parallel, EachIndexRunsOnceAlsoFromSeveralCallersAndAfterAFailure) {
+  const auto failing = [](std::size_t index) {
+    if (index == 7) throw DataError("seventh");
+  };
+  EXPECT_ERROR(parallel_each(99, failing), DataError, "seventh");
+  std::vector<std::atomic<int>> visits(1001);
+  const auto visit = [&](Range piece) {
+    parallel_each(piece.count, [&](std::size_t i) { ++visits[piece.first + i]; });
+  };
+  run_threads(3, [&](std::size_t) {
+    for (int round = 0; round < 100; ++round) parallel_pieces(visits.size(), 17, visit);
+  });
+  EXPECT_EQ(std::count(visits.begin(), visits.end(), 300), 1001);
+}
+
+TEST(Memo, MakesAgainWhenAnArrayChangesInPlaceOrMakingFailed) {
+  Memo<int> memo;
+  int made = 0;
+  Array array(DType::float32, {3});
+  const auto get = [&] { return *memo.get({.arrays = {{"a", array}}}, [&] { return ++made; }); };
+  EXPECT_EQ(get(), 1);
+  EXPECT_EQ(get(), 1);
+  array.values<float>()[2] = NAN;
+  EXPECT_EQ(get(), 2);
+  EXPECT_EQ(get(), 2);
+  EXPECT_ERROR(memo.get({}, []() -> int { throw DataError("no"); }), DataError, "no");
+  EXPECT_EQ(get(), 3);
 }
 
 struct Example {
