@@ -3,7 +3,7 @@
 from ._arguments import suggests_keywords
 from ._reading import Inputs, Source, read_inputs
 
-__all__ = ["read_ptycho"]
+__all__ = ["read_ptycho", "read_azint", "read_undistort"]
 
 
 @suggests_keywords
@@ -50,5 +50,101 @@ def read_ptycho(
             "energy": energy,
             "distance": distance,
             "detector_pixel": detector_pixel,
+        },
+    )
+
+
+@suggests_keywords
+def read_azint(
+    source: Source,
+    *,
+    poni: Source | None = None,
+    mask: Source | None = None,
+    dark: Source | None = None,
+    flat: Source | None = None,
+    absorption: Source | None = None,
+    variance: Source | None = None,
+    monitor: Source | None = None,
+    spline: Source | None = None,
+    displacement_x: Source | None = None,
+    displacement_y: Source | None = None,
+) -> Inputs:
+    """Reads the inputs of azint, as its command does.
+
+    Parameters
+    ----------
+    source
+        EDF, TIFF, CBF, .npy or HDF5 files, or folders of them.
+    poni
+        pyFAI's geometry file; other options override its values.
+    mask
+        An image that is not zero at the pixels to leave out.
+    dark
+        An image to subtract, or a stack to average.
+    flat
+        An image of each pixel's efficiency, or a stack to average.
+    absorption
+        An image of each pixel's transmission.
+    variance
+        One image of variances, or one for each frame.
+    monitor
+        Each frame's incident intensity: a .txt, .dat, .csv or .npy file, or FILE::/path.
+    spline
+        A Fit2D spline file.
+    displacement_x
+        An image: pixels to add to the column of each centre, or of each corner.
+    displacement_y
+        Likewise for the row.
+    """
+    return read_inputs(
+        "azint",
+        source,
+        {
+            "poni": poni,
+            "mask": mask,
+            "dark": dark,
+            "flat": flat,
+            "absorption": absorption,
+            "variance": variance,
+            "monitor": monitor,
+            "spline": spline,
+            "displacement_x": displacement_x,
+            "displacement_y": displacement_y,
+        },
+    )
+
+
+@suggests_keywords
+def read_undistort(
+    source: Source,
+    *,
+    spline: Source | None = None,
+    displacement_x: Source | None = None,
+    displacement_y: Source | None = None,
+    mask: Source | None = None,
+) -> Inputs:
+    """Reads the inputs of undistort, as its command does.
+
+    Parameters
+    ----------
+    source
+        EDF, TIFF, CBF, .npy or HDF5 files, or folders of them.
+    spline
+        A Fit2D spline file.
+    displacement_x
+        An image: pixels to add to the column of each centre, or of each corner.
+    displacement_y
+        Likewise for the row.
+    mask
+        An image that is not zero at the pixels to leave out.
+    """
+    return read_inputs(
+        "undistort",
+        source,
+        {
+            "spline": spline,
+            "displacement_x": displacement_x,
+            "displacement_y": displacement_y,
+            "mask": mask,
         },
     )

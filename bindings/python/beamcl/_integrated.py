@@ -1,13 +1,16 @@
 """Curves and cakes, under pyFAI's names."""
 
 import os
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ._errors import FileError
 from ._result import Result
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 class Integrated(tuple[NDArray[Any], ...]):
@@ -76,6 +79,10 @@ class Integrated(tuple[NDArray[Any], ...]):
     @property
     def unit(self) -> str:
         return str(self.result.settings["unit"])
+
+    def plot(self) -> "Figure":
+        """Draws the first frame's curve or cake in a new matplotlib figure."""
+        return self.result.plot()
 
     def _undivided(self, values: NDArray[Any]) -> NDArray[Any]:
         return np.where(self.count > 0, values, 0) * self.sum_normalization

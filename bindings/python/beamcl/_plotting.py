@@ -48,3 +48,19 @@ def plot_outputs(outputs: list[Output], arrays: Mapping[str, NDArray[Any]]) -> F
             figure.colorbar(panel.imshow(values, cmap="gray", vmin=low, vmax=high), shrink=0.8)
             panel.set(xlabel="column", ylabel="row")
     return figure
+
+
+def plot_bins(arrays: Mapping[str, NDArray[Any]], unit: str) -> Figure:
+    """The first curve or cake, on its bins' axes."""
+    is_cake = "azimuthal" in arrays
+    values = np.where(arrays["count"] > 0, arrays["intensity"], np.nan)
+    values = values[(0,) * (values.ndim - 1 - is_cake)]
+    figure, panel = plt.subplots(figsize=(8, 3.6), layout="constrained")
+    panel.set(xlabel=unit, ylabel="chi (deg)" if is_cake else "intensity")
+    if not is_cake:
+        panel.plot(arrays["radial"], values)
+    elif np.isfinite(values).any():
+        low, high = np.percentile(values[np.isfinite(values)], [0.2, 99.8])
+        edges = arrays["radial_edges"], arrays["azimuthal_edges"]
+        figure.colorbar(panel.pcolormesh(*edges, values, vmin=low, vmax=high), label="intensity")
+    return figure

@@ -50,7 +50,9 @@ class Result:
     def plot(self) -> "Figure":
         """Draws the result in a new matplotlib figure. Show it, or save it with `savefig`."""
         try:
-            from ._plotting import plot_outputs
+            from ._plotting import plot_bins, plot_outputs
         except ModuleNotFoundError as error:
             raise ModuleNotFoundError("plot() needs matplotlib: pip install matplotlib") from error
+        if {"intensity", "count", "radial_edges"} <= self.arrays.keys():
+            return plot_bins(self.arrays, self.settings.get("unit", ""))
         return plot_outputs(self._outputs, self.arrays)

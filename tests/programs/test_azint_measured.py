@@ -1,0 +1,54 @@
+"""azint on measured images, against the curves that pyFAI gave."""
+
+import re
+
+import numpy as np
+import pytest
+from rings import integrate, refused
+
+CASES = {
+    "ceo2_pilatus1m_tif": ["image.tif"],
+    "ceo2_pilatus2m_cbf": ["image.cbf", "--mask", "mask.edf.gz"],
+    "lab6_pilatus300kw_tif": ["image.tif"],
+    "saxs_eiger2_9m_h5": ["image_data_000001.h5"],
+}
+
+
+def assert_as_expected(folder, words, poni="geometry.poni"):
+    text = (folder / "expected_1d.txt").read_text()
+    edges = re.search(r"outer bin edges \(deg\): (\S+) (\S+)", text).groups()
+    words = [folder / word if "." in word else word for word in words]
+    unset = {"HDF5_PLUGIN_PATH": None}
+    result = integrate(*words, "--radial-range", *edges, poni=folder / poni, env=unset)
+    angle, intensity, sigma, count = np.loadtxt(text.splitlines(), unpack=True)
+    np.testing.assert_allclose(result.radial_axis, angle, rtol=0, atol=1e-3 * (angle[1] - angle[0]))
+    for found, expected in [(result.I[0], intensity), (result.I_errors[0], sigma)]:
+        np.testing.assert_allclose(found, expected, rtol=5e-4)
+        assert np.median(np.abs(found[expected > 0] / expected[expected > 0] - 1)) < 1e-5
+    assert result.count[0].sum(dtype=float) == pytest.approx(count.sum(), rel=1e-5)
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_curve_matches(powder, case):
+    assert_as_expected(powder / case, CASES[case])
+
+
+def test_fit2d_mask(powder):
+    assert_as_expected(powder / "ceo2_pilatus2m_cbf", ["image.cbf", "--mask", "mask_derived.msk.gz"])
+
+
+def test_pitfall_1_dioptas_geometry_takes_an_orientation(powder):
+    words = ["image.tif", "--orientation", "2"]
+    assert_as_expected(powder / "ceo2_pilatus1m_tif", words, "original_dioptas.poni")
+
+
+def test_automatic_range_follows_the_mask(powder):
+    folder = powder / "ceo2_pilatus2m_cbf"
+    words = [folder / "image.cbf", "--mask", folder / "mask.edf.gz"]
+    edges = integrate(*words, poni=folder / "geometry.poni").radial_axis_edges
+    np.testing.assert_allclose(edges[[0, -1]], [0.7429263995, 19.51387498], rtol=1e-6)
+
+
+def test_parallax_is_refused_by_name(powder):
+    image = powder / "ceo2_pilatus1m_tif/image.tif"
+    assert "parallax" in refused(image, "--poni", powder / "formats_only/derived_v3_parallax.poni")
