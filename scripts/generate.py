@@ -24,7 +24,9 @@ def table(header: list[str], rows: list[list[str]]) -> str:
 def allowed(field: Field) -> str:
     if field.choices:
         return ", ".join(f"`{choice}`" for choice in field.choices)
-    kind = ("flag", "integer", "number", "text", f"{field.length or 'any'} numbers")[field.type_index]
+    kind = ("flag", "integer", "number", "text", f"{field.length or 'any'} numbers")[
+        field.type_index
+    ]
     lowest = f" from {field.lowest:g}" if math.isfinite(field.lowest) else ""
     highest = f" up to {field.highest:g}" if math.isfinite(field.highest) else ""
     return kind + lowest + highest + (f" {field.unit}" if field.unit else "")

@@ -10,6 +10,7 @@ struct Family {
   double pixel;
   Shape module;
   Shape gap;
+  std::size_t cdte_seam;
   // Modules down and across.
   std::map<std::string, Shape> sizes;
 };
@@ -21,6 +22,7 @@ const std::vector<DetectorModel>& models() {
          172e-6,
          {195, 487},
          {17, 7},
+         3,
          {{"100k", {1, 1}},
           {"200k", {2, 1}},
           {"300k", {3, 1}},
@@ -34,16 +36,19 @@ const std::vector<DetectorModel>& models() {
          150e-6,
          {255, 513},
          {20, 7},
+         1,
          {{"260k", {2, 1}}, {"260kw", {1, 2}}, {"1M", {4, 2}}, {"2M", {6, 3}}, {"4M", {8, 4}}}},
         {"Eiger",
          75e-6,
          {514, 1030},
          {37, 10},
+         0,
          {{"500k", {1, 1}}, {"1M", {2, 1}}, {"4M", {4, 2}}, {"9M", {6, 3}}, {"16M", {8, 4}}}},
         {"Eiger2_",
          75e-6,
          {512, 1028},
          {38, 12},
+         2,
          {{"500k", {1, 1}},
           {"1M", {2, 1}},
           {"1MW", {1, 2}},
@@ -51,16 +56,17 @@ const std::vector<DetectorModel>& models() {
           {"4M", {4, 2}},
           {"9M", {6, 3}},
           {"16M", {8, 4}}}},
-        {"Eiger2_", 75e-6, {512, 512}, {0, 0}, {{"250k", {1, 1}}}}};
+        {"Eiger2_", 75e-6, {512, 512}, {0, 0}, 0, {{"250k", {1, 1}}}}};
     std::vector<DetectorModel> made;
-    for (const auto& [name, pixel, module, gap, sizes] : families) {
+    for (const auto& [name, pixel, module, gap, seam, sizes] : families) {
       for (const auto& [size, count] : sizes) {
         made.push_back(
             {name + size,
              pixel,
              module,
              gap,
-             {count[0] * (module[0] + gap[0]) - gap[0], count[1] * (module[1] + gap[1]) - gap[1]}});
+             {count[0] * (module[0] + gap[0]) - gap[0], count[1] * (module[1] + gap[1]) - gap[1]},
+             seam});
       }
     }
     return made;
@@ -87,7 +93,8 @@ bool has_uneven_pixels(const std::string& plain) {
 std::optional<DetectorModel> find_model(const std::string& name) {
   const std::string plain = plain_name(name);
   std::vector<std::string> names;
-  for (const DetectorModel& model : models()) {
+  for (DetectorModel model : models()) {
+    if (lower_case(name).find("cdte") == std::string::npos) model.seam = 0;
     if (plain_name(model.name) == plain) return model;
     names.push_back(model.name);
   }

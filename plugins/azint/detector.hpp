@@ -15,9 +15,14 @@ struct DetectorModel {
   Shape module;
   Shape gap;
   Shape shape;
+  // The columns in the middle of each module, where two CdTe sensors meet.
+  std::size_t seam = 0;
 
   bool is_gap(std::size_t axis, std::size_t index) const {
-    return index % (module[axis] + gap[axis]) >= module[axis];
+    const std::size_t inside = index % (module[axis] + gap[axis]);
+    const std::size_t seam_start = module[1] / 2 - seam / 2;
+    return inside >= module[axis] ||
+           (axis == 1 && inside >= seam_start && inside < seam_start + seam);
   }
 };
 

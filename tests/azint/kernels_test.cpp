@@ -82,10 +82,10 @@ Sample second_correction() {
 
 }  // namespace
 
-INSTANTIATE_TEST_SUITE_P(
-    Rebin, EveryPlugin,
-    testing::Values(PluginCase{"azint", first_integration, second_integration},
-                    PluginCase{"undistort", first_correction, second_correction}));
+INSTANTIATE_TEST_SUITE_P(Rebin, EveryPlugin,
+                         testing::Values(PluginCase{"azint", first_integration, second_integration},
+                                         PluginCase{"undistort", first_correction,
+                                                    second_correction}));
 
 TEST(Rebin, EveryTypeOfPixelMatchesGold) {
   for (int type = 0; type <= static_cast<int>(DType::float64); ++type) {
@@ -99,9 +99,9 @@ TEST(Rebin, EveryTypeOfPixelMatchesGold) {
 TEST(Rebin, EveryKindOfMatrixMatchesGold) {
   const Numbers sector{150, 200};
   for (const char* split : {"full", "bbox", "none"}) {
-    for (Settings settings : {Settings{{"bins", 1}}, Settings{{"bins", 3001}},
-                              Settings{{"azimuthal_bins", 37}}, Settings{{"azimuth_range", sector}},
-                              Settings{{"radial_range", Numbers{5, 9}}}}) {
+    for (Settings settings :
+         {Settings{{"bins", 1}}, Settings{{"bins", 3001}}, Settings{{"azimuthal_bins", 37}},
+          Settings{{"azimuth_range", sector}}, Settings{{"radial_range", Numbers{5, 9}}}}) {
       SCOPED_TRACE(split + (" " + settings.begin()->first));
       settings["split"] = split;
       expect_like_gold("azint", integration({2, 67, 131}, settings));
@@ -147,9 +147,9 @@ TEST(Rebin, MillionsOfPixelsInOneBinSumAccuratelyWithoutDoubles) {
 
 TEST(Rebin, LittleMemoryOnlyShortensTheBatches) {
   const Sample sample = integration({70, 67, 131}, {});
-  EXPECT_EQ(difference("azint", run("azint", sample, {.device_memory = 1 << 20}),
-                       run("azint", sample)),
-            0);
+  EXPECT_EQ(
+      difference("azint", run("azint", sample, {.device_memory = 1 << 20}), run("azint", sample)),
+      0);
 }
 
 }  // namespace beamcl::test

@@ -5,6 +5,7 @@
 
 #include "frame_writer.hpp"
 #include "hdf5_handle.hpp"
+#include "hdf5_reader.hpp"
 #include "nexus.hpp"
 #include "parallel.hpp"
 #include "support.hpp"

@@ -41,7 +41,9 @@ def test_text_outputs_hold_the_curve():
 
 def test_a_stack_gives_numbered_curves_and_replaces_none():
     azint("stack.npy", "-o", "c.dat")
-    np.testing.assert_allclose(np.loadtxt("c_0003.dat")[:, 1], integrate("stack.npy").I[3], rtol=1e-7)
+    np.testing.assert_allclose(
+        np.loadtxt("c_0003.dat")[:, 1], integrate("stack.npy").I[3], rtol=1e-7
+    )
     Path("c_0000.dat").unlink()
     assert "c_0001.dat" in refused("stack.npy", "--poni", "a.poni", output="c.dat")
 
@@ -49,11 +51,14 @@ def test_a_stack_gives_numbered_curves_and_replaces_none():
 @pytest.mark.parametrize("rows", [0, 12])
 def test_nxazint_and_picture(rows):
     options = ["--bins", 40, "--azimuthal-bins", rows, "--polarization", 0.9, "--png", "a.png"]
-    assert integrate("stack.npy", *options, "--verify").summary["verify"]["difference"] < 1e-6
+    assert integrate("stack.npy", *options, "--verify").summary["difference_from_gold"] < 1e-6
     with h5py.File("out.h5") as file:
         entry, data = file["entry"], file["entry/data"]
         assert entry["definition"].asstr()[()] == ("NXazint2d" if rows else "NXazint1d")
-        applied = [entry[f"{name}_applied"][()] for name in ["solid_angle", "polarization", "normalization"]]
+        applied = [
+            entry[f"{name}_applied"][()]
+            for name in ["solid_angle", "polarization", "normalization"]
+        ]
         assert applied == [True, True, False]
         assert data.attrs["signal"] == "I"
         assert data["I"].shape == data["I_errors"].shape == ((5, 12, 40) if rows else (5, 40))
@@ -116,7 +121,9 @@ def test_compressed_frames_with_corrupt_chunks(dtype):
     result = integrate("eiger.h5", status=1, env={"HDF5_PLUGIN_PATH": None})
     assert list(np.flatnonzero(~result.is_good)) == [3, 66]
     assert "frame 3" in result.messages and "frame 66" in result.messages
-    np.testing.assert_array_equal(result.I[result.is_good], integrate("stack.npy").I[result.is_good])
+    np.testing.assert_array_equal(
+        result.I[result.is_good], integrate("stack.npy").I[result.is_good]
+    )
 
 
 def test_memory_does_not_grow_with_the_stack():
@@ -155,7 +162,9 @@ def test_forms_of_a_poni_file(form):
 def test_forms_of_a_monitor_file(text):
     Path("monitor.csv").write_text(text)
     np.save("monitor.npy", np.arange(1, 6))
-    found, expected = (integrate("stack.npy", "--monitor", f"monitor.{end}") for end in ["csv", "npy"])
+    found, expected = (
+        integrate("stack.npy", "--monitor", f"monitor.{end}") for end in ["csv", "npy"]
+    )
     np.testing.assert_array_equal(found.I, expected.I)
 
 

@@ -2,19 +2,20 @@
 
 import re
 
+import h5py
 import numpy as np
 import pytest
+from polygons import fraction_inside
 from rings import integrate, refused
 
 CASES = {
     "ceo2_pilatus1m_tif": ["image.tif"],
     "ceo2_pilatus2m_cbf": ["image.cbf", "--mask", "mask.edf.gz"],
     "lab6_pilatus300kw_tif": ["image.tif"],
-    "saxs_eiger2_9m_h5": ["image_data_000001.h5"],
 }
 
 
-def assert_as_expected(folder, words, poni="geometry.poni"):
+def assert_as_expected(folder, words, poni="geometry.poni", factors=1):
     text = (folder / "expected_1d.txt").read_text()
     edges = re.search(r"outer bin edges \(deg\): (\S+) (\S+)", text).groups()
     words = [folder / word if "." in word else word for word in words]
@@ -22,7 +23,7 @@ def assert_as_expected(folder, words, poni="geometry.poni"):
     result = integrate(*words, "--radial-range", *edges, poni=folder / poni, env=unset)
     angle, intensity, sigma, count = np.loadtxt(text.splitlines(), unpack=True)
     np.testing.assert_allclose(result.radial_axis, angle, rtol=0, atol=1e-3 * (angle[1] - angle[0]))
-    for found, expected in [(result.I[0], intensity), (result.I_errors[0], sigma)]:
+    for found, expected in [(result.I[0], intensity * factors), (result.I_errors[0], sigma)]:
         np.testing.assert_allclose(found, expected, rtol=5e-4)
         assert np.median(np.abs(found[expected > 0] / expected[expected > 0] - 1)) < 1e-5
     assert result.count[0].sum(dtype=float) == pytest.approx(count.sum(), rel=1e-5)
@@ -33,8 +34,34 @@ def test_curve_matches(powder, case):
     assert_as_expected(powder / case, CASES[case])
 
 
+def test_sparse_eiger_frame_matches(powder):
+    """Bin 989 holds 0.0075 of one photon, which pyFAI's float32 corners put 0.26% off."""
+    pytest.importorskip("hdf5plugin")
+    folder = powder / "saxs_eiger2_9m_h5"
+    with h5py.File(folder / "image_data_000001.h5") as file:
+        image = file["entry/data/data"][0]
+    lit = (image > 0) & (image < 2**32 - 1)
+    steps = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
+    places = (np.argwhere(lit)[:, None] + steps) * 75e-6 - [
+        0.061818935016091106,
+        0.1837458198147443,
+    ]
+    a, b = places[..., 0], places[..., 1]
+    corners = np.stack([np.arctan2(np.hypot(a, b), 3.6686878424718434), np.arctan2(a, b)], -1)
+    edges = np.radians(np.linspace(0.0003028383429, 4.041496838, 1001)[989:991])
+    exact, rounded = (
+        fraction_inside(corners.astype(kind).astype(float), edges, (-4, 4)) @ image[lit]
+        for kind in ["f8", "f4"]
+    )
+    factors = np.ones(1000)
+    factors[989] = exact / rounded
+    assert_as_expected(folder, ["image_data_000001.h5"], factors=factors)
+
+
 def test_fit2d_mask(powder):
-    assert_as_expected(powder / "ceo2_pilatus2m_cbf", ["image.cbf", "--mask", "mask_derived.msk.gz"])
+    assert_as_expected(
+        powder / "ceo2_pilatus2m_cbf", ["image.cbf", "--mask", "mask_derived.msk.gz"]
+    )
 
 
 def test_pitfall_1_dioptas_geometry_takes_an_orientation(powder):

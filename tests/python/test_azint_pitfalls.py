@@ -128,7 +128,9 @@ def test_10_geometry_is_in_double_precision(integrator):
     """Float could not tell these pixels apart: they are 1e-8 of their radius."""
     far = beamcl.Integrator(1, 5e-9, -1, pixel1=1e-8, device=integrator.device)
     ramp = np.arange(100.0)[None]
-    curve = far.integrate1d(ramp, 100, unit="r_m", radial_range=(1, 1 + 1e-6), correctSolidAngle=False)
+    curve = far.integrate1d(
+        ramp, 100, unit="r_m", radial_range=(1, 1 + 1e-6), correctSolidAngle=False
+    )
     np.testing.assert_allclose(curve.intensity, ramp[0], atol=1e-5)
 
 
@@ -141,7 +143,9 @@ def test_11_odd_tiff_tags_and_edf_headers_are_read():
     data[entry + 2 : entry + 12] = b"\x63\x00" + b"\xff" * 8
     Path("a.tif").write_bytes(data)
     np.testing.assert_array_equal(beamcl.io.read_array("a.tif"), IMAGE)
-    keys = "{\nDim_1 = 131 ;\nDim_2 = 83 ;\nDataType = SignedInteger ;\nByteOrder = LowByteFirst ;\n"
+    keys = (
+        "{\nDim_1 = 131 ;\nDim_2 = 83 ;\nDataType = SignedInteger ;\nByteOrder = LowByteFirst ;\n"
+    )
     for length in [100, 512, 1030, 9000]:
         Path("a.edf").write_bytes((keys.ljust(length - 2) + "}\n").encode() + IMAGE.tobytes())
         np.testing.assert_array_equal(beamcl.io.read_array("a.edf"), IMAGE)

@@ -2,11 +2,12 @@
 
 import numpy as np
 import pytest
+from polygons import fraction_inside
 
 import beamcl
 
 pyFAI = pytest.importorskip("pyFAI")
-from pyFAI.detectors import Detector  # noqa: E402
+from pyFAI.detectors import ALL_DETECTORS, Detector  # noqa: E402
 from pyFAI.distortion import Distortion  # noqa: E402
 from pyFAI.integrator.azimuthal import AzimuthalIntegrator  # noqa: E402
 
@@ -68,7 +69,7 @@ def test_d_spacing(device, unit):
 @pytest.mark.parametrize("split", ["full", "bbox", "no"])
 def test_splitting_and_orientations(device, split, orientation):
     pair = make_pair(device, orientation)
-    assert_same_curve(*compare(pair, 97, split=split, polarization_factor=(0.9, 0.4)))
+    assert_same_curve(*compare(pair, 97, split=split, polarization_factor=[0.9, 0.4]))
 
 
 CORRECTIONS = {
@@ -92,9 +93,10 @@ def test_corrections(device, name):
     assert_same_curve(*compare(make_pair(device), 150, **CORRECTIONS.get(name, everything)))
 
 
-@pytest.mark.parametrize("split", ["full", "no"])
-def test_azimuthal_errors(device, split):
-    ours, theirs = compare(make_pair(device), 60, split=split, error_model="azimuthal")
+def test_azimuthal_errors(device):
+    """pyFAI's compiled engines take one pass, whose result depends on the pixels' order."""
+    method = ("no", "csr", "python")
+    ours, theirs = compare(make_pair(device), 60, method=method, error_model="azimuthal")
     assert_same_curve(ours, theirs)
     assert_close(ours.std, theirs.std)
 
@@ -112,12 +114,36 @@ def test_sigma_clipping(device, model):
     assert abs(np.median(ours.intensity) - 100) < 0.2
 
 
-@pytest.mark.parametrize("split", ["full", "bbox", "no"])
+@pytest.mark.parametrize("split", ["bbox", "no"])
 def test_cake(device, split):
     pair = make_pair(device)
     ours, theirs = compare(pair, 50, 36, call="integrate2d", split=split, mask=beamstop())
     np.testing.assert_allclose(ours.azimuthal, theirs.azimuthal, atol=1e-2)
-    assert_same_curve(ours, theirs, theirs.count > 1)
+    compared = theirs.count > 1
+    compared[[0, -1]] = False  # pyFAI keeps a pixel at 180 degrees on one side.
+    assert_same_curve(ours, theirs, compared)
+
+
+def test_cake_with_full_splitting(device):
+    """pyFAI only estimates these areas, so the judge is their exact value, from its corners."""
+    pair = make_pair(device, poni1=-0.003, rot3=0)
+    ours, theirs = compare(
+        pair, 23, 17, call="integrate2d", unit="2th_rad", correctSolidAngle=False
+    )
+    np.testing.assert_allclose(ours.azimuthal, theirs.azimuthal, atol=1e-2)
+    np.testing.assert_allclose(ours.sum_signal.sum(0), theirs.sum_signal.sum(0), rtol=1e-5)
+    filled = theirs.count > 10
+    np.testing.assert_allclose(ours.intensity[filled], theirs.intensity[filled], rtol=5e-3)
+
+    corners = pair[1].corner_array(SHAPE, "2th_rad").astype(float)
+    edges = ours.result.radial_edges, np.radians(ours.result.azimuthal_edges)
+    for row, column in np.argwhere(filled)[::9]:
+        shares = fraction_inside(corners, edges[0][column:][:2], edges[1][row:][:2])
+        expected = (
+            np.array([np.sum(shares * IMAGE), np.sum(shares**2 * IMAGE) ** 0.5]) / shares.sum()
+        )
+        found = [ours.intensity[row, column], ours.sigma[row, column]]
+        np.testing.assert_allclose(found, expected, rtol=1e-5)
 
 
 def test_fit2d_parameters(device):
@@ -129,14 +155,28 @@ def test_fit2d_parameters(device):
     assert_same_curve(*compare((ours, theirs), 150))
 
 
-@pytest.mark.parametrize("name", ["Pilatus300k", "PilatusCdTe1M", "Pilatus4_1M", "Eiger1M", "Eiger2_1M"])
+@pytest.mark.parametrize(
+    "name", ["Pilatus300k", "PilatusCdTe1M", "Pilatus4_1M", "Eiger1M", "Eiger2_1M"]
+)
 def test_named_detectors(name):
     theirs = AzimuthalIntegrator(0.1, **PLACE, detector=name, wavelength=1e-10)
     theirs.save("saved.poni")
     image = np.random.default_rng(1).poisson(50, theirs.detector.shape).astype("i4")
     image[theirs.detector.mask != 0] = 10**6
     image[100, 100:110] = -2
-    assert_same_curve(*compare((beamcl.Integrator.from_poni("saved.poni"), theirs), 99, image=image))
+    assert_same_curve(
+        *compare((beamcl.Integrator.from_poni("saved.poni"), theirs), 99, image=image)
+    )
+
+
+def test_every_dectris_model_has_pyfais_gaps():
+    models = {kind for name, kind in ALL_DETECTORS.items() if name.startswith(("pilatus", "eiger"))}
+    sized = [kind() for kind in models if 0 < np.prod(getattr(kind, "MAX_SHAPE", 0)) < 5e6]
+    assert len(sized) > 30
+    for detector in sized:
+        integrator = beamcl.Integrator(1, detector=type(detector).__name__, device="cpu")
+        curve = integrator.integrate1d(detector.mask, 1, unit="r_mm", method="no")
+        assert (curve.count[0], curve.intensity[0]) == ((detector.mask == 0).sum(), 0), detector
 
 
 @pytest.fixture(scope="module")
@@ -157,7 +197,7 @@ def test_spline_inside_the_integration(device, distorted):
 
 def test_undistort(device, distorted):
     path, detector, image = distorted
-    theirs = Distortion(detector, method="csr").correct(image)
+    theirs = Distortion(detector, method="csr", mask=False).correct(image)
     spline = beamcl.io.read_undistort("", spline=path)["spline"]
     ours = beamcl.undistort(image, spline=spline, device=device).corrected
     assert_close(ours, theirs, np.s_[70:-70, 70:-70])

@@ -7,13 +7,14 @@ import sys
 import zlib
 from pathlib import Path
 
-import beamcl
 import h5py
 import numpy as np
 import pytest
-from beamcl.io import read_array
 from PIL import Image
 from running import call
+
+import beamcl
+from beamcl.io import read_array
 
 fabio = pytest.importorskip("fabio")
 hdf5plugin = pytest.importorskip("hdf5plugin")

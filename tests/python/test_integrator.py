@@ -79,7 +79,9 @@ def test_given_half_widths_split_a_pixel_as_a_box():
     box = beamcl.Integrator(
         two_theta=[[0.25]], chi=[[np.pi]], two_theta_half_width=[[0.1]], chi_half_width=[[0.2]]
     )
-    cake = box.integrate2d([[8]], 4, 2, unit="2th_rad", radial_range=(0, 0.4), azimuth_range=(-180, 180))
+    cake = box.integrate2d(
+        [[8]], 4, 2, unit="2th_rad", radial_range=(0, 0.4), azimuth_range=(-180, 180)
+    )
     np.testing.assert_allclose(cake.sum_signal, [[0, 1, 2, 1]] * 2, atol=1e-6)
 
 
@@ -90,7 +92,9 @@ def test_a_constant_displacement_moves_the_poni(integrator, orientation):
     moved.poni1 -= 2e-4 * (-1 if orientation in (1, 2) else 1)
     moved.poni2 += 3.5e-4 * (-1 if orientation in (1, 4) else 1)
     integrator.displacement_x, integrator.displacement_y = np.full(SHAPE, -3.5), np.full(SHAPE, 2)
-    np.testing.assert_allclose(integrator.integrate1d(IMAGE, 30), moved.integrate1d(IMAGE, 30), rtol=1e-6)
+    np.testing.assert_allclose(
+        integrator.integrate1d(IMAGE, 30), moved.integrate1d(IMAGE, 30), rtol=1e-6
+    )
 
 
 @pytest.mark.parametrize(

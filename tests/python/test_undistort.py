@@ -42,7 +42,7 @@ def test_a_spline_moves_spots_by_pyfais_displacements(powder):
     known = np.loadtxt(powder / "formats_only/f4mnew_expected.txt")
     known = known[known[:, 0] % 1 == 0.5]
     image = np.zeros((2048, 2048), "u2")
-    (x, y, dx, dy), = known
+    ((x, y, dx, dy),) = known
     image[int(y), int(x)] = 1000
     text = (powder / "formats_only/f4mnew.spline").read_text()
     Path("windows.spline").write_text("\ufeff" + text, newline="\r\n")
@@ -63,6 +63,6 @@ def test_the_command_writes_what_python_gives(name):
     words = ["undistort", "frames.npy", "-o", name]
     assert "distortion is missing" in refusal(*words, program="beamcl", status=2)
     done = run("beamcl", *words, *maps, "--png", "out.png", "--verify", "--json")
-    assert "--expand" in done.stderr and json.loads(done.stdout)["verify"]["difference"] < 1e-6
+    assert "--expand" in done.stderr and json.loads(done.stdout)["difference_from_gold"] < 1e-6
     expected = beamcl.undistort(FRAMES, **swirl(SHAPE)).corrected
     np.testing.assert_array_equal(beamcl.io.read_array(name), expected)

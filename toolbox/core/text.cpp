@@ -75,6 +75,11 @@ std::string lower_case(std::string text) {
 }
 
 std::string suggestion(const std::string& wrong, const std::vector<std::string>& known) {
+  const auto starts_so = [&](const std::string& name) { return name.starts_with(wrong); };
+  if (std::count_if(known.begin(), known.end(), starts_so) == 1) {
+    return fmt::format("did you mean \"{}\"?",
+                       *std::find_if(known.begin(), known.end(), starts_so));
+  }
   const auto nearest = std::min_element(known.begin(), known.end(), [&](auto& a, auto& b) {
     return edit_distance(wrong, a) < edit_distance(wrong, b);
   });

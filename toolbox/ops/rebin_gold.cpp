@@ -173,8 +173,8 @@ class GoldRebinner : public Rebinner {
         for (const T raw : frame.values<T>()) {
           const auto value = static_cast<Exact>(raw);
           const bool is_flag =
-              std::is_unsigned_v<T> &&
-              value > static_cast<Exact>(std::numeric_limits<T>::max()) - static_cast<Exact>(rules.top_flags);
+              std::is_unsigned_v<T> && value > static_cast<Exact>(std::numeric_limits<T>::max()) -
+                                                   static_cast<Exact>(rules.top_flags);
           const bool is_dummy = rules.dummy && value >= static_cast<Exact>((*rules.dummy)[0]) &&
                                 value <= static_cast<Exact>((*rules.dummy)[1]);
           valid.push_back(std::isfinite(value) && (rules.negative || value >= 0) && !is_flag &&
