@@ -66,7 +66,7 @@ def test_nxazint_and_picture(rows):
             edges = data[name + "_edges"][()]
             assert len(edges) == length + 1 and data[name].attrs["units"] == "degrees"
             np.testing.assert_allclose(data[name], (edges[1:] + edges[:-1]) / 2, atol=1e-12)
-    assert len(np.unique(Image.open("a.png"))) > 5
+    assert len(Image.open("a.png").getcolors(10**6)) > (50 if rows else 2)
 
 
 def test_corrections_come_from_files(frames):

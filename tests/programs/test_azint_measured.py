@@ -15,7 +15,7 @@ CASES = {
 }
 
 
-def assert_as_expected(folder, words, poni="geometry.poni", factors=1):
+def assert_as_expected(folder, words, poni="geometry.poni", exact_signal=None):
     text = (folder / "expected_1d.txt").read_text()
     edges = re.search(r"outer bin edges \(deg\): (\S+) (\S+)", text).groups()
     words = [folder / word if "." in word else word for word in words]
@@ -23,7 +23,9 @@ def assert_as_expected(folder, words, poni="geometry.poni", factors=1):
     result = integrate(*words, "--radial-range", *edges, poni=folder / poni, env=unset)
     angle, intensity, sigma, count = np.loadtxt(text.splitlines(), unpack=True)
     np.testing.assert_allclose(result.radial_axis, angle, rtol=0, atol=1e-3 * (angle[1] - angle[0]))
-    for found, expected in [(result.I[0], intensity * factors), (result.I_errors[0], sigma)]:
+    for index, signal in (exact_signal or {}).items():
+        intensity[index] = signal / result.norm[0, index]
+    for found, expected in [(result.I[0], intensity), (result.I_errors[0], sigma)]:
         np.testing.assert_allclose(found, expected, rtol=5e-4)
         assert np.median(np.abs(found[expected > 0] / expected[expected > 0] - 1)) < 1e-5
     assert result.count[0].sum(dtype=float) == pytest.approx(count.sum(), rel=1e-5)
@@ -35,7 +37,7 @@ def test_curve_matches(powder, case):
 
 
 def test_sparse_eiger_frame_matches(powder):
-    """Bin 989 holds 0.0075 of one photon, which pyFAI's float32 corners put 0.26% off."""
+    """Bin 989 holds 0.0075 of one photon, which pyFAI's float32 angles put 0.26% off."""
     pytest.importorskip("hdf5plugin")
     folder = powder / "saxs_eiger2_9m_h5"
     with h5py.File(folder / "image_data_000001.h5") as file:
@@ -49,13 +51,8 @@ def test_sparse_eiger_frame_matches(powder):
     a, b = places[..., 0], places[..., 1]
     corners = np.stack([np.arctan2(np.hypot(a, b), 3.6686878424718434), np.arctan2(a, b)], -1)
     edges = np.radians(np.linspace(0.0003028383429, 4.041496838, 1001)[989:991])
-    exact, rounded = (
-        fraction_inside(corners.astype(kind).astype(float), edges, (-4, 4)) @ image[lit]
-        for kind in ["f8", "f4"]
-    )
-    factors = np.ones(1000)
-    factors[989] = exact / rounded
-    assert_as_expected(folder, ["image_data_000001.h5"], factors=factors)
+    signal = fraction_inside(corners, edges, (-4, 4)) @ image[lit]
+    assert_as_expected(folder, ["image_data_000001.h5"], exact_signal={989: signal})
 
 
 def test_fit2d_mask(powder):

@@ -200,4 +200,13 @@ def test_undistort(device, distorted):
     theirs = Distortion(detector, method="csr", mask=False).correct(image)
     spline = beamcl.io.read_undistort("", spline=path)["spline"]
     ours = beamcl.undistort(image, spline=spline, device=device).corrected
-    assert_close(ours, theirs, np.s_[70:-70, 70:-70])
+    inner = np.s_[70:-70, 70:-70]
+    np.testing.assert_allclose(ours[inner], theirs[inner], rtol=1e-2)
+
+    # pyFAI estimates areas here too.
+    corners = detector.get_pixel_corners(correct_binning=True)[..., :0:-1].astype(float) / 50e-6
+    worst = np.argsort(np.abs(ours[inner] / theirs[inner] - 1), axis=None)[-20:]
+    for row, column in np.transpose(np.unravel_index(worst, ours[inner].shape)) + 70:
+        near = np.s_[row - 70 : row + 70, column - 70 : column + 70]
+        shares = fraction_inside(corners[near], (column, column + 1), (row, row + 1))
+        assert ours[row, column] == pytest.approx(np.sum(shares * image[near]), rel=5e-4)
