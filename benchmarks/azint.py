@@ -110,7 +110,7 @@ def from_file(bench: Bench) -> Iterator[Row]:
     for _ in range(4):
         start = time.perf_counter()
         summary = bench.beamcl("azint", frames, "-o", curves, *options)
-        seconds = summary["seconds"]
+        seconds = summary["timings"]
         runs.append((seconds["execute"] + seconds["write"], time.perf_counter() - start))
     frames.unlink()
     streaming, whole = 1e3 * np.median(runs[1:], axis=0) / count
