@@ -22,6 +22,8 @@ add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers
                     $<$<BOOL:${BEAMCL_WARNINGS_AS_ERRORS}>:-Werror>)
 # Nothing reads errno after a square root, and setting it keeps loops from being vectorised.
 add_compile_options(-fno-math-errno)
+# Lets a shared library inline its own functions.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-fno-semantic-interposition>)
 # GCC 12 and 13 raise these falsely inside std::string and std::variant.
 add_compile_options("$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-maybe-uninitialized>")
 

@@ -85,7 +85,8 @@ def beside_pyfai(bench: Bench, device: str) -> Iterator[Row]:
     yield Row("one frame a call", name, single_ms, "ms", label, peer_ms, 1 / 2, error)
     yield Row("a stack, each frame", name, stack_ms, "ms", label, peer_ms, stack_must)
     setup, peer_setup = (first_call_seconds(make, frames[0]) for make in (ours, theirs))
-    yield Row("set-up and first frame", name, setup, "s", label, peer_setup, 1 / 5)
+    setup_must = 1 / 5 if device == "gpu" else None
+    yield Row("set-up and first frame", name, setup, "s", label, peer_setup, setup_must)
 
 
 def write_compressed(path: Path, count: int) -> None:

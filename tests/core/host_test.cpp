@@ -6,6 +6,7 @@
 #include "fields.hpp"
 #include "memo.hpp"
 #include "parallel.hpp"
+#include "streaming_copy.hpp"
 #include "support.hpp"
 
 namespace beamcl {
@@ -38,6 +39,20 @@ TEST(Parallel, EachIndexRunsOnceAlsoFromSeveralCallersAndAfterAFailure) {
     for (int round = 0; round < 100; ++round) parallel_pieces(visits.size(), 17, visit);
   });
   EXPECT_EQ(std::count(visits.begin(), visits.end(), 300), 1001);
+}
+
+TEST(StreamingCopy, CopiesExactlyAtAnyAlignment) {
+  std::vector<char> source(99);
+  std::iota(source.begin(), source.end(), 1);
+  for (std::size_t start = 0; start < 17; ++start) {
+    for (std::size_t bytes = 0; bytes < 70; ++bytes) {
+      std::vector<char> target(99);
+      std::vector<char> expected(99);
+      streaming_copy(&target[start], &source[3], bytes);
+      std::copy_n(&source[3], bytes, &expected[start]);
+      ASSERT_EQ(target, expected);
+    }
+  }
 }
 
 TEST(Memo, MakesAgainWhenAnArrayChangesInPlaceOrMakingFailed) {

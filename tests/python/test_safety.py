@@ -225,3 +225,20 @@ def test_memory_stays_flat(scan):
     print(f"growth: {executes} bytes in 10,000 executes, {cycles} in 200 cycles")
     assert executes < 2**20 and cycles < 2**21
     assert sys.getrefcount(frames) == references
+
+
+def test_children_keep_the_drivers_that_the_loader_cuts_from_the_environment(monkeypatch):
+    loader = """
+        #include <stdlib.h>
+        #include <string.h>
+        int clGetPlatformIDs(void) { strtok(getenv("OCL_ICD_FILENAMES"), ":"); return -1001; }
+    """
+    call("cc", "-shared", "-fPIC", "-xc", "-", "-o", "loader.so", input=loader)
+    monkeypatch.setenv("LD_PRELOAD", "./loader.so")
+    monkeypatch.setenv("OCL_ICD_FILENAMES", "a.so:b.so")
+    code = """import beamcl, os
+try:
+    beamcl.devices()
+except beamcl.Error:
+    os.system("echo $OCL_ICD_FILENAMES")"""
+    assert call(sys.executable, "-c", code) == "a.so:b.so\n"

@@ -113,7 +113,9 @@ bcl_status bcl_discover(bcl_device_list** list) {
   if (!*list) return bcl_fail_host_memory();
   bcl_lock_discovery();
   bcl_prepare_drivers();
+  char* drivers = bcl_save_driver_list();
   const bcl_status status = fill(*list);
+  bcl_restore_driver_list(drivers);
   bcl_unlock_discovery();
   if (status != BCL_OK) {
     bcl_free_devices(*list);

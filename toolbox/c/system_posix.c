@@ -79,6 +79,17 @@ void bcl_prepare_drivers(void) {
   bcl_text_free(&spare);
 }
 
+char* bcl_save_driver_list(void) {
+  const char* list = getenv("OCL_ICD_FILENAMES");
+  return list ? strdup(list) : NULL;
+}
+
+void bcl_restore_driver_list(char* saved) {
+  const char* list = getenv("OCL_ICD_FILENAMES");
+  if (saved && list && strcmp(saved, list) != 0) setenv("OCL_ICD_FILENAMES", saved, 1);
+  free(saved);
+}
+
 static pthread_mutex_t discovery_lock = PTHREAD_MUTEX_INITIALIZER;
 
 void bcl_lock_discovery(void) {

@@ -6,6 +6,7 @@
 #include "bitshuffle_lz4.cl.hpp"
 #include "elements.hpp"
 #include "parallel.hpp"
+#include "streaming_copy.hpp"
 #include "text.hpp"
 
 namespace beamcl {
@@ -23,6 +24,8 @@ void copy_pixels(const Array& source, Range part, DType dtype, void* target) {
   const auto* first =
       static_cast<const std::byte*>(source.data()) + part.first * element_bytes(source.dtype());
   if (dtype == source.dtype()) {
+    if (tuned("T_STREAM", 1))
+      return streaming_copy(target, first, part.count * element_bytes(dtype));
     std::memcpy(target, first, part.count * element_bytes(dtype));
     return;
   }

@@ -94,15 +94,20 @@ class Footprints {
     }
     const double* above = values_ + 2 * index;
     const double* below = above + 2 * row_length_;
-    Footprint pixel{{above[0], below[0], below[2], above[2]},
-                    {above[1], below[1], below[3], above[3]}};
-    const auto& y = pixel.y;
-    const double spread = std::abs(y[0] - y[2]) + std::abs(y[1] - y[3]);
-    if (y_is_angle_ && !(spread < 1)) unwrap(pixel);
-    return pixel;
+    const double spread = std::abs(above[1] - below[3]) + std::abs(below[1] - above[3]);
+    if (y_is_angle_ && !(spread < 1)) return unwrapped(above, below);
+    return between(above, below);
   }
 
  private:
+  static Footprint between(const double* above, const double* below) {
+    return {{above[0], below[0], below[2], above[2]}, {above[1], below[1], below[3], above[3]}};
+  }
+  static Footprint unwrapped(const double* above, const double* below) {
+    Footprint pixel = between(above, below);
+    unwrap(pixel);
+    return pixel;
+  }
   static void unwrap(Footprint& pixel);
 
   PixelLayout::Form form_;

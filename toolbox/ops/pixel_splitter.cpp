@@ -23,6 +23,13 @@ double overlap(double low, double high, double edge) {
 // the sum over the edges of the integral of max(x - X, 0) dy; the cuts add nothing, with dy = 0.
 class Band {
  public:
+  // Uncut.
+  explicit Band(const Footprint& pixel) {
+    for (std::size_t k = 0; k < 4; ++k) {
+      set_edge(k, pixel.x[k], pixel.x[(k + 1) % 4], pixel.y[(k + 1) % 4] - pixel.y[k]);
+    }
+  }
+
   Band(const Footprint& pixel, double bottom, double top) {
     for (std::size_t k = 0; k < 4; ++k) {
       const std::size_t next = (k + 1) % 4;
@@ -30,31 +37,44 @@ class Band {
       const double to_y = std::clamp(pixel.y[next], bottom, top);
       double from_x = pixel.x[k];
       double to_x = pixel.x[next];
-      rise_[k] = to_y - from_y;
-      if (rise_[k] != 0 && (from_y != pixel.y[k] || to_y != pixel.y[next])) {
+      if (from_y != to_y && (from_y != pixel.y[k] || to_y != pixel.y[next])) {
         const double slope = (to_x - from_x) / (pixel.y[next] - pixel.y[k]);
         from_x += slope * (from_y - pixel.y[k]);
         to_x += slope * (to_y - pixel.y[next]);
       }
-      left_[k] = std::min(from_x, to_x);
-      right_[k] = std::max(from_x, to_x);
+      set_edge(k, from_x, to_x, to_y - from_y);
     }
+  }
+
+  double area() const {
+    const double origin = left_[0];
+    double twice = 0;
+    for (std::size_t k = 0; k < 4; ++k)
+      twice += rise_[k] * ((left_[k] - origin) + (right_[k] - origin));
+    return twice / 2;
   }
 
   double area_right_of(double x) const {
     double area = 0;
     for (std::size_t k = 0; k < 4; ++k) {
       const double beyond = right_[k] - std::min(std::max(x, left_[k]), right_[k]);
-      const double run = std::max(right_[k] - left_[k], 1e-100);
-      area += rise_[k] * (beyond * beyond / (2 * run) + std::max(left_[k] - x, 0.0));
+      area += rise_[k] * (beyond * beyond * half_over_run_[k] + std::max(left_[k] - x, 0.0));
     }
     return area;
   }
 
  private:
+  void set_edge(std::size_t k, double from_x, double to_x, double rise) {
+    rise_[k] = rise;
+    left_[k] = std::min(from_x, to_x);
+    right_[k] = std::max(from_x, to_x);
+    half_over_run_[k] = 0.5 / std::max(right_[k] - left_[k], 1e-100);
+  }
+
   std::array<double, 4> left_{};
   std::array<double, 4> right_{};
   std::array<double, 4> rise_{};
+  std::array<double, 4> half_over_run_{};
 };
 
 constexpr double unbounded = 1e300;
@@ -67,10 +87,10 @@ double area_of(const Footprint& pixel) {
 
 // Around the origin the outline may cross itself, so each column's area counts as positive.
 double area_by_columns(const Footprint& pixel, std::size_t count) {
-  const Band whole(pixel, -unbounded, unbounded);
+  const Band whole(pixel);
   const Range columns = bins_touched(lowest(pixel.x), highest(pixel.x), count);
   double area = 0;
-  double before = whole.area_right_of(lowest(pixel.x));
+  double before = whole.area();
   for (std::size_t edge = columns.first; edge <= columns.end(); ++edge) {
     const double rest = whole.area_right_of(static_cast<double>(edge));
     area += std::abs(before - rest);
@@ -87,13 +107,17 @@ PixelSplitter::PixelSplitter(const BinGrid& grid, bool y_is_angle)
       y_scale_(grid.y ? 1 / grid.y->width() : 1),
       turn_(y_is_angle ? full_turn * y_scale_ : 0) {}
 
-void PixelSplitter::split(Footprint footprint, std::uint32_t pixel) {
-  if (!is_finite(footprint)) return;
+void PixelSplitter::split(const Footprint& given, std::uint32_t pixel) {
+  if (!is_finite(given)) return;
   pixel_ = pixel;
-  for (double& x : footprint.x) x = (x - grid_.x.low) * x_scale_;
+  const auto in_bins = [](const std::array<double, 4>& at, double low, double scale) {
+    return std::array{(at[0] - low) * scale, (at[1] - low) * scale, (at[2] - low) * scale,
+                      (at[3] - low) * scale};
+  };
+  const Footprint footprint{in_bins(given.x, grid_.x.low, x_scale_),
+                            in_bins(given.y, grid_.y ? grid_.y->low : 0, y_scale_), given.is_box,
+                            given.surrounds_origin};
   if (!grid_.y) return split_row(footprint, 0, -unbounded, unbounded);
-
-  for (double& y : footprint.y) y = (y - grid_.y->low) * y_scale_;
   if (!footprint.surrounds_origin) return split_into_rows(footprint);
   for (std::size_t row = 0; row < grid_.y->count; ++row) {
     split_polygon(footprint, row, -unbounded, unbounded, 1 / turn_);
@@ -130,28 +154,31 @@ void PixelSplitter::split_polygon(const Footprint& footprint, std::size_t row, d
   const Range columns = bins_touched(left, right, grid_.x.count);
   if (columns.count == 0) return;
   const auto first_edge = static_cast<double>(columns.first);
-  if (left >= first_edge && right <= first_edge + 1 && lowest(footprint.y) >= bottom &&
-      highest(footprint.y) <= top) {
+  const bool is_uncut = lowest(footprint.y) >= bottom && highest(footprint.y) <= top;
+  if (is_uncut && left >= first_edge && right <= first_edge + 1) {
     return add(row, columns.first, weight);
   }
 
   const double area =
       footprint.surrounds_origin ? area_by_columns(footprint, grid_.x.count) : area_of(footprint);
   if (area == 0) return;
-  const Band band(footprint, bottom, top);
-  double before = band.area_right_of(std::max(first_edge, left));
+  const double scale = weight / area;
+  const Band band = is_uncut ? Band(footprint) : Band(footprint, bottom, top);
+  double before = left >= first_edge ? band.area() : band.area_right_of(first_edge);
   for (std::size_t column = columns.first; column < columns.end(); ++column) {
     const auto edge = static_cast<double>(column + 1);
     const double rest = edge < right ? band.area_right_of(edge) : 0;
-    add(row, column, std::abs(before - rest) * weight / area);
+    add(row, column, std::abs(before - rest) * scale);
     before = rest;
   }
 }
 
 void PixelSplitter::add(std::size_t row, std::size_t column, double fraction) {
   if (fraction < least_fraction) return;
-  shares.push_back({pixel_, static_cast<std::uint32_t>(row * grid_.x.count + column),
-                    static_cast<float>(fraction)});
+  Share& share = shares.emplace_back();
+  share.pixel = pixel_;
+  share.bin = static_cast<std::uint32_t>(row * grid_.x.count + column);
+  share.fraction = static_cast<float>(fraction);
 }
 
 }  // namespace beamcl

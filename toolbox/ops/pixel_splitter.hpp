@@ -22,7 +22,7 @@ class PixelSplitter {
   PixelSplitter(const BinGrid& grid, bool y_is_angle);
 
   // Appends to `shares`.
-  void split(Footprint footprint, std::uint32_t pixel);
+  void split(const Footprint& given, std::uint32_t pixel);
 
   std::vector<Share> shares;
 
