@@ -9,7 +9,7 @@ from typing import Any
 import h5py
 import hdf5plugin
 import numpy as np
-import pyFAI
+import pyFAI.integrator.azimuthal
 from harness import Bench, Row, Unavailable, median_seconds
 from numpy.typing import NDArray
 from pyFAI.method_registry import IntegrationMethod

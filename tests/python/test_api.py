@@ -102,7 +102,7 @@ def test_contiguous_arrays_are_not_copied(scan, form):
         ({"iterations": -1}, ValueError, "iterations: expected at least 0"),
         ({"iterations": 2.5}, beamcl.UsageError, "a whole number"),
         ({"iterations": 10**30}, beamcl.UsageError, "too large"),
-        ({"beta": [1]}, beamcl.UsageError, "found list"),
+        ({"beta": [1]}, beamcl.UsageError, r'a number, found "\[1\]"'),
         ({"progress": 3}, beamcl.UsageError, "expected a function"),
         ({"positions": np.zeros((3, 2))}, beamcl.DataError, "49 frames but 3 positions"),
         ({"positions": None}, beamcl.UsageError, 'needs the input "positions"'),

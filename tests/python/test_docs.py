@@ -7,7 +7,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import rings
 import scans
+from PIL import Image
 from running import BUILD, ROOT, call
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -18,6 +20,16 @@ SET_UP = re.compile(r"^(scripts/|pip |sudo |cmake -B build )", re.M)
 def blocks(page, *languages):
     found = re.findall(r"^```(\w+)\n(.*?)^```", page.read_text(), re.M | re.S)
     return [block for block in found if block[0] in languages and not SET_UP.search(block[1])]
+
+
+def write_diffraction_files():
+    rings.write_poni(name="geometry.poni")
+    Path("scan").mkdir()
+    names = ["image.tif", "scan/0.tif", "scan/1.tif"]
+    for name, frame in zip(names, rings.make_frames(3), strict=True):
+        Image.fromarray(frame).save(name)
+    for name, value in {"mask": 0, "dx": 0.5, "dy": -1}.items():
+        np.save(name, np.full(rings.SHAPE, value))
 
 
 @pytest.mark.parametrize(
@@ -33,6 +45,7 @@ def test_examples_run(page, scan, tmp_path, monkeypatch):
     np.save("probe.npy", scan.guess)
     np.save("frames.npy", scan.counts)
     np.save("flat.npy", 100 + scan.counts.mean(axis=0))
+    write_diffraction_files()
     call("bash", "-ec", "".join(code for _, code in blocks(page, "sh")))
     call(sys.executable, "-c", "".join(code for _, code in blocks(page, "python")))
 

@@ -35,7 +35,8 @@ Value checked_value(const Field& field, const Value& value, const std::string& l
   const auto* integer = std::get_if<std::int64_t>(&value);
   Value typed = integer && field.type == Field::Type::real ? static_cast<double>(*integer) : value;
   if (static_cast<Field::Type>(typed.index()) != field.type) {
-    fail_type(field, value_text(value), label);
+    const std::string text = value_text(value);
+    fail_type(field, std::holds_alternative<Numbers>(value) ? "[" + text + "]" : text, label);
   }
   if (integer) check_range(field, static_cast<double>(*integer), label);
   if (const auto* real = std::get_if<double>(&value)) check_range(field, *real, label);

@@ -12,20 +12,18 @@
 namespace beamcl {
 namespace {
 
-std::size_t tuned(const char* name, std::size_t usual) {  // TUNE
-  const char* text = std::getenv(name);
-  return text ? std::strtoul(text, nullptr, 10) : usual;
-}
-// Small enough that a frame's copy overlaps its own transfer, and stays in the cache.
-#define transfer_bytes (tuned("T_TRANSFER", 4608) << 10)
-#define copy_bytes (tuned("T_COPY", 96) << 10)
+// Small transfers let a lone frame's copy overlap its own crossing. Large ones, which have left the
+// caches by then, suit a stack.
+constexpr std::size_t small_transfer_bytes = std::size_t{4608} << 10;
+constexpr std::size_t large_transfer_bytes = 4 * small_transfer_bytes;
+constexpr std::size_t unpack_group = 64;
 
-void copy_pixels(const Array& source, Range part, DType dtype, void* target) {
+void copy_pixels(const Array& source, Range part, DType dtype, void* target,
+                 bool past_caches = false) {
   const auto* first =
       static_cast<const std::byte*>(source.data()) + part.first * element_bytes(source.dtype());
   if (dtype == source.dtype()) {
-    if (tuned("T_STREAM", 1))
-      return streaming_copy(target, first, part.count * element_bytes(dtype));
+    if (past_caches) return streaming_copy(target, first, part.count * element_bytes(dtype));
     std::memcpy(target, first, part.count * element_bytes(dtype));
     return;
   }
@@ -69,6 +67,8 @@ FrameFeed::FrameFeed(Device& device, const FrameSource& example, DType dtype, st
   const std::size_t width = element_bytes(dtype);
   for (Slot& slot : slots_) slot.frames = device.allocate(batch * pixels_ * width);
   if (!example.array()) return;
+  const bool is_stack = batch * pixels_ * width >= 2 * large_transfer_bytes;
+  const std::size_t transfer_bytes = is_stack ? large_transfer_bytes : small_transfer_bytes;
   uploader_.emplace(device, width, std::min(batch * pixels_, transfer_bytes / width));
 }
 
@@ -99,11 +99,13 @@ void FrameFeed::send_from_memory(Slot& slot, const Array& stack, Range frames) {
                          slice(stack, frames.first).data());
     return;
   }
+  const bool is_small = uploader_->items_per_transfer() * width <= small_transfer_bytes;
+  const std::size_t copy_bytes = (is_small ? 96 : 192) << 10;
   uploader_->upload(slot.frames, frames.count * pixels_, [&](Range transfer, void* stage) {
     const std::size_t first = frames.first * pixels_ + transfer.first;
     parallel_pieces(transfer.count, copy_bytes / width, [&](Range piece) {
       copy_pixels(stack, {first + piece.first, piece.count}, dtype_,
-                  static_cast<std::byte*>(stage) + piece.first * width);
+                  static_cast<std::byte*>(stage) + piece.first * width, is_small);
     });
   });
 }
@@ -157,8 +159,8 @@ bool FrameFeed::send_packed(Slot& slot, const FrameSource& source, Range frames,
     const Defines defines{{"WORD", word}, {"BLOCK_BYTES", macro(FrameSource::packed_block_bytes)}};
     unpack_ = Program(device_, defines, {kernels::bitshuffle_lz4}).kernel("unpack_blocks");
   }
-  (*unpack_)({{blocks, frames.count}, device_.group_size(tuned("T_UNPACK", 128))}, slot.packed,
-             pixels_, slot.frames, status);
+  (*unpack_)({{blocks, frames.count}, device_.group_size(unpack_group)}, slot.packed, pixels_,
+             slot.frames, status);
   return true;
 }
 
