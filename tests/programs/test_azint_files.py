@@ -82,6 +82,23 @@ def test_corrections_come_from_files(frames):
     np.testing.assert_allclose(result.I_errors, 3 * plain.I_errors * scale, rtol=1e-6)
 
 
+def test_a_master_or_a_folder_serves_as_dark_and_a_master_as_mask(frames):
+    Path("darks").mkdir()
+    with h5py.File("master.h5", "w") as master:
+        master["entry/instrument/detector/detectorSpecific/pixel_mask"] = 4 * (frames[0] > 45)
+        for number in (1, 2):
+            with h5py.File(f"darks/d{number}.h5", "w") as file:
+                file["entry/data/data"] = frames[2 * number - 2 : 2 * number]
+            link = h5py.ExternalLink(f"darks/d{number}.h5", "/entry/data/data")
+            master[f"entry/data/data_00000{number}"] = link
+    np.save("dark.npy", frames[:4])
+    np.save("mask.npy", frames[0] > 45)
+    expected = integrate("one.npy", "--dark", "dark.npy", "--mask", "mask.npy")
+    for dark in ["master.h5", "darks"]:
+        found = integrate("one.npy", "--dark", dark, "--mask", "master.h5")
+        np.testing.assert_array_equal(found.I, expected.I)
+
+
 def test_a_folder_of_mixed_types_on_several_devices_keeps_its_order():
     stack = make_frames(150)
     np.save("stack.npy", stack)

@@ -7,6 +7,7 @@
 #include "image_folder.hpp"
 #include "image_formats.hpp"
 #include "npy.hpp"
+#include "series_arrays.hpp"
 #include "text.hpp"
 
 namespace beamcl {
@@ -34,6 +35,11 @@ Array read_all_frames(const std::string& name, const ImageStacks& stacks) {
   return count == 1 ? array.reshaped(first.shape) : array;
 }
 
+ArrayFile read_series(const std::string& source) {
+  const ImageSeries series = open_images({source}, {});
+  return {read_whole_series(series), series.files};
+}
+
 }  // namespace
 
 Location locate(const std::string& source) {
@@ -50,6 +56,9 @@ void require_readable_file(const std::filesystem::path& path) {
 
 ArrayFile read_array_file(const std::string& source, const std::vector<std::string>& usual_paths) {
   const Location location = locate(source);
+  if (std::error_code ignored; std::filesystem::is_directory(location.file, ignored)) {
+    return read_series(source);
+  }
   const InputFile input(location.file);
   const ImageFormat format = image_format(input);
   const bool is_unknown = format == ImageFormat::unknown;
@@ -63,6 +72,11 @@ ArrayFile read_array_file(const std::string& source, const std::vector<std::stri
   }
   const Hdf5File file(location.file);
   auto dataset = location.path.empty() ? file.find(usual_paths) : file.dataset(location.path);
+  // A master's own images are its mask and flat field, not its frames.
+  if (!dataset && usual_paths.empty() &&
+      (file.has("/entry/data/data") || file.has("/entry/data/data_000001"))) {
+    return read_series(source);
+  }
   if (!dataset) dataset = file.only_image();
   return {dataset->read(), file.linked_files(), dataset};
 }

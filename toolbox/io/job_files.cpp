@@ -27,7 +27,11 @@ void read_input_files(const Settings& options, Job& job) {
       job.sources.emplace_back(source);
       continue;
     }
-    const ArrayFile read = read_array_file(source);
+    static const std::vector<std::string> masks{
+        "/entry/instrument/detector/pixel_mask",
+        "/entry/instrument/detector/detectorSpecific/pixel_mask"};
+    const ArrayFile read =
+        name == "mask" ? read_array_file(source, masks) : read_array_file(source);
     job.inputs[name] = read.array;
     job.sources.insert(job.sources.end(), read.files.begin(), read.files.end());
   }
