@@ -175,7 +175,10 @@ def test_forms_of_a_poni_file(form):
     np.testing.assert_array_equal(integrate("one.npy", poni="b.poni").I, integrate("one.npy").I)
 
 
-@pytest.mark.parametrize("text", ["\ufeffI0\r\n1\r\n2\r\n\r\n3\r\n4\r\n5", "1, 2, 3, 4, 5\n"])
+@pytest.mark.parametrize(
+    "text",
+    ["\ufeffI0\r\n1\r\n2\r\n\r\n3\r\n4\r\n5", "1, 2, 3, 4, 5\n", "Scan 7\ni0\n(V)\n1\n2\n3\n4\n5"],
+)
 def test_forms_of_a_monitor_file(text):
     Path("monitor.csv").write_text(text)
     np.save("monitor.npy", np.arange(1, 6))

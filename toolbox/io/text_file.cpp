@@ -1,7 +1,6 @@
 #include "text_file.hpp"
 
 #include <fstream>
-#include <utility>
 
 #include "array_file.hpp"
 #include "elements.hpp"
@@ -71,15 +70,14 @@ Array read_number_list(const std::filesystem::path& path) {
   std::vector<double> numbers;
   std::size_t line_number = 0;
   std::size_t rows = 0;
-  bool may_be_heading = true;
   for (const std::string& line : read_lines(path)) {
     ++line_number;
     const auto words = split(line.substr(0, line.find('#')), " \t,;\"");
     if (words.empty()) continue;
     double number = 0;
-    const bool is_heading =
-        std::isalpha(static_cast<unsigned char>(words[0][0])) && !parse_number(words[0], number);
-    if (std::exchange(may_be_heading, false) && is_heading) continue;
+    const bool is_heading = rows == 0 && !std::isdigit(static_cast<unsigned char>(words[0][0])) &&
+                            !parse_number(words[0], number);
+    if (is_heading) continue;
     for (const std::string& word : words) {
       if (!parse_number(word, number)) {
         fail<DataError>("{}, line {}: expected a number, found \"{}\"", path.string(), line_number,

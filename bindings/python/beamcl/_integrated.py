@@ -85,7 +85,7 @@ class Integrated(tuple[NDArray[Any], ...]):
         return self.result.plot()
 
     def _undivided(self, values: NDArray[Any]) -> NDArray[Any]:
-        return np.where(self.count > 0, values, 0) * self.sum_normalization
+        return np.where(self.count > 0, values * self.sum_normalization, 0)
 
 
 def save_curve(curve: Integrated, path: str | os.PathLike[str]) -> None:

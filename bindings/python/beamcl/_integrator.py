@@ -46,7 +46,7 @@ class _Engine:
                 self._configured = None
                 self._plugin.configure(**keywords | data)
                 self._configured = wanted
-            return Integrated(self._plugin.execute(**data))
+            return Integrated(self._plugin.execute(**data, progress=None))
 
 
 @dataclass(eq=False, slots=True)
