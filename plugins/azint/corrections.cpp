@@ -49,6 +49,15 @@ void visit_given_angles(const Arrays& inputs, const Shape& shape, bool needs_chi
   });
 }
 
+// These come from the detector too, with its flags. The user's dummy is for the frames alone.
+Array measured_image(const Geometry* geometry, Options options, const Arrays& inputs,
+                     const std::string& name, const Shape& shape) {
+  options.dummy.reset();
+  ValidValues valid = valid_values(geometry, options, inputs.at(name).dtype());
+  if (name == "flat") valid.negative = false;
+  return mean_image_of(inputs, name, shape, valid);
+}
+
 }  // namespace
 
 Array mask_of(const Geometry* geometry, const Arrays& inputs, const Shape& shape) {
@@ -70,12 +79,14 @@ Array normalization_of(const Geometry* geometry, const Options& options, const A
   const Shape& shape = mask.shape();
   const bool has_solid_angle = geometry && !options.no_solid_angle;
   std::vector<Array> factors;
-  if (inputs.contains("flat")) factors.push_back(mean_image_of(inputs, "flat", shape));
+  if (inputs.contains("flat"))
+    factors.push_back(measured_image(geometry, options, inputs, "flat", shape));
   if (inputs.contains("absorption")) factors.push_back(image_of(inputs, "absorption", shape));
   if (const Array areas = has_solid_angle ? geometry->area_factors() : Array(); areas.size() > 0) {
     factors.push_back(areas);
   }
-  const Array dark = inputs.contains("dark") ? mean_image_of(inputs, "dark", shape) : Array();
+  const Array dark =
+      inputs.contains("dark") ? measured_image(geometry, options, inputs, "dark", shape) : Array();
   const Polarization polarization(options);
 
   Array normalization(DType::float32, shape);
@@ -101,8 +112,9 @@ Array normalization_of(const Geometry* geometry, const Options& options, const A
   return normalization;
 }
 
-Array dark_of(const Arrays& inputs, const Shape& shape) {
-  Array dark = mean_image_of(inputs, "dark", shape).converted(DType::float32);
+Array dark_of(const Geometry* geometry, const Options& options, const Arrays& inputs,
+              const Shape& shape) {
+  Array dark = measured_image(geometry, options, inputs, "dark", shape).converted(DType::float32);
   for (float& value : dark.values<float>()) value = std::isfinite(value) ? value : 0;
   return dark;
 }

@@ -13,7 +13,8 @@ Array mask_of(const Geometry* geometry, const Arrays& inputs, const Shape& shape
 // flat * solid angle * polarisation * absorption; zero where it or the dark is not finite.
 Array normalization_of(const Geometry* geometry, const Options& options, const Arrays& inputs,
                        const Array& mask);
-Array dark_of(const Arrays& inputs, const Shape& shape);
+Array dark_of(const Geometry* geometry, const Options& options, const Arrays& inputs,
+              const Shape& shape);
 ValidValues valid_values(const Geometry* geometry, const Options& options, DType dtype);
 
 }  // namespace beamcl::azint

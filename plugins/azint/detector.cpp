@@ -111,6 +111,14 @@ std::optional<DetectorModel> find_model(const std::string& name) {
   return std::nullopt;
 }
 
+bool has_unknown_dead_areas(const std::string& name) {
+  static const std::vector<std::string> starts{"frelon",  "jungfrau",   "lambda",
+                                               "mar133",  "mar165",     "mar345",
+                                               "maxipix", "rayonix133", "rayonixsx165"};
+  const std::string plain = plain_name(name);
+  return std::ranges::any_of(starts, [&](const auto& start) { return plain.starts_with(start); });
+}
+
 std::optional<DetectorModel> model_of_shape(const Shape& shape) {
   for (const DetectorModel& model : models()) {
     if (model.shape == shape) return model;

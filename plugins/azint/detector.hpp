@@ -28,6 +28,8 @@ struct DetectorModel {
 
 // Nothing for any other name. Throws UsageError for detectors whose pixels are uneven.
 std::optional<DetectorModel> find_model(const std::string& name);
+// Detectors without a model, on which pyFAI masks some pixels by itself.
+bool has_unknown_dead_areas(const std::string& name);
 std::optional<DetectorModel> model_of_shape(const Shape& shape);
 
 }  // namespace beamcl::azint

@@ -44,6 +44,10 @@ Geometry::Geometry(const Options& options, const Arrays& inputs, const Shape& sh
 void Geometry::find_pixels(const Options& options) {
   auto known = distortion_ ? distortion_->pixel_size() : std::nullopt;
   if (model_) known = {model_->pixel, model_->pixel};
+  if (model_ && options.pixel1 && std::abs(*options.pixel1 / model_->pixel - 1) > 0.05) {
+    fail<UsageError>("pixel1 is {} m, but the pixels of the {} are {} m", *options.pixel1,
+                     model_->name, model_->pixel);
+  }
   if (options.pixel1) {
     pixel_ = {*options.pixel1, options.pixel2.value_or(*options.pixel1)};
   } else if (known && (*known)[0] > 0 && (*known)[1] > 0) {

@@ -80,11 +80,15 @@ class InMemory : public Algorithm {
 }  // namespace
 
 Integration::Integration(const Devices& devices, const Settings& settings, const Arrays& inputs,
-                         const RebinInput& example, Kept& kept)
+                         const RebinInput& example, const Log& log, Kept& kept)
     : options_(option_fields().parse(settings)) {
   if (options_.normalization_factor == 0) throw UsageError("normalization_factor: it cannot be 0");
   require_one_geometry(options_, inputs);
   RebinPlan plan = make_plan(settings, inputs, example.frames, kept);
+  if (std::ranges::count(rebuilt_, "mask") > 0 && !inputs.contains("mask") &&
+      has_unknown_dead_areas(options_.detector)) {
+    log.warn("the gaps or blind edges of the {} are not built in; give a mask", options_.detector);
+  }
   curves_.emplace(options_, *plan.grid, example.variances != nullptr);
   plan.wants_scatter = curves_->sigma_is_scatter();
   if (options_.sigma_clip) {
@@ -140,11 +144,12 @@ RebinPlan Integration::make_plan(const Settings& settings, const Arrays& inputs,
   plan.grid = get(stages.grid, "bins", {binning, {}, {plan.layout, plan.mask}},
                   [&] { return grid_of(*plan.layout, *plan.mask, options_); });
   if (inputs.contains("dark")) {
-    plan.dark = get(stages.dark, "dark", {for_shape({}), pick(inputs, {"dark"})},
-                    [&] { return dark_of(inputs, shape); });
+    plan.dark = get(stages.dark, "dark",
+                    {for_shape({"keep_negative", "detector", "pixel1"}), pick(inputs, {"dark"})},
+                    [&] { return dark_of(geometry.get(), options_, inputs, shape); });
   }
   const Recipe corrections{
-      pick(settings, {"no_solid_angle", "polarization", "polarization_offset"}),
+      pick(settings, {"no_solid_angle", "polarization", "polarization_offset", "keep_negative"}),
       pick(inputs, {"flat", "absorption"}),
       {places, plan.mask, plan.dark}};
   plan.normalization = get(stages.normalization, "corrections", corrections, [&] {
@@ -182,7 +187,7 @@ std::vector<double> monitor_values(const Array& monitor, std::size_t frames, con
 std::unique_ptr<Algorithm> configure(const Devices& devices, const Settings& settings,
                                      const Arrays& inputs, const Log& log, Kept& kept) {
   return std::make_unique<InMemory>(
-      Integration(devices, settings, inputs, Data(inputs).input(), kept), log);
+      Integration(devices, settings, inputs, Data(inputs).input(), log, kept), log);
 }
 
 }  // namespace beamcl::azint

@@ -10,7 +10,7 @@ class Integration {
  public:
   // Makes only what `kept` does not hold from the same settings and arrays.
   Integration(const Devices& devices, const Settings& settings, const Arrays& inputs,
-              const RebinInput& example, Kept& kept);
+              const RebinInput& example, const Log& log, Kept& kept);
 
   const Options& options() const { return options_; }
   const Curves& curves() const { return *curves_; }

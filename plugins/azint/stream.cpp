@@ -17,7 +17,7 @@ struct Sources {
     Settings given = request.settings;
     given.merge(job.settings);
     job.settings = resolve(option_fields().fields(), given);
-    images = open_images(request.inputs, request.log);
+    images = open_images(request.inputs, request.log, job.sources);
     job.sources.insert(job.sources.end(), images.files.begin(), images.files.end());
     if (job.inputs.contains("monitor")) {
       monitor = monitor_values(job.inputs.extract("monitor").mapped(), images.count(), request.log);
@@ -57,6 +57,7 @@ std::vector<OutputFile> result_files(const Stream& request, const Options& optio
     fail<UsageError>("{}: expected an output that ends in .dat, .xy, .chi or .h5", request.output);
   }
   std::vector<OutputFile> files;
+  files.reserve(names.size());
   for (const auto& name : names) files.emplace_back(name, request.may_replace);
   return files;
 }
@@ -94,7 +95,7 @@ class Run {
       const Devices& devices = request_.devices();
       report_.seconds["read_and_init"] += watch_.lap();
       const Integration integration(devices, sources_.job.settings, sources_.job.inputs, input,
-                                    kept_);
+                                    request_.log, kept_);
       if (!series_) begin(integration);
       report_.seconds["configure"] += watch_.lap();
       integrate(integration, input);
@@ -105,6 +106,10 @@ class Run {
     report_.bad_frames = series_->tally().bad_frames;
     report_.provenance = record_.provenance;
     if (shown_.empty()) throw DataError("no frame could be used");
+    if (std::ranges::max(shown_.at("count").values<float>()) == 0) {
+      request_.log.warn("no valid pixel of {} is in any bin; check the ranges and their unit",
+                        shown_name_);
+    }
     writer_->finish(report_.result.figures);
     report_.seconds["write"] = watch_.lap();
     return report_;

@@ -34,8 +34,8 @@ class TextWriter : public CurveWriter {
   void append(const Arrays& arrays, const std::vector<std::string>& names,
               const std::vector<std::string>& faults) override {
     parallel_each(names.size(), [&](std::size_t row) {
-      if (!faults[row].empty()) return;
       const OutputFile& output = outputs_.at(written_ + row);
+      if (!faults[row].empty()) return output.remove_if_replacing();
       const std::string name = on_one_line(names[row]);
       output.write(extension_of(output.path()) == ".chi" ? chi_text(arrays, row, name)
                                                          : columns_text(arrays, row, name));

@@ -123,7 +123,7 @@ RunReport stream(const Stream& request) {
   Stopwatch watch;
   Job job = load_setup(request.file_options);
   job.settings = resolve(option_fields().fields(), request.settings);
-  const ImageSeries images = open_images(request.inputs, request.log);
+  const ImageSeries images = open_images(request.inputs, request.log, job.sources);
   job.sources.insert(job.sources.end(), images.files.begin(), images.files.end());
   std::vector<OutputFile> outputs{{request.output, request.may_replace}};
   if (!request.png.empty()) outputs.emplace_back(request.png, request.may_replace);

@@ -110,6 +110,29 @@ def test_a_folder_of_mixed_types_on_several_devices_keeps_its_order():
     np.testing.assert_array_equal(integrate("scan", "--device", f"{device},{device}").I, expected.I)
 
 
+def test_a_folder_gives_every_lima_entry_but_not_its_mask(frames):
+    Path("scan").mkdir()
+    np.save("scan/mask.npy", np.zeros(SHAPE))
+    with h5py.File("scan/lima.h5", "w") as file:
+        file["entry_0000/measurement/data"] = frames[:2]
+        file["entry_0001/measurement/data"] = frames[2:]
+    found = integrate("scan", "--mask", "scan/mask.npy")
+    np.testing.assert_array_equal(found.I, integrate("stack.npy").I)
+
+
+def test_doubtful_results_get_a_warning():
+    assert "warning" not in integrate("one.npy").messages
+    assert "check the ranges" in integrate("one.npy", "--radial-range", 80, 90).messages
+    assert "give a mask" in integrate("one.npy", "--detector", "Lambda 750k").messages
+    Path("scan").mkdir()
+    with h5py.File("data.h5", "w") as file:
+        file["frames"] = np.load("stack.npy")
+    for name in ["scan/master.h5", "scan/same.nxs"]:
+        with h5py.File(name, "w") as file:
+            file["entry/data/data"] = h5py.ExternalLink("../data.h5", "frames")
+    assert "may come twice" in integrate("scan").messages
+
+
 def test_a_cut_file_is_named_and_the_others_are_saved(frames):
     for number, frame in enumerate(frames):
         Image.fromarray(frame).save(f"f{number}.tif")
@@ -119,7 +142,8 @@ def test_a_cut_file_is_named_and_the_others_are_saved(frames):
     assert "f2.tif" in result.messages and list(result.is_good) == [1, 1, 0, 1, 1]
     assert np.isnan(result.I[2]).all()
     np.testing.assert_array_equal(result.I[result.is_good], expected.I[result.is_good])
-    azint(*names, "-o", "c.dat", status=1)
+    azint("stack.npy", "-o", "c.dat")
+    azint(*names, "-o", "c.dat", "--force", status=1)
     assert sorted(path.stem for path in Path().glob("c_*")) == [f"c_000{i}" for i in (0, 1, 3, 4)]
 
 

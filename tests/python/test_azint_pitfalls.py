@@ -71,6 +71,16 @@ def test_6_invalid_values_are_found_in_each_frame_as_integers(integrator):
     np.testing.assert_array_equal(curves.intensity[:, 1], -5)
 
 
+@pytest.mark.parametrize(("dtype", "flag"), [("u4", 2**32 - 1), ("i4", -1), ("f4", np.nan)])
+@pytest.mark.parametrize(("name", "expected"), [("dark", 98), ("flat", 50)])
+def test_6_darks_and_flats_have_flags_too(integrator, name, expected, dtype, flag):
+    images = np.full((2, *SHAPE), 2, dtype)
+    images[0, 5:7] = images[1, 5] = flag
+    curve = integrator.integrate1d(100 * ONES, 9, correctSolidAngle=False, **{name: images})
+    np.testing.assert_allclose(curve.intensity, expected, rtol=1e-6)
+    assert curve.count.sum() == pytest.approx(IMAGE.size - SHAPE[1], rel=1e-6)
+
+
 def test_7_a_mask_adds_to_the_gaps():
     integrator = beamcl.Integrator(0.1, detector="pilatus 200K")
     mask = np.zeros((407, 487))
@@ -91,6 +101,9 @@ def test_8_another_detector_or_binning_is_refused():
         eiger.integrate1d(np.ones((1062, 1028)), 9)
     with pytest.raises(beamcl.DataError, match="binned"):
         eiger.integrate1d(np.ones((213, 206)), 9)
+    eiger.pixel1 = 172e-6
+    with pytest.raises(beamcl.UsageError, match="pixels of the Eiger1M are 7.5e-05"):
+        eiger.integrate1d(np.ones((1065, 1030)), 9)
 
 
 @pytest.mark.parametrize(
@@ -122,6 +135,14 @@ def test_9_a_mask_changed_in_place_is_noticed(integrator):
     mask[5] = True
     count = integrator.integrate1d(IMAGE, 20, mask=mask).count.sum()
     assert count == pytest.approx(IMAGE.size - SHAPE[1], rel=1e-6)
+
+
+def test_9_another_dark_is_noticed_also_when_unsafe(integrator):
+    for dark in (1, 5):
+        curve = integrator.integrate1d(
+            ONES, 3, dark=dark * ONES, safe=False, correctSolidAngle=False
+        )
+        np.testing.assert_allclose(curve.intensity, 1 - dark, rtol=1e-6)
 
 
 def test_10_geometry_is_in_double_precision(integrator):

@@ -219,8 +219,15 @@ def test_unknown_content():
     assert "unknown format" in refusal("settings.json")
 
 
-def test_bitshuffle_needs_no_plugin():
-    options = [{}, {"nelems": 136}, {"cname": "none"}, {"cname": "none", "nelems": 64}]
+@pytest.mark.parametrize("plugins", [{"HDF5_PLUGIN_PATH": "nowhere"}, {}])
+def test_bitshuffle_needs_no_plugin_and_trusts_none(plugins):
+    options = [
+        {},
+        {"nelems": 136},
+        {"cname": "none"},
+        {"cname": "none", "nelems": 64},
+        {"cname": "zstd"},
+    ]
     with h5py.File("packed.h5", "w") as file:
         for dtype in [*TYPES, "c16"]:
             frames = noise("u2", (3, 67, 131)).astype(dtype)
@@ -228,20 +235,24 @@ def test_bitshuffle_needs_no_plugin():
             for i, chunks in enumerate([(1, 67, 131), (2, 30, 50), (1, 1, 7)] * len(options)):
                 compression = hdf5plugin.Bitshuffle(**options[i // 3])
                 file.create_dataset(f"{dtype}/{i}", data=frames, chunks=chunks, **compression)
-        file.create_dataset("zstd", data=frames, **hdf5plugin.Bitshuffle(cname="zstd"))
+        file.flush()
+        chunk = bytearray(file["u4/1"].id.read_direct_chunk((0, 0, 0))[1])
+        chunk[12] = 0x7F
+        corrupt = file.create_dataset_like("corrupt", file["u4/1"], **hdf5plugin.Bitshuffle())
+        corrupt.id.write_direct_chunk((0, 0, 0), bytes(chunk))
     script = f"""
 import beamcl, numpy
 for dtype in {[*TYPES, "c16"]}:
     plain = beamcl.io.read_array(f"packed.h5::{{dtype}}/plain")
-    for i in range(12):
+    for i in range(15):
         assert numpy.array_equal(beamcl.io.read_array(f"packed.h5::{{dtype}}/{{i}}"), plain)
 try:
-    beamcl.io.read_array("packed.h5::zstd")
+    beamcl.io.read_array("packed.h5::corrupt")
 except beamcl.Error as error:
     print(error)
 """
-    output = call(sys.executable, "-c", script, env={**os.environ, "HDF5_PLUGIN_PATH": "nowhere"})
-    assert "needs the HDF5 filter 32008" in output
+    output = call(sys.executable, "-c", script, env=os.environ | plugins)
+    assert "damaged" in output
 
 
 @pytest.mark.parametrize(

@@ -102,6 +102,7 @@ def test_a_constant_displacement_moves_the_poni(integrator, orientation):
     [
         ({"polarisation_factor": 1}, TypeError, "polarization_factor"),
         ({"method": "fastest"}, beamcl.UsageError, "method"),
+        ({"filename": "curve.h5"}, beamcl.UsageError, "expected .dat"),
         ({"unit": "q"}, beamcl.UsageError, "q_nm"),
         ({"error_model": "variance"}, beamcl.UsageError, "needs a variance"),
         ({"azimuth_range": (0, 400)}, beamcl.UsageError, "at most 360"),

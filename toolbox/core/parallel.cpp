@@ -101,7 +101,7 @@ class Pool {
   void wait(std::condition_variable& signal, const Condition& is_met) {
     while (!spin_until(is_met)) {
       std::unique_lock lock(sleep_);
-      if (!is_met()) signal.wait(lock);
+      if (!is_met()) signal.wait(lock);  // NOLINT(bugprone-spuriously-wake-up-functions)
     }
   }
 

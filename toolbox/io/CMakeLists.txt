@@ -10,6 +10,8 @@ target_sources(
                     hdf5_frames.cpp hdf5_search.cpp hdf5_virtual.cpp image_folder.cpp
                     image_formats.cpp image_series.cpp image_stack.cpp input_file.cpp md5.cpp
                     tiff.cpp)
-target_include_directories(beamcl_io SYSTEM PRIVATE ${STB_INCLUDE_DIR} ${LZ4_INCLUDE_DIR})
-target_link_libraries(beamcl_io PUBLIC HDF5::HDF5 PRIVATE PNG::PNG TIFF::TIFF ZLIB::ZLIB
-                                                          ${LZ4_LIBRARY} nlohmann_json::nlohmann_json)
+target_include_directories(beamcl_io SYSTEM PRIVATE ${STB_INCLUDE_DIR} ${LZ4_INCLUDE_DIR}
+                                                    ${ZSTD_INCLUDE_DIR})
+target_link_libraries(
+  beamcl_io PUBLIC HDF5::HDF5
+  PRIVATE PNG::PNG TIFF::TIFF ZLIB::ZLIB ${LZ4_LIBRARY} ${ZSTD_LIBRARY} nlohmann_json::nlohmann_json)

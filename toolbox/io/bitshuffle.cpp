@@ -1,6 +1,7 @@
 #include "bitshuffle.hpp"
 
 #include <lz4.h>
+#include <zstd.h>
 
 #include <array>
 #include <cstring>
@@ -82,7 +83,21 @@ std::size_t big_endian(std::span<const std::byte> bytes) {
   return value;
 }
 
-// Calls visit(offset in the chunk, LZ4 data, place in the plain bytes) for each block, all within
+// Whether the block fills `plain` exactly.
+bool expand(BlockCodec codec, std::span<const std::byte> block, std::span<std::byte> plain) {
+  if (codec == BlockCodec::zstd) {
+    thread_local const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context(
+        ZSTD_createDCtx(), ZSTD_freeDCtx);
+    return context && ZSTD_decompressDCtx(context.get(), plain.data(), plain.size(), block.data(),
+                                          block.size()) == plain.size();
+  }
+  const int bytes = static_cast<int>(plain.size());
+  return LZ4_decompress_safe(reinterpret_cast<const char*>(block.data()),
+                             reinterpret_cast<char*>(plain.data()), static_cast<int>(block.size()),
+                             bytes) == bytes;
+}
+
+// Calls visit(offset in the chunk, its data, place in the plain bytes) for each block, all within
 // bounds. Gives the offset of the tail.
 template <class Visit>
 std::size_t walk_blocks(const std::string& name, std::span<const std::byte> chunk,
@@ -150,16 +165,15 @@ void unshuffle_bits(const std::byte* rows, std::size_t elements, std::size_t ele
   }
 }
 
-std::size_t decode_bitshuffle_lz4(const std::string& name, std::span<const std::byte> chunk,
-                                  std::size_t element_bytes, std::span<std::byte> plain) {
+std::size_t decode_bitshuffle(BlockCodec codec, const std::string& name,
+                              std::span<const std::byte> chunk, std::size_t element_bytes,
+                              std::span<std::byte> plain) {
   std::vector<std::byte> rows;
   const auto decode = [&](std::size_t offset, std::span<const std::byte> block, Range place) {
     rows.resize(place.count);
-    const int bytes = static_cast<int>(place.count);
-    if (LZ4_decompress_safe(reinterpret_cast<const char*>(block.data()),
-                            reinterpret_cast<char*>(rows.data()), static_cast<int>(block.size()),
-                            bytes) != bytes) {
-      fail<FileError>("{}: the LZ4 data at byte {} of the chunk are damaged", name, offset);
+    if (!expand(codec, block, rows)) {
+      fail<FileError>("{}: the {} data at byte {} of the chunk are damaged", name,
+                      codec == BlockCodec::lz4 ? "LZ4" : "Zstandard", offset);
     }
     unshuffle_bits(rows.data(), place.count / element_bytes, element_bytes, &plain[place.first]);
   };

@@ -7,7 +7,9 @@
 
 namespace beamcl {
 
-// What a compressed chunk starts with. Each block follows as a 4-byte length and LZ4 data, and
+enum class BlockCodec { lz4, zstd };
+
+// What a compressed chunk starts with. Each block follows as a 4-byte length and its data, and
 // then the elements beyond a multiple of 8, which are plain. Numbers are big-endian.
 struct BitshuffleHeader {
   static constexpr std::size_t bytes = 12;
@@ -19,8 +21,9 @@ struct BitshuffleHeader {
 };
 
 // Fills `plain` exactly, and gives how much of the chunk that took.
-std::size_t decode_bitshuffle_lz4(const std::string& name, std::span<const std::byte> chunk,
-                                  std::size_t element_bytes, std::span<std::byte> plain);
+std::size_t decode_bitshuffle(BlockCodec codec, const std::string& name,
+                              std::span<const std::byte> chunk, std::size_t element_bytes,
+                              std::span<std::byte> plain);
 // Where each block's length is, and then the tail. There must be room for just those.
 void find_bitshuffle_blocks(const std::string& name, std::span<const std::byte> chunk,
                             std::size_t element_bytes, std::size_t plain_bytes,

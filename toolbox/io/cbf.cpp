@@ -41,7 +41,7 @@ bool add_up_steps(std::string_view steps, std::span<Pixel> pixels) {
   std::uint64_t sum = 0;
   for (Pixel& pixel : pixels) {
     if (next == steps.size()) return false;
-    std::int64_t step = std::bit_cast<std::int8_t>(steps[next++]);
+    std::int64_t step = (static_cast<unsigned char>(steps[next++]) ^ 128) - 128;
     for (std::size_t width = 2; width <= 8 && step == -(std::int64_t{1} << (4 * width - 1));
          width *= 2) {
       if (steps.size() - next < width) return false;

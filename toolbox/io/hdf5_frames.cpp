@@ -266,7 +266,7 @@ class FrameReader {
     const std::span packed(buffer.get(), chunk.bytes);
     const std::size_t width = element_bytes(dtype_);
     if (storage_ == Storage::bitshuffle_lz4) {
-      decode_bitshuffle_lz4(name(), packed, width, pixels);
+      decode_bitshuffle(BlockCodec::lz4, name(), packed, width, pixels);
       return true;
     }
     std::vector<std::byte> planes(storage_ == Storage::shuffle_deflate ? bytes_ : 0);
@@ -291,6 +291,7 @@ class FrameReader {
                failure);
     const Hdf5Handle memory(H5Screate_simple(rank(), frame_lengths_.data(), nullptr), failure);
     const Hdf5Handle type = memory_type(dtype_);
+    prepare_filters(dataset->handle->get());
     check_hdf5(
         H5Dread(dataset->handle->get(), type.get(), memory.get(), space.get(), H5P_DEFAULT, pixels),
         failure);

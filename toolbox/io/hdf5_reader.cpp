@@ -19,7 +19,6 @@ namespace fs = std::filesystem;
 Hdf5Handle open_file(const fs::path& path, IfCut if_cut) {
   require_readable_file(path);
   silence_hdf5();
-  provide_bitshuffle_filter();
   if (H5Fis_hdf5(path.c_str()) == 0) fail<FileError>("{}: not an HDF5 file", path.string());
   const Hdf5Handle access = access_to_cut_files();
   const hid_t file =
@@ -271,18 +270,21 @@ void Dataset::require_decodable() const {
 void Dataset::require_filters(const Hdf5Handle& creation) const {
   for (const Hdf5Filter& filter : filters_of(creation.get())) {
     const BitshuffleOptions options(filter.values);
-    const bool needs_plugin = filter.id == bitshuffle_filter && provide_bitshuffle_filter() &&
-                              !options.is_plain && !options.is_lz4;
-    if (!needs_plugin && H5Zfilter_avail(filter.id) > 0) continue;
+    if (filter.id == bitshuffle_filter) {
+      if (options.is_plain || options.is_lz4 || options.is_zstd) continue;
+      fail<FileError>("{}: its bitshuffle filter has an unknown compression", name());
+    }
+    if (H5Zfilter_avail(filter.id) > 0) continue;
     fail<FileError>(
         "{}: needs the HDF5 filter {} ({}).\nInstall it (on Debian or Ubuntu, bitshuffle has "
-        "bitshuffle and LZF, and hdf5-filter-plugin has LZ4), or set HDF5_PLUGIN_PATH.",
+        "LZF, and hdf5-filter-plugin has LZ4), or set HDF5_PLUGIN_PATH.",
         name(), filter.id, filter.label);
   }
 }
 
 void Dataset::read_rows(Range rows, DType dtype, void* destination) const {
   require_readable();
+  prepare_filters(handle_->get());
   const std::string failure = fmt::format("{}: cannot read; the file may be damaged", name());
   const Hdf5Handle space(H5Dget_space(handle_->get()), failure);
   std::vector<hsize_t> lengths(shape_.begin(), shape_.end());

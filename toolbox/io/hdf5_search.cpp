@@ -93,9 +93,22 @@ ImageStacks frames_in_group(const Hdf5File& file, const std::string& group, File
   return eiger_frames(file, eiger_links(file, group), linked);
 }
 
+// Lima adds an entry for each acquisition.
+ImageStacks lima_frames(const Hdf5File& file, FileSet& linked) {
+  ImageStacks stacks;
+  for (const std::string& entry : file.children("/")) {
+    if (!entry.starts_with("entry_")) continue;
+    if (const auto data = image_at(file, "/" + entry + "/measurement/data")) {
+      stacks.push_back(dataset_frames(*data, linked));
+    }
+  }
+  return stacks;
+}
+
 ImageStacks find_frames(const Hdf5File& file, const std::string& path, FileSet& linked) {
   if (!path.empty() && !is_group(file, path)) return {dataset_frames(file.dataset(path), linked)};
   ImageStacks stacks = frames_in_group(file, path.empty() ? "/entry/data" : path, linked);
+  if (stacks.empty() && path.empty()) stacks = lima_frames(file, linked);
   if (!stacks.empty()) return stacks;
   if (const auto signal = nexus_signal(file, path.empty() ? "/" : path)) {
     return {dataset_frames(*signal, linked)};
@@ -104,8 +117,8 @@ ImageStacks find_frames(const Hdf5File& file, const std::string& path, FileSet& 
   if (const auto signal = nexus_signal(file, "/entry/data")) {
     return {dataset_frames(*signal, linked)};
   }
-  for (const char* usual : {"/entry_0000/measurement/data", "/entry/instrument/detector/data"}) {
-    if (const auto data = image_at(file, usual)) return {dataset_frames(*data, linked)};
+  if (const auto data = image_at(file, "/entry/instrument/detector/data")) {
+    return {dataset_frames(*data, linked)};
   }
   return {dataset_frames(file.only_image(), linked)};
 }

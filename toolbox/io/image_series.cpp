@@ -72,12 +72,35 @@ void open_input(Input& input) {
   }
 }
 
+fs::path identity(const fs::path& path) {
+  std::error_code ignored;
+  return fs::weakly_canonical(fs::absolute(path), ignored);
+}
+
+void pass_over(const std::vector<fs::path>& files, std::vector<Input>& inputs) {
+  if (files.empty()) return;
+  FileSet known;
+  for (const fs::path& file : files) known.insert(identity(file));
+  std::erase_if(inputs, [&](const Input& input) {
+    return input.from_folder && known.contains(identity(input.location.file));
+  });
+}
+
+// As where a folder holds a master and a NeXus file for the same data.
+void warn_of_shared_sources(const std::vector<Input>& inputs, const Log& log) {
+  std::map<fs::path, const Input*> users;
+  for (const Input& input : inputs) {
+    for (const fs::path& file : input.linked) {
+      const Input* first = users.emplace(identity(file), &input).first->second;
+      if (first == &input || !input.from_folder) continue;
+      return log.warn("{} and {} both link to {}; its frames may come twice", first->name,
+                      input.name, file.string());
+    }
+  }
+}
+
 // A data file is read through its master, if that is there too.
 void pass_over_linked_files(std::vector<Input>& inputs) {
-  const auto identity = [](const fs::path& path) {
-    std::error_code ignored;
-    return fs::weakly_canonical(fs::absolute(path), ignored);
-  };
   FileSet behind_others;
   for (const Input& input : inputs) {
     for (const fs::path& file : input.linked) {
@@ -223,13 +246,16 @@ std::size_t ImageSeries::count() const {
   return sum;
 }
 
-ImageSeries open_images(const std::vector<std::string>& inputs, const Log& log) {
+ImageSeries open_images(const std::vector<std::string>& inputs, const Log& log,
+                        const std::vector<fs::path>& other_uses) {
   std::vector<Input> opened = list_inputs(inputs);
+  pass_over(other_uses, opened);
   std::atomic<std::size_t> next = 0;
   parallel_for(opened.size(), [&](Range) {
     for (std::size_t i = next++; i < opened.size(); i = next++) open_input(opened[i]);
   });
   pass_over_linked_files(opened);
+  warn_of_shared_sources(opened, log);
   std::size_t passed_over = 0;
   constexpr std::size_t most_warnings = 5;
   for (const Input& input : opened) {

@@ -20,6 +20,8 @@ struct ImageSeries {
 // Reads headers only. An input is FILE, FILE::/path or a folder. A file that cannot be read, or has
 // another shape than most, keeps its place as frames whose read() throws. Throws if an input does
 // not exist, or if no frame can be read.
-ImageSeries open_images(const std::vector<std::string>& inputs, const Log& log);
+// Folders leave out the files in `other_uses`, such as a mask.
+ImageSeries open_images(const std::vector<std::string>& inputs, const Log& log,
+                        const std::vector<std::filesystem::path>& other_uses = {});
 
 }  // namespace beamcl

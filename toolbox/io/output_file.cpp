@@ -72,6 +72,12 @@ void OutputFile::write(std::string_view content) const {
   draft.publish();
 }
 
+void OutputFile::remove_if_replacing() const {
+  std::error_code failure;
+  if (may_replace_) fs::remove(target_, failure);
+  if (failure) fail<FileError>("{}: cannot remove: {}", path_.string(), failure.message());
+}
+
 Draft::Draft(const OutputFile& output)
     : output_(output),
       path_(output.target_.parent_path() / fmt::format(".beamcl-{}.part", random_digits())),

@@ -14,6 +14,8 @@ class OutputFile {
 
   const std::filesystem::path& path() const { return path_; }
   void write(std::string_view content) const;
+  // In place of write(), so that an earlier result does not pass for this run's.
+  void remove_if_replacing() const;
 
  private:
   friend class Draft;

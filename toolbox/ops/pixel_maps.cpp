@@ -22,16 +22,25 @@ Array image_of(const Arrays& inputs, const std::string& name, const Shape& shape
   return slice(*stack_of(inputs, name, shape, false).array(), 0).converted(DType::float64);
 }
 
-Array mean_image_of(const Arrays& inputs, const std::string& name, const Shape& shape) {
+Array mean_image_of(const Arrays& inputs, const std::string& name, const Shape& shape,
+                    const ValidValues& valid) {
   const ArrayFrames stack = stack_of(inputs, name, shape, true);
-  Array mean = slice(*stack.array(), 0).converted(DType::float64);
+  Array mean(DType::float64, shape);
   const auto sums = mean.values<double>();
-  for (std::size_t frame = 1; frame < stack.count(); ++frame) {
-    const Array image = slice(*stack.array(), frame).converted(DType::float64);
-    std::transform(sums.begin(), sums.end(), image.values<double>().begin(), sums.begin(),
-                   std::plus());
-  }
-  for (double& sum : sums) sum /= static_cast<double>(stack.count());
+  std::vector<std::uint32_t> counts(sums.size());
+  with_element_type(stack.dtype(), [&]<class T>(T) {
+    if constexpr (std::is_arithmetic_v<T>) {
+      const T* raw = stack.array()->values<T>().data();
+      for (std::size_t frame = 0; frame < stack.count(); ++frame) {
+        for (std::size_t i = 0; i < sums.size(); ++i, ++raw) {
+          if (!valid.allow(*raw)) continue;
+          sums[i] += static_cast<double>(*raw);
+          ++counts[i];
+        }
+      }
+    }
+  });
+  for (std::size_t i = 0; i < sums.size(); ++i) sums[i] = counts[i] > 0 ? sums[i] / counts[i] : NAN;
   return mean;
 }
 

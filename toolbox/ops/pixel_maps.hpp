@@ -7,8 +7,9 @@ namespace beamcl {
 
 // As float64. Throws DataError, naming both shapes, unless the input has this one.
 Array image_of(const Arrays& inputs, const std::string& name, const Shape& shape);
-// Likewise; a stack is averaged.
-Array mean_image_of(const Arrays& inputs, const std::string& name, const Shape& shape);
+// Likewise; a stack is averaged over each pixel's valid values, and is NaN where there are none.
+Array mean_image_of(const Arrays& inputs, const std::string& name, const Shape& shape,
+                    const ValidValues& valid);
 // A new uint8 array: 1 where the input "mask", if there is one, is not zero.
 Array mask_among(const Arrays& inputs, const Shape& shape);
 

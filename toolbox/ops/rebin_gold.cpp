@@ -163,23 +163,11 @@ class GoldRebinner : public Rebinner {
     }
   }
 
-  // Which pixels count. A long double holds every 64-bit integer.
   std::vector<bool> valid_pixels(const Array& frame) const {
-    const ValidValues& rules = plan_.valid;
     std::vector<bool> valid;
     with_element_type(frame.dtype(), [&]<class T>(T) {
       if constexpr (std::is_arithmetic_v<T>) {
-        using Exact = std::conditional_t<std::is_integral_v<T>, long double, float>;
-        for (const T raw : frame.values<T>()) {
-          const auto value = static_cast<Exact>(raw);
-          const bool is_flag =
-              std::is_unsigned_v<T> && value > static_cast<Exact>(std::numeric_limits<T>::max()) -
-                                                   static_cast<Exact>(rules.top_flags);
-          const bool is_dummy = rules.dummy && value >= static_cast<Exact>((*rules.dummy)[0]) &&
-                                value <= static_cast<Exact>((*rules.dummy)[1]);
-          valid.push_back(std::isfinite(value) && (rules.negative || value >= 0) && !is_flag &&
-                          !is_dummy);
-        }
+        for (const T raw : frame.values<T>()) valid.push_back(plan_.valid.allow(raw));
       }
     });
     return valid;

@@ -65,6 +65,7 @@ void RebinSeries::run(Rebinner& rebinner, const RebinInput& input, const Convert
     }
     return count_batch(batch, total_, progress_, tally_);
   });
+  if (tally_.cancelled) log_.warn("stopped after {} of {} frames", tally_.frames, total_);
 }
 
 }  // namespace beamcl

@@ -18,6 +18,18 @@ struct ValidValues {
   unsigned top_flags = 0;
   // Left out, ends included.
   std::optional<std::array<double, 2>> dummy;
+
+  // A long double holds every 64-bit integer.
+  template <class T>
+  bool allow(T raw) const {
+    using Exact = std::conditional_t<std::is_integral_v<T>, long double, float>;
+    const auto value = static_cast<Exact>(raw);
+    const auto top = static_cast<Exact>(std::numeric_limits<T>::max());
+    const bool is_flag = std::is_unsigned_v<T> && value > top - static_cast<Exact>(top_flags);
+    const bool is_dummy = dummy && value >= static_cast<Exact>((*dummy)[0]) &&
+                          value <= static_cast<Exact>((*dummy)[1]);
+    return std::isfinite(value) && (negative || value >= 0) && !is_flag && !is_dummy;
+  }
 };
 
 // In each round, a bin drops for good its pixels whose s/n is more than cutoff * std from its mean.

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ._errors import FileError
+from ._errors import FileError, UsageError
 from ._result import Result
 
 if TYPE_CHECKING:
@@ -90,6 +90,8 @@ class Integrated(tuple[NDArray[Any], ...]):
 
 def save_curve(curve: Integrated, path: str | os.PathLike[str]) -> None:
     """As columns, under a header with the settings."""
+    if not os.fspath(path).lower().endswith((".dat", ".xy", ".xye", ".txt")):
+        raise UsageError(f"filename: expected .dat, .xy, .xye or .txt, found {os.fspath(path)}")
     header = [f"{name}: {value}" for name, value in curve.result.settings.items()]
     header.append(f"{curve.unit} I" + ("" if curve.sigma is None else " sigma"))
     try:

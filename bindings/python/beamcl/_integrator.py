@@ -29,23 +29,25 @@ class _Engine:
         self._lock = threading.Lock()
         self._device = as_setting(device)
         self._configured: object = None
+        self._images: dict[str, Any] = {}
 
     def run(self, keywords: dict[str, Any], device: DeviceChoice, safe: bool) -> Integrated:
         data = {n: as_array(n, v) for n, v in keywords.items() if self._is_data.get(n)}
         if data.keys() >= {"frames", "monitor"} and data["monitor"].ndim == 0:
             data["monitor"] = np.full(data["frames"].shape[:-2], data["monitor"])
         settings = {n: as_setting(v) for n, v in keywords.items() if n not in self._is_data}
-        images = keywords.keys() - data.keys() - settings.keys()
+        images = {n: v for n, v in keywords.items() if n not in data and n not in settings}
         # As text, a NaN equals itself.
-        wanted = (repr(settings), images, {n: (a.shape, a.dtype) for n, a in data.items()})
+        wanted = (repr(settings), list(images), {n: (a.shape, a.dtype) for n, a in data.items()})
         with self._lock:
             if as_setting(device) != self._device:
                 self._plugin.init(device=device)
                 self._device, self._configured = as_setting(device), None
-            if wanted != self._configured or (safe and images):
+            may_differ = any(safe or v is not self._images.get(n) for n, v in images.items())
+            if wanted != self._configured or may_differ:
                 self._configured = None
                 self._plugin.configure(**keywords | data)
-                self._configured = wanted
+                self._configured, self._images = wanted, images
             return Integrated(self._plugin.execute(**data, progress=None))
 
 
@@ -137,7 +139,7 @@ class Integrator:
         method
             The splitting: "full", "bbox" or "no". pyFAI's names and tuples work too.
         safe
-            False promises that the mask and other images are as in the last call.
+            False promises that no mask or other image was changed in place since the last call.
         normalization_factor
             Divides the intensities: one number, or one for each frame.
         """
@@ -208,6 +210,10 @@ class Integrator:
         They are dropped in `max_iter` rounds. The error model may also be "hybrid".
         """
         return self._run("clipped", locals(), bins=npt, sigma_clip=thres, clip_iterations=max_iter)
+
+    integrate1d_ng = integrate1d
+    integrate2d_ng = integrate2d
+    sigma_clip_ng = sigma_clip
 
     def clean(self) -> None:
         """Frees the devices and the matrices. The next call makes them again."""

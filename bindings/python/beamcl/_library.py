@@ -18,6 +18,7 @@ _PACKAGES = {
     "libpng": "libpng-dev",
     "libtiff": "libtiff-dev",
     "libz.": "zlib1g-dev",
+    "libzstd": "libzstd-dev",
 }
 
 try:

@@ -25,6 +25,8 @@ _IMAGES = ("mask", "dark", "flat", "absorption")
 
 
 def _split(method: object) -> str:
+    if method is None:
+        return "full"
     if isinstance(method, list | tuple):
         method = " ".join(word for word in method if isinstance(word, str))
     words = re.findall("[a-z]+", str(getattr(method, "split_lower", method)).lower())
