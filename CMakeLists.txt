@@ -5,6 +5,8 @@ option(BEAMCL_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(BEAMCL_PYTHON "Build the Python package, in the build folder's python/" OFF)
 option(BEAMCL_C_TOOLBOX_ONLY "Build the C toolbox alone, which needs only OpenCL" OFF)
 option(BEAMCL_WARNINGS_AS_ERRORS "Fail on compiler warnings" OFF)
+option(CMAKE_UNITY_BUILD "Compile a layer's files together, which reads their headers once" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 16)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -18,8 +20,11 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
-add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers
                     $<$<BOOL:${BEAMCL_WARNINGS_AS_ERRORS}>:-Werror>)
+# Files that are compiled together would otherwise warn of each other's names.
+add_compile_options("$<$<CXX_COMPILER_ID:GNU>:-Wshadow=local>"
+                    "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>")
 # Nothing reads errno after a square root, and setting it keeps loops from being vectorised.
 add_compile_options(-fno-math-errno)
 # Lets a shared library inline its own functions.

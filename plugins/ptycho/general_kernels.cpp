@@ -10,7 +10,7 @@ namespace {
 
 // The frames whose loads a work-item has in flight.
 constexpr std::size_t block = 8;
-constexpr std::size_t items_per_compute_unit = 1280;
+constexpr std::size_t update_items_per_unit = 1280;
 // Smaller batches would fit the cache, but lose more to launches than they gain.
 constexpr std::uint64_t most_batch_bytes = 144 << 20;
 
@@ -30,7 +30,7 @@ class GeneralKernels final : public FrameKernels {
     const std::size_t most = affordable(problem.frames, frame_bytes, most_batch_bytes);
     update_batch_ = pieces({0, problem.frames}, most)[0].count;
     slices_ = allocate_slices(
-        std::min(update_batch_, device.info().compute_units * items_per_compute_unit / pixels));
+        std::min(update_batch_, device.info().compute_units * update_items_per_unit / pixels));
     waves_ = device.allocate(update_batch_ * frame_bytes);
     device.zero(waves_);
     misfits = device.allocate(slices_ * pixels * sizeof(float));

@@ -8,7 +8,7 @@
 namespace beamcl::ptycho {
 namespace {
 
-using Pair = std::complex<float>;
+using Float2 = std::complex<float>;
 
 std::size_t frames_per_transfer(const Device& device, std::size_t frames, std::size_t frame_bytes) {
   const DeviceInfo& info = device.info();
@@ -63,7 +63,7 @@ Worker::Worker(Device& device, const Problem& problem, bool syncs_rarely)
       misfits_(device.allocate(problem.options.sync_every * sizeof(float))) {}
 
 Worker::Unknown Worker::allocate_unknown(std::size_t size) {
-  Unknown unknown{size, device_.allocate(size * sizeof(Pair)),
+  Unknown unknown{size, device_.allocate(size * sizeof(Float2)),
                   device_.allocate(3 * size * sizeof(float))};
   if (syncs_rarely_) {
     unknown.remote_sums = device_.allocate(unknown.sums.bytes());
@@ -73,7 +73,7 @@ Worker::Unknown Worker::allocate_unknown(std::size_t size) {
 }
 
 std::size_t Worker::stack_bytes() const {
-  return problem_.rows * layout_.pitch * sizeof(Pair);
+  return problem_.rows * layout_.pitch * sizeof(Float2);
 }
 
 std::size_t Worker::measured_bytes() const {
@@ -158,19 +158,19 @@ double Worker::frames_per_second() {
   return static_cast<double>(frames) / best;
 }
 
-void Worker::set(Unknown& unknown, const std::vector<Pair>& values) {
+void Worker::set(Unknown& unknown, const std::vector<Float2>& values) {
   device_.write(unknown.values, values);
   if (syncs_rarely_) device_.copy(unknown.values, unknown.agreed);
 }
 
 void Worker::load(const Counts& counts, const Start& start) {
-  std::vector<Pair> probe(probe_.size);
+  std::vector<Float2> probe(probe_.size);
   for (std::size_t row = 0; row < problem_.rows; ++row) {
     std::copy_n(&start.probe[row * problem_.columns], problem_.columns,
                 &probe[row * layout_.pitch]);
   }
   set(probe_, probe);
-  set(object_, std::vector<Pair>(object_.size, static_cast<float>(start.object)));
+  set(object_, std::vector<Float2>(object_.size, static_cast<float>(start.object)));
   pending_misfits_ = 0;
 
   for (const Segment& segment : segments_) {
@@ -260,8 +260,8 @@ std::vector<double> Worker::take_misfits() {
 }
 
 Reconstruction Worker::download() {
-  std::vector<Pair> probe(probe_.size);
-  std::vector<Pair> object(object_.size);
+  std::vector<Float2> probe(probe_.size);
+  std::vector<Float2> object(object_.size);
   std::vector<float> sums(3 * object_.size);
   device_.read(probe_.values, probe);
   device_.read(object_.values, object);

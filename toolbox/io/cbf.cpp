@@ -12,7 +12,7 @@ namespace {
 constexpr std::string_view section_mark = "--CIF-BINARY-FORMAT-SECTION--";
 constexpr std::string_view binary_mark = "\x0c\x1a\x04\xd5";
 
-DType pixel_type(const TextHeader& header, const std::string& name) {
+DType cbf_pixel_type(const TextHeader& header, const std::string& name) {
   static const std::map<std::string, DType> types{
       {"unsigned 8-bit integer", DType::uint8},    {"signed 8-bit integer", DType::int8},
       {"unsigned 16-bit integer", DType::uint16},  {"signed 16-bit integer", DType::int16},
@@ -99,7 +99,7 @@ std::size_t add_section(ImageStacks& stacks, const InputFile& file, const std::s
   ImageStack stack = make_stack(name, 1,
                                 {header.number("X-Binary-Size-Second-Dimension"),
                                  header.number("X-Binary-Size-Fastest-Dimension")},
-                                pixel_type(header, name));
+                                cbf_pixel_type(header, name));
   const bool big = lower_case(header.text("X-Binary-Element-Byte-Order")) == "big_endian";
   const Section section{file,
                         offset,

@@ -8,7 +8,7 @@
 namespace beamcl {
 namespace {
 
-DType pixel_type(const TextHeader& header, const std::string& name) {
+DType edf_pixel_type(const TextHeader& header, const std::string& name) {
   static const std::map<DType, std::string> names{
       {DType::uint8, "unsignedbyte unsigned8 unsignedchar"},
       {DType::int8, "signedbyte signed8 signedchar"},
@@ -62,7 +62,7 @@ std::size_t add_block(ImageStacks& stacks, const InputFile& file, const TextHead
   }
   const auto length = [&](const char* key) { return header.has(key) ? header.number(key) : 1; };
   ImageStack stack = make_stack(name, length("Dim_3"), {length("Dim_2"), header.number("Dim_1")},
-                                pixel_type(header, name));
+                                edf_pixel_type(header, name));
   const bool swapped = is_swapped(header, name);
   const std::size_t bytes = stack.count * stack.frame_bytes();
   const char* size_key = header.has("EDF_BinarySize") ? "EDF_BinarySize" : "Size";

@@ -89,7 +89,7 @@ std::vector<Stencil> stencils_along(std::size_t pixels, bool edges, const MakeSt
 
 Array checked_map(const Arrays& arrays, const std::string& name, const Shape& shape) {
   if (!arrays.contains(name)) fail<UsageError>("{} is missing: give both displacement maps", name);
-  const Array map = arrays.at(name).converted(DType::float64);
+  Array map = arrays.at(name).converted(DType::float64);
   const Shape corners{shape[0] + 1, shape[1] + 1};
   if (map.shape() != shape && map.shape() != corners) {
     fail<DataError>("{} has the shape {}; expected the frames' {}, or {} for the corners", name,

@@ -9,8 +9,6 @@
 namespace beamcl {
 namespace {
 
-constexpr double infinity = std::numeric_limits<double>::infinity();
-
 void include(BinAxis& axis, double low, double high) {
   axis.low = std::min(axis.low, low);
   axis.high = std::max(axis.high, high);

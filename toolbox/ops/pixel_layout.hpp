@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <limits>
 #include <numbers>
 #include <optional>
 
@@ -11,6 +12,7 @@
 
 namespace beamcl {
 
+inline constexpr double infinity = std::numeric_limits<double>::infinity();
 inline constexpr double full_turn = 2 * std::numbers::pi;
 
 // Equal bins, each without its upper edge.

@@ -8,7 +8,6 @@ namespace beamcl {
 namespace {
 
 using Polygon = std::vector<std::array<double, 2>>;
-constexpr double infinity = std::numeric_limits<double>::infinity();
 
 // The part where side * (coordinate - limit) >= 0.
 Polygon clipped(const Polygon& polygon, std::size_t axis, double limit, double side) {
