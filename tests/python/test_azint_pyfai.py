@@ -1,5 +1,7 @@
 """azint and undistort against pyFAI: the gold code, and the test device."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from polygons import fraction_inside
@@ -167,6 +169,12 @@ def test_named_detectors(name):
     assert_same_curve(
         *compare((beamcl.Integrator.from_poni("saved.poni"), theirs), 99, image=image)
     )
+
+
+def test_a_mirrored_detector_without_a_shape_takes_the_frames(powder):
+    path = powder / "formats_only/marccd_v2.1_orientation2.poni"
+    Path("shaped.poni").write_text(path.read_text().replace("null", str(list(SHAPE))))
+    assert_same_curve(*compare((beamcl.Integrator.from_poni(path), pyFAI.load("shaped.poni")), 99))
 
 
 def test_every_dectris_model_has_pyfais_gaps():

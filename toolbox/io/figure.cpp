@@ -230,7 +230,7 @@ Box Figure::next_wide_panel(const std::string& title, const Axis& x) {
 
 void Figure::add_y_ticks(Box box, const Axis& y, bool is_logarithmic) {
   canvas_.outline(box);
-  canvas_.text(box.left - 10, 14, y.label, Align::right);
+  canvas_.text(box.left, 14, y.label, Align::centre);
   for (const auto& [value, along] : ticks_of(y, is_logarithmic ? 1 : 0)) {
     const int place = box.bottom() - 1 - static_cast<int>(along * (box.height - 1));
     canvas_.fill({box.left - 6, place, 6, 1}, Canvas::black);
