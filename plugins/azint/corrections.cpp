@@ -75,7 +75,7 @@ Array mask_of(const Geometry* geometry, const Arrays& inputs, const Shape& shape
 }
 
 Array normalization_of(const Geometry* geometry, const Options& options, const Arrays& inputs,
-                       const Array& mask) {
+                       const Array& mask, const Array* dark) {
   const Shape& shape = mask.shape();
   const bool has_solid_angle = geometry && !options.no_solid_angle;
   std::vector<Array> factors;
@@ -85,8 +85,6 @@ Array normalization_of(const Geometry* geometry, const Options& options, const A
   if (const Array areas = has_solid_angle ? geometry->area_factors() : Array(); areas.size() > 0) {
     factors.push_back(areas);
   }
-  const Array dark =
-      inputs.contains("dark") ? measured_image(geometry, options, inputs, "dark", shape) : Array();
   const Polarization polarization(options);
 
   Array normalization(DType::float32, shape);
@@ -102,7 +100,7 @@ Array normalization_of(const Geometry* geometry, const Options& options, const A
         product *= cosine * cosine * cosine;
       }
       for (const Array& factor : factors) product *= factor.values<double>()[i];
-      const bool has_dark = dark.size() == 0 || std::isfinite(float(dark.values<double>()[i]));
+      const bool has_dark = !dark || std::isfinite(dark->values<float>()[i]);
       if (!masked[i] && has_dark && std::isnormal(float(product))) values[i] = float(product);
       ++i;
     }
@@ -114,9 +112,14 @@ Array normalization_of(const Geometry* geometry, const Options& options, const A
 
 Array dark_of(const Geometry* geometry, const Options& options, const Arrays& inputs,
               const Shape& shape) {
-  Array dark = measured_image(geometry, options, inputs, "dark", shape).converted(DType::float32);
-  for (float& value : dark.values<float>()) value = std::isfinite(value) ? value : 0;
-  return dark;
+  return measured_image(geometry, options, inputs, "dark", shape).converted(DType::float32);
+}
+
+Array with_finite_values(const Array& image) {
+  Array finite(DType::float32, image.shape());
+  std::ranges::transform(image.values<float>(), finite.values<float>().begin(),
+                         [](float value) { return std::isfinite(value) ? value : 0.0F; });
+  return finite;
 }
 
 // Dectris detectors flag pixels with -1 and -2, which wrap in unsigned types; pyFAI adds -3.

@@ -1,4 +1,4 @@
-// Where a flat detector's pixels are, seen from the sample. docs/azint.md gives the formulas.
+// Where a flat detector's pixels are, seen from the sample. The conventions are pyFAI's.
 #pragma once
 
 #include "detector.hpp"

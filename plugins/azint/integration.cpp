@@ -17,6 +17,7 @@ struct Stages {
   Memo<Array> mask;
   Memo<BinGrid> grid;
   Memo<Array> dark;
+  Memo<Array> finite_dark;
   Memo<Array> normalization;
   KeptMatrix matrix;
 };
@@ -143,17 +144,20 @@ RebinPlan Integration::make_plan(const Settings& settings, const Arrays& inputs,
       settings, {"bins", "azimuthal_bins", "radial_range", "azimuth_range", "azimuth_from_zero"});
   plan.grid = get(stages.grid, "bins", {binning, {}, {plan.layout, plan.mask}},
                   [&] { return grid_of(*plan.layout, *plan.mask, options_); });
+  std::shared_ptr<const Array> dark;
   if (inputs.contains("dark")) {
-    plan.dark = get(stages.dark, "dark",
-                    {for_shape({"keep_negative", "detector", "pixel1"}), pick(inputs, {"dark"})},
-                    [&] { return dark_of(geometry.get(), options_, inputs, shape); });
+    dark = get(stages.dark, "dark",
+               {for_shape({"keep_negative", "detector", "pixel1"}), pick(inputs, {"dark"})},
+               [&] { return dark_of(geometry.get(), options_, inputs, shape); });
+    plan.dark =
+        stages.finite_dark.get({.parts = {dark}}, [&] { return with_finite_values(*dark); });
   }
   const Recipe corrections{
       pick(settings, {"no_solid_angle", "polarization", "polarization_offset", "keep_negative"}),
       pick(inputs, {"flat", "absorption"}),
       {places, plan.mask, plan.dark}};
   plan.normalization = get(stages.normalization, "corrections", corrections, [&] {
-    return normalization_of(geometry.get(), options_, inputs, *plan.mask);
+    return normalization_of(geometry.get(), options_, inputs, *plan.mask, dark.get());
   });
   return plan;
 }

@@ -15,7 +15,7 @@ class Integration {
   const Options& options() const { return options_; }
   const Curves& curves() const { return *curves_; }
   Rebinner& rebinner() const { return *rebinner_; }
-  // The parts that had to be made, such as "mask, bins, matrix".
+  // The stages that had to be made, such as "mask, bins". The matrix follows the bins.
   std::string rebuilt() const { return joined(rebuilt_); }
 
  private:

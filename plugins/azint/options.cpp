@@ -1,5 +1,7 @@
 #include "options.hpp"
 
+#include "pixel_maps.hpp"
+
 namespace beamcl::azint {
 namespace {
 
@@ -48,15 +50,11 @@ void add_corrections(Fields& fields) {
                                    .choices = {"poisson", "azimuthal", "hybrid", "none"}})
       .add(&Options::sigma_clip,
            {"sigma_clip", "Drop pixels this many standard deviations from their bin's mean", "", 0})
-      .add(&Options::clip_iterations, {"clip_iterations", "Rounds of sigma clipping", "", 0, 100})
-      .add(&Options::dummy, {"dummy", "A raw value that marks invalid pixels"})
-      .add(&Options::delta_dummy,
-           {"delta_dummy", "Values this close to the dummy are invalid too", "", 0})
-      .add(&Options::keep_negative,
-           {"keep_negative", "Negative counts are valid, as in dark-subtracted data"})
-      .add(&Options::empty, {.name = "empty",
-                             .help = "The value of bins without pixels; may be nan",
-                             .may_be_nan = true});
+      .add(&Options::clip_iterations, {"clip_iterations", "Rounds of sigma clipping", "", 0, 100});
+  add_valid_value_fields(fields);
+  fields.add(&Options::empty, {.name = "empty",
+                               .help = "The value of bins without pixels; may be nan",
+                               .may_be_nan = true});
 }
 
 void add_geometry(Fields& fields) {

@@ -97,18 +97,16 @@ class InMemory : public Algorithm {
 }  // namespace
 
 const FieldList<Options>& option_fields() {
-  static const auto fields =
-      FieldList<Options>()
-          .add(&Options::expand,
-               {"expand", "Enlarge the result so that no pixel is displaced out of it"})
-          .add(&Options::dummy, {"dummy", "A raw value that marks invalid pixels"})
-          .add(&Options::delta_dummy,
-               {"delta_dummy", "Values this close to the dummy are invalid too", "", 0})
-          .add(&Options::keep_negative,
-               {"keep_negative", "Negative counts are valid, as in dark-subtracted data"})
-          .add(&Options::empty, {.name = "empty",
-                                 .help = "The value where no valid pixel lands; may be nan",
-                                 .may_be_nan = true});
+  static const auto fields = [] {
+    FieldList<Options> made;
+    made.add(&Options::expand,
+             {"expand", "Enlarge the result so that no pixel is displaced out of it"});
+    add_valid_value_fields(made);
+    made.add(&Options::empty, {.name = "empty",
+                               .help = "The value where no valid pixel lands; may be nan",
+                               .may_be_nan = true});
+    return made;
+  }();
   return fields;
 }
 

@@ -23,11 +23,6 @@ void include_angles(BinAxis& axis, double low, double high, double lowest_angle)
 
 }  // namespace
 
-Shape PixelLayout::shape() const {
-  const std::size_t extra = form == Form::corners ? 1 : 0;
-  return {values.shape()[0] - extra, values.shape()[1] - extra};
-}
-
 // The sign of the area would not find the jump: a mirrored detector reverses it everywhere.
 void Footprints::unwrap(Footprint& pixel) {
   auto& y = pixel.y;

@@ -73,8 +73,6 @@ struct PixelLayout {
   Array values;
   // Then y is in radians, and the same after a full turn.
   bool y_is_angle = false;
-
-  Shape shape() const;
 };
 
 // Reads a layout pixel by pixel. Angles come without a jump inside any one pixel.

@@ -1,6 +1,7 @@
 // Inputs that hold a value for each pixel of a frame, and rules for the frames' own values.
 #pragma once
 
+#include "beamcl/field_list.hpp"
 #include "rebinner.hpp"
 
 namespace beamcl {
@@ -16,5 +17,15 @@ Array mask_among(const Arrays& inputs, const Shape& shape);
 // Integers count photons, so a negative one is a flag; so is an all-ones value of 32 bits or more.
 ValidValues usual_valid_values(DType dtype, bool keep_negative, std::optional<double> dummy,
                                double delta_dummy);
+
+// The settings for those arguments.
+template <class Options>
+void add_valid_value_fields(FieldList<Options>& fields) {
+  fields.add(&Options::dummy, {"dummy", "A raw value that marks invalid pixels"})
+      .add(&Options::delta_dummy,
+           {"delta_dummy", "Values this close to the dummy are invalid too", "", 0})
+      .add(&Options::keep_negative,
+           {"keep_negative", "Negative counts are valid, as in dark-subtracted data"});
+}
 
 }  // namespace beamcl
