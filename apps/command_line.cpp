@@ -39,11 +39,14 @@ void add_fields(CLI::App& command, const std::vector<Field>& fields, Settings& s
     };
     const bool any_count = field.type == Field::Type::numbers && field.count == 0;
     const int count = std::max(1, static_cast<int>(field.count));
+    std::vector<std::string> takes = field.choices;
+    if (takes.empty() || field.type != Field::Type::text) {
+      takes.insert(takes.begin(), type_names.at(static_cast<std::size_t>(field.type)));
+    }
     command.add_option(flag, store, help)
         ->expected(count, any_count ? -1 : count)
         ->allow_extra_args(any_count)
-        ->type_name(field.choices.empty() ? type_names.at(static_cast<std::size_t>(field.type))
-                                          : joined(field.choices, "|"));
+        ->type_name(joined(takes, "|"));
   }
 }
 

@@ -23,6 +23,15 @@ void name_default_outputs(const Definition& definition, Request& request) {
   if (request.png.empty()) request.png = stem + ".png";
 }
 
+void require_known_ending(const FileFront& files, const std::filesystem::path& output) {
+  if (!files.other_endings || is_hdf5_name(output) ||
+      std::ranges::count(*files.other_endings, lower_case(output.extension())) > 0) {
+    return;
+  }
+  fail<UsageError>("{}: unknown format; expected a name that ends in .h5, {}", output.string(),
+                   joined(*files.other_endings));
+}
+
 // Drivers take about as long to start as a large file takes to read.
 Job init_while_loading(Plugin& plugin, const Definition& definition, const Request& request) {
   std::future<void> started = std::async(std::launch::async, [&] { plugin.init(request.init); });
@@ -65,7 +74,7 @@ RunReport run_in_memory(const Definition& definition, const Request& request) {
   settings.merge(job.settings);
   plugin.configure(settings, job.inputs);
   job.settings = plugin.settings();
-  report.provenance = {job.settings, plugin.devices()};
+  report.provenance = {job.settings, plugin.devices(), request.output};
   report.provenance.settings.merge(Settings(request.file_options));
   report.provenance.settings["input"] = request.inputs[0];
   report.seconds["configure"] = watch.lap();
@@ -81,7 +90,7 @@ RunReport run_in_memory(const Definition& definition, const Request& request) {
     say("wrote " + request.png);
   }
   report.seconds["write"] = watch.lap();
-  report.sample = [job] { return job; };
+  report.sample = [job, part = definition.files.sample] { return part ? part(job) : job; };
   return report;
 }
 
@@ -111,6 +120,7 @@ RunReport run_stream(const Definition& definition, const Request& request) {
 
 int run_plugin(const Definition& definition, Request request) {
   name_default_outputs(definition, request);
+  require_known_ending(definition.files, request.output);
   request.init.log = log_to_terminal;
   Stopwatch whole;
   RunReport report = (definition.files.stream ? run_stream : run_in_memory)(definition, request);
@@ -125,9 +135,11 @@ int run_plugin(const Definition& definition, Request request) {
   }
   report.seconds["total"] = whole.lap();
   print_run(definition.name, request.output, report, request.json);
-  if (!(difference <= definition.verification.tolerance)) {
+  const Verification& check = definition.verification;
+  const double tolerance = check.tolerance_of ? check.tolerance_of(report.result) : check.tolerance;
+  if (!(difference <= tolerance)) {
     fail<NumericalError>("the result differs from the gold code's by {:.3g}, more than {:g}",
-                         difference, definition.verification.tolerance);
+                         difference, tolerance);
   }
   if (was_interrupted()) return interrupted;
   if (report.bad_frames > 0) {

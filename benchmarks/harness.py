@@ -61,3 +61,10 @@ def median_seconds(action: Callable[[], object], repeats: int) -> float:
         action()
         seconds.append(time.perf_counter() - start)
     return statistics.median(seconds)
+
+
+def device_seconds(execute: Callable[[], Any], repeats: int) -> float:
+    """The median time from a profiled run's first kernel to its last, without the transfers."""
+    runs = [execute().profile for _ in range(repeats + 1)][1:]
+    spans = [sum(time.seconds for time in run if time.kernel == "(all kernels)") for run in runs]
+    return float(statistics.median(spans))

@@ -7,11 +7,19 @@ from dataclasses import asdict
 from pathlib import Path
 
 import azint
+import nufft
 import ptycho
 import python_calls
+import tomo
 from harness import Bench, Row, Unavailable
 
-BENCHMARKS = {**ptycho.BENCHMARKS, **azint.BENCHMARKS, **python_calls.BENCHMARKS}
+BENCHMARKS = {
+    **ptycho.BENCHMARKS,
+    **azint.BENCHMARKS,
+    **nufft.BENCHMARKS,
+    **tomo.BENCHMARKS,
+    **python_calls.BENCHMARKS,
+}
 
 
 def is_chosen(name: str, words: list[str]) -> bool:

@@ -1,12 +1,25 @@
 // Complex numbers with separate parts, so that the same code runs on scalars and on vectors.
-// VECTORISED makes each part a float16.
+// VECTORISED gives each part sixteen lanes, and DOUBLE doubles the precision.
 
 #define INLINE static inline __attribute__((always_inline))
 
-#ifdef VECTORISED
-typedef float16 Real;
+#if DOUBLE
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#define VECTOR(lanes) double##lanes
+#define LITERAL(digits) digits
 #else
-typedef float Real;
+#define VECTOR(lanes) float##lanes
+#define LITERAL(digits) digits##f
+#endif
+
+typedef VECTOR() Scalar;
+// A complex number as memory holds it.
+typedef VECTOR(2) Pair;
+
+#ifdef VECTORISED
+typedef VECTOR(16) Real;
+#else
+typedef Scalar Real;
 #endif
 
 typedef struct {
@@ -18,15 +31,19 @@ INLINE Complex make_complex(Real re, Real im) {
   return z;
 }
 
-INLINE Complex from_pair(float2 pair) {
+INLINE Complex from_pair(Pair pair) {
   return make_complex(pair.x, pair.y);
 }
 
 #ifndef VECTORISED
-INLINE float2 to_pair(Complex z) {
-  return (float2)(z.re, z.im);
+INLINE Pair to_pair(Complex z) {
+  return (Pair)(z.re, z.im);
 }
 #endif
+
+INLINE Pair pair_times(Pair a, Pair b) {
+  return (Pair)(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x);
+}
 
 INLINE Complex plus(Complex a, Complex b) {
   return make_complex(a.re + b.re, a.im + b.im);

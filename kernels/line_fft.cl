@@ -8,9 +8,16 @@
 
 #define FOR_POINTS(p) _Pragma("unroll") for (int p = 0; p < POINTS; ++p)
 
+// SPLIT_EXCHANGE halves the local memory: real and imaginary parts take turns.
+#if SPLIT_EXCHANGE
+typedef float Slot;
+#else
+typedef float2 Slot;
+#endif
+
 typedef struct {
   int lane;
-  local float2* slots;
+  local Slot* slots;
   int slot_step;
   global const float2* twiddles;
 } Line;
@@ -28,22 +35,34 @@ INLINE int slot_of(int index, Line line) {
   return (index + index / POINTS) * line.slot_step;
 }
 
+#define EXCHANGE(give, take) \
+  barrier(CLK_LOCAL_MEM_FENCE); \
+  FOR_POINTS(p) { \
+    const int butterflies = POINTS / radix; \
+    to[slot_of(p % butterflies * LANES * radix + p / butterflies * done, line)] = give; \
+  } \
+  barrier(CLK_LOCAL_MEM_FENCE); \
+  FOR_POINTS(p) { \
+    const Slot slot = from[slot_of(p * LANES, line)]; \
+    take; \
+  }
+
 // Hands the outputs of a stage to the lanes that need them next.
 // `done` is the product of the earlier radices.
 INLINE void line_exchange(Complex* x, Line line, int radix, int done) {
-  local float2* to = line.slots + slot_of(line.lane / done * done * radix + line.lane % done, line);
-  local const float2* from = line.slots + slot_of(line.lane, line);
-  const int butterflies = POINTS / radix;
-  barrier(CLK_LOCAL_MEM_FENCE);
-  FOR_POINTS(p) {
-    to[slot_of(p % butterflies * LANES * radix + p / butterflies * done, line)] = to_pair(x[p]);
-  }
-  barrier(CLK_LOCAL_MEM_FENCE);
-  FOR_POINTS(p) x[p] = from_pair(from[slot_of(p * LANES, line)]);
+  local Slot* to = line.slots + slot_of(line.lane / done * done * radix + line.lane % done, line);
+  local const Slot* from = line.slots + slot_of(line.lane, line);
+#if SPLIT_EXCHANGE
+  EXCHANGE(x[p].re, x[p].re = slot);
+  EXCHANGE(x[p].im, x[p].im = slot);
+#else
+  EXCHANGE(to_pair(x[p]), x[p] = from_pair(slot));
+#endif
 }
 
-INLINE void line_twiddle(Complex* x, Line line, int radix, int table) {
-  global const float2* mine = line.twiddles + table * LINE_LENGTH + line.lane;
+// The factors repeat after `done` lanes; reading the first of them spares the cache.
+INLINE void line_twiddle(Complex* x, Line line, int radix, int done, int table) {
+  global const float2* mine = line.twiddles + table * LINE_LENGTH + (uint)line.lane % done;
   FOR_POINTS(p) {
     if (p >= POINTS / radix) x[p] = times(x[p], from_pair(mine[p * LANES]));
   }
@@ -53,11 +72,11 @@ INLINE void line_twiddle(Complex* x, Line line, int radix, int table) {
 INLINE void line_forward(Complex* x, Line line) {
   line_butterflies(x, POINTS);
   line_exchange(x, line, POINTS, 1);
-  line_twiddle(x, line, SECOND_RADIX, 0);
+  line_twiddle(x, line, SECOND_RADIX, POINTS, 0);
   line_butterflies(x, SECOND_RADIX);
 #if THIRD_RADIX > 1
   line_exchange(x, line, SECOND_RADIX, POINTS);
-  line_twiddle(x, line, THIRD_RADIX, 1);
+  line_twiddle(x, line, THIRD_RADIX, POINTS * SECOND_RADIX, 1);
   line_butterflies(x, THIRD_RADIX);
 #endif
 }

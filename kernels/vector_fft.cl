@@ -2,12 +2,12 @@
 // decimation in frequency, and the inverse undoes its stages in reverse, so nothing is reordered.
 // Needs complex.cl, VECTORISED, and small_dft.cl. `roots` holds exp(-2 pi i k / length).
 
-INLINE Complex root_at(constant float* roots, int k) {
+INLINE Complex root_at(constant Scalar* roots, int k) {
   return make_complex(roots[2 * k], roots[2 * k + 1]);
 }
 
 // Any odd radix. Sums and differences of mirrored inputs save three quarters of the products.
-INLINE void odd_dft(Complex* x, Complex* folded, int radix, constant float* roots, int length) {
+INLINE void odd_dft(Complex* x, Complex* folded, int radix, constant Scalar* roots, int length) {
   const Complex first = x[0];
   for (int n = 1; 2 * n < radix; ++n) {
     folded[n] = plus(x[n], x[radix - n]);

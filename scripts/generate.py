@@ -22,8 +22,9 @@ def table(header: list[str], rows: list[list[str]]) -> str:
 
 
 def allowed(field: Field) -> str:
-    if field.choices:
-        return ", ".join(f"`{choice}`" for choice in field.choices)
+    words = ", ".join(f"`{choice}`" for choice in field.choices)
+    if words:
+        return words if field.type_name == "str" else f"number or {words}"
     kind = ("flag", "integer", "number", "text", f"{field.length or 'any'} numbers")[
         field.type_index
     ]

@@ -28,6 +28,11 @@ def powder():
     return reference_folder("azint")
 
 
+@pytest.fixture(scope="session")
+def tomograms():
+    return reference_folder("tomo")
+
+
 def reference_folder(name):
     folder = ROOT / Path(os.environ.get("BEAMCL_REFERENCE_DATA", "../shared/data")) / name
     if not folder.is_dir():

@@ -36,6 +36,12 @@ inline std::vector<std::complex<double>> random_values(std::size_t count, unsign
   return values;
 }
 
+inline std::vector<double> random_reals(std::size_t count, unsigned seed = 1) {
+  std::vector<double> values;
+  for (const auto& value : random_values(count, seed)) values.push_back(value.real());
+  return values;
+}
+
 // |values - expected| / |expected|
 template <class A, class B>
 double relative_error(const std::vector<A>& values, const std::vector<B>& expected) {

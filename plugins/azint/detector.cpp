@@ -1,5 +1,7 @@
 #include "detector.hpp"
 
+#include <algorithm>
+
 #include "text.hpp"
 
 namespace beamcl::azint {

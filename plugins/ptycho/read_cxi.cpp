@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "elements.hpp"
+#include "length_units.hpp"
 #include "scan_file.hpp"
 
 namespace beamcl::ptycho {

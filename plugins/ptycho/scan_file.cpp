@@ -4,37 +4,6 @@
 
 namespace beamcl::ptycho {
 
-double metres_per_unit(const Dataset& dataset) {
-  static const std::map<std::string, double> units{{"", 1},
-                                                   {"m", 1},
-                                                   {"meter", 1},
-                                                   {"metre", 1},
-                                                   {"cm", 1e-2},
-                                                   {"mm", 1e-3},
-                                                   {"um", 1e-6},
-                                                   {"µm", 1e-6},
-                                                   {"μm", 1e-6},
-                                                   {"micron", 1e-6},
-                                                   {"nm", 1e-9},
-                                                   {"a", 1e-10},
-                                                   {"Å", 1e-10},
-                                                   {"angstrom", 1e-10},
-                                                   {"pm", 1e-12},
-                                                   {"millimeter", 1e-3},
-                                                   {"millimetre", 1e-3},
-                                                   {"micrometer", 1e-6},
-                                                   {"micrometre", 1e-6},
-                                                   {"nanometer", 1e-9},
-                                                   {"nanometre", 1e-9}};
-  std::string unit = lower_case(dataset.text_attribute("units"));
-  if (unit.size() > 2 && unit.ends_with('s')) unit.pop_back();
-  if (!units.contains(unit)) {
-    fail<DataError>("{}: unknown unit \"{}\"; expected a length such as m, mm, um or nm",
-                    dataset.name(), dataset.text_attribute("units"));
-  }
-  return units.at(unit);
-}
-
 Array mask_where(const Array& array, const std::function<bool(double)>& is_bad) {
   const auto values = to_vector<double>(array);
   Array mask(DType::uint8, array.shape());

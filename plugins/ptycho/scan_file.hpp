@@ -37,8 +37,6 @@ ScanFile read_cxi(const Hdf5File& file, const std::string& frames_path, const Re
                   const Log& log);
 ScanFile read_ptyd(const Hdf5File& file, const Replaced& replaced, const Log& log);
 
-// Metres in one unit of a dataset, by its `units` attribute.
-double metres_per_unit(const Dataset& dataset);
 // 1 where `is_bad` holds, else 0.
 Array mask_where(const Array& array, const std::function<bool(double)>& is_bad);
 

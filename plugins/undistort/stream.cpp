@@ -4,52 +4,16 @@
 #include "fields.hpp"
 #include "figure.hpp"
 #include "files.hpp"
-#include "frame_writer.hpp"
 #include "job_files.hpp"
-#include "nexus.hpp"
 #include "parallel.hpp"
 #include "rebin_runs.hpp"
 #include "series_arrays.hpp"
+#include "stack_file.hpp"
 
 namespace beamcl::undistort {
 namespace {
 
 constexpr std::int64_t format_version = 1;
-
-// NeXus, or a plain stack of images.
-class ResultFile {
- public:
-  ResultFile(const OutputFile& output, const Correction& correction, std::size_t frames)
-      : draft_(output) {
-    if (!is_hdf5_name(output.path())) {
-      plain_ = make_frame_writer(draft_, lower_case(output.path().extension()), correction.shape(),
-                                 frames);
-      return;
-    }
-    nexus_ = std::make_unique<NexusWriter>(draft_, "undistort", format_version, "data");
-    nexus_->add_class("/entry/data", "NXdata");
-    nexus_->set_attribute("/entry/data", "signal", "data");
-    nexus_->set_text_list("/entry/data", "axes", {".", ".", "."});
-    nexus_->write("/entry/data/origin", correction.origin(), "pixel");
-  }
-
-  void append(const Array& images) {
-    plain_ ? plain_->append(images) : nexus_->append("/entry/data/data", images, "counts");
-  }
-
-  void finish(const RunReport& report) {
-    if (nexus_)
-      nexus_->add_process(report.provenance.settings, report.result.figures,
-                          report.provenance.devices);
-    plain_ ? plain_->finish() : nexus_->close();
-    draft_.publish();
-  }
-
- private:
-  Draft draft_;
-  std::unique_ptr<FrameWriter> plain_;
-  std::unique_ptr<NexusWriter> nexus_;
-};
 
 void describe(const Correction& correction, const Log& log, Result& result) {
   const auto origin = to_vector<double>(correction.origin());
@@ -65,14 +29,16 @@ Array correct_all(const Stream& request, const Job& job, const ImageSeries& imag
   Stopwatch watch;
   Kept kept;
   std::optional<RebinSeries> series;
-  std::optional<ResultFile> file;
+  std::optional<StackFile> file;
   Array shown;
   for (const auto& frames : images.runs) {
     const Correction correction(request.devices(), job.settings, job.inputs, *frames, kept);
     if (!series) {
       describe(correction, request.log, report.result);
       series.emplace(images.count(), request.log, request.progress);
-      file.emplace(output, correction, images.count());
+      file.emplace(output, StackFile::Layout{"undistort", format_version, "data", "counts",
+                                             images.count(), correction.shape()});
+      file->add("origin", correction.origin(), "pixel");
     }
     report.seconds["configure"] += watch.lap();
     const auto convert = [&](const RebinnedBatch& batch, std::size_t) {

@@ -6,10 +6,19 @@
 #include <limits>
 
 #include "elements.hpp"
+#include "parallel.hpp"
 #include "text.hpp"
 
 namespace beamcl {
 namespace {
+
+constexpr std::size_t piece_size = 1 << 19;
+
+void copy_on_all_cores(void* target, const void* source, std::size_t bytes) {
+  parallel_pieces(bytes, piece_size, [&](Range part) {
+    std::memcpy(static_cast<char*>(target) + part.first, static_cast<const char*>(source) + part.first, part.count);
+  });
+}
 
 std::shared_ptr<void> allocate_zeros(std::size_t bytes) {
   constexpr std::size_t large = std::size_t{4} << 20;
@@ -133,6 +142,31 @@ Array take(const Array& array, const std::vector<std::size_t>& indices) {
     std::memcpy(slice(taken, i).data(), source.data(), source.bytes());
   }
   return taken;
+}
+
+void copy_rows(const Array& source, Range rows, void* target) {
+  const std::size_t bytes = source.bytes() / source.shape()[0];
+  copy_on_all_cores(target, static_cast<const char*>(source.data()) + rows.first * bytes, rows.count * bytes);
+}
+
+void copy_rows(const void* source, Array& target, Range rows) {
+  const std::size_t bytes = target.bytes() / target.shape()[0];
+  copy_on_all_cores(static_cast<char*>(target.data()) + rows.first * bytes, source, rows.count * bytes);
+}
+
+std::optional<std::size_t> first_not_finite(const Array& array) {
+  std::vector<std::size_t> found(ceil_div(array.size(), piece_size), SIZE_MAX);
+  with_element_type(array.dtype(), [&]<class T>(T) {
+    const auto values = array.values<T>();
+    parallel_pieces(values.size(), piece_size, [&](Range part) {
+      for (std::size_t i = part.end(); i-- > part.first;) {
+        if (std::isfinite(std::real(values[i])) && std::isfinite(std::imag(values[i]))) continue;
+        found[part.first / piece_size] = i;
+      }
+    });
+  });
+  const auto first = std::ranges::find_if(found, [](std::size_t i) { return i != SIZE_MAX; });
+  return first == found.end() ? std::nullopt : std::optional(*first);
 }
 
 }  // namespace beamcl

@@ -24,6 +24,8 @@ struct Job {
 struct Provenance {
   Settings settings;
   std::vector<DeviceInfo> devices;
+  // Its ending may choose a format.
+  std::filesystem::path output;
 };
 
 // A run from files to files, for stacks that need not fit in memory.
@@ -65,7 +67,11 @@ struct FileFront {
   // These give whole files, which the caller writes.
   std::function<std::string(const Job&, const Result&, const Provenance&)> encode;
   std::function<std::string(const Job&, const Result&)> draw;
-  // If set, the command takes several inputs and calls this instead of the three above.
+  // If set, gives a part of the job that the gold code can do in reasonable time.
+  std::function<Job(Job)> sample;
+  // If set, the endings that an output may have besides those of HDF5.
+  std::optional<std::vector<std::string>> other_endings;
+  // If set, the command takes several inputs and calls this instead of load, encode and draw.
   std::function<RunReport(const Stream&)> stream;
 };
 
@@ -75,6 +81,8 @@ struct Verification {
   double tolerance = 0;
   // Overrides that keep the comparison meaningful, given the run's settings.
   std::function<Settings(const Settings&)> overrides;
+  // If set, it replaces `tolerance`: for runs that choose their own accuracy.
+  std::function<double(const Result&)> tolerance_of;
 };
 
 struct Simulator {

@@ -2,8 +2,10 @@
 #pragma once
 
 #include <algorithm>
+#include <optional>
 
 #include "beamcl/array.hpp"
+#include "partition.hpp"
 
 namespace beamcl {
 
@@ -42,5 +44,10 @@ std::vector<T> to_vector(const Array& array) {
 Array slice(const Array& array, std::size_t index);
 // A copy of array[indices].
 Array take(const Array& array, const std::vector<std::size_t>& indices);
+// Part of the first axis, out of or into an array, on all cores.
+void copy_rows(const Array& source, Range rows, void* target);
+void copy_rows(const void* source, Array& target, Range rows);
+// The flat index of a NaN or an infinity.
+std::optional<std::size_t> first_not_finite(const Array& array);
 
 }  // namespace beamcl

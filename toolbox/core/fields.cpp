@@ -1,5 +1,6 @@
 #include "fields.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 
@@ -29,6 +30,12 @@ void check_range(const Field& field, double number, const std::string& label) {
   }
 }
 
+bool leaves_unset(const Field& field, const Value& value) {
+  const auto* word = std::get_if<std::string>(&value);
+  return word && field.type == Field::Type::real &&
+         std::ranges::count(field.choices, lower_case(*word)) > 0;
+}
+
 }  // namespace
 
 Value checked_value(const Field& field, const Value& value, const std::string& label) {
@@ -45,7 +52,7 @@ Value checked_value(const Field& field, const Value& value, const std::string& l
       fail_type(field, value_text(value), label);
     for (const double number : *numbers) check_range(field, number, label);
   }
-  if (field.choices.empty()) return typed;
+  if (field.choices.empty() || field.type != Field::Type::text) return typed;
 
   const std::string& given = std::get<std::string>(typed);
   for (const std::string& choice : field.choices) {
@@ -55,6 +62,7 @@ Value checked_value(const Field& field, const Value& value, const std::string& l
 }
 
 Value parse_value(const Field& field, const std::string& text, const std::string& label) {
+  if (leaves_unset(field, text)) return text;
   if (field.type == Field::Type::text) return checked_value(field, text, label);
   if (field.type == Field::Type::numbers) {
     Numbers numbers;
@@ -68,6 +76,14 @@ Value parse_value(const Field& field, const std::string& text, const std::string
   }
   if (double real = 0; parse_number(text, real)) return checked_value(field, real, label);
   fail_type(field, text, label);
+}
+
+std::vector<std::size_t> whole_numbers(const Numbers& numbers, const std::string& label) {
+  for (const double number : numbers) {
+    if (number != std::floor(number))
+      fail<UsageError>("{}: expected whole numbers, found {}", label, number);
+  }
+  return {numbers.begin(), numbers.end()};
 }
 
 std::uint64_t parse_size(const std::string& typed, const std::string& label) {
@@ -90,14 +106,15 @@ Settings detail::resolve(const std::vector<Field>& fields, const Settings& given
   std::vector<std::string> names;
   for (const Field& field : fields) {
     names.push_back(field.name);
-    if (const auto found = given.find(field.name); found != given.end()) {
+    if (const auto found = given.find(field.name);
+        found != given.end() && !leaves_unset(field, found->second)) {
       resolved[field.name] = checked_value(field, found->second, field.name);
     } else if (field.default_value) {
       resolved[field.name] = *field.default_value;
     }
   }
   for (const auto& [name, value] : given) {
-    if (!resolved.contains(name)) {
+    if (std::ranges::count(names, name) == 0) {
       fail<UsageError>("unknown setting \"{}\"; {}", name, suggestion(name, names));
     }
   }

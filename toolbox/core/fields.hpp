@@ -12,6 +12,9 @@ Value checked_value(const Field& field, const Value& value, const std::string& l
 // Likewise, from text that a user typed.
 Value parse_value(const Field& field, const std::string& text, const std::string& label);
 
+// Throws UsageError at a fraction. The numbers are not negative.
+std::vector<std::size_t> whole_numbers(const Numbers& numbers, const std::string& label);
+
 // Bytes, from "512M", "1.5GiB" or "1000000".
 std::uint64_t parse_size(const std::string& typed, const std::string& label);
 

@@ -2,8 +2,15 @@
 #pragma once
 
 #include "beamcl/array.hpp"
+#include "partition.hpp"
 
 namespace beamcl {
+
+// The least that a store decodes at once.
+struct FrameBlock {
+  std::size_t frames = 1;
+  std::size_t rows = 1;
+};
 
 // Frames of one shape and type. Every member may be called from several threads at once.
 class FrameSource {
@@ -21,6 +28,11 @@ class FrameSource {
   virtual std::string name(std::size_t frame) const = 0;
   // Throws an Error that starts with the frame's or its file's name, if it is cut or corrupt.
   virtual void read(std::size_t frame, void* pixels) const = 0;
+
+  // These rows of these frames. By default it reads whole frames, and block() says so.
+  virtual void read_band(Range frames, Range rows, void* pixels) const;
+  virtual FrameBlock block() const { return {1, shape()[0]}; }
+  std::size_t row_bytes() const;
 
   // The whole stack, if it is in memory.
   virtual const Array* array() const { return nullptr; }
@@ -45,6 +57,8 @@ class ArrayFrames : public FrameSource {
   DType dtype() const override { return stack_.dtype(); }
   std::string name(std::size_t frame) const override { return "frame " + std::to_string(frame); }
   void read(std::size_t frame, void* pixels) const override;
+  void read_band(Range frames, Range rows, void* pixels) const override;
+  FrameBlock block() const override { return {}; }
   const Array* array() const override { return &stack_; }
 
  private:
@@ -52,5 +66,7 @@ class ArrayFrames : public FrameSource {
 };
 
 Array read_frame(const FrameSource& source, std::size_t frame);
+// read_band() on all cores.
+void read_bands(const FrameSource& source, Range frames, Range rows, void* pixels);
 
 }  // namespace beamcl

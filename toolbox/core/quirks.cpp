@@ -34,6 +34,10 @@ void require_unforked() {
       "with spawn, as in multiprocessing.get_context(\"spawn\")");
 }
 
+bool understates_group_sizes(const DeviceInfo& device) {
+  return device.platform == "NVIDIA CUDA";
+}
+
 SourceMark::SourceMark(const DeviceInfo& device) {
   if (device.platform != "Portable Computing Language") return;
   const std::lock_guard lock(marks_mutex);

@@ -1,7 +1,6 @@
 #include "plain_files.hpp"
 
 #include "elements.hpp"
-#include "fields.hpp"
 #include "figure.hpp"
 #include "job_files.hpp"
 #include "nexus.hpp"
@@ -58,15 +57,7 @@ FileFront plain_files(const PluginDescription& plugin) {
   return {.input_name = "INPUT",
           .input_help = plugin.inputs[0].help + formats,
           .fields = fields,
-          .load =
-              [first = plugin.inputs[0].name, fields](const std::string& input,
-                                                      const Settings& options, const Log&) {
-                Settings sources = resolve(fields, options);
-                sources[first] = input;
-                Job job;
-                read_input_files(sources, job);
-                return job;
-              },
+          .load = load_arrays(plugin.inputs[0].name, fields),
           .encode =
               [plugin](const Job&, const Result& result, const Provenance& provenance) {
                 return encode(plugin, result, provenance);

@@ -1,5 +1,6 @@
 #include "bitshuffle_filter.hpp"
 
+#include <algorithm>
 #include <cstring>
 
 #include "hdf5_handle.hpp"

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "elements.hpp"
+#include "npy.hpp"
 #include "text.hpp"
 
 namespace beamcl {
@@ -81,13 +82,8 @@ class NpyWriter : public PlainFrameWriter {
 
   // Of one length whatever the count.
   std::string file_header() const {
-    constexpr std::size_t text_bytes = 118;
     const bool is_image = expected_ == 1 && count_ == 1;
-    std::string text =
-        fmt::format("{{'descr': '<f4', 'fortran_order': False, 'shape': {}}}",
-                    shape_text(is_image ? Shape{rows_, columns_} : Shape{count_, rows_, columns_}));
-    text.resize(text_bytes - 1, ' ');
-    return "\x93NUMPY" + little_endian(1, 2) + little_endian(text_bytes, 2) + text + '\n';
+    return npy_header(DType::float32, is_image ? Shape{rows_, columns_} : Shape{count_, rows_, columns_});
   }
 };
 

@@ -93,21 +93,45 @@ class FrameReader {
     }
     if (storage_ == Storage::other || storage_ == Storage::contiguous ||
         !read_chunk(frame, {static_cast<std::byte*>(pixels), bytes_})) {
-      read_through_library(frame, pixels);
+      read_through_library({frame, 1}, {0, height()}, pixels);
     }
   }
 
-  void require_written(std::size_t frame) const {
+  // None where frames are unpacked whole, and outside the library.
+  std::optional<FrameBlock> block() const {
+    if (storage_ == Storage::plain_chunk || chunk_lengths_.empty()) return FrameBlock{};
+    if (storage_ != Storage::other) return std::nullopt;
+    return FrameBlock{rank() == 3 ? chunk_lengths_[0] : 1, chunk_lengths_[rank() - 2]};
+  }
+
+  // Up to block().frames frames.
+  void read_band(Range frames, Range rows, void* pixels) const {
+    std::optional<std::size_t> address;
+    if (storage_ == Storage::contiguous && !never_written_)
+      address = address_ + frames.first * bytes_;
+    if (storage_ == Storage::plain_chunk) {
+      if (const Chunk chunk = find_chunk(frames.first); chunk.bytes == bytes_)
+        address = chunk.address;
+    }
+    if (!address) return read_through_library(frames, rows, pixels);
+    const std::size_t row_bytes = bytes_ / height();
+    raw_.read(*address + rows.first * row_bytes, rows.count * row_bytes, pixels);
+  }
+
+  void require_written(std::size_t frame) const { require_rows_written(frame, {0, height()}); }
+
+  void require_rows_written(std::size_t frame, Range rows) const {
     require_whole_file();
     if (never_written_) fail<FileError>("{}: was never written", name());
     if (chunk_lengths_.empty()) return;
     const auto dataset = open();
     const Hdf5Lock lock;
     Lengths corner = start_of(frame);
-    for (int axis = 0; axis < rank(); ++axis) corner[axis] -= corner[axis] % chunk_lengths_[axis];
     const int down = rank() - 2;
     const int across = rank() - 1;
-    for (; corner[down] < lengths_[down]; corner[down] += chunk_lengths_[down]) {
+    corner[down] = rows.first;
+    for (int axis = 0; axis < rank(); ++axis) corner[axis] -= corner[axis] % chunk_lengths_[axis];
+    for (; corner[down] < rows.end(); corner[down] += chunk_lengths_[down]) {
       for (corner[across] = 0; corner[across] < lengths_[across];
            corner[across] += chunk_lengths_[across]) {
         stored_bytes(*dataset, corner);
@@ -139,6 +163,7 @@ class FrameReader {
 
  private:
   std::string name() const { return file_ + "::" + path_; }
+  std::size_t height() const { return lengths_[rank() - 2]; }
   int rank() const { return static_cast<int>(lengths_.size()); }
 
   // The library would read what is lost as zeros.
@@ -280,16 +305,23 @@ class FrameReader {
     return true;
   }
 
-  void read_through_library(std::size_t frame, void* pixels) const {
-    require_written(frame);
+  // The frames lie in two layers of chunks at most.
+  void read_through_library(Range frames, Range rows, void* pixels) const {
+    require_rows_written(frames.first, rows);
+    if (frames.count > 1) require_rows_written(frames.end() - 1, rows);
+    Lengths start = start_of(frames.first);
+    Lengths counts = frame_lengths_;
+    if (rank() == 3) counts[0] = frames.count;
+    start[rank() - 2] = rows.first;
+    counts[rank() - 2] = rows.count;
     const auto dataset = open();
     const Hdf5Lock lock;
     const std::string failure = name() + ": cannot read; the file may be damaged";
     const Hdf5Handle space(H5Dget_space(dataset->handle->get()), failure);
-    check_hdf5(H5Sselect_hyperslab(space.get(), H5S_SELECT_SET, start_of(frame).data(), nullptr,
-                                   frame_lengths_.data(), nullptr),
+    check_hdf5(H5Sselect_hyperslab(space.get(), H5S_SELECT_SET, start.data(), nullptr,
+                                   counts.data(), nullptr),
                failure);
-    const Hdf5Handle memory(H5Screate_simple(rank(), frame_lengths_.data(), nullptr), failure);
+    const Hdf5Handle memory(H5Screate_simple(rank(), counts.data(), nullptr), failure);
     const Hdf5Handle type = memory_type(dtype_);
     prepare_filters(dataset->handle->get());
     check_hdf5(
@@ -332,6 +364,10 @@ DatasetFrames stored_frames(const Dataset& dataset, FileSet& linked) {
   frames.packed_bytes = std::bind_front(&FrameReader::packed_bytes, reader);
   frames.read_packed = std::bind_front(&FrameReader::read_packed, reader);
   frames.require_written = std::bind_front(&FrameReader::require_written, reader);
+  if (const auto block = reader->block()) {
+    frames.block = *block;
+    frames.read_band = std::bind_front(&FrameReader::read_band, reader);
+  }
   return frames;
 }
 

@@ -158,6 +158,19 @@ class VirtualReader {
     require_written(frame);
     library_.read(frame, pixels);
   }
+  // None unless every frame is a source's own, and its rows can be read alone.
+  std::optional<FrameBlock> block() const {
+    FrameBlock largest;
+    for (const Piece& piece : pieces_) {
+      if (!piece.is_same || !piece.source->frames.read_band) return std::nullopt;
+      largest.rows = std::max(largest.rows, piece.source->frames.block.rows);
+    }
+    return largest;
+  }
+  void read_band(Range frame, Range rows, void* pixels) const {
+    const Piece& top = pieces_of(frame.first).back();
+    top.source->frames.read_band({top.source_frame, 1}, rows, pixels);
+  }
   std::size_t packed_bytes(std::size_t frame) const {
     const Piece& top = pieces_of(frame).back();
     return top.is_same ? top.source->frames.packed_bytes(top.source_frame) : 0;
@@ -244,6 +257,10 @@ DatasetFrames dataset_frames(const Dataset& dataset, FileSet& linked, int depth)
   frames.packed_bytes = std::bind_front(&VirtualReader::packed_bytes, reader);
   frames.read_packed = std::bind_front(&VirtualReader::read_packed, reader);
   frames.require_written = std::bind_front(&VirtualReader::require_written, reader);
+  const auto block = reader->block();
+  frames.block = block.value_or(FrameBlock{});
+  frames.read_band = nullptr;
+  if (block) frames.read_band = std::bind_front(&VirtualReader::read_band, reader);
   return frames;
 }
 

@@ -149,6 +149,8 @@ class Run : public FrameSource {
   void add(Part part) {
     part.first = count_;
     count_ += part.stack.count;
+    block_.frames = std::max(block_.frames, part.stack.block.frames);
+    block_.rows = std::max(block_.rows, part.stack.read_band ? part.stack.block.rows : shape_[0]);
     parts_.push_back(std::move(part));
   }
 
@@ -163,6 +165,25 @@ class Run : public FrameSource {
   }
   void read(std::size_t frame, void* pixels) const override {
     with_name(frame, [&](const ImageStack& stack, std::size_t own) { stack.read(own, pixels); });
+  }
+  FrameBlock block() const override { return block_; }
+  void read_band(Range frames, Range rows, void* pixels) const override {
+    for (std::size_t frame = frames.first; frame < frames.end();) {
+      const Part& part = part_of(frame);
+      // Singly where that costs no more, so that an error names the right frame.
+      const std::size_t count = std::min(
+          {frames.end() - frame, part.first + part.stack.count - frame, part.stack.block.frames});
+      char* const target =
+          static_cast<char*>(pixels) + (frame - frames.first) * rows.count * row_bytes();
+      if (part.stack.read_band) {
+        with_name(frame, [&](const ImageStack& stack, std::size_t own) {
+          stack.read_band({own, count}, rows, target);
+        });
+      } else {
+        FrameSource::read_band({frame, count}, rows, target);
+      }
+      frame += count;
+    }
   }
   std::size_t packed_bytes(std::size_t frame) const override {
     try {
@@ -206,6 +227,7 @@ class Run : public FrameSource {
   Shape shape_;
   DType dtype_;
   std::size_t count_ = 0;
+  FrameBlock block_;
   std::vector<Part> parts_;
 };
 

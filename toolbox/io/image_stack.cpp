@@ -31,6 +31,20 @@ ImageStack bad_stack(const std::string& message, std::size_t count) {
   return {.count = count, .read = [message](std::size_t, void*) { throw FileError(message); }};
 }
 
+decltype(ImageStack::read_band) plain_bands(const ImageStack& stack, const InputFile& file,
+                                            std::size_t offset, bool swapped) {
+  if (file.is_gzip()) return {};
+  const std::size_t row_bytes = stack.frame_bytes() / stack.shape[0];
+  return [=, height = stack.shape[0], dtype = stack.dtype](Range frames, Range rows, void* pixels) {
+    const std::size_t bytes = rows.count * row_bytes;
+    for (std::size_t i = 0; i < frames.count; ++i) {
+      file.read(offset + ((frames.first + i) * height + rows.first) * row_bytes, bytes,
+                static_cast<char*>(pixels) + i * bytes);
+    }
+    if (swapped) swap_bytes(pixels, frames.count * bytes, dtype);
+  };
+}
+
 void add_plain_frames(ImageStacks& stacks, ImageStack stack, const InputFile& file,
                       std::size_t offset, bool swapped) {
   const std::size_t bytes = stack.frame_bytes();
@@ -40,6 +54,7 @@ void add_plain_frames(ImageStacks& stacks, ImageStack stack, const InputFile& fi
     file.read(offset + frame * bytes, bytes, pixels);
     if (swapped) swap_bytes(pixels, bytes, dtype);
   };
+  stack.read_band = plain_bands(stack, file, offset, swapped);
   if (stack.count > 0) stacks.push_back(stack);
   if (stack.count == claimed) return;
   stacks.push_back(bad_stack(fmt::format("{}: the file is cut short: {} of {} bytes", file.name(),

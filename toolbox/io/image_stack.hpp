@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "beamcl/array.hpp"
+#include "frame_source.hpp"
 #include "input_file.hpp"
 
 namespace beamcl {
@@ -18,6 +18,9 @@ struct ImageStack {
   // Both may be empty, and both may throw.
   std::function<std::size_t(std::size_t)> packed_bytes;
   std::function<void(std::size_t, std::span<std::byte>, std::span<std::uint32_t>)> read_packed;
+  // Empty where rows cannot be read alone.
+  std::function<void(Range, Range, void*)> read_band;
+  FrameBlock block;
 
   std::size_t frame_bytes() const;
 };
@@ -28,6 +31,9 @@ using ImageStacks = std::vector<ImageStack>;
 ImageStack make_stack(const std::string& name, std::size_t count, Shape shape, DType dtype);
 // Frames whose read() throws FileError.
 ImageStack bad_stack(const std::string& message, std::size_t count = 1);
+// A read_band for plain frames one after another.
+decltype(ImageStack::read_band) plain_bands(const ImageStack& stack, const InputFile& file,
+                                            std::size_t offset, bool swapped);
 // Plain frames one after another. If the file stops among them, the cut one is the last, and bad.
 void add_plain_frames(ImageStacks& stacks, ImageStack stack, const InputFile& file,
                       std::size_t offset, bool swapped);

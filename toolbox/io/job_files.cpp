@@ -1,6 +1,7 @@
 #include "job_files.hpp"
 
 #include "array_file.hpp"
+#include "fields.hpp"
 #include "spline_file.hpp"
 #include "text_file.hpp"
 
@@ -35,6 +36,16 @@ void read_input_files(const Settings& options, Job& job) {
     job.inputs[name] = read.array;
     job.sources.insert(job.sources.end(), read.files.begin(), read.files.end());
   }
+}
+
+decltype(FileFront::load) load_arrays(const std::string& first, const std::vector<Field>& fields) {
+  return [=](const std::string& input, const Settings& options, const Log&) {
+    Settings sources = resolve(fields, options);
+    sources[first] = input;
+    Job job;
+    read_input_files(sources, job);
+    return job;
+  };
 }
 
 }  // namespace beamcl

@@ -7,6 +7,7 @@
 #include "elements.hpp"
 #include "image_formats.hpp"
 #include "kept_open.hpp"
+#include "partition.hpp"
 #include "text.hpp"
 
 namespace beamcl {
@@ -101,6 +102,23 @@ Array read_values(const InputFile& file, const Header& header) {
 
 Array read_npy(const InputFile& file) {
   return read_values(file, read_header(file));
+}
+
+std::string npy_header(DType dtype, const Shape& shape) {
+  const char kind = dtype_name(dtype)[0];
+  std::string lengths;
+  for (const std::size_t length : shape) lengths += fmt::format("{},", length);
+  std::string text = fmt::format("{{'descr': '<{}{}', 'fortran_order': False, 'shape': ({})}}", kind,
+                                 element_bytes(dtype), lengths);
+  constexpr std::size_t preamble = 10;
+  text.resize(round_up(preamble + text.size() + 1, 128) - preamble - 1, ' ');
+  const std::size_t length = text.size() + 1;
+  return std::string(magic) + '\1' + '\0' + static_cast<char>(length % 256) +
+         static_cast<char>(length / 256) + text + '\n';
+}
+
+std::string encode_npy(const Array& array) {
+  return npy_header(array.dtype(), array.shape()).append(static_cast<const char*>(array.data()), array.bytes());
 }
 
 void add_npy_frames(ImageStacks& stacks, const InputFile& file) {

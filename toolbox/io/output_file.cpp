@@ -121,6 +121,20 @@ void Draft::reserve(std::size_t offset, std::size_t bytes) const {
   if (error != EINVAL && error != EOPNOTSUPP) check(error);
 }
 
+void Draft::require_room(std::uint64_t bytes) const {
+  std::error_code unknown;
+  const fs::space_info space = fs::space(path_, unknown);
+  if (unknown || space.capacity == 0 || space.free >= bytes) return;
+  fail<FileError>("{}: it takes {}, and the disk has {} free", failure(), size_text(bytes),
+                  size_text(space.free));
+}
+
+void Draft::start_flush() const {
+#ifdef SYNC_FILE_RANGE_WRITE
+  sync_file_range(descriptor_, 0, 0, SYNC_FILE_RANGE_WRITE);
+#endif
+}
+
 void Draft::publish() {
   if (fsync(descriptor_) != 0 && errno != EINVAL) check(errno);
   if (close(std::exchange(descriptor_, -1)) != 0) check(errno);

@@ -44,6 +44,10 @@ class Draft {
   void overwrite(std::size_t offset, std::string_view bytes);
   // Claims disk space, and grows the file if it is shorter, for a library that writes by path().
   void reserve(std::size_t offset, std::size_t bytes) const;
+  // Fails now, before any work, if the disk has less room.
+  void require_room(std::uint64_t bytes) const;
+  // Starts the disk on what is written so far, which leaves less for publish() to wait for.
+  void start_flush() const;
   // Flushes to the disk and takes the output's name.
   void publish();
 

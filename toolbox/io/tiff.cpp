@@ -157,6 +157,18 @@ std::size_t imagej_frames(const Tiff& tiff) {
   return header.has("images") ? header.number("images") : 1;
 }
 
+// Whether an uncompressed page lies in the file as it does in memory.
+bool is_in_one_piece(const Tiff& tiff, const ImageStack& page) {
+  if (TIFFIsTiled(tiff.get()) || tiff.field<std::uint16_t>(TIFFTAG_FILLORDER, 1) != 1) return false;
+  const std::uint64_t first = TIFFGetStrileOffset(tiff.get(), 0);
+  std::uint64_t end = first;
+  for (std::uint32_t strip = 0; strip < TIFFNumberOfStrips(tiff.get()); ++strip) {
+    if (TIFFGetStrileOffset(tiff.get(), strip) != end) return false;
+    end += TIFFGetStrileByteCount(tiff.get(), strip);
+  }
+  return first != 0 && end - first == page.frame_bytes();
+}
+
 void add_page(ImageStacks& stacks, const InputFile& file, const Tiff& tiff) {
   const ImageStack page = describe_page(tiff);
   const bool plain = tiff.field<std::uint16_t>(TIFFTAG_COMPRESSION, 1) == COMPRESSION_NONE &&
@@ -177,6 +189,9 @@ void add_page(ImageStacks& stacks, const InputFile& file, const Tiff& tiff) {
     own.require(now.shape == page.shape && now.dtype == page.dtype);
     read_page(own, page, static_cast<std::uint8_t*>(pixels));
   };
+  if (!plain || !is_in_one_piece(tiff, page)) return;
+  stacks.back().read_band =
+      plain_bands(page, file, TIFFGetStrileOffset(tiff.get(), 0), TIFFIsByteSwapped(tiff.get()));
 }
 
 }  // namespace

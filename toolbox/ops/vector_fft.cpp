@@ -23,7 +23,7 @@ std::string VectorFft::source(const std::string& name) const {
   std::string roots;
   for (std::size_t k = 0; k < length_; ++k) {
     const Complex root = unit_root(k, length_);
-    roots += fmt::format("{:.9e}f, {:.9e}f,\n", root.real(), root.imag());
+    roots += fmt::format("LITERAL({:.16e}), LITERAL({:.16e}),\n", root.real(), root.imag());
   }
   std::string forward;
   std::string inverse;
@@ -38,7 +38,7 @@ std::string VectorFft::source(const std::string& name) const {
     block /= radix;
   }
   return fmt::format(
-      "constant float {0}_roots[] = {{\n{1}}};\n"
+      "constant Scalar {0}_roots[] = {{\n{1}}};\n"
       "void {0}_forward(global Complex* line) {{\n{2}}}\n"
       "void {0}_inverse(global Complex* line) {{\n{3}}}\n",
       name, roots, forward, inverse);

@@ -19,6 +19,8 @@ class Field(NamedTuple):
 
     @property
     def type_name(self) -> str:
+        if self.choices and self.type_index == 2:
+            return "float | str"
         return ("bool", "int", "float", "str", "Sequence[float]")[self.type_index]
 
 

@@ -19,6 +19,15 @@ __all__ = [
     "Undistort",
     "UndistortResult",
     "undistort",
+    "Nufft",
+    "NufftResult",
+    "nufft",
+    "Tomo",
+    "TomoResult",
+    "tomo",
+    "Radon",
+    "RadonResult",
+    "radon",
 ]
 
 
@@ -884,6 +893,723 @@ def undistort(
             "delta_dummy": delta_dummy,
             "keep_negative": keep_negative,
             "empty": empty,
+        },
+        progress,
+    )
+
+
+class NufftResult(Result):
+    """What nufft gives.
+
+    Attributes
+    ----------
+    transformed
+        Type 1: (..., modes along each axis). Type 2: (..., points).
+    """
+
+    transformed: NDArray[Any]
+
+
+class Nufft(Lifecycle):
+    """Fourier transforms between scattered points and a grid of modes, many times over. A
+    context manager."""
+
+    _name = "nufft"
+
+    @suggests_keywords
+    def configure(
+        self,
+        data: ArrayLike,
+        points: ArrayLike,
+        *,
+        type: int = 1,
+        shape: Sequence[float] | None = None,
+        tolerance: float | None = None,
+        sign: str = "usual",
+        precision: str = "auto",
+        fft_order: bool = False,
+        equal_tiles: bool = False,
+    ) -> None:
+        """Validates, compiles and allocates. Of what `execute` takes, it reads only the form.
+
+        Parameters
+        ----------
+        data
+            Type 1: (..., points). Type 2: (..., modes along each axis). Leading axes are a
+            batch.
+        points
+            (count, axes) in radians, with 1 to 3 axes.
+        type
+            1 goes from points to modes, and 2 back.
+        shape
+            The number of modes along each axis; type 1 needs it.
+        tolerance
+            The error allowed, relative to the result's norm; by default 1e-5 in single
+            precision and 1e-9 in double.
+        sign
+            Of the exponent; usually plus for type 1 and minus for type 2 (usual, plus, minus).
+        precision
+            Of the work and the result; auto follows the data (auto, single, double).
+        fft_order
+            Order the modes from 0, as an FFT does.
+        equal_tiles
+            Do not balance the load; for comparisons.
+        """
+        self._configure(
+            {
+                "data": data,
+                "points": points,
+                "type": type,
+                "shape": shape,
+                "tolerance": tolerance,
+                "sign": sign,
+                "precision": precision,
+                "fft_order": fft_order,
+                "equal_tiles": equal_tiles,
+            }
+        )
+
+    @suggests_keywords
+    def execute(
+        self,
+        data: ArrayLike,
+        *,
+        progress: ProgressCallback | None = None,
+    ) -> NufftResult:
+        """Runs from the start, on data of the configured shape and type.
+
+        Parameters
+        ----------
+        data
+            Type 1: (..., points). Type 2: (..., modes along each axis). Leading axes are a
+            batch.
+        progress
+            Called with a Progress as the run goes on; it may return False to stop.
+        """
+        return self._execute(
+            NufftResult,
+            {
+                "data": data,
+            },
+            progress,
+        )
+
+
+@suggests_keywords
+def nufft(
+    data: ArrayLike,
+    points: ArrayLike,
+    *,
+    type: int = 1,
+    shape: Sequence[float] | None = None,
+    tolerance: float | None = None,
+    sign: str = "usual",
+    precision: str = "auto",
+    fft_order: bool = False,
+    equal_tiles: bool = False,
+    progress: ProgressCallback | None = None,
+    device: DeviceChoice = None,
+    device_memory: int | str | None = None,
+    profile: bool = False,
+) -> NufftResult:
+    """Fourier transforms between scattered points and a grid of modes.
+
+    Parameters
+    ----------
+    data
+        Type 1: (..., points). Type 2: (..., modes along each axis). Leading axes are a
+        batch.
+    points
+        (count, axes) in radians, with 1 to 3 axes.
+    type
+        1 goes from points to modes, and 2 back.
+    shape
+        The number of modes along each axis; type 1 needs it.
+    tolerance
+        The error allowed, relative to the result's norm; by default 1e-5 in single
+        precision and 1e-9 in double.
+    sign
+        Of the exponent; usually plus for type 1 and minus for type 2 (usual, plus, minus).
+    precision
+        Of the work and the result; auto follows the data (auto, single, double).
+    fft_order
+        Order the modes from 0, as an FFT does.
+    equal_tiles
+        Do not balance the load; for comparisons.
+    progress
+        Called with a Progress as the run goes on; it may return False to stop.
+    device
+        Such as "gpu", "cpu" or "0.1"; see `init`.
+    device_memory
+        The most to use on each device.
+    profile
+        Time each kernel.
+    """
+    _handle = Nufft(device=device, device_memory=device_memory, profile=profile)
+    return _handle._run_once(
+        NufftResult,
+        {
+            "data": data,
+            "points": points,
+            "type": type,
+            "shape": shape,
+            "tolerance": tolerance,
+            "sign": sign,
+            "precision": precision,
+            "fft_order": fft_order,
+            "equal_tiles": equal_tiles,
+        },
+        progress,
+    )
+
+
+class TomoResult(Result):
+    """What tomo gives.
+
+    Attributes
+    ----------
+    volume
+        (rows, size, size): attenuation per pixel, with the axis in each slice's middle.
+    sinograms
+        In its place if asked for: line integrals, (rows, angles, columns).
+    transmission
+        Likewise: (projections - dark) / (flat - dark), (rows, angles, columns).
+    """
+
+    volume: NDArray[Any]
+    sinograms: NDArray[Any]
+    transmission: NDArray[Any]
+
+
+class Tomo(Lifecycle):
+    """Parallel-beam tomography, from raw projections to a volume, many times over. A context
+    manager."""
+
+    _name = "tomo"
+
+    @suggests_keywords
+    def configure(
+        self,
+        projections: ArrayLike,
+        angles: ArrayLike,
+        *,
+        flats: ArrayLike | None = None,
+        darks: ArrayLike | None = None,
+        second_projections: ArrayLike | None = None,
+        second_flats: ArrayLike | None = None,
+        second_darks: ArrayLike | None = None,
+        method: str = "fourier",
+        center: float | str | None = None,
+        center_slope: float = 0.0,
+        rows: Sequence[float] | None = None,
+        size: int = 0,
+        filter: str = "ramp",
+        padding: str = "zero",
+        half_acquisition: bool = False,
+        circle: bool = False,
+        tolerance: float = 0.001,
+        radians: bool = False,
+        sinogram_order: bool = False,
+        line_integrals: bool = False,
+        paganin: float | None = None,
+        energy: float | None = None,
+        distance: float | None = None,
+        pixel_size: float | None = None,
+        magnification: float = 1.0,
+        second_distance: float | None = None,
+        tie_period: float | None = None,
+        rings: str = "none",
+        ring_size: int = 21,
+        ring_wide_size: int = 51,
+        ring_snr: float = 3.0,
+        ring_levels: int = 5,
+        ring_sigma: float = 2.0,
+        ring_alpha: float = 0.01,
+        stop_at: str = "volume",
+        chunk: int = 0,
+        scratch: str | None = None,
+    ) -> None:
+        """Validates, compiles and allocates. Of what `execute` takes, it reads only the form.
+
+        Parameters
+        ----------
+        projections
+            (angles, rows, columns), or one sinogram.
+        angles
+            One for each projection, in degrees.
+        flats
+            Frames without the sample.
+        darks
+            Frames without the beam.
+        second_projections
+            The same views at another distance, for the transport-of-intensity phase.
+        second_flats
+            Their flats.
+        second_darks
+            Their darks.
+        method
+            Gridding, or filtered back-projection (fourier, fbp).
+        center
+            The axis's column in the middle row, with pixel centres at whole numbers; found if
+            not given [pixels] (auto).
+        center_slope
+            How far the axis moves from one row to the next [pixels].
+        rows
+            The first row, and the one after the last.
+        size
+            The side of a slice; 0 for the width that the scan covers [pixels].
+        filter
+            The ramp's window (ramp, shepp-logan, cosine, hann, hamming, parzen).
+        padding
+            Beyond the detector; edge suits a sample that is wider (zero, edge).
+        half_acquisition
+            A full turn with the axis near one side.
+        circle
+            Zero what lies outside each slice's inscribed circle.
+        tolerance
+            The relative error of gridding.
+        radians
+            The angles are in radians, not degrees.
+        sinogram_order
+            The projections are (rows, angles, columns).
+        line_integrals
+            The projections are line integrals already: take no logarithm.
+        paganin
+            Retrieve the phase by Paganin's filter, for this delta / beta.
+        energy
+            The photon energy, in place of the scan's [keV].
+        distance
+            From sample to detector, in place of the scan's [m].
+        pixel_size
+            On the detector, in place of the scan's [m].
+        magnification
+            Of a cone beam; it divides the pixel size and the distances.
+        second_distance
+            That of the second scan, in place of its own [m].
+        tie_period
+            With a second scan, damp longer periods than this, which noise fills [pixels].
+        rings
+            Remove rings; vo takes dead and wide stripes out before sorting (none, sorting, vo,
+            wavelet, titarenko).
+        ring_size
+            sorting, vo: the median's width, odd [pixels].
+        ring_wide_size
+            vo: that for dead and wide stripes, odd [pixels].
+        ring_snr
+            vo: how far such a stripe must stand out.
+        ring_levels
+            wavelet: the levels; each doubles the widest stripe.
+        ring_sigma
+            wavelet: the harmonics that are damped along the angles.
+        ring_alpha
+            titarenko: removes stripes up to 1 / sqrt(alpha) pixels wide.
+        stop_at
+            The result: slices, the sinograms that make them, or the flat-corrected data
+            (volume, sinograms, transmission).
+        chunk
+            The rows that go to a device at once; 0 chooses.
+        scratch
+            Keep the projections between two passes in this folder, not in memory.
+        """
+        self._configure(
+            {
+                "projections": projections,
+                "angles": angles,
+                "flats": flats,
+                "darks": darks,
+                "second_projections": second_projections,
+                "second_flats": second_flats,
+                "second_darks": second_darks,
+                "method": method,
+                "center": center,
+                "center_slope": center_slope,
+                "rows": rows,
+                "size": size,
+                "filter": filter,
+                "padding": padding,
+                "half_acquisition": half_acquisition,
+                "circle": circle,
+                "tolerance": tolerance,
+                "radians": radians,
+                "sinogram_order": sinogram_order,
+                "line_integrals": line_integrals,
+                "paganin": paganin,
+                "energy": energy,
+                "distance": distance,
+                "pixel_size": pixel_size,
+                "magnification": magnification,
+                "second_distance": second_distance,
+                "tie_period": tie_period,
+                "rings": rings,
+                "ring_size": ring_size,
+                "ring_wide_size": ring_wide_size,
+                "ring_snr": ring_snr,
+                "ring_levels": ring_levels,
+                "ring_sigma": ring_sigma,
+                "ring_alpha": ring_alpha,
+                "stop_at": stop_at,
+                "chunk": chunk,
+                "scratch": scratch,
+            }
+        )
+
+    @suggests_keywords
+    def execute(
+        self,
+        projections: ArrayLike,
+        *,
+        flats: ArrayLike | None = None,
+        darks: ArrayLike | None = None,
+        second_projections: ArrayLike | None = None,
+        second_flats: ArrayLike | None = None,
+        second_darks: ArrayLike | None = None,
+        progress: ProgressCallback | None = None,
+    ) -> TomoResult:
+        """Runs from the start, on data of the configured shape and type.
+
+        Parameters
+        ----------
+        projections
+            (angles, rows, columns), or one sinogram.
+        flats
+            Frames without the sample.
+        darks
+            Frames without the beam.
+        second_projections
+            The same views at another distance, for the transport-of-intensity phase.
+        second_flats
+            Their flats.
+        second_darks
+            Their darks.
+        progress
+            Called with a Progress as the run goes on; it may return False to stop.
+        """
+        return self._execute(
+            TomoResult,
+            {
+                "projections": projections,
+                "flats": flats,
+                "darks": darks,
+                "second_projections": second_projections,
+                "second_flats": second_flats,
+                "second_darks": second_darks,
+            },
+            progress,
+        )
+
+
+@suggests_keywords
+def tomo(
+    projections: ArrayLike,
+    angles: ArrayLike,
+    *,
+    flats: ArrayLike | None = None,
+    darks: ArrayLike | None = None,
+    second_projections: ArrayLike | None = None,
+    second_flats: ArrayLike | None = None,
+    second_darks: ArrayLike | None = None,
+    method: str = "fourier",
+    center: float | str | None = None,
+    center_slope: float = 0.0,
+    rows: Sequence[float] | None = None,
+    size: int = 0,
+    filter: str = "ramp",
+    padding: str = "zero",
+    half_acquisition: bool = False,
+    circle: bool = False,
+    tolerance: float = 0.001,
+    radians: bool = False,
+    sinogram_order: bool = False,
+    line_integrals: bool = False,
+    paganin: float | None = None,
+    energy: float | None = None,
+    distance: float | None = None,
+    pixel_size: float | None = None,
+    magnification: float = 1.0,
+    second_distance: float | None = None,
+    tie_period: float | None = None,
+    rings: str = "none",
+    ring_size: int = 21,
+    ring_wide_size: int = 51,
+    ring_snr: float = 3.0,
+    ring_levels: int = 5,
+    ring_sigma: float = 2.0,
+    ring_alpha: float = 0.01,
+    stop_at: str = "volume",
+    chunk: int = 0,
+    scratch: str | None = None,
+    progress: ProgressCallback | None = None,
+    device: DeviceChoice = None,
+    device_memory: int | str | None = None,
+    profile: bool = False,
+) -> TomoResult:
+    """Parallel-beam tomography, from raw projections to a volume.
+
+    Parameters
+    ----------
+    projections
+        (angles, rows, columns), or one sinogram.
+    angles
+        One for each projection, in degrees.
+    flats
+        Frames without the sample.
+    darks
+        Frames without the beam.
+    second_projections
+        The same views at another distance, for the transport-of-intensity phase.
+    second_flats
+        Their flats.
+    second_darks
+        Their darks.
+    method
+        Gridding, or filtered back-projection (fourier, fbp).
+    center
+        The axis's column in the middle row, with pixel centres at whole numbers; found if
+        not given [pixels] (auto).
+    center_slope
+        How far the axis moves from one row to the next [pixels].
+    rows
+        The first row, and the one after the last.
+    size
+        The side of a slice; 0 for the width that the scan covers [pixels].
+    filter
+        The ramp's window (ramp, shepp-logan, cosine, hann, hamming, parzen).
+    padding
+        Beyond the detector; edge suits a sample that is wider (zero, edge).
+    half_acquisition
+        A full turn with the axis near one side.
+    circle
+        Zero what lies outside each slice's inscribed circle.
+    tolerance
+        The relative error of gridding.
+    radians
+        The angles are in radians, not degrees.
+    sinogram_order
+        The projections are (rows, angles, columns).
+    line_integrals
+        The projections are line integrals already: take no logarithm.
+    paganin
+        Retrieve the phase by Paganin's filter, for this delta / beta.
+    energy
+        The photon energy, in place of the scan's [keV].
+    distance
+        From sample to detector, in place of the scan's [m].
+    pixel_size
+        On the detector, in place of the scan's [m].
+    magnification
+        Of a cone beam; it divides the pixel size and the distances.
+    second_distance
+        That of the second scan, in place of its own [m].
+    tie_period
+        With a second scan, damp longer periods than this, which noise fills [pixels].
+    rings
+        Remove rings; vo takes dead and wide stripes out before sorting (none, sorting, vo,
+        wavelet, titarenko).
+    ring_size
+        sorting, vo: the median's width, odd [pixels].
+    ring_wide_size
+        vo: that for dead and wide stripes, odd [pixels].
+    ring_snr
+        vo: how far such a stripe must stand out.
+    ring_levels
+        wavelet: the levels; each doubles the widest stripe.
+    ring_sigma
+        wavelet: the harmonics that are damped along the angles.
+    ring_alpha
+        titarenko: removes stripes up to 1 / sqrt(alpha) pixels wide.
+    stop_at
+        The result: slices, the sinograms that make them, or the flat-corrected data
+        (volume, sinograms, transmission).
+    chunk
+        The rows that go to a device at once; 0 chooses.
+    scratch
+        Keep the projections between two passes in this folder, not in memory.
+    progress
+        Called with a Progress as the run goes on; it may return False to stop.
+    device
+        Such as "gpu", "cpu" or "0.1"; see `init`.
+    device_memory
+        The most to use on each device.
+    profile
+        Time each kernel.
+    """
+    _handle = Tomo(device=device, device_memory=device_memory, profile=profile)
+    return _handle._run_once(
+        TomoResult,
+        {
+            "projections": projections,
+            "angles": angles,
+            "flats": flats,
+            "darks": darks,
+            "second_projections": second_projections,
+            "second_flats": second_flats,
+            "second_darks": second_darks,
+            "method": method,
+            "center": center,
+            "center_slope": center_slope,
+            "rows": rows,
+            "size": size,
+            "filter": filter,
+            "padding": padding,
+            "half_acquisition": half_acquisition,
+            "circle": circle,
+            "tolerance": tolerance,
+            "radians": radians,
+            "sinogram_order": sinogram_order,
+            "line_integrals": line_integrals,
+            "paganin": paganin,
+            "energy": energy,
+            "distance": distance,
+            "pixel_size": pixel_size,
+            "magnification": magnification,
+            "second_distance": second_distance,
+            "tie_period": tie_period,
+            "rings": rings,
+            "ring_size": ring_size,
+            "ring_wide_size": ring_wide_size,
+            "ring_snr": ring_snr,
+            "ring_levels": ring_levels,
+            "ring_sigma": ring_sigma,
+            "ring_alpha": ring_alpha,
+            "stop_at": stop_at,
+            "chunk": chunk,
+            "scratch": scratch,
+        },
+        progress,
+    )
+
+
+class RadonResult(Result):
+    """What radon gives.
+
+    Attributes
+    ----------
+    sinograms
+        Line integrals in pixels, (slices, angles, columns).
+    """
+
+    sinograms: NDArray[Any]
+
+
+class Radon(Lifecycle):
+    """The parallel-beam projections of slices, by gridding, many times over. A context
+    manager."""
+
+    _name = "radon"
+
+    @suggests_keywords
+    def configure(
+        self,
+        volume: ArrayLike,
+        angles: ArrayLike,
+        *,
+        columns: int = 0,
+        center: float | None = None,
+        radians: bool = False,
+        tolerance: float = 0.0001,
+    ) -> None:
+        """Validates, compiles and allocates. Of what `execute` takes, it reads only the form.
+
+        Parameters
+        ----------
+        volume
+            (slices, size, size), or one slice.
+        angles
+            In degrees.
+        columns
+            The detector's width; 0 for that of the slices [pixels].
+        center
+            The axis's column; by default the detector's middle [pixels].
+        radians
+            The angles are in radians, not degrees.
+        tolerance
+            The relative error of gridding.
+        """
+        self._configure(
+            {
+                "volume": volume,
+                "angles": angles,
+                "columns": columns,
+                "center": center,
+                "radians": radians,
+                "tolerance": tolerance,
+            }
+        )
+
+    @suggests_keywords
+    def execute(
+        self,
+        volume: ArrayLike,
+        *,
+        progress: ProgressCallback | None = None,
+    ) -> RadonResult:
+        """Runs from the start, on data of the configured shape and type.
+
+        Parameters
+        ----------
+        volume
+            (slices, size, size), or one slice.
+        progress
+            Called with a Progress as the run goes on; it may return False to stop.
+        """
+        return self._execute(
+            RadonResult,
+            {
+                "volume": volume,
+            },
+            progress,
+        )
+
+
+@suggests_keywords
+def radon(
+    volume: ArrayLike,
+    angles: ArrayLike,
+    *,
+    columns: int = 0,
+    center: float | None = None,
+    radians: bool = False,
+    tolerance: float = 0.0001,
+    progress: ProgressCallback | None = None,
+    device: DeviceChoice = None,
+    device_memory: int | str | None = None,
+    profile: bool = False,
+) -> RadonResult:
+    """The parallel-beam projections of slices, by gridding.
+
+    Parameters
+    ----------
+    volume
+        (slices, size, size), or one slice.
+    angles
+        In degrees.
+    columns
+        The detector's width; 0 for that of the slices [pixels].
+    center
+        The axis's column; by default the detector's middle [pixels].
+    radians
+        The angles are in radians, not degrees.
+    tolerance
+        The relative error of gridding.
+    progress
+        Called with a Progress as the run goes on; it may return False to stop.
+    device
+        Such as "gpu", "cpu" or "0.1"; see `init`.
+    device_memory
+        The most to use on each device.
+    profile
+        Time each kernel.
+    """
+    _handle = Radon(device=device, device_memory=device_memory, profile=profile)
+    return _handle._run_once(
+        RadonResult,
+        {
+            "volume": volume,
+            "angles": angles,
+            "columns": columns,
+            "center": center,
+            "radians": radians,
+            "tolerance": tolerance,
         },
         progress,
     )

@@ -3,7 +3,7 @@
 from ._arguments import suggests_keywords
 from ._reading import Inputs, Source, read_inputs
 
-__all__ = ["read_ptycho", "read_azint", "read_undistort"]
+__all__ = ["read_ptycho", "read_azint", "read_undistort", "read_nufft", "read_tomo", "read_radon"]
 
 
 @suggests_keywords
@@ -146,5 +146,101 @@ def read_undistort(
             "displacement_x": displacement_x,
             "displacement_y": displacement_y,
             "mask": mask,
+        },
+    )
+
+
+@suggests_keywords
+def read_nufft(
+    source: Source,
+    *,
+    points: Source | None = None,
+) -> Inputs:
+    """Reads the inputs of nufft, as its command does.
+
+    Parameters
+    ----------
+    source
+        Values at the points (type 1) or modes (type 2): .npy or FILE::/path.
+    points
+        The points, (count, axes) in radians: .npy or FILE::/path.
+    """
+    return read_inputs(
+        "nufft",
+        source,
+        {
+            "points": points,
+        },
+    )
+
+
+@suggests_keywords
+def read_tomo(
+    source: Source,
+    *,
+    flats: Source | None = None,
+    darks: Source | None = None,
+    angles: Source | None = None,
+    image_key: Source | None = None,
+    angle_step: float | None = None,
+    first_angle: float = 0.0,
+    second_scan: Source | None = None,
+) -> Inputs:
+    """Reads the inputs of tomo, as its command does.
+
+    Parameters
+    ----------
+    source
+        A Data Exchange or NXtomo file, FILE::/path, or a folder or files of images.
+    flats
+        In place of the scan's: a file, a folder, FILE::/path, or /path in the scan.
+    darks
+        Likewise.
+    angles
+        Likewise, or a text file: one for each projection, or for each frame.
+    image_key
+        Likewise: 0 for a projection, 1 flat, 2 dark, 3 discard.
+    angle_step
+        Even angles, in place of the scan's [deg].
+    first_angle
+        Where those start [deg].
+    second_scan
+        The same views at another distance, for the transport-of-intensity phase.
+    """
+    return read_inputs(
+        "tomo",
+        source,
+        {
+            "flats": flats,
+            "darks": darks,
+            "angles": angles,
+            "image_key": image_key,
+            "angle_step": angle_step,
+            "first_angle": first_angle,
+            "second_scan": second_scan,
+        },
+    )
+
+
+@suggests_keywords
+def read_radon(
+    source: Source,
+    *,
+    angles: Source | None = None,
+) -> Inputs:
+    """Reads the inputs of radon, as its command does.
+
+    Parameters
+    ----------
+    source
+        Square slices: .npy, FILE::/path or images.
+    angles
+        A text file, .npy or FILE::/path.
+    """
+    return read_inputs(
+        "radon",
+        source,
+        {
+            "angles": angles,
         },
     )

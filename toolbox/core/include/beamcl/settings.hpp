@@ -25,6 +25,7 @@ struct Field {
   std::string unit;
   double lowest = -std::numeric_limits<double>::infinity();
   double highest = std::numeric_limits<double>::infinity();
+  // For a real number, the words that leave it unset, such as "auto".
   std::vector<std::string> choices;
   // How many Numbers it takes; 0 for any.
   std::size_t count = 0;

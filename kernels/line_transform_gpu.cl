@@ -1,0 +1,31 @@
+// A LineTransform in registers: a group takes GROUP_LINES lines. Needs line_fft.cl and the ends.
+
+kernel __attribute__((reqd_work_group_size(LANES * GROUP_LINES, 1, 1))) void TRANSFORM(
+    int lines, global const float2* twiddles, LINE_PARAMETERS) {
+  local Slot slots[GROUP_LINES * LINE_SLOTS];
+  const uint item = get_local_id(0);
+  // Neighbouring work-items take neighbours in memory.
+#if INTERLEAVED
+  const int member = item % GROUP_LINES;
+  const Line line = {item / GROUP_LINES, slots + member, GROUP_LINES, twiddles};
+#else
+  const int member = item / LANES;
+  const Line line = {item % LANES, slots + member * LINE_SLOTS, 1, twiddles};
+#endif
+  const int index = get_group_id(0) * GROUP_LINES + member;
+  const Ends ends = find_ends(min(index, lines - 1), LINE_ARGUMENTS);
+
+  Complex x[POINTS];
+  FOR_POINTS(p) x[p] = from_pair(load(ends, line.lane + p * LANES));
+#if !INVERSE
+  line_forward(x, line);
+#endif
+#if FILTER
+  FOR_POINTS(p) x[p] = times(x[p], from_pair(response(ends, line.lane + p * LANES)));
+#endif
+#if INVERSE || FILTER
+  line_inverse(x, line);
+#endif
+  if (index >= lines) return;
+  FOR_POINTS(p) store(ends, line.lane + p * LANES, to_pair(x[p]));
+}

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "problem.hpp"
+
+namespace beamcl::nufft {
+
+// The devices share the vectors. With none, the direct sums.
+std::unique_ptr<Algorithm> make_transform(const Devices& devices, Problem problem);
+
+}  // namespace beamcl::nufft

@@ -1,0 +1,61 @@
+#include "elements.hpp"
+#include "figure.hpp"
+#include "job_files.hpp"
+#include "projection.hpp"
+#include "single_result.hpp"
+
+namespace beamcl::radon {
+namespace {
+
+constexpr std::int64_t format_version = 1;
+
+Array middle_image(const Array& stack) {
+  return stack.shape().size() == 2 ? stack : slice(stack, stack.shape()[0] / 2);
+}
+
+FileFront file_front() {
+  const std::vector fields{file_field("angles", "A text file, .npy or FILE::/path")};
+  return {.input_name = "VOLUME",
+          .input_help = "Square slices: .npy, FILE::/path or images",
+          .fields = fields,
+          .load = load_arrays("volume", fields),
+          .encode = single_result("radon", format_version, "sinograms"),
+          .draw =
+              [](const Job&, const Result& result) {
+                Figure figure(1);
+                figure.add_image("sinogram", middle_image(result.arrays.at("sinograms")),
+                                 std::nullopt, Colours::grey);
+                return figure.png();
+              },
+          .sample =
+              [](Job job) {
+                job.inputs["volume"] = middle_image(job.inputs.at("volume"));
+                return job;
+              },
+          .other_endings = {{".npy"}}};
+}
+
+}  // namespace
+
+Definition definition() {
+  return {.name = "radon",
+          .summary = "The parallel-beam projections of slices, by gridding",
+          .fields = option_fields(),
+          .inputs = {{"volume", Input::Role::data, "(slices, size, size), or one slice"},
+                     {"angles", Input::Role::required_setup, "In degrees"}},
+          .outputs = {{"sinograms", "Line integrals in pixels, (slices, angles, columns)", true}},
+          .configure = configure,
+          .verification = {
+              .difference =
+                  [](const Result& result, const Result& gold) {
+                    return relative_difference(result.arrays.at("sinograms"),
+                                               gold.arrays.at("sinograms"));
+                  },
+              .tolerance = 2e-4,
+              .overrides = [](const Settings& settings) -> Settings {
+                return {{"tolerance", std::min(std::get<double>(settings.at("tolerance")), 1e-4)}};
+              }},
+          .files = file_front()};
+}
+
+}  // namespace beamcl::radon

@@ -1,0 +1,42 @@
+// The two passes of a reconstruction, on devices or as gold code.
+#pragma once
+
+#include "conveyor.hpp"
+#include "frame_spool.hpp"
+#include "problem.hpp"
+
+namespace beamcl::tomo {
+
+// Takes the number of projections or rows done; false stops the pass.
+using GoOn = std::function<bool(std::size_t)>;
+// Takes the results of some of the chosen rows, in order. It may be called on another thread.
+using Sink = std::function<void(Range, const Array&)>;
+
+// What the pass over the rows reads.
+struct RowSource {
+  SharedFrames frames;
+  // Where the chosen rows begin in them.
+  std::size_t first_row;
+  // Of the chosen rows.
+  Calibration calibration;
+};
+
+class Engine {
+ public:
+  virtual ~Engine() = default;
+
+  // The rows that it reads at once.
+  virtual std::size_t chunk() const = 0;
+  // Each projection whole, with its chosen rows into the spool.
+  virtual Conveyor::Outcome retrieve_phase(const Scan& scan, FrameSpool& spool, Tallies& tallies,
+                                           const GoOn& go_on) = 0;
+  virtual Conveyor::Outcome process_rows(const RowSource& source, const Centres& centres,
+                                         const Sink& sink, Tallies& tallies, const GoOn& go_on) = 0;
+};
+
+// The problem must outlive them.
+std::unique_ptr<Engine> make_gold_engine(const Problem& problem, std::size_t size);
+std::unique_ptr<Engine> make_device_engine(const Devices& devices, const Problem& problem,
+                                           std::size_t size);
+
+}  // namespace beamcl::tomo

@@ -1,0 +1,204 @@
+// From what the user named to a scan.
+#include <cmath>
+#include <numbers>
+#include <utility>
+
+#include "array_file.hpp"
+#include "elements.hpp"
+#include "fields.hpp"
+#include "files.hpp"
+#include "image_folder.hpp"
+#include "image_formats.hpp"
+#include "job_files.hpp"
+
+namespace beamcl::tomo {
+namespace {
+
+struct FileOptions {
+  std::string flats;
+  std::string darks;
+  std::string angles;
+  std::string image_key;
+  std::optional<double> angle_step;
+  double first_angle = 0;
+  std::string second_scan;
+};
+
+const FieldList<FileOptions>& file_option_fields() {
+  static const auto fields =
+      FieldList<FileOptions>()
+          .add(&FileOptions::flats,
+               {"flats",
+                "In place of the scan's: a file, a folder, FILE::/path, or /path in the scan"})
+          .add(&FileOptions::darks, {"darks", "Likewise"})
+          .add(&FileOptions::angles,
+               {"angles", "Likewise, or a text file: one for each projection, or for each frame"})
+          .add(&FileOptions::image_key,
+               {"image_key", "Likewise: 0 for a projection, 1 flat, 2 dark, 3 discard"})
+          .add(&FileOptions::angle_step,
+               {"angle_step", "Even angles, in place of the scan's", "deg"})
+          .add(&FileOptions::first_angle, {"first_angle", "Where those start", "deg"})
+          .add(&FileOptions::second_scan,
+               {"second_scan",
+                "The same views at another distance, for the transport-of-intensity phase"});
+  return fields;
+}
+
+// A path in the scan gets the scan's name before it.
+std::string resolved_in(const std::string& scan, const std::string& source) {
+  std::error_code ignored;
+  const std::string file = locate(scan).file;
+  if (source.starts_with("::")) return file + source;
+  const bool is_inner = source.starts_with('/') && locate(source).path.empty() &&
+                        has_hdf5_name(file) && !std::filesystem::exists(source, ignored) &&
+                        !has_image_name(source) && !source.ends_with(".txt");
+  return is_inner ? file + "::" + source : source;
+}
+
+ScanFiles read_scan(const std::vector<std::string>& inputs, const FileOptions& options,
+                    std::vector<std::filesystem::path> other_uses, const Log& log) {
+  Overrides overrides{options.flats, options.darks, options.angles, options.image_key};
+  for (std::string* source :
+       {&overrides.flats, &overrides.darks, &overrides.angles, &overrides.image_key}) {
+    *source = resolved_in(inputs[0], *source);
+    if (!source->empty()) other_uses.push_back(locate(*source).file);
+  }
+  const std::string given_angles = overrides.angles;
+  // The readers then leave the scan's own alone, which may be broken.
+  if (options.angle_step) overrides.angles = "even";
+  std::error_code ignored;
+  const std::filesystem::path first = locate(inputs[0]).file;
+  const bool is_hdf5 =
+      !std::filesystem::is_directory(first, ignored) &&
+      (image_format(InputFile(first)) == ImageFormat::hdf5 || has_hdf5_name(first));
+  if (is_hdf5 && inputs.size() > 1)
+    fail<UsageError>("found {} inputs; expected one HDF5 scan, or images", inputs.size());
+  if (!is_hdf5 && !overrides.image_key.empty())
+    throw UsageError("image_key: only an HDF5 stack has keys; use --flats and --darks");
+  ScanFiles scan = is_hdf5 ? read_hdf5_scan(inputs[0], overrides, log)
+                           : read_image_scan(inputs, overrides, other_uses, log);
+  if (!overrides.flats.empty()) scan.exposures.flats = scan.open({overrides.flats}, log);
+  if (!overrides.darks.empty()) scan.exposures.darks = scan.open({overrides.darks}, log);
+  if (!given_angles.empty()) scan.read_angles(given_angles);
+  if (scan.frame_count > 0 && scan.angles.size() == scan.frame_count) {
+    const std::vector<double> of_frames = std::exchange(scan.angles, {});
+    for (const std::size_t frame : scan.projection_frames) scan.angles.push_back(of_frames[frame]);
+  }
+  scan.sources.push_back(first);
+  return scan;
+}
+
+void fill_in_angles(ScanFiles& scan, std::size_t count, const FileOptions& options,
+                    Settings& settings, const Log& log) {
+  if (!options.angle_step && !scan.angles.empty()) return;
+  if (!options.angle_step)
+    log.warn(
+        "there are no angles: taking 0 to 180 degrees, both included; else set --angles or "
+        "--angle-step");
+  const double step =
+      options.angle_step.value_or(180 / std::max(static_cast<double>(count) - 1, 1.0));
+  scan.angles.resize(count);
+  for (std::size_t i = 0; i < count; ++i)
+    scan.angles[i] = options.first_angle + step * static_cast<double>(i);
+  scan.in_radians = false;
+  settings.erase("radians");
+}
+
+void add_second_scan(const FileOptions& options, const ScanFiles& first, OpenScan& opened,
+                     const Log& log) {
+  // Its paths are those of the first; files that stand in for flats are not for another distance.
+  FileOptions own = options;
+  for (std::string* source : {&own.flats, &own.darks}) {
+    if (resolved_in(options.second_scan, *source) == *source) source->clear();
+  }
+  const ScanFiles second = read_scan({options.second_scan}, own, {}, log);
+  if (first.exposures.flats && !second.exposures.flats) {
+    fail<DataError>("{}: has no flats, which the first scan has", options.second_scan);
+  }
+  for (std::size_t i = 0; i < std::min(first.angles.size(), second.angles.size()); ++i) {
+    if (!(std::abs(first.angles[i] - second.angles[i]) >
+          (first.in_radians ? std::numbers::pi / 1800 : 0.1)))
+      continue;
+    fail<DataError>("{}: view {} is at {:g}; expected {:g}, as in the first scan",
+                    options.second_scan, i, second.angles[i], first.angles[i]);
+  }
+  opened.scan.planes.push_back(second.exposures);
+  opened.sources.insert(opened.sources.end(), second.sources.begin(), second.sources.end());
+  if (second.geometry.contains("distance"))
+    opened.settings.emplace("second_distance", second.geometry.at("distance"));
+}
+
+}  // namespace
+
+SharedFrames ScanFiles::open(const std::vector<std::string>& inputs, const Log& log) {
+  if (inputs.empty()) return nullptr;
+  const ImageSeries series = open_images(inputs, log);
+  if (series.runs[0]->count() != series.count()) {
+    const FrameSource& odd = *series.runs[1];
+    fail<DataError>("{}: holds {}, unlike other frames; expected one type", odd.name(0),
+                    dtype_name(odd.dtype()));
+  }
+  sources.insert(sources.end(), series.files.begin(), series.files.end());
+  return series.runs[0];
+}
+
+std::vector<double> ScanFiles::read_numbers(const std::string& source) {
+  Job job;
+  read_input_files({{"numbers", source}}, job);
+  sources.insert(sources.end(), job.sources.begin(), job.sources.end());
+  return to_vector<double>(job.inputs.at("numbers"));
+}
+
+void ScanFiles::read_angles(const std::string& source) {
+  angles = read_numbers(source);
+  const Location location = locate(source);
+  const std::string unit =
+      location.path.empty()
+          ? ""
+          : lower_case(Hdf5File(location.file).dataset(location.path).text_attribute("units"));
+  in_radians = unit.starts_with("rad");
+  if (!in_radians && !unit.empty() && !unit.starts_with("deg") && unit != "°") {
+    fail<DataError>("{}: unknown unit \"{}\"; expected degrees or radians", source, unit);
+  }
+}
+
+std::vector<Field> file_fields() {
+  return file_option_fields().fields();
+}
+
+OpenScan open_scan(const std::vector<std::string>& inputs, const Settings& file_options,
+                   Settings settings, const std::vector<std::filesystem::path>& outputs,
+                   const Log& log) {
+  const FileOptions options = file_option_fields().parse(file_options);
+  if (options.angle_step && !options.angles.empty())
+    throw UsageError("give --angles or --angle-step, not both");
+  if (!options.angle_step && options.first_angle != 0)
+    throw UsageError("--first-angle needs --angle-step");
+  ScanFiles files = read_scan(inputs, options, outputs, log);
+  const bool sinogram_order =
+      settings.contains("sinogram_order") && std::get<bool>(settings.at("sinogram_order"));
+  settings.erase("sinogram_order");
+  settings.merge(files.geometry);
+  OpenScan opened{{{files.exposures}}, std::move(settings), files.sources};
+  if (!options.second_scan.empty()) add_second_scan(options, files, opened, log);
+  opened.scan = arranged(opened.scan, sinogram_order);
+
+  const Exposures& exposures = opened.scan.planes[0];
+  fill_in_angles(files, exposures.projections->count(), options, opened.settings, log);
+  if (files.in_radians) opened.settings["radians"] = true;
+  opened.scan.angles = to_array(files.angles, {files.angles.size()});
+  log.info("{} projections of {}, {} flats and {} darks", exposures.projections->count(),
+           shape_text(exposures.projections->shape()),
+           exposures.flats ? exposures.flats->count() : 0,
+           exposures.darks ? exposures.darks->count() : 0);
+  return opened;
+}
+
+Job load(const std::string& input, const Settings& options, const Log& log) {
+  const OpenScan opened = open_scan({input}, options, {}, {}, log);
+  return {.inputs = read_inputs(opened.scan, {0, opened.scan.planes[0].projections->shape()[0]}),
+          .settings = opened.settings,
+          .sources = opened.sources};
+}
+
+}  // namespace beamcl::tomo

@@ -1,0 +1,43 @@
+// Settings and the form of a scan, checked.
+#pragma once
+
+#include "phase.hpp"
+#include "scan.hpp"
+#include "text.hpp"
+
+namespace beamcl::tomo {
+
+struct Problem {
+  // Reads no frame.
+  Problem(const Settings& settings, const Scan& scan, const Log& log);
+
+  std::size_t views() const { return angles.size(); }
+  std::size_t columns() const { return frame[1]; }
+  bool makes_slices() const { return options.stop_at == Stage::volume; }
+  // Whether what the slices start from has no logarithm to be taken.
+  bool has_line_integrals() const { return options.line_integrals || (phase && phase->is_tie); }
+  bool size_depends_on_centre() const {
+    return makes_slices() && options.half_acquisition && options.size == 0;
+  }
+
+  // In the chosen rows, given that in the middle one. Throws UsageError if one is off the detector.
+  Centres centres(double middle) const;
+  std::size_t slice_size(double centre) const;
+  RadonGeometry geometry(std::size_t size) const { return {angles, columns(), size}; }
+  ViewFilter filter(std::size_t size) const;
+  // Of one row's result.
+  Shape result_shape(std::size_t size) const {
+    return makes_slices() ? Shape{size, size} : Shape{views(), columns()};
+  }
+
+  Options options;
+  Shape frame;
+  DType dtype;
+  Range rows;
+  // In radians.
+  std::vector<double> angles;
+  std::vector<double> weights;
+  std::optional<PhaseModel> phase;
+};
+
+}  // namespace beamcl::tomo

@@ -1,0 +1,120 @@
+#include "reconstruction.hpp"
+
+#include "centre.hpp"
+#include "parallel.hpp"
+
+namespace beamcl::tomo {
+namespace {
+
+// A store with deeper blocks than this is read by rows, not by frames.
+constexpr std::size_t deepest_frame_block = 16;
+
+// Decodes each of the source's blocks once. Null if cancelled.
+SharedFrames spooled(const FrameSource& source, Range rows, const FrameSpool::Place& place,
+                     const GoOn& go_on) {
+  auto spool = std::make_shared<FrameSpool>(source.count(), Shape{rows.count, source.shape()[1]},
+                                            source.dtype(), place);
+  const FrameBlock block = source.block();
+  const std::size_t height = block.frames > deepest_frame_block ? block.rows : rows.end();
+  std::vector<std::pair<Range, Range>> tasks;
+  for (std::size_t frame = 0; frame < source.count(); frame += block.frames) {
+    for (std::size_t row = rows.first; row < rows.end(); row += tasks.back().second.count) {
+      tasks.push_back({{frame, std::min(block.frames, source.count() - frame)},
+                       {row, std::min(height - row % height, rows.end() - row)}});
+    }
+  }
+  for (const Range some : pieces({0, tasks.size()}, 4 * core_count())) {
+    if (!go_on(source.count() * some.first / tasks.size())) return nullptr;
+    parallel_each(some.count, [&](std::size_t i) {
+      const auto [frames, band] = tasks[some.first + i];
+      Array pixels(source.dtype(), {frames.count, band.count, source.shape()[1]});
+      source.read_band(frames, band, pixels.data());
+      spool->write_band(frames, {band.first - rows.first, band.count}, pixels.data());
+    });
+  }
+  return spool;
+}
+
+void report(const Tallies& tallies, const Log& log, Result& result) {
+  result.figures["unknown_samples"] = static_cast<std::int64_t>(tallies.unknown);
+  result.figures["opaque_samples"] = static_cast<std::int64_t>(tallies.opaque);
+  if (tallies.unknown > 0) {
+    log.warn("{} samples are not finite, or their flat is not above their dark; they count as air",
+             tallies.unknown);
+  }
+  if (tallies.opaque > 0) {
+    log.warn("{} samples are not above their dark; they count as a transmission of {:g}",
+             tallies.opaque, least_transmission);
+  }
+}
+
+}  // namespace
+
+Reconstruction::Reconstruction(const Devices& devices, const Problem& problem,
+                               const std::filesystem::path& folder, Log log)
+    : devices_(devices), problem_(problem), place_{folder}, log_(std::move(log)) {
+  if (problem_.options.scratch.empty()) return;
+  place_ = {problem_.options.scratch, true};
+  if (std::error_code ignored; !std::filesystem::is_directory(place_.folder, ignored)) {
+    fail<FileError>("scratch: {} is not a folder", problem_.options.scratch);
+  }
+}
+
+double centre_of(const Problem& problem, const Scan& scan, const Log& log) {
+  if (problem.options.center) return *problem.options.center;
+  return problem.makes_slices() ? find_centre(problem, scan.planes[0], log) : 0;
+}
+
+void Reconstruction::prepare(std::size_t size) {
+  if (engine_ && size == size_) return;
+  engine_.reset();
+  engine_ = devices_.empty() ? make_gold_engine(problem_, size)
+                             : make_device_engine(devices_, problem_, size);
+  size_ = size;
+}
+
+Result Reconstruction::run(const Scan& scan, double centre, const Sink& sink,
+                           const ProgressCallback& progress) {
+  const Range rows = problem_.rows;
+  const Centres centres = problem_.makes_slices() ? problem_.centres(centre) : Centres{};
+  prepare(problem_.slice_size(centre));
+  RowSource source{scan.planes[0].projections, rows.first};
+  // Compressed frames would be decoded again for every chunk of rows.
+  const bool has_first_pass =
+      problem_.phase || std::min(source.frames->block().rows, rows.count) > 2 * engine_->chunk();
+  const std::size_t before = has_first_pass ? problem_.views() : 0;
+  std::size_t reported = 0;
+  const GoOn go_on = [&](std::size_t done) {
+    return progress({reported = std::max(reported, done), before + rows.count});
+  };
+
+  Result result{.figures = {{"slices", std::int64_t{0}}}, .cancelled = true};
+  if (problem_.makes_slices()) result.figures["center"] = centre;
+  Tallies tallies;
+  if (problem_.phase) {
+    Scan by_frames = scan;
+    for (Exposures& plane : by_frames.planes) {
+      if (plane.projections->block().frames > deepest_frame_block) {
+        plane.projections = spooled(*plane.projections, {0, problem_.frame[0]}, place_,
+                                    [&](std::size_t) { return go_on(0); });
+      }
+      if (!plane.projections) return result;
+    }
+    const auto spool = std::make_shared<FrameSpool>(
+        problem_.views(), Shape{rows.count, problem_.columns()}, DType::float32, place_);
+    if (engine_->retrieve_phase(by_frames, *spool, tallies, go_on).cancelled) return result;
+    source = {spool, 0, Calibration(rows.count * problem_.columns())};
+  } else {
+    if (has_first_pass) source = {spooled(*source.frames, rows, place_, go_on), 0};
+    if (!source.frames) return result;
+    source.calibration = calibrate(scan.planes[0], rows);
+  }
+  const auto outcome = engine_->process_rows(
+      source, centres, sink, tallies, [&](std::size_t done) { return go_on(before + done); });
+  result.cancelled = outcome.cancelled;
+  result.figures["slices"] = static_cast<std::int64_t>(outcome.drained);
+  report(tallies, log_, result);
+  return result;
+}
+
+}  // namespace beamcl::tomo

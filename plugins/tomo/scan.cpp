@@ -1,0 +1,140 @@
+#include "scan.hpp"
+
+#include <cmath>
+
+#include "elements.hpp"
+#include "parallel.hpp"
+#include "text.hpp"
+
+namespace beamcl::tomo {
+namespace {
+
+constexpr std::array plane_prefixes{"", "second_"};
+constexpr std::array<std::pair<const char*, SharedFrames Exposures::*>, 3> stack_names{
+    {{"projections", &Exposures::projections},
+     {"flats", &Exposures::flats},
+     {"darks", &Exposures::darks}}};
+
+Shape stack_shape(const FrameSource& frames) {
+  return {frames.count(), frames.shape()[0], frames.shape()[1]};
+}
+
+void arrange_plane(Exposures& plane, bool sinogram_order, const std::string& prefix) {
+  if (sinogram_order || plane.projections->count() == 1)
+    plane.projections = swap_frames_and_rows(plane.projections);
+  const Shape shape = plane.projections->shape();
+  for (const auto& [name, member] : stack_names) {
+    SharedFrames& stack = plane.*member;
+    if (!stack || stack->shape() == shape) continue;
+    if (stack->count() != shape[0] || stack->shape()[1] != shape[1] ||
+        !(sinogram_order || shape[0] == 1)) {
+      fail<DataError>("the {}{} are {} each; expected {}, as the projections are", prefix, name,
+                      shape_text(stack->shape()), shape_text(shape));
+    }
+    stack = swap_frames_and_rows(stack);
+  }
+}
+
+std::vector<double> mean_frame(const FrameSource& stack, Range rows) {
+  const std::size_t pixels = rows.count * stack.shape()[1];
+  std::vector<double> mean(pixels);
+  const std::size_t at_once =
+      std::max<std::size_t>((64 << 20) / (rows.count * stack.row_bytes()), 1);
+  for (const Range frames : pieces({0, stack.count()}, at_once)) {
+    Array band(stack.dtype(), {frames.count, pixels});
+    read_bands(stack, frames, rows, band.data());
+    with_element_type(band.dtype(), [&]<class T>(T) {
+      const T* const values = band.values<T>().data();
+      parallel_pieces(pixels, 16384, [&](Range part) {
+        for (std::size_t frame = 0; frame < frames.count; ++frame) {
+          for (std::size_t i = part.first; i < part.end(); ++i)
+            mean[i] += std::real(values[frame * pixels + i]);
+        }
+      });
+    });
+  }
+  for (double& value : mean) value /= static_cast<double>(stack.count());
+  return mean;
+}
+
+}  // namespace
+
+Scan arranged(Scan scan, bool sinogram_order) {
+  for (std::size_t i = 0; i < scan.planes.size(); ++i)
+    arrange_plane(scan.planes[i], sinogram_order, plane_prefixes.at(i));
+  const FrameSource& first = *scan.planes.front().projections;
+  const FrameSource& last = *scan.planes.back().projections;
+  if (stack_shape(first) != stack_shape(last)) {
+    fail<DataError>("the second scan is {}; expected {}, as the first is",
+                    shape_text(stack_shape(last)), shape_text(stack_shape(first)));
+  }
+  const bool is_readable = first.dtype() == last.dtype() && element_bytes(first.dtype()) <= 4;
+  for (Exposures& plane : scan.planes) {
+    if (!is_readable) plane.projections = convert_frames(plane.projections, DType::float32);
+  }
+  return scan;
+}
+
+Scan scan_among(const Arrays& inputs, bool sinogram_order) {
+  Scan scan{.angles = inputs.at("angles")};
+  for (const std::string prefix : plane_prefixes) {
+    Exposures plane;
+    for (const auto& [name, member] : stack_names) {
+      const auto found = inputs.find(prefix + name);
+      if (found == inputs.end()) continue;
+      const Array& array = found->second;
+      const bool is_row = array.shape().size() == 1 && member != &Exposures::projections;
+      plane.*member = std::make_shared<ArrayFrames>(
+          is_row ? array.reshaped({1, array.size()}) : array, found->first);
+      if (!plane.projections) fail<UsageError>("{} needs {}projections", found->first, prefix);
+    }
+    if (plane.projections) scan.planes.push_back(plane);
+  }
+  return arranged(scan, sinogram_order);
+}
+
+Arrays read_inputs(const Scan& scan, Range rows) {
+  Arrays inputs{{"angles", scan.angles}};
+  for (std::size_t i = 0; i < scan.planes.size(); ++i) {
+    for (const auto& [name, member] : stack_names) {
+      const SharedFrames& stack = scan.planes[i].*member;
+      if (!stack) continue;
+      Array array(stack->dtype(), {stack->count(), rows.count, stack->shape()[1]});
+      read_bands(*stack, {0, stack->count()}, rows, array.data());
+      inputs[plane_prefixes.at(i) + std::string(name)] = array;
+    }
+  }
+  return inputs;
+}
+
+Calibration calibrate(const Exposures& exposures, Range rows) {
+  Calibration calibration(rows.count * exposures.projections->shape()[1]);
+  const auto dark = exposures.darks ? mean_frame(*exposures.darks, rows)
+                                    : std::vector<double>(calibration.size());
+  const auto flat = exposures.flats ? mean_frame(*exposures.flats, rows) : std::vector<double>();
+  for (std::size_t i = 0; i < calibration.size(); ++i) {
+    const double gain = flat.empty() ? 1 : 1 / (flat[i] - dark[i]);
+    calibration[i] = {static_cast<float>(dark[i]),
+                      gain > 0 && gain < largest_value ? static_cast<float>(gain) : 0};
+  }
+  return calibration;
+}
+
+std::vector<double> read_normalised(const FrameSource& projections, Range frames, Range rows,
+                                    std::span<const DarkAndGain> calibration, double neutral,
+                                    Tallies& tallies) {
+  Array raw(projections.dtype(), {frames.count, rows.count, projections.shape()[1]});
+  read_bands(projections, frames, rows, raw.data());
+  std::vector<double> values = to_vector<double>(raw);
+  const std::size_t pixels = values.size() / frames.count;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const auto [dark, gain] = calibration[i % pixels];
+    values[i] = (values[i] - dark) * gain;
+    if (gain != 0 && std::abs(values[i]) < largest_value) continue;
+    values[i] = neutral;
+    ++tallies.unknown;
+  }
+  return values;
+}
+
+}  // namespace beamcl::tomo

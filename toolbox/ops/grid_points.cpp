@@ -1,0 +1,80 @@
+#include "grid_points.hpp"
+
+#include <cmath>
+#include <numbers>
+
+#include "complex.cl.hpp"
+#include "elements.hpp"
+#include "gridding.cl.hpp"
+#include "parallel.hpp"
+
+namespace beamcl {
+namespace {
+
+constexpr std::size_t points_per_thread = 16384;
+
+// Double precision needs more than doubles here: the cell's number takes some of the digits.
+template <class Real>
+std::pair<int, Real> cell_and_fraction(double radians, std::size_t size, std::size_t width) {
+  const auto cells = static_cast<int>(size);
+  const Real turns = radians * (std::numbers::inv_pi_v<Real> / 2);
+  const Real whole = std::abs(turns) <= 1 ? 0 : std::trunc(turns);
+  // Above zero, so that conversion rounds down.
+  const Real t = (turns - whole + Real{2.5}) * cells + (1 - static_cast<Real>(width) / 2);
+  const auto cell = static_cast<std::int64_t>(t);
+  std::int64_t wrapped = cell;
+  while (wrapped >= cells) wrapped -= cells;
+  return {static_cast<int>(wrapped), t - static_cast<Real>(cell)};
+}
+
+}  // namespace
+
+GridPoints::GridPoints(const GridLayout& layout, Points points)
+    : layout_(layout), points_(points), cells_(points.size() / layout.shape.size()) {
+  const std::size_t axes = layout.shape.size();
+  std::copy(layout.shape.rbegin(), layout.shape.rend(), sizes_.begin());
+  std::fill_n(widths_.begin(), axes, layout.window.width());
+  parallel_pieces(count(), points_per_thread, [&](Range part) {
+    for (std::size_t i = part.first; i < part.end(); ++i) {
+      for (std::size_t axis = 0; axis < axes; ++axis) {
+        const double x = points[i * axes + axes - 1 - axis];
+        cells_[i][axis] = layout.dtype == DType::complex64
+                              ? cell_and_fraction<double>(x, sizes_[axis], widths_[axis]).first
+                              : cell_and_fraction<long double>(x, sizes_[axis], widths_[axis]).first;
+      }
+    }
+  });
+}
+
+Buffer GridPoints::upload(Device& device, std::size_t entries,
+                          const std::function<Entry(std::size_t)>& entry) const {
+  const std::size_t axes = layout_.shape.size();
+  const std::size_t pitch = axes == 3 ? 4 : axes;
+  const auto make = [&]<class Fixed, class Real>(Fixed, Real) {
+    constexpr Fixed one_cell = Fixed{1} << (8 * sizeof(Fixed) - 8);
+    Array positions(dtype_of<Fixed>(), {entries, pitch});
+    Fixed* const values = positions.values<Fixed>().data();
+    parallel_pieces(entries, points_per_thread, [&](Range part) {
+      for (std::size_t i = part.first; i < part.end(); ++i) {
+        const auto [point, cell] = entry(i);
+        for (std::size_t axis = 0; axis < axes; ++axis) {
+          const double x = points_[point * axes + axes - 1 - axis];
+          const Real fraction = cell_and_fraction<Real>(x, sizes_[axis], widths_[axis]).second;
+          values[i * pitch + axis] =
+              static_cast<Fixed>(cell[axis]) * one_cell + static_cast<Fixed>(fraction * one_cell);
+        }
+      }
+    });
+    return device.allocate_copy(positions);
+  };
+  return layout_.dtype == DType::complex64 ? make(cl_uint{}, 0.0) : make(cl_ulong{}, 0.0L);
+}
+
+Program GridPoints::build(Device& device, Defines defines, bcl_source source) const {
+  defines["AXES"] = macro(layout_.shape.size());
+  defines["DOUBLE"] = layout_.dtype == DType::complex128;
+  const std::string window = layout_.window.macros();
+  return {device, defines, {kernels::complex, {"window", window.c_str()}, kernels::gridding, source}};
+}
+
+}  // namespace beamcl

@@ -1,0 +1,42 @@
+// Points on a grid, in the form that kernels/gridding.cl describes. Axes here are x, y, z: the
+// reverse of C order, and filled up to three.
+#pragma once
+
+#include "gridding.hpp"
+
+namespace beamcl {
+
+using Triple = std::array<std::size_t, 3>;
+using Cell = std::array<int, 3>;
+
+// Along each axis, the first cell that the window covers; the grid wraps beyond it.
+class GridPoints {
+ public:
+  GridPoints(const GridLayout& layout, Points points);
+
+  std::size_t count() const { return cells_.size(); }
+  const Triple& sizes() const { return sizes_; }
+  // 1 along the axes that the grid lacks.
+  const Triple& widths() const { return widths_; }
+  const Cell& cell(std::size_t point) const { return cells_[point]; }
+
+  struct Entry {
+    std::uint32_t point;
+    // cell(point), or that less a period.
+    Cell cell;
+  };
+  // Uploads the positions of entry(0), entry(1), ...
+  Buffer upload(Device& device, std::size_t entries,
+                const std::function<Entry(std::size_t)>& entry) const;
+  // With gridding.cl before `source`.
+  Program build(Device& device, Defines defines, bcl_source source) const;
+
+ private:
+  const GridLayout& layout_;
+  Points points_;
+  Triple sizes_{1, 1, 1};
+  Triple widths_{1, 1, 1};
+  std::vector<Cell> cells_;
+};
+
+}  // namespace beamcl
