@@ -74,17 +74,25 @@ def cufinufft_run(case: Case, tolerance: float) -> tuple[str, float, NDArray[Any
     except (ImportError, OSError):
         seconds = STORED_SECONDS[case.size, tolerance][case.type - 1]
         return "cuFINUFFT on an H200 (stored: it does not run here)", seconds, None
-    plan = cufinufft.Plan(case.type, (case.size,) * 2, case.coils, tolerance, dtype="complex64")
-    plan.setpts(*cupy.asarray(np.ascontiguousarray(case.points.T, "float32")))
     data = cupy.asarray(case.data)
-    result = plan.execute(data)
 
-    def ten_runs() -> None:
-        for _ in range(10):
-            plan.execute(data, result)
-        cupy.cuda.Device().synchronize()
+    def with_method(method: int) -> tuple[str, float, NDArray[Any]]:
+        shape = (case.size,) * 2
+        plan = cufinufft.Plan(
+            case.type, shape, case.coils, tolerance, dtype="complex64", gpu_method=method
+        )
+        plan.setpts(*cupy.asarray(np.ascontiguousarray(case.points.T, "float32")))
+        result = plan.execute(data)
 
-    return "cuFINUFFT", median_seconds(ten_runs, 5) / 10, result.get()
+        def ten_runs() -> None:
+            for _ in range(10):
+                plan.execute(data, result)
+            cupy.cuda.Device().synchronize()
+
+        return f"cuFINUFFT, method {method}", median_seconds(ten_runs, 5) / 10, result.get()
+
+    # Its default is not always its quickest.
+    return min(map(with_method, (1, 2, 3) if case.type == 1 else (1, 2)), key=lambda run: run[1])
 
 
 def finufft_run(case: Case, tolerance: float) -> tuple[str, float, NDArray[Any] | None]:
@@ -108,8 +116,7 @@ def beside_peer(device: str, tolerances: list[float]) -> Iterator[Row]:
         for tolerance in tolerances:
             name, peer_seconds, peer_result = peer(case, tolerance)
             peer_error = tolerance if peer_result is None else error_of(peer_result, exact)
-            # Never looser than the peer was asked for, and no worse than it achieved.
-            seconds, result = case.measure(device, tolerance=min(peer_error, tolerance))
+            seconds, result = case.measure(device, tolerance=peer_error)
             yield Row(
                 f"{case}, {tolerance:g}",
                 beamcl.Nufft(device=device).devices[0].name,

@@ -22,7 +22,8 @@ INLINE Pair cell_at(global const Pair* grid, int x, int y, int z, GRID_PARAMETER
 INLINE void find_weights(Scalar* weights, Fixed t) {
   const Scalar nearest = reach(t & (ONE_CELL - 1));
   UNROLL(i, (WIDTH + 7) / 8) {
-    const VECTOR(8) w = windows(nearest + ((VECTOR(8))(0, 1, 2, 3, 4, 5, 6, 7) + 8 * i) * CELL_REACH);
+    const VECTOR(8) w =
+        windows(nearest + ((VECTOR(8))(0, 1, 2, 3, 4, 5, 6, 7) + 8 * i) * CELL_REACH);
     const Scalar parts[8] = {w.s0, w.s1, w.s2, w.s3, w.s4, w.s5, w.s6, w.s7};
     UNROLL(j, 8) weights[8 * i + j] = parts[j];
   }
@@ -36,13 +37,15 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void interpolate(
   values += (long)get_group_id(1) * points;
 #if TILED
   local Pair tile[TILE_Z * TILE_Y * TILE_X];
-#if GROUP == 1
+#if ON_CPU
   for (int z = 0; z < region.planes; ++z) {
     for (int y = 0; y < region.rows; ++y) {
       for (int x = 0; x < region.columns; ++x) {
         tile[(z * TILE_Y + y) * TILE_X + x] =
             cell_at(grid, region.x + x, region.y + y, region.z + z, size_x, size_y, size_z);
       }
+      // Rows are read four cells at a time, the last few with a weight of 0.
+      UNROLL(x, 3) tile[(z * TILE_Y + y) * TILE_X + region.columns + x] = 0;
     }
   }
 #else
@@ -73,6 +76,18 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void interpolate(
     Pair sum = 0;
     for (int z = 0; z < WIDTH_Z; ++z) {
       Pair plane = 0;
+#if TILED && ON_CPU
+      VECTOR(8) sums = 0;
+      UNROLL(quad, (WIDTH + 3) / 4) {
+        VECTOR(8) columns = 0;
+        UNROLL(y, WIDTH_Y) {
+          local const Pair* row = &CELL(corner.x + 4 * quad, corner.y + y, corner.z + z);
+          columns += (AXES < 2 ? 1 : along_y[y]) * vload8(0, (local const Scalar*)row);
+        }
+        sums += vload4(quad, along_x).s00112233 * columns;
+      }
+      plane = sums.s01 + sums.s23 + sums.s45 + sums.s67;
+#else
       UNROLL(x, WIDTH) {
         Pair column = 0;
         UNROLL(y, WIDTH_Y) {
@@ -80,6 +95,7 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void interpolate(
         }
         plane += along_x[x] * column;
       }
+#endif
       sum += (AXES < 3 ? 1 : window(reach(t.z & (ONE_CELL - 1)) + z * CELL_REACH)) * plane;
     }
     values[order[point]] = sum;

@@ -27,12 +27,21 @@ kernel void normalise(global const RAW* raw, int first_raw, global const float2*
   results[(long)outer * (by_row ? views : rows) * columns + item] = value;
 }
 
+// Eight samples to a work-item, so that CPUs take their logarithms at once.
 kernel void take_logarithm(global float* sinograms, int samples, global uint* tallies) {
-  if (get_global_id(0) >= samples) return;
-  global float* own = sinograms + get_global_id(1) * samples + get_global_id(0);
-  const bool is_opaque = *own < LEAST_TRANSMISSION;
-  if (is_opaque) count_one(tallies + 2);
-  *own = -log(is_opaque ? LEAST_TRANSMISSION : *own);
+  const int first = 8 * get_global_id(0);
+  global float* own = sinograms + get_global_id(1) * samples + first;
+  if (first + 8 <= samples) {
+    const float8 values = vload8(0, own);
+    if (!any(values < LEAST_TRANSMISSION)) {
+      vstore8(-log(values), 0, own);
+      return;
+    }
+  }
+  for (int i = 0; i < min(8, samples - first); ++i) {
+    if (own[i] < LEAST_TRANSMISSION) count_one(tallies + 2);
+    own[i] = -log(fmax(own[i], LEAST_TRANSMISSION));
+  }
 }
 
 // Half-acquisition: across the overlap, opposite rays get weights that sum to 1.

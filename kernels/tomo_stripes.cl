@@ -110,19 +110,20 @@ kernel void column_ratios(global const float* sorted, global const float* median
   ratios[column] = usual == 0 ? 1 : own / usual;
 }
 
-// How far each column strays from its running mean over ten views.
-kernel void column_roughness(SINOGRAM_PARAMETERS, global float* roughness) {
+// How far each column strays from its running mean over ten views, in each stretch of views.
+kernel void column_roughness(SINOGRAM_PARAMETERS, int stretch, global float* roughness) {
   const int column = get_global_id(0);
   if (column >= columns) return;
   global const float* own = SINOGRAM + column;
   float sum = 0;
-  for (int view = 0; view < views; ++view) {
+  const int first = get_global_id(1) * stretch;
+  for (int view = first; view < min(first + stretch, views); ++view) {
     float excess = 0;
     for (int i = -5; i < 5; ++i)
       excess += own[mirrored(view + i, views) * columns] - own[view * columns];
     sum += fabs(excess) / 10;
   }
-  roughness[column] = sum;
+  roughness[get_global_id(1) * columns + column] = sum;
 }
 
 // `anchors` are the sound columns on either side of a dead one, and of a sound one itself.

@@ -45,7 +45,7 @@ void Normaliser::to_sinograms(const Buffer& raw, std::size_t views, Range rows, 
 }
 
 void Normaliser::take_logarithm(const Buffer& sinograms, std::size_t views, std::size_t slices) {
-  take_logarithm_(Grid::covering(views * columns_, group_size_, slices), sinograms,
+  take_logarithm_(Grid::covering(ceil_div(views * columns_, 8), group_size_, slices), sinograms,
                   views * columns_, tallies_);
 }
 

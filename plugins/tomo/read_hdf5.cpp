@@ -197,7 +197,10 @@ ScanFiles read_nexus(const Hdf5File& file, const std::string& entry, const std::
   scan.exposures.projections = scan.open({file.name() + "::" + data}, log);
   const std::size_t frames = scan.exposures.projections->count();
   if (overrides.angles.empty()) {
-    const std::string angles = find_angles(file, entry, data, frames);
+    std::string angles = find_angles(file, entry, data, frames);
+    // Else in the NXdata group of the camera's name.
+    const std::string shown = entry + detector.substr(detector.rfind('/')) + "/data";
+    if (angles.empty()) angles = find_angles(file, entry, shown, frames);
     if (!angles.empty()) scan.read_angles(file.name() + "::" + angles);
   }
   std::string key = overrides.image_key;

@@ -9,6 +9,7 @@ namespace {
 
 // The columns that one work-item takes medians of. Each stretch fills its window anew.
 constexpr std::size_t median_stretch = 128;
+constexpr std::size_t roughness_stretch = 32;
 
 class StripeFilter final : public RingFilter {
  public:
@@ -58,7 +59,10 @@ class StripeFilter final : public RingFilter {
         device_.is_cpu() ? Grid{{pitch_ / 16, ceil_div(columns_, median_stretch)}, 1}
                          : Grid::covering(pitch_, group_size_, ceil_div(columns_, median_stretch));
     if (options_.rings == Rings::vo) {
-      on_sinogram(roughness_, each_column, figures_);
+      const std::size_t parts = ceil_div(views_, roughness_stretch);
+      on_sinogram(roughness_, Grid::covering(columns_, group_size_, parts), roughness_stretch,
+                  medians_);
+      means_(each_column, medians_, 0, parts, columns_, figures_);
       device_.write(figures_, dead_column_anchors(read_figures(), options_));
       on_sinogram(bridge_, each_sample, figures_);
 

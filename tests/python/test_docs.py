@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import phantoms
 import pytest
 import rings
 import scans
@@ -46,6 +47,9 @@ def test_examples_run(page, scan, tmp_path, monkeypatch):
     np.save("frames.npy", scan.counts)
     np.save("flat.npy", 100 + scan.counts.mean(axis=0))
     write_diffraction_files()
+    phantoms.write_exchange(phantoms.make_scan(), "tomogram.h5")
+    np.save("points.npy", np.random.default_rng(0).uniform(-3, 3, (99, 2)))
+    np.save("values.npy", np.arange(99, dtype="complex64"))
     call("bash", "-ec", "".join(code for _, code in blocks(page, "sh")))
     call(sys.executable, "-c", "".join(code for _, code in blocks(page, "python")))
 

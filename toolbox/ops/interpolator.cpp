@@ -30,7 +30,8 @@ Tiling choose_tiling(const Device& device, const GridLayout& layout, const Tripl
   while (true) {
     std::size_t bytes = element_bytes(layout.dtype);
     for (std::size_t axis = 0; axis < 3; ++axis) {
-      bytes *= tiling.covered[axis] = tiling.sides[axis] + widths[axis] - 1;
+      bytes *= tiling.covered[axis] =
+          tiling.sides[axis] + widths[axis] - 1 + (axis == 0 && device.is_cpu() ? 3 : 0);
     }
     tiling.is_local = bytes < device.info().local_memory;
     std::size_t& longest = *std::ranges::max_element(tiling.sides);
@@ -144,11 +145,9 @@ Interpolator::Interpolator(Device& device, const GridLayout& layout, Points poin
   positions_ = located.upload(device, points_, [&](std::size_t i) {
     return GridPoints::Entry{order[i], located.cell(order[i])};
   });
-  const Defines defines{{"TILED", tiling.is_local},
-                        {"TILE_X", macro(tiling.covered[0])},
-                        {"TILE_Y", macro(tiling.covered[1])},
-                        {"TILE_Z", macro(tiling.covered[2])},
-                        {"GROUP", macro(group_size_)}};
+  const Defines defines{{"TILED", tiling.is_local},           {"ON_CPU", device.is_cpu()},
+                        {"TILE_X", macro(tiling.covered[0])}, {"TILE_Y", macro(tiling.covered[1])},
+                        {"TILE_Z", macro(tiling.covered[2])}, {"GROUP", macro(group_size_)}};
   interpolate_ = located.build(device, defines, kernels::interpolate).kernel("interpolate");
 }
 
