@@ -37,12 +37,12 @@ INLINE Scalar reach(Fixed ahead) {
 #define CELL_REACH ((Scalar)2 / WIDTH)
 
 // The window, which is 0 from a reach of 1 on.
-#define DEFINE_WINDOW(name, Type)                            \
-  INLINE Type name(Type reach) {                             \
-    const Type u = max(1 - reach * reach, (Type)0);          \
-    Type root = WINDOW_ROOT(u);                              \
-    UNROLL(i, SQUARINGS) root *= root;                       \
-    return root * u;                                         \
+#define DEFINE_WINDOW(name, Type)                   \
+  INLINE Type name(Type reach) {                    \
+    const Type u = max(1 - reach * reach, (Type)0); \
+    Type root = WINDOW_ROOT(u);                     \
+    UNROLL(i, SQUARINGS) root *= root;              \
+    return root * u;                                \
   }
 DEFINE_WINDOW(window, Scalar)
 DEFINE_WINDOW(windows, VECTOR(8))

@@ -35,16 +35,16 @@ INLINE int slot_of(int index, Line line) {
   return (index + index / POINTS) * line.slot_step;
 }
 
-#define EXCHANGE(give, take) \
-  barrier(CLK_LOCAL_MEM_FENCE); \
-  FOR_POINTS(p) { \
-    const int butterflies = POINTS / radix; \
+#define EXCHANGE(give, take)                                                            \
+  barrier(CLK_LOCAL_MEM_FENCE);                                                         \
+  FOR_POINTS(p) {                                                                       \
+    const int butterflies = POINTS / radix;                                             \
     to[slot_of(p % butterflies * LANES * radix + p / butterflies * done, line)] = give; \
-  } \
-  barrier(CLK_LOCAL_MEM_FENCE); \
-  FOR_POINTS(p) { \
-    const Slot slot = from[slot_of(p * LANES, line)]; \
-    take; \
+  }                                                                                     \
+  barrier(CLK_LOCAL_MEM_FENCE);                                                         \
+  FOR_POINTS(p) {                                                                       \
+    const Slot slot = from[slot_of(p * LANES, line)];                                   \
+    take;                                                                               \
   }
 
 // Hands the outputs of a stage to the lanes that need them next.

@@ -1,7 +1,7 @@
 // The ends of a LineTransform between the grid and the modes, along one axis. Both arrays are
 // [outer][axis][inner]. `corrections` undo the window, by the size of the mode's number.
 
-#define LINE_PARAMETERS                                                                \
+#define LINE_PARAMETERS                                                                        \
   global const Pair *source, global Pair *target, global const Scalar *corrections, int modes, \
       int inner
 #define LINE_ARGUMENTS source, target, corrections, modes, inner
@@ -18,7 +18,8 @@ INLINE Ends find_ends(int line, LINE_PARAMETERS) {
   const long outer = (uint)line / step * step;
   const int within = (uint)line % step;
   const Ends ends = {source + outer * (TO_MODES ? LENGTH : modes) + within,
-                     target + outer * (TO_MODES ? modes : LENGTH) + within, corrections, modes, step};
+                     target + outer * (TO_MODES ? modes : LENGTH) + within, corrections, modes,
+                     step};
   return ends;
 }
 

@@ -3,9 +3,14 @@
 
 // cos(2 pi k / 32)
 constant Scalar cosines[9] = {1,
-LITERAL(0.98078528040323045), LITERAL(0.92387953251128676), LITERAL(0.83146961230254524),
-LITERAL(0.70710678118654752), LITERAL(0.55557023301960222), LITERAL(0.38268343236508977),
-LITERAL(0.19509032201612827), 0};
+                              LITERAL(0.98078528040323045),
+                              LITERAL(0.92387953251128676),
+                              LITERAL(0.83146961230254524),
+                              LITERAL(0.70710678118654752),
+                              LITERAL(0.55557023301960222),
+                              LITERAL(0.38268343236508977),
+                              LITERAL(0.19509032201612827),
+                              0};
 
 // z exp(-2 pi i k / 32), for a constant k below 24
 INLINE Complex turned(Complex z, int k) {

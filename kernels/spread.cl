@@ -95,10 +95,10 @@ INLINE void gather(Row* sums, Patch patch, int first, int step, global const int
   }
 }
 
-#define SPREAD_PARAMETERS                                                                  \
-  global const Region *regions, global const int *starts, global const Fixed *positions,   \
-      global const Pair *values, int entries, int count, global Pair *grid,                \
-      global Row *partials, int slots, GRID_PARAMETERS
+#define SPREAD_PARAMETERS                                                                         \
+  global const Region *regions, global const int *starts, global const Fixed *positions,          \
+      global const Pair *values, int entries, int count, global Pair *grid, global Row *partials, \
+      int slots, GRID_PARAMETERS
 #define SIZES size_x, size_y, size_z
 
 INLINE global Row* target_of(Region region, Patch patch, int vector, int row, global Pair* grid,

@@ -7,27 +7,36 @@ namespace {
 Verification verification() {
   return {.difference =
               [](const Result& result, const Result& gold) {
-                return relative_difference(result.arrays.at("transformed"), gold.arrays.at("transformed"));
+                return relative_difference(result.arrays.at("transformed"),
+                                           gold.arrays.at("transformed"));
               },
           .tolerance = 2e-5,
           .overrides = [](const Settings&) { return Settings(); },
-          .tolerance_of = [](const Result& result) { return 2 * std::get<double>(result.figures.at("tolerance")); }};
+          .tolerance_of =
+              [](const Result& result) {
+                return 2 * std::get<double>(result.figures.at("tolerance"));
+              }};
 }
 
 }  // namespace
 
 Definition definition() {
-  return {.name = "nufft",
-          .summary = "Fourier transforms between scattered points and a grid of modes",
-          .fields = option_fields().fields(),
-          .inputs = {{"data", Input::Role::data,
-                      "Type 1: (..., points). Type 2: (..., modes along each axis). Leading axes are a batch"},
-                     {"points", Input::Role::required_setup, "(count, axes) in radians, with 1 to 3 axes"}},
-          .outputs = {{"transformed", "Type 1: (..., modes along each axis). Type 2: (..., points)", true}},
-          .configure = [](const Devices& devices, const Settings& settings, const Arrays& inputs, const Log& log,
-                          Kept&) { return make_transform(devices, Problem(settings, inputs, log)); },
-          .verification = verification(),
-          .files = file_front()};
+  return {
+      .name = "nufft",
+      .summary = "Fourier transforms between scattered points and a grid of modes",
+      .fields = option_fields().fields(),
+      .inputs = {{"data", Input::Role::data,
+                  "Type 1: (..., points). Type 2: (..., modes along each axis). Leading axes are a "
+                  "batch"},
+                 {"points", Input::Role::required_setup,
+                  "(count, axes) in radians, with 1 to 3 axes"}},
+      .outputs = {{"transformed", "Type 1: (..., modes along each axis). Type 2: (..., points)",
+                   true}},
+      .configure = [](const Devices& devices, const Settings& settings, const Arrays& inputs,
+                      const Log& log,
+                      Kept&) { return make_transform(devices, Problem(settings, inputs, log)); },
+      .verification = verification(),
+      .files = file_front()};
 }
 
 }  // namespace beamcl::nufft

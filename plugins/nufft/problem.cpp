@@ -41,10 +41,13 @@ void warn_of_doubtful_points(const Problem& problem, DType given, const Log& log
     log.warn("the points reach {:.4g}; they are taken as radians, with period 2 pi", farthest);
   }
   // A coordinate's rms rounding, times the rms mode number.
-  const double blur = 2.5e-8 * farthest * static_cast<double>(std::ranges::max(problem.design.modes.shape)) / 6;
+  const double blur =
+      2.5e-8 * farthest * static_cast<double>(std::ranges::max(problem.design.modes.shape)) / 6;
   if (given == DType::float32 && blur > problem.design.tolerance) {
-    log.warn("float32 points are taken as exact, but rounding them changed the result by about "
-             "{:.0e}, more than the tolerance; give float64 points", blur);
+    log.warn(
+        "float32 points are taken as exact, but rounding them changed the result by about "
+        "{:.0e}, more than the tolerance; give float64 points",
+        blur);
   }
 }
 
@@ -54,13 +57,17 @@ const FieldList<Options>& option_fields() {
   static const auto fields =
       FieldList<Options>()
           .add(&Options::type, {"type", "1 goes from points to modes, and 2 back", "", 1, 2})
-          .add(&Options::shape, {"shape", "The number of modes along each axis; type 1 needs it", "", 1, 1 << 30})
-          .add(&Options::tolerance, {"tolerance",
+          .add(&Options::shape,
+               {"shape", "The number of modes along each axis; type 1 needs it", "", 1, 1 << 30})
+          .add(&Options::tolerance,
+               {"tolerance",
                 "The error allowed, relative to the result's norm; by default 1e-5 in single "
-                "precision and 1e-9 in double", "", 1e-16, 0.5})
-          .add(&Options::sign, {.name = "sign",
-                                .help = "Of the exponent; usually plus for type 1 and minus for type 2",
-                                .choices = {"usual", "plus", "minus"}})
+                "precision and 1e-9 in double",
+                "", 1e-16, 0.5})
+          .add(&Options::sign,
+               {.name = "sign",
+                .help = "Of the exponent; usually plus for type 1 and minus for type 2",
+                .choices = {"usual", "plus", "minus"}})
           .add(&Options::precision, {.name = "precision",
                                      .help = "Of the work and the result; auto follows the data",
                                      .choices = {"auto", "single", "double"}})
@@ -75,21 +82,24 @@ Problem::Problem(const Settings& settings, const Arrays& inputs, const Log& log)
   const Array& data = inputs.at("data");
   const std::size_t axes = points.shape()[1];
   const std::size_t own_axes = options.type == 1 ? 1 : axes;
-  const auto split = data.shape().end() - static_cast<std::ptrdiff_t>(std::min(own_axes, data.shape().size()));
+  const auto split =
+      data.shape().end() - static_cast<std::ptrdiff_t>(std::min(own_axes, data.shape().size()));
   const Shape own(split, data.shape().end());
   result_shape.assign(data.shape().begin(), split);
   design.batch = element_count(result_shape);
   if (options.type == 1) {
     design.modes.shape = given_modes(options.shape, axes);
     if (own != Shape{point_count()}) {
-      fail<DataError>("data: has the shape {}; type 1 expects a last axis of {}, a value for each point",
-                      shape_text(data.shape()), point_count());
+      fail<DataError>(
+          "data: has the shape {}; type 1 expects a last axis of {}, a value for each point",
+          shape_text(data.shape()), point_count());
     }
     result_shape.insert(result_shape.end(), design.modes.shape.begin(), design.modes.shape.end());
   } else {
     design.modes.shape = options.shape.empty() ? own : given_modes(options.shape, axes);
     if (own.size() != axes || own != design.modes.shape) {
-      fail<DataError>("data: has the shape {}; type 2 expects it to end with {}", shape_text(data.shape()),
+      fail<DataError>("data: has the shape {}; type 2 expects it to end with {}",
+                      shape_text(data.shape()),
                       options.shape.empty() ? fmt::format("{} axes of modes", axes)
                                             : shape_text(design.modes.shape));
     }

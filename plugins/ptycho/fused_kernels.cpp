@@ -134,7 +134,8 @@ class FusedKernels final : public FrameKernels {
 }  // namespace
 
 std::unique_ptr<FrameKernels> make_fused_kernels(Device& device, const Problem& problem) {
-  if (std::min(problem.rows, problem.columns) < 64 || std::max(problem.rows, problem.columns) > 512) return nullptr;
+  if (std::min(problem.rows, problem.columns) < 64 || std::max(problem.rows, problem.columns) > 512)
+    return nullptr;
   // The row kernels need registers for the next frame and the probe sums too.
   const auto row_fft = LineFft::of_length(problem.columns, 16);
   const auto column_fft = LineFft::of_length(problem.rows, 32);

@@ -16,7 +16,8 @@ constexpr std::size_t piece_size = 1 << 19;
 
 void copy_on_all_cores(void* target, const void* source, std::size_t bytes) {
   parallel_pieces(bytes, piece_size, [&](Range part) {
-    std::memcpy(static_cast<char*>(target) + part.first, static_cast<const char*>(source) + part.first, part.count);
+    std::memcpy(static_cast<char*>(target) + part.first,
+                static_cast<const char*>(source) + part.first, part.count);
   });
 }
 
@@ -146,12 +147,14 @@ Array take(const Array& array, const std::vector<std::size_t>& indices) {
 
 void copy_rows(const Array& source, Range rows, void* target) {
   const std::size_t bytes = source.bytes() / source.shape()[0];
-  copy_on_all_cores(target, static_cast<const char*>(source.data()) + rows.first * bytes, rows.count * bytes);
+  copy_on_all_cores(target, static_cast<const char*>(source.data()) + rows.first * bytes,
+                    rows.count * bytes);
 }
 
 void copy_rows(const void* source, Array& target, Range rows) {
   const std::size_t bytes = target.bytes() / target.shape()[0];
-  copy_on_all_cores(static_cast<char*>(target.data()) + rows.first * bytes, source, rows.count * bytes);
+  copy_on_all_cores(static_cast<char*>(target.data()) + rows.first * bytes, source,
+                    rows.count * bytes);
 }
 
 std::optional<std::size_t> first_not_finite(const Array& array) {

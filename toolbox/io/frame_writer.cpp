@@ -83,7 +83,8 @@ class NpyWriter : public PlainFrameWriter {
   // Of one length whatever the count.
   std::string file_header() const {
     const bool is_image = expected_ == 1 && count_ == 1;
-    return npy_header(DType::float32, is_image ? Shape{rows_, columns_} : Shape{count_, rows_, columns_});
+    return npy_header(DType::float32,
+                      is_image ? Shape{rows_, columns_} : Shape{count_, rows_, columns_});
   }
 };
 

@@ -108,8 +108,8 @@ std::string npy_header(DType dtype, const Shape& shape) {
   const char kind = dtype_name(dtype)[0];
   std::string lengths;
   for (const std::size_t length : shape) lengths += fmt::format("{},", length);
-  std::string text = fmt::format("{{'descr': '<{}{}', 'fortran_order': False, 'shape': ({})}}", kind,
-                                 element_bytes(dtype), lengths);
+  std::string text = fmt::format("{{'descr': '<{}{}', 'fortran_order': False, 'shape': ({})}}",
+                                 kind, element_bytes(dtype), lengths);
   constexpr std::size_t preamble = 10;
   text.resize(round_up(preamble + text.size() + 1, 128) - preamble - 1, ' ');
   const std::size_t length = text.size() + 1;
@@ -118,7 +118,8 @@ std::string npy_header(DType dtype, const Shape& shape) {
 }
 
 std::string encode_npy(const Array& array) {
-  return npy_header(array.dtype(), array.shape()).append(static_cast<const char*>(array.data()), array.bytes());
+  return npy_header(array.dtype(), array.shape())
+      .append(static_cast<const char*>(array.data()), array.bytes());
 }
 
 void add_npy_frames(ImageStacks& stacks, const InputFile& file) {

@@ -38,9 +38,10 @@ GridPoints::GridPoints(const GridLayout& layout, Points points)
     for (std::size_t i = part.first; i < part.end(); ++i) {
       for (std::size_t axis = 0; axis < axes; ++axis) {
         const double x = points[i * axes + axes - 1 - axis];
-        cells_[i][axis] = layout.dtype == DType::complex64
-                              ? cell_and_fraction<double>(x, sizes_[axis], widths_[axis]).first
-                              : cell_and_fraction<long double>(x, sizes_[axis], widths_[axis]).first;
+        cells_[i][axis] =
+            layout.dtype == DType::complex64
+                ? cell_and_fraction<double>(x, sizes_[axis], widths_[axis]).first
+                : cell_and_fraction<long double>(x, sizes_[axis], widths_[axis]).first;
       }
     }
   });
@@ -74,7 +75,8 @@ Program GridPoints::build(Device& device, Defines defines, bcl_source source) co
   defines["AXES"] = macro(layout_.shape.size());
   defines["DOUBLE"] = layout_.dtype == DType::complex128;
   const std::string window = layout_.window.macros();
-  return {device, defines, {kernels::complex, {"window", window.c_str()}, kernels::gridding, source}};
+  return {
+      device, defines, {kernels::complex, {"window", window.c_str()}, kernels::gridding, source}};
 }
 
 }  // namespace beamcl

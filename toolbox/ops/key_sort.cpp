@@ -15,7 +15,8 @@ KeyOrder sort_by_key(std::span<const std::uint32_t> keys, std::size_t key_count)
   const auto for_each_key = [&](const auto& action) {
     parallel_each(parts, [&](std::size_t part) {
       const Range own = even_part(keys.size(), parts, part);
-      for (std::size_t i = own.first; i < own.end(); ++i) action(part * buckets + (keys[i] >> shift), i);
+      for (std::size_t i = own.first; i < own.end(); ++i)
+        action(part * buckets + (keys[i] >> shift), i);
     });
   };
   std::vector<std::uint32_t> next(parts * buckets);
@@ -28,7 +29,8 @@ KeyOrder sort_by_key(std::span<const std::uint32_t> keys, std::size_t key_count)
     }
     bucket_starts.push_back(total);
   }
-  KeyOrder sorted{std::vector<std::uint32_t>(keys.size()), std::vector<std::uint32_t>(key_count + 1)};
+  KeyOrder sorted{std::vector<std::uint32_t>(keys.size()),
+                  std::vector<std::uint32_t>(key_count + 1)};
   for_each_key([&](std::size_t counter, std::size_t i) { sorted.order[next[counter]++] = i; });
 
   parallel_each(buckets, [&](std::size_t bucket) {

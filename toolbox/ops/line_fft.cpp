@@ -9,8 +9,16 @@ LineFft::LineFft(const Radices& radices)
 
 std::optional<LineFft> LineFft::of_length(std::size_t length, std::size_t most_points) {
   // The later radices divide the first.
-  static constexpr std::array<Radices, 10> plans{
-      {{8, 4, 1}, {8, 8, 1}, {16, 8, 1}, {16, 16, 1}, {32, 16, 1}, {16, 16, 2}, {16, 16, 4}, {16, 16, 8}, {16, 16, 16}, {32, 16, 16}}};
+  static constexpr std::array<Radices, 10> plans{{{8, 4, 1},
+                                                  {8, 8, 1},
+                                                  {16, 8, 1},
+                                                  {16, 16, 1},
+                                                  {32, 16, 1},
+                                                  {16, 16, 2},
+                                                  {16, 16, 4},
+                                                  {16, 16, 8},
+                                                  {16, 16, 16},
+                                                  {32, 16, 16}}};
   for (const Radices& radices : plans) {
     if (LineFft(radices).length_ == length && radices[0] <= most_points) return LineFft(radices);
   }

@@ -31,8 +31,10 @@ struct NufftDesign {
 };
 
 // Gold: the direct sums, for one vector.
-std::vector<Complex> direct_type1(const NufftModes& modes, Points points, std::span<const Complex> values);
-std::vector<Complex> direct_type2(const NufftModes& modes, Points points, std::span<const Complex> amplitudes);
+std::vector<Complex> direct_type1(const NufftModes& modes, Points points,
+                                  std::span<const Complex> values);
+std::vector<Complex> direct_type2(const NufftModes& modes, Points points,
+                                  std::span<const Complex> amplitudes);
 
 class Nufft {
  public:

@@ -13,15 +13,18 @@ void plane_wave(const NufftModes& modes, int sign, Points x, std::vector<Complex
     const auto count = static_cast<std::int64_t>(modes.shape[axis]);
     factors.clear();
     for (std::int64_t i = 0; i < count; ++i) {
-      const auto k = static_cast<double>(sign * ((modes.fft_order ? (i + count / 2) % count : i) - count / 2));
+      const auto k =
+          static_cast<double>(sign * ((modes.fft_order ? (i + count / 2) % count : i) - count / 2));
       // The second factor is what rounding takes from k x.
-      factors.push_back(std::polar(1.0, k * x[axis]) * Complex(1, std::fma(k, x[axis], -(k * x[axis]))));
+      factors.push_back(std::polar(1.0, k * x[axis]) *
+                        Complex(1, std::fma(k, x[axis], -(k * x[axis]))));
     }
     std::size_t before = wave.size();
     wave.resize(before * factors.size());
     while (before-- > 0) {
       const Complex outer = wave[before];
-      for (std::size_t i = 0; i < factors.size(); ++i) wave[before * factors.size() + i] = outer * factors[i];
+      for (std::size_t i = 0; i < factors.size(); ++i)
+        wave[before * factors.size() + i] = outer * factors[i];
     }
   }
 }
