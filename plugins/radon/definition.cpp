@@ -2,6 +2,7 @@
 #include "figure.hpp"
 #include "job_files.hpp"
 #include "projection.hpp"
+#include "radon.hpp"
 #include "single_result.hpp"
 
 namespace beamcl::radon {
@@ -13,13 +14,20 @@ Array middle_image(const Array& stack) {
   return stack.shape().size() == 2 ? stack : slice(stack, stack.shape()[0] / 2);
 }
 
+std::string encode(const Job& job, const Result& result, const Provenance& provenance) {
+  const auto angles =
+      checked_angles(job.inputs.at("angles"), std::get<bool>(job.settings.at("radians")));
+  return encode_single_result("radon", format_version, "sinograms", result, provenance,
+                              {{"angle", to_array(angles, {angles.size()}), "rad"}});
+}
+
 FileFront file_front() {
   const std::vector fields{file_field("angles", "A text file, .npy or FILE::/path")};
   return {.input_name = "VOLUME",
           .input_help = "Square slices: .npy, FILE::/path or images",
           .fields = fields,
           .load = load_arrays("volume", fields),
-          .encode = single_result("radon", format_version, "sinograms"),
+          .encode = encode,
           .draw =
               [](const Job&, const Result& result) {
                 Figure figure(1);

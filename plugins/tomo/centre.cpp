@@ -12,9 +12,11 @@ namespace {
 
 constexpr std::size_t most_pairs = 12;
 constexpr std::size_t most_bands = 8;
-constexpr std::size_t most_band_rows = 4;
+constexpr std::size_t most_band_rows = 8;
 // Unrelated views differ by 1.
 constexpr double worst_match = 0.6;
+// Of the beam's bright part. Pixels with less, as behind slits, hold mostly noise.
+constexpr float least_beam = 0.05F;
 
 // A view between two measured ones, or just beyond them.
 struct Blend {
@@ -59,6 +61,7 @@ struct Band {
 };
 
 // Each band's line integrals, averaged over its rows and smoothed against noise and stripes.
+// NaN where there is no beam.
 std::vector<std::vector<double>> read_profiles(const Problem& problem,
                                                const FrameSource& projections,
                                                const std::vector<Band>& bands, std::size_t view) {
@@ -74,17 +77,38 @@ std::vector<std::vector<double>> read_profiles(const Problem& problem,
         read_normalised(frame ? *frame : projections, {frame ? 0 : view, 1}, band.rows,
                         band.calibration, takes_logarithm ? 1 : 0, ignored);
     std::vector<double> sums(columns);
-    for (std::size_t i = 0; i < values.size(); ++i)
-      sums[i % columns] += values[i] / static_cast<double>(band.rows.count);
-    std::vector<double>& profile = profiles.emplace_back(columns);
-    constexpr std::array weights{1 / 9.0, 2 / 9.0, 3 / 9.0, 2 / 9.0, 1 / 9.0};
+    std::vector<double> counts(columns);
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      if (band.calibration[i].gain == 0) continue;
+      sums[i % columns] += values[i];
+      ++counts[i % columns];
+    }
+    std::vector<double>& profile = profiles.emplace_back(columns, NAN);
+    constexpr std::array weights{1, 2, 3, 2, 1};
     for (std::size_t u = 0; u < columns; ++u) {
-      for (std::size_t i = 0; i < weights.size(); ++i)
-        profile[u] += weights[i] * sums[std::clamp<std::size_t>(u + i, 2, columns + 1) - 2];
-      if (takes_logarithm) profile[u] = -std::log(std::max(profile[u], 1e-3));
+      double sum = 0;
+      double count = 0;
+      for (std::size_t i = 0; i < weights.size(); ++i) {
+        const std::size_t column = std::clamp<std::size_t>(u + i, 2, columns + 1) - 2;
+        sum += weights[i] * sums[column];
+        count += weights[i] * counts[column];
+      }
+      if (counts[u] == 0) continue;
+      profile[u] = takes_logarithm ? -std::log(std::max(sum / count, 1e-3)) : sum / count;
     }
   }
   return profiles;
+}
+
+Calibration lit_part(Calibration calibration) {
+  std::vector<float> beam;
+  for (const DarkAndGain& pixel : calibration) beam.push_back(pixel.gain > 0 ? 1 / pixel.gain : 0);
+  const auto bright = beam.end() - 1 - static_cast<std::ptrdiff_t>(beam.size() / 20);
+  std::ranges::nth_element(beam, bright);
+  for (DarkAndGain& pixel : calibration) {
+    if (pixel.gain * *bright * least_beam > 1) pixel.gain = 0;
+  }
+  return calibration;
 }
 
 struct MirrorPair {
@@ -96,7 +120,7 @@ struct MirrorPair {
 std::vector<MirrorPair> read_pairs(const Problem& problem, const Exposures& exposures,
                                    const std::vector<Opposites>& views) {
   const std::size_t height = problem.frame[0];
-  const Calibration all = calibrate(exposures, {0, height});
+  const Calibration all = lit_part(calibrate(exposures, {0, height}));
   std::vector<Band> bands;
   for (std::size_t i = 0, count = std::min(height, most_bands); i < count; ++i) {
     const Range part = even_part(height, count, i);
@@ -125,10 +149,17 @@ std::vector<MirrorPair> read_pairs(const Problem& problem, const Exposures& expo
   return pairs;
 }
 
-// The variance of the differences where the views overlap, over the sum of their own variances.
-double mismatch(const std::vector<MirrorPair>& pairs, std::int64_t twice_centre) {
+struct Mismatch {
+  // The variance of the differences where the views overlap, over the sum of their own variances.
+  double cost;
+  double samples;
+};
+
+Mismatch mismatch(const std::vector<MirrorPair>& pairs, std::int64_t twice_centre,
+                  std::size_t least_overlap) {
   double shared = 0;
   double own = 1e-12;
+  double samples = 0;
   for (const auto& [profiles, offset] : pairs) {
     const std::int64_t mirror = twice_centre + offset;
     const auto last = std::min(mirror, static_cast<std::int64_t>(profiles[0].size()) - 1);
@@ -136,36 +167,57 @@ double mismatch(const std::vector<MirrorPair>& pairs, std::int64_t twice_centre)
     double sum_b = 0;
     double products = 0;
     double squares = 0;
+    double count = 0;
     for (std::int64_t u = mirror - last; u <= last; ++u) {
       const double a = profiles[0][u];
       const double b = profiles[1][mirror - u];
+      if (std::isnan(a + b)) continue;
       sum_a += a;
       sum_b += b;
       products += a * b;
       squares += a * a + b * b;
+      ++count;
     }
-    const auto count = static_cast<double>(std::max<std::int64_t>(2 * last - mirror + 1, 1));
+    if (count < static_cast<double>(least_overlap)) continue;
     shared += 2 * (products - sum_a * sum_b / count);
     own += squares - (sum_a * sum_a + sum_b * sum_b) / count;
+    samples += count;
   }
-  return 1 - shared / own;
+  return {1 - shared / own, samples};
 }
 
+struct Estimate {
+  double centre;
+  double doubt;
+};
+
 // Empty if nothing matches.
-std::optional<double> best_centre(const std::vector<MirrorPair>& pairs, std::size_t columns,
-                                  std::size_t least_overlap) {
+std::optional<Estimate> best_centre(const std::vector<MirrorPair>& pairs, std::size_t columns,
+                                    std::size_t least_overlap) {
   if (columns < least_overlap + 1) return std::nullopt;
-  std::vector<double> costs(2 * (columns - least_overlap) + 1);
-  parallel_pieces(costs.size(), 64, [&](Range part) {
+  std::vector<Mismatch> all(2 * (columns - least_overlap) + 1);
+  parallel_pieces(all.size(), 64, [&](Range part) {
     for (std::size_t i = part.first; i < part.end(); ++i)
-      costs[i] = mismatch(pairs, static_cast<std::int64_t>(least_overlap - 1 + i));
+      all[i] = mismatch(pairs, static_cast<std::int64_t>(least_overlap - 1 + i), least_overlap);
   });
-  const auto best = std::ranges::min_element(costs);
-  if (*best > worst_match || best == costs.begin() || best + 1 == costs.end()) return std::nullopt;
-  const double fraction = (best[-1] - best[1]) / (2 * (best[-1] - 2 * best[0] + best[1]));
-  return (static_cast<double>(least_overlap - 1) + static_cast<double>(best - costs.begin()) +
-          fraction) /
-         2;
+  const auto best = std::ranges::min_element(all, {}, &Mismatch::cost);
+  if (best->cost > worst_match || best == all.begin() || best + 1 == all.end() ||
+      best[-1].samples * best[1].samples == 0) {
+    return std::nullopt;
+  }
+  // Noise could have put the minimum anywhere in this valley. Smoothing ties 4 samples together.
+  const double rim = best->cost * (1 + 2 * std::sqrt(2 * 4 / best->samples));
+  auto first = best;
+  auto last = best;
+  while (first > all.begin() && first[-1].cost < rim) --first;
+  while (last + 1 < all.end() && last[1].cost < rim) ++last;
+  const auto width = static_cast<double>(last - first);
+  const double before = best[-1].cost - best->cost;
+  const double after = best[1].cost - best->cost;
+  const double place = width > 4 ? static_cast<double>(first - all.begin()) + width / 2
+                                 : static_cast<double>(best - all.begin()) +
+                                       (before - after) / (2 * (before + after));
+  return Estimate{(static_cast<double>(least_overlap - 1) + place) / 2, width / 4};
 }
 
 }  // namespace
@@ -175,7 +227,7 @@ double find_centre(const Problem& problem, const Exposures& exposures, const Log
   const double middle = static_cast<double>(columns - 1) / 2;
   const auto directions = directions_of(problem.angles, 2 * std::numbers::pi);
   const bool is_full_turn = !has_missing_wedge(directions, 2 * std::numbers::pi);
-  std::optional<double> centre;
+  std::optional<Estimate> centre;
   if (!has_missing_wedge(directions, std::numbers::pi)) {
     centre = best_centre(read_pairs(problem, exposures, opposite_views(directions)), columns,
                          std::max<std::size_t>(columns / (is_full_turn ? 50 : 4), 12));
@@ -187,11 +239,11 @@ double find_centre(const Problem& problem, const Exposures& exposures, const Log
     return middle;
   }
   // To a hundredth, so that the figure as printed gives the same result.
-  const double rounded = std::round(100 * *centre) / 100;
+  const double rounded = std::round(100 * centre->centre) / 100;
   log.info("found the axis at column {:.2f}", rounded);
-  if (is_full_turn && !problem.options.half_acquisition &&
-      std::abs(rounded - middle) > middle / 2) {
-    log.warn("the axis is near one side of a full turn; --half-acquisition widens the slices");
+  if (centre->doubt > 1.5) {
+    log.warn("the views show too little to place the axis better than {:.0f} columns; set --center",
+             centre->doubt);
   }
   return rounded;
 }

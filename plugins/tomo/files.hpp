@@ -8,12 +8,15 @@
 
 namespace beamcl::tomo {
 
+enum class AngleUnit { unstated, degrees, radians };
+AngleUnit unit_of_angles(const Dataset& angles);
+
 // What one scan's files hold.
 struct ScanFiles {
   Exposures exposures;
   // As stored: one for each projection, or for each frame. Empty if there are none.
   std::vector<double> angles;
-  bool in_radians = false;
+  AngleUnit unit = AngleUnit::unstated;
   // Where flats and darks share the projections' stack: its length, and the projections' places.
   std::size_t frame_count = 0;
   std::vector<std::size_t> projection_frames;

@@ -44,6 +44,10 @@ const FieldList<FileOptions>& file_option_fields() {
   return fields;
 }
 
+bool is_set(const Settings& settings, const std::string& flag) {
+  return settings.contains(flag) && std::get<bool>(settings.at(flag));
+}
+
 // A path in the scan gets the scan's name before it.
 std::string resolved_in(const std::string& scan, const std::string& source) {
   std::error_code ignored;
@@ -51,7 +55,7 @@ std::string resolved_in(const std::string& scan, const std::string& source) {
   if (source.starts_with("::")) return file + source;
   const bool is_inner = source.starts_with('/') && locate(source).path.empty() &&
                         has_hdf5_name(file) && !std::filesystem::exists(source, ignored) &&
-                        !has_image_name(source) && !source.ends_with(".txt");
+                        !std::filesystem::path(source).has_extension();
   return is_inner ? file + "::" + source : source;
 }
 
@@ -100,7 +104,7 @@ void fill_in_angles(ScanFiles& scan, std::size_t count, const FileOptions& optio
   scan.angles.resize(count);
   for (std::size_t i = 0; i < count; ++i)
     scan.angles[i] = options.first_angle + step * static_cast<double>(i);
-  scan.in_radians = false;
+  scan.unit = AngleUnit::degrees;
   settings.erase("radians");
 }
 
@@ -115,12 +119,15 @@ void add_second_scan(const FileOptions& options, const ScanFiles& first, OpenSca
   if (first.exposures.flats && !second.exposures.flats) {
     fail<DataError>("{}: has no flats, which the first scan has", options.second_scan);
   }
+  const auto degrees = [&](const ScanFiles& scan, std::size_t view) {
+    const bool in_radians = scan.unit == AngleUnit::radians || (scan.unit == AngleUnit::unstated &&
+                                                                is_set(opened.settings, "radians"));
+    return scan.angles[view] * (in_radians ? 180 / std::numbers::pi : 1);
+  };
   for (std::size_t i = 0; i < std::min(first.angles.size(), second.angles.size()); ++i) {
-    if (!(std::abs(first.angles[i] - second.angles[i]) >
-          (first.in_radians ? std::numbers::pi / 1800 : 0.1)))
-      continue;
-    fail<DataError>("{}: view {} is at {:g}; expected {:g}, as in the first scan",
-                    options.second_scan, i, second.angles[i], first.angles[i]);
+    if (!(std::abs(degrees(first, i) - degrees(second, i)) > 0.1)) continue;
+    fail<DataError>("{}: view {} is at {:g} degrees; expected {:g}, as in the first scan",
+                    options.second_scan, i, degrees(second, i), degrees(first, i));
   }
   opened.scan.planes.push_back(second.exposures);
   opened.sources.insert(opened.sources.end(), second.sources.begin(), second.sources.end());
@@ -144,22 +151,24 @@ SharedFrames ScanFiles::open(const std::vector<std::string>& inputs, const Log& 
 
 std::vector<double> ScanFiles::read_numbers(const std::string& source) {
   Job job;
-  read_input_files({{"numbers", source}}, job);
+  read_input_files({{"angles", source}}, job);
   sources.insert(sources.end(), job.sources.begin(), job.sources.end());
-  return to_vector<double>(job.inputs.at("numbers"));
+  return to_vector<double>(job.inputs.at("angles"));
 }
 
 void ScanFiles::read_angles(const std::string& source) {
   angles = read_numbers(source);
   const Location location = locate(source);
-  const std::string unit =
-      location.path.empty()
-          ? ""
-          : lower_case(Hdf5File(location.file).dataset(location.path).text_attribute("units"));
-  in_radians = unit.starts_with("rad");
-  if (!in_radians && !unit.empty() && !unit.starts_with("deg") && unit != "°") {
-    fail<DataError>("{}: unknown unit \"{}\"; expected degrees or radians", source, unit);
-  }
+  unit = location.path.empty() ? AngleUnit::unstated
+                               : unit_of_angles(Hdf5File(location.file).dataset(location.path));
+}
+
+AngleUnit unit_of_angles(const Dataset& angles) {
+  const std::string unit = lower_case(angles.text_attribute("units"));
+  if (unit.starts_with("rad")) return AngleUnit::radians;
+  if (unit.starts_with("deg") || unit == "°") return AngleUnit::degrees;
+  if (unit.empty()) return AngleUnit::unstated;
+  fail<DataError>("{}: unknown unit \"{}\"; expected degrees or radians", angles.name(), unit);
 }
 
 std::vector<Field> file_fields() {
@@ -175,8 +184,7 @@ OpenScan open_scan(const std::vector<std::string>& inputs, const Settings& file_
   if (!options.angle_step && options.first_angle != 0)
     throw UsageError("--first-angle needs --angle-step");
   ScanFiles files = read_scan(inputs, options, outputs, log);
-  const bool sinogram_order =
-      settings.contains("sinogram_order") && std::get<bool>(settings.at("sinogram_order"));
+  const bool sinogram_order = is_set(settings, "sinogram_order");
   settings.erase("sinogram_order");
   settings.merge(files.geometry);
   OpenScan opened{{{files.exposures}}, std::move(settings), files.sources};
@@ -185,7 +193,9 @@ OpenScan open_scan(const std::vector<std::string>& inputs, const Settings& file_
 
   const Exposures& exposures = opened.scan.planes[0];
   fill_in_angles(files, exposures.projections->count(), options, opened.settings, log);
-  if (files.in_radians) opened.settings["radians"] = true;
+  if (files.unit == AngleUnit::degrees && is_set(opened.settings, "radians"))
+    throw UsageError("--radians: the file says that its angles are degrees");
+  if (files.unit == AngleUnit::radians) opened.settings["radians"] = true;
   opened.scan.angles = to_array(files.angles, {files.angles.size()});
   log.info("{} projections of {}, {} flats and {} darks", exposures.projections->count(),
            shape_text(exposures.projections->shape()),

@@ -77,7 +77,12 @@ Problem::Problem(const Settings& settings, const Scan& scan, const Log& log)
   }
   if (options.stop_at != Stage::transmission)
     phase = PhaseModel::from(options, scan.planes.size() > 1);
+  else if (options.paganin || scan.planes.size() > 1)
+    log.warn("the transmission comes before phase retrieval; --stop-at sinograms comes after it");
   require_compatible(*this);
+  const double span = std::ranges::max(angles) - std::ranges::min(angles);
+  if (options.radians && span > 80 && span < 361)
+    log.warn("the angles span {:.0f} radians; are they degrees?", span);
   if (makes_slices()) weights = weigh_views(angles, options.half_acquisition, log);
   if (makes_slices() && options.center) centres(*options.center);
   if (!scan.planes[0].flats && !options.line_integrals) {

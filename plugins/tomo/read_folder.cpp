@@ -12,14 +12,20 @@ enum Kind { projection, flat, dark, other };
 using Sorted = std::array<std::vector<std::string>, 3>;
 
 std::vector<std::string> words_of(const fs::path& path) {
-  return split(lower_case(path.filename()), "_-. 0123456789");
+  std::string name;
+  for (const unsigned char letter : path.filename().string()) {
+    const bool starts_word = std::isupper(letter) && !name.empty() &&
+                             std::islower(static_cast<unsigned char>(name.back()));
+    name += (starts_word ? "_" : "") + std::string(1, static_cast<char>(letter));
+  }
+  return split(lower_case(name), "_-. 0123456789");
 }
 
 // By the words of a name, apart from those that all names share: they are the sample's.
 Kind kind_of(const fs::path& path, const std::vector<std::string>& shared, Kind otherwise) {
   static const std::vector<std::pair<Kind, std::string>> signs{
       {dark, "dark* dc df dks"},
-      {flat, "flat* white* bright* ref refs refhst reference* ob ff"},
+      {flat, "flat* white* bright* ref refs refhst reference* ob open openbeam ff"},
       {projection, "proj* tomo radio* data raw"}};
   std::vector<std::string> words = words_of(path);
   for (const std::string& word : shared) words.erase(std::ranges::find(words, word));
@@ -83,6 +89,35 @@ void sort_folder(const fs::path& folder, const std::vector<fs::path>& other_uses
                     joined(sources, " or "));
 }
 
+// Names that differ only in an angle, such as p_-1.5.tif, go by its value.
+void order_by_value(std::vector<std::string>& files) {
+  std::size_t start = files[0].size();
+  for (const std::string& file : files)
+    start = std::min<std::size_t>(start, std::ranges::mismatch(file, files[0]).in1 - file.begin());
+  while (start > 0 && std::isdigit(static_cast<unsigned char>(files[0][start - 1]))) --start;
+  std::map<std::string, double> values;
+  std::set<std::string> endings;
+  for (const std::string& file : files) {
+    const char* const first = file.c_str() + start + (file[start] == '+' ? 1 : 0);
+    const auto [rest, error] =
+        std::from_chars(first, file.c_str() + file.size(), values[file], std::chars_format::fixed);
+    endings.insert(rest);
+    if (error != std::errc() || endings.size() > 1) return;
+  }
+  std::ranges::stable_sort(files, {}, [&](const std::string& file) { return values[file]; });
+}
+
+void warn_of_strangers(const std::vector<std::string>& projections, const Log& log) {
+  std::map<std::vector<std::string>, std::vector<std::string>> series;
+  for (const std::string& file : projections) series[words_of(file)].push_back(file);
+  if (series.size() < 2) return;
+  const auto& rarest = std::ranges::min_element(series, {}, [](const auto& each) {
+                         return each.second.size();
+                       })->second;
+  log.warn("the projections have {} kinds of name; {} like {} may not belong", series.size(),
+           rarest.size(), rarest[0]);
+}
+
 }  // namespace
 
 ScanFiles read_image_scan(const std::vector<std::string>& inputs, const Overrides& overrides,
@@ -104,7 +139,14 @@ ScanFiles read_image_scan(const std::vector<std::string>& inputs, const Override
     }
   }
   sort_by_name(files, sorted);
-  if (sorted[projection].empty()) fail<FileError>("{}: found no projections", joined(inputs));
+  if (sorted[projection].empty()) {
+    fail<FileError>(
+        "{}: found no projections; by their names, {} images are flats and {} darks. "
+        "Name the projections, with --flats and --darks",
+        joined(inputs), sorted[flat].size(), sorted[dark].size());
+  }
+  warn_of_strangers(sorted[projection], log);
+  order_by_value(sorted[projection]);
   scan.exposures.projections = scan.open(sorted[projection], log);
   if (overrides.flats.empty()) scan.exposures.flats = scan.open(sorted[flat], log);
   if (overrides.darks.empty()) scan.exposures.darks = scan.open(sorted[dark], log);

@@ -1,5 +1,6 @@
 // Data Exchange, NXtomo, and NeXus files that keep only its image_key.
 #include <cmath>
+#include <numbers>
 
 #include "array_file.hpp"
 #include "files.hpp"
@@ -73,9 +74,12 @@ ScanFiles read_exchange(const Hdf5File& file, const std::string& data, const Ove
     scan.read_angles(file.name() + "::" + group + "/theta");
   } else if (step) {
     const auto start = sound_dataset(file, rotation + "rotation_start");
-    scan.angles.push_back(start ? start->read_number() : 0);
-    for (const double each = step->read_number();
-         scan.angles.size() < exposures.projections->count();) {
+    const auto degrees = [](const Dataset& angle) {
+      return angle.read_number() *
+             (unit_of_angles(angle) == AngleUnit::radians ? 180 / std::numbers::pi : 1);
+    };
+    scan.angles.push_back(start ? degrees(*start) : 0);
+    for (const double each = degrees(*step); scan.angles.size() < exposures.projections->count();) {
       scan.angles.push_back(scan.angles.back() + each);
     }
   }
@@ -201,6 +205,9 @@ ScanFiles read_nexus(const Hdf5File& file, const std::string& entry, const std::
     // Else in the NXdata group of the camera's name.
     const std::string shown = entry + detector.substr(detector.rfind('/')) + "/data";
     if (angles.empty()) angles = find_angles(file, entry, shown, frames);
+    // Sinograms, as beamcl writes them, have a row for each angle.
+    if (angles.empty())
+      angles = find_angles(file, entry, data, scan.exposures.projections->shape()[0]);
     if (!angles.empty()) scan.read_angles(file.name() + "::" + angles);
   }
   std::string key = overrides.image_key;

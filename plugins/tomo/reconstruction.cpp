@@ -1,7 +1,10 @@
 #include "reconstruction.hpp"
 
+#include <numbers>
+
 #include "centre.hpp"
 #include "parallel.hpp"
+#include "view_weights.hpp"
 
 namespace beamcl::tomo {
 namespace {
@@ -61,8 +64,19 @@ Reconstruction::Reconstruction(const Devices& devices, const Problem& problem,
 }
 
 double centre_of(const Problem& problem, const Scan& scan, const Log& log) {
-  if (problem.options.center) return *problem.options.center;
-  return problem.makes_slices() ? find_centre(problem, scan.planes[0], log) : 0;
+  if (!problem.makes_slices()) return problem.options.center.value_or(0);
+  const double centre =
+      problem.options.center ? *problem.options.center : find_centre(problem, scan.planes[0], log);
+  const auto width = static_cast<double>(problem.columns() - 1);
+  constexpr double turn = 2 * std::numbers::pi;
+  if (!problem.options.half_acquisition && std::abs(centre - width / 2) > width / 20 &&
+      !has_missing_wedge(directions_of(problem.angles, turn), turn)) {
+    log.warn(
+        "the axis of this full turn is off the middle: a sample that reaches more than {:.0f} "
+        "pixels from it needs --half-acquisition",
+        std::min(centre, width - centre));
+  }
+  return centre;
 }
 
 void Reconstruction::prepare(std::size_t size) {

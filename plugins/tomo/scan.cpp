@@ -62,6 +62,8 @@ std::vector<double> mean_frame(const FrameSource& stack, Range rows) {
 Scan arranged(Scan scan, bool sinogram_order) {
   for (std::size_t i = 0; i < scan.planes.size(); ++i)
     arrange_plane(scan.planes[i], sinogram_order, plane_prefixes.at(i));
+  // Darks do not depend on the distance.
+  if (!scan.planes.back().darks) scan.planes.back().darks = scan.planes.front().darks;
   const FrameSource& first = *scan.planes.front().projections;
   const FrameSource& last = *scan.planes.back().projections;
   if (stack_shape(first) != stack_shape(last)) {

@@ -178,6 +178,7 @@ def test_virtual_frames_and_path_overrides(scan, storage):
             ("s/white_oak{:03}.tif", "s/white_oak_ref{}.tif", "s/white_oak_DARK{}.tif"),
             {"byteorder": ">"},
         ),
+        (("s/Sample{}.tif", "s/OpenBeam_{}.tif", "s/SampleDark{}.tif"), {}),
         (("s/projections/{}.tiff", "s/flats/{}.tiff", "s/darks/{}.tiff"), {"compression": "zlib"}),
     ],
 )
@@ -190,6 +191,45 @@ def test_tiff_folders(scan, names, options):
     assert lost in refused("s")
     os.remove(lost)
     assert "90 angles for 89 projections" in refused("s")
+
+
+def test_names_with_signed_angles_go_by_value_and_strangers_are_named(scan):
+    write_tiffs(scan, ("unused/{}.tif", "s/flat_{}.tif", "s/dark_{}.tif"))
+    assert "6 images are flats and 3 darks" in refused("s")
+    scan["angles"] = 2.25 * np.arange(90) - 90
+    for angle, frame in zip(scan["angles"], scan["projections"], strict=True):
+        tifffile.imwrite(f"s/p_{angle:g}deg.tif", frame)
+    np.savetxt("tilts.tlt", scan["angles"])
+    expect_scan(scan, "s", "--angles", "tilts.tlt")
+    tifffile.imwrite("s/rec.tif", scan["projections"][0])
+    done = run("beamcl", "tomo", "s", "--stop-at", "transmission", *PAGANIN)
+    assert "1 like s/rec.tif may not belong" in done.stderr
+    assert "comes before phase retrieval" in done.stderr
+
+
+def test_units_of_angles(scan):
+    phantoms.write_exchange(scan)
+    assert "are they degrees?" in run("beamcl", "tomo", "scan.h5", "--radians").stderr
+    assert refused("scan.h5", "--angles", Path.cwd() / "no.dat").startswith(f"error: {Path.cwd()}")
+    with h5py.File("scan.h5", "a") as file:
+        file["exchange/theta"].attrs["units"] = "deg"
+    assert "its angles are degrees" in refused("scan.h5", "--radians", status=2)
+    with h5py.File("scan.h5", "a") as file:
+        del file["exchange/theta"]
+        step = file.create_dataset("process/acquisition/rotation/rotation_step", data=np.pi / 90)
+        step.attrs["units"] = "rad"
+    expect_scan(scan, "scan.h5")
+
+
+def test_own_sinograms_bring_their_angles(scan):
+    volume = tomo(phantoms.write_exchange(scan), "--center", 29.3)
+    run("beamcl", "tomo", "scan.h5", "--stop-at", "sinograms", "-o", "lines.h5")
+    np.save("volume.npy", volume)
+    run("beamcl", "radon", "volume.npy", "--angles", "scan.h5::/exchange/theta", "-o", "again.h5")
+    how = ("--sinogram-order", "--line-integrals", "--center", 29.3)
+    assert tomo("lines.h5::/entry/sinograms/data", *how) == pytest.approx(volume, abs=1e-6)
+    with h5py.File("again.h5") as file:
+        assert np.degrees(file["entry/sinograms/angle"]) == pytest.approx(scan["angles"])
 
 
 @pytest.mark.parametrize("options", [(), ("--method", "fbp", "--rings", "vo"), PAGANIN], ids=str)
@@ -222,6 +262,11 @@ def test_second_scan(scan):
     phantoms.write_exchange(scan, "far.h5")
     second = ("scan.h5", "--second-scan", "far.h5", *PAGANIN[2:], "--stop-at", "sinograms")
     assert "needs the second distance" in refused(*second, status=2)
+    assert not tomo(*second, "--second-distance", 0.2, group="sinograms").any()
+    with h5py.File("far.h5", "a") as file:
+        del file["exchange/data_dark"]
+        file["exchange/theta"][:] = np.radians(scan["angles"])
+        file["exchange/theta"].attrs["units"] = "rad"
     assert not tomo(*second, "--second-distance", 0.2, group="sinograms").any()
     phantoms.write_exchange(scan | {"angles": scan["angles"] + 1}, "far.h5")
     assert "as in the first scan" in refused(*second, "--second-distance", 0.2)

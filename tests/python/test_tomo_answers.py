@@ -30,10 +30,31 @@ def test_tooth(tomograms, device, method, limit):
     assert relative(*(ndimage.gaussian_filter(image, 2) for image in (found, expected))) <= 0.01
 
 
-def test_tooths_centre_is_found(tomograms):
+@pytest.mark.parametrize("unlit", [0, 10, 20, 40])
+def test_tooths_centre_is_found_even_between_slits(tomograms, unlit, caplog):
     scan = beamcl.io.read_tomo(tomograms / "tooth/tooth.h5")
-    result = beamcl.tomo(**scan, center="auto", size=385)
+    random = np.random.default_rng(0)
+    shadow = np.r_[:unlit, 640 - unlit : 640]
+    for frames in (scan.projections, scan.flats):
+        dark = np.broadcast_to(scan.darks.mean(0), frames.shape)[..., shadow]
+        frames[..., shadow] = random.normal(dark, scan.darks.std(0).mean())
+    result = beamcl.tomo(**scan, center="auto", size=8, device="reference")
     assert result.figures["center"] == pytest.approx(296, abs=0.5)
+    assert "--center" not in caplog.text
+
+
+def test_a_doubtful_centre_is_reported(caplog):
+    angles = np.arange(360) / 2
+    lines = phantoms.project(angles, 512, 270.3, [(0, 0, 100, 2e-4)])
+    counts = np.random.default_rng(0).poisson(3e3 * np.exp(-lines)[:, None].repeat(2, axis=1))
+    beamcl.tomo(counts, angles, flats=np.full((2, 512), 3e3), size=8, device="reference")
+    assert "too little to place the axis" in caplog.text
+
+
+def test_a_full_turn_off_the_middle_suggests_half_acquisition(caplog):
+    angles = np.arange(0, 360, 2)
+    slice_of(phantoms.project(angles, 61, 22), angles, center=22, device="reference")
+    assert "more than 22 pixels from it needs --half-acquisition" in caplog.text
 
 
 @WITH_GOLD

@@ -2,10 +2,23 @@
 
 #include "array_file.hpp"
 #include "fields.hpp"
+#include "image_formats.hpp"
 #include "spline_file.hpp"
 #include "text_file.hpp"
 
 namespace beamcl {
+namespace {
+
+bool is_text_list(const std::string& name, const std::string& source) {
+  const std::string extension = lower_case(std::filesystem::path(source).extension());
+  if (extension == ".txt" || extension == ".dat" || extension == ".csv") return true;
+  // Lists of angles go by many endings.
+  std::error_code ignored;
+  return name == "angles" && std::filesystem::is_regular_file(source, ignored) &&
+         image_format(InputFile(source)) == ImageFormat::unknown;
+}
+
+}  // namespace
 
 Field file_field(const std::string& name, const std::string& help) {
   return {.name = name, .help = help, .default_value = std::string()};
@@ -22,8 +35,7 @@ void read_input_files(const Settings& options, Job& job) {
   for (const auto& [name, value] : options) {
     const std::string source = value_text(value);
     if (source.empty()) continue;
-    const std::string extension = lower_case(std::filesystem::path(source).extension());
-    if (name == "spline" || extension == ".txt" || extension == ".dat" || extension == ".csv") {
+    if (name == "spline" || is_text_list(name, source)) {
       job.inputs[name] = name == "spline" ? read_spline_file(source) : read_number_list(source);
       job.sources.emplace_back(source);
       continue;
