@@ -17,9 +17,11 @@ namespace {
 
 using Action = std::function<int()>;
 
-void add_fields(CLI::App& command, const std::vector<Field>& fields, Settings& settings) {
+void add_fields(CLI::App& command, const std::vector<Field>& fields, Settings& settings,
+                const std::vector<std::string>& left_out = {}) {
   static constexpr std::array type_names{"", "N", "X", "TEXT", "X"};
   for (const Field& field : fields) {
+    if (std::ranges::count(left_out, field.name) > 0) continue;
     std::string flag = "--" + field.name;
     std::replace(flag.begin(), flag.end(), '_', '-');
     std::string help = field.help + (field.unit.empty() ? "" : " [" + field.unit + "]");
@@ -57,15 +59,16 @@ void add_plugin(CLI::App& command, const Definition& definition, Action& action)
     request->inputs = words;
     return true;
   };
+  const bool takes_several = files.stream || files.load_all;
   command.add_option(files.input_name, keep_inputs, files.input_help)
       ->required()
-      ->expected(1, files.stream ? -1 : 1)
-      ->allow_extra_args(bool(files.stream));
+      ->expected(1, takes_several ? -1 : 1)
+      ->allow_extra_args(takes_several);
   command
       .add_option("-o,--output", request->output,
                   fmt::format("The result (default: NAME_{}.h5 here, with a PNG)", definition.name))
       ->type_name("FILE");
-  add_fields(command, definition.fields, request->settings);
+  add_fields(command, definition.fields, request->settings, files.settings_from_input);
   add_fields(command, files.fields, request->file_options);
 
   const auto common = [](CLI::Option* option) { return option->group("Common options"); };
@@ -176,6 +179,11 @@ int parse_and_run(std::vector<std::string> arguments, const std::string& plugin)
     program.description(find_definition(plugin).summary);
     add_plugin(program, find_definition(plugin), action);
   }
+  for (std::string& word : arguments) {
+    // CLI11 takes -.5 for an option.
+    if (double number = 0; word.starts_with("-.") && parse_number(word, number))
+      word.insert(1, "0");
+  }
   try {
     std::reverse(arguments.begin(), arguments.end());
     program.parse(arguments);
@@ -190,10 +198,14 @@ int parse_and_run(std::vector<std::string> arguments, const std::string& plugin)
 }  // namespace
 
 int run(std::vector<std::string> arguments, const std::string& plugin) {
+  return guarded([&] { return parse_and_run(std::move(arguments), plugin); });
+}
+
+int guarded(const std::function<int()>& program) {
   watch_for_interrupts();
   skip_hdf5_exit_cleanup();
   try {
-    const int status = parse_and_run(std::move(arguments), plugin);
+    const int status = program();
     if (!std::cout.flush()) throw FileError("cannot write to standard output");
     return status;
   } catch (const UsageError& error) {

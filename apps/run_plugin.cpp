@@ -28,14 +28,19 @@ void require_known_ending(const FileFront& files, const std::filesystem::path& o
       std::ranges::count(*files.other_endings, lower_case(output.extension())) > 0) {
     return;
   }
-  fail<UsageError>("{}: unknown format; expected a name that ends in .h5, {}", output.string(),
-                   joined(*files.other_endings));
+  std::vector<std::string> endings = *files.other_endings;
+  endings.insert(endings.begin(), ".h5");
+  fail<UsageError>("{}: unknown format; expected a name that ends in {}", output.string(),
+                   joined(endings));
 }
 
 // Drivers take about as long to start as a large file takes to read.
 Job init_while_loading(Plugin& plugin, const Definition& definition, const Request& request) {
   std::future<void> started = std::async(std::launch::async, [&] { plugin.init(request.init); });
-  Job job = definition.files.load(request.inputs[0], request.file_options, {log_to_terminal});
+  const FileFront& files = definition.files;
+  const Log log{log_to_terminal};
+  Job job = files.load_all ? files.load_all(request.inputs, request.file_options, log)
+                           : files.load(request.inputs[0], request.file_options, log);
   started.get();
   return job;
 }
@@ -76,7 +81,7 @@ RunReport run_in_memory(const Definition& definition, const Request& request) {
   job.settings = plugin.settings();
   report.provenance = {job.settings, plugin.devices(), request.output};
   report.provenance.settings.merge(Settings(request.file_options));
-  report.provenance.settings["input"] = request.inputs[0];
+  report.provenance.settings["input"] = joined(request.inputs);
   report.seconds["configure"] = watch.lap();
 
   const DeferInterrupt until_saved;
@@ -90,7 +95,9 @@ RunReport run_in_memory(const Definition& definition, const Request& request) {
     say("wrote " + request.png);
   }
   report.seconds["write"] = watch.lap();
-  report.sample = [job, part = definition.files.sample] { return part ? part(job) : job; };
+  report.sample = [job, result = report.result, part = definition.files.sample] {
+    return part ? part(job, result) : job;
+  };
   return report;
 }
 

@@ -7,6 +7,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 import azint
+import fresnel
 import nufft
 import ptycho
 import python_calls
@@ -18,6 +19,7 @@ BENCHMARKS = {
     **azint.BENCHMARKS,
     **nufft.BENCHMARKS,
     **tomo.BENCHMARKS,
+    **fresnel.BENCHMARKS,
     **python_calls.BENCHMARKS,
 }
 

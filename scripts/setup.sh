@@ -39,7 +39,7 @@ build_beamcl() {
   local packages=(
     g++ make cmake ocl-icd-opencl-dev libvkfft-dev libclfft-dev libhdf5-dev hdf5-filter-plugin
     bitshuffle libpng-dev libstb-dev libcli11-dev libfmt-dev nlohmann-json3-dev libgtest-dev
-    libgmock-dev libtiff-dev liblz4-dev libzstd-dev zlib1g-dev
+    libgmock-dev libtiff-dev liblz4-dev libzstd-dev zlib1g-dev libxrl-dev libtomlplusplus-dev
   )
   compgen -G '/etc/OpenCL/vendors/*.icd' >/dev/null || packages+=(pocl-opencl-icd)
   install_packages "${packages[@]}"
@@ -56,5 +56,5 @@ build_with_python() {
 }
 
 build_programs() {
-  targets="beamcl_program ptycho" build_beamcl
+  targets="beamcl_program ptycho gfresnel" build_beamcl
 }

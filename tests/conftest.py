@@ -33,6 +33,11 @@ def tomograms():
     return reference_folder("tomo")
 
 
+@pytest.fixture(scope="session")
+def traced():
+    return reference_folder("fresnel")
+
+
 def reference_folder(name):
     folder = ROOT / Path(os.environ.get("BEAMCL_REFERENCE_DATA", "../shared/data")) / name
     if not folder.is_dir():

@@ -31,5 +31,9 @@ def beamcl() -> None:
     _hand_over("beamcl")
 
 
+def gfresnel() -> None:
+    _hand_over("gfresnel")
+
+
 def ptycho() -> None:
     _hand_over("ptycho")

@@ -33,7 +33,7 @@ std::string draw(const Job& job, const Result& result) {
 }
 
 // The first vector, and evenly spaced points: as many as the direct sum takes in seconds.
-Job sample(Job job) {
+Job sample(Job job, const Result& /*result*/) {
   const Problem problem(job.settings, job.inputs, {});
   constexpr std::size_t most_terms = 1'000'000'000;
   const std::size_t most =

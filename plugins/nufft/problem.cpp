@@ -16,7 +16,7 @@ Array checked_points(const Array& given) {
     fail<DataError>("points: found {} {}; expected real numbers, (count, axes) with 1 to 3 axes",
                     dtype_name(given.dtype()), shape_text(shape));
   }
-  const Array points = given.converted(DType::float64).reshaped({shape[0], axes});
+  Array points = given.converted(DType::float64).reshaped({shape[0], axes});
   const auto values = points.values<double>();
   const auto bad = std::ranges::find_if(values, [](double x) { return !std::isfinite(x); });
   if (bad != values.end()) {

@@ -36,7 +36,7 @@ FileFront file_front() {
                 return figure.png();
               },
           .sample =
-              [](Job job) {
+              [](Job job, const Result&) {
                 job.inputs["volume"] = middle_image(job.inputs.at("volume"));
                 return job;
               },

@@ -78,10 +78,12 @@ std::vector<std::vector<double>> read_profiles(const Problem& problem,
                         band.calibration, takes_logarithm ? 1 : 0, ignored);
     std::vector<double> sums(columns);
     std::vector<double> counts(columns);
-    for (std::size_t i = 0; i < values.size(); ++i) {
-      if (band.calibration[i].gain == 0) continue;
-      sums[i % columns] += values[i];
-      ++counts[i % columns];
+    for (std::size_t start = 0; start < values.size(); start += columns) {
+      for (std::size_t u = 0; u < columns; ++u) {
+        if (band.calibration[start + u].gain == 0) continue;
+        sums[u] += values[start + u];
+        ++counts[u];
+      }
     }
     std::vector<double>& profile = profiles.emplace_back(columns, NAN);
     constexpr std::array weights{1, 2, 3, 2, 1};

@@ -75,7 +75,9 @@ TEST_P(EveryPlugin, RepeatsBitForBitAcrossReconfiguration) {
   f.expect_same(f.plugin.execute(f.data), first);
 
   const Sample other = GetParam().second();
-  EXPECT_ERROR(f.plugin.execute(f.data_of(other)), DataError, "call configure() again");
+  if (!f.data.empty()) {
+    EXPECT_ERROR(f.plugin.execute(f.data_of(other)), DataError, "call configure() again");
+  }
   f.plugin.configure(other.settings, other.inputs);
   f.expect_same(f.plugin.execute(f.data_of(other)), run(f.name, other));
   f.plugin.configure(f.sample.settings, f.sample.inputs);
@@ -102,8 +104,12 @@ TEST_P(EveryPlugin, StaysUsableAfterMistakes) {
   const Result result = f.plugin.execute(f.data);
   EXPECT_THROW(f.plugin.init({.device = "9.9"}), DeviceError);
   EXPECT_ERROR(f.plugin.configure({{"nonsense", 1}}, f.sample.inputs), UsageError, "nonsense");
-  EXPECT_ERROR(f.plugin.configure({}, {}), UsageError, "needs the input");
-  EXPECT_ERROR(f.plugin.execute({}), UsageError, "needs the input");
+  if (!f.sample.inputs.empty()) {
+    EXPECT_ERROR(f.plugin.configure({}, {}), UsageError, "needs the input");
+  }
+  if (!f.data.empty()) {
+    EXPECT_ERROR(f.plugin.execute({}), UsageError, "needs the input");
+  }
   const auto cleaning = [&](const Progress&) {
     f.plugin.clean();
     return true;

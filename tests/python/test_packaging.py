@@ -50,6 +50,8 @@ def wheel_from_sdist():
 )
 def test_install(source, measured, tmp_path, monkeypatch):
     monkeypatch.delenv("PYTHONPATH", raising=False)
+    # Optimising would double the time, and the other tests run optimised code.
+    monkeypatch.setenv("SKBUILD_CMAKE_BUILD_TYPE", "None")
     call(sys.executable, "-m", "venv", "env")
     monkeypatch.setenv("PATH", f"{tmp_path}/env/bin:{os.environ['PATH']}")
     call("python", "-m", "pip", "install", source(), "numpy>=2", "matplotlib")
@@ -58,6 +60,7 @@ def test_install(source, measured, tmp_path, monkeypatch):
     assert Path("star.png").stat().st_size > 50000
     version = call("python", "-c", "import importlib.metadata as m; print(m.version('beamcl'))")
     assert call("beamcl", "--version") == f"beamcl {version}"
+    assert "Usage: gfresnel" in call("gfresnel", "--help")
     call("beamcl", "simulate", "ptycho", "-o", "scan.cxi", "--frames", 9)
     call("ptycho", "scan.cxi", "-o", "out.h5", "--iterations", 2)
 

@@ -55,10 +55,10 @@ Conveyor::Conveyor(const Devices& devices, Load load, std::size_t step)
     const std::size_t in_bytes = load_.batch * load.in_bytes;
     const std::size_t out_bytes = load_.batch * load.out_bytes;
     device.require_memory(2 * (in_bytes + out_bytes));
-    slots_.push_back(
-        {index, device.allocate(in_bytes), device.allocate(out_bytes),
-         std::make_unique<PinnedMemory>(device, queues_[index].up.get(), in_bytes),
-         std::make_unique<PinnedMemory>(device, queues_[index].down.get(), out_bytes)});
+    Slot& slot =
+        slots_.emplace_back(Slot{index, device.allocate(in_bytes), device.allocate(out_bytes)});
+    slot.filled = std::make_unique<PinnedMemory>(device, queues_[index].up.get(), in_bytes);
+    slot.to_drain = std::make_unique<PinnedMemory>(device, queues_[index].down.get(), out_bytes);
   }
 }
 

@@ -63,12 +63,17 @@ struct FileFront {
   std::string input_name;
   std::string input_help;
   std::vector<Field> fields;
+  // The plugin's fields that the input gives, and that have no flag.
+  std::vector<std::string> settings_from_input;
   std::function<Job(const std::string& input, const Settings& options, const Log&)> load;
+  // If set, the command takes several inputs and calls this instead.
+  std::function<Job(const std::vector<std::string>& inputs, const Settings& options, const Log&)>
+      load_all;
   // These give whole files, which the caller writes.
   std::function<std::string(const Job&, const Result&, const Provenance&)> encode;
   std::function<std::string(const Job&, const Result&)> draw;
   // If set, gives a part of the job that the gold code can do in reasonable time.
-  std::function<Job(Job)> sample;
+  std::function<Job(Job, const Result&)> sample;
   // If set, the endings that an output may have besides those of HDF5.
   std::optional<std::vector<std::string>> other_endings;
   // If set, the command takes several inputs and calls this instead of load, encode and draw.

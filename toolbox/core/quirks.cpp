@@ -38,6 +38,10 @@ bool understates_group_sizes(const DeviceInfo& device) {
   return device.platform == "NVIDIA CUDA";
 }
 
+bool has_close_native_sine(const DeviceInfo& device) {
+  return device.platform == "NVIDIA CUDA";
+}
+
 SourceMark::SourceMark(const DeviceInfo& device) {
   if (device.platform != "Portable Computing Language") return;
   const std::lock_guard lock(marks_mutex);

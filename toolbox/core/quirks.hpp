@@ -13,6 +13,9 @@ void require_unforked();
 // NVIDIA's driver gives 256 as the largest group of any kernel, even of one compiled for more.
 bool understates_group_sizes(const DeviceInfo& device);
 
+// OpenCL gives native_sin and native_cos no bound. NVIDIA documents 4e-7 within half a turn of 0.
+bool has_close_native_sine(const DeviceInfo& device);
+
 // PoCL counts the users of loaded kernels by the hash of their source, and aborts when two queues
 // run one kernel with different grids at once. So each live PoCL context marks its sources with a
 // number of its own: the lowest free one, which keeps the caches useful.

@@ -3,6 +3,7 @@
 #include <array>
 #include <bit>
 
+#include "edf_header.hpp"
 #include "elements.hpp"
 #include "npy.hpp"
 #include "text.hpp"
@@ -58,14 +59,7 @@ class EdfWriter : public PlainFrameWriter {
 
  private:
   std::string frame_header() const override {
-    constexpr std::size_t header_bytes = 512;
-    std::string header = fmt::format(
-        "{{\nEDF_DataBlockID = {0}.Image.Psd ;\nEDF_BinarySize = {1} ;\nEDF_HeaderSize = {2} ;\n"
-        "HeaderID = EH:{3:06}:000000:000000 ;\nImage = {3} ;\nByteOrder = LowByteFirst ;\n"
-        "DataType = FloatValue ;\nDim_1 = {4} ;\nDim_2 = {5} ;\nSize = {1} ;\n",
-        count_, bytes_, header_bytes, count_ + 1, columns_, rows_);
-    header.resize(header_bytes - 2, ' ');
-    return header + "}\n";
+    return edf_header(DType::float32, {rows_, columns_}, count_);
   }
 };
 

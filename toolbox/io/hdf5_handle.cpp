@@ -107,4 +107,14 @@ std::filesystem::path find_virtual_source(const std::filesystem::path& own,
   return own.parent_path() / name;
 }
 
+std::vector<std::string> path_steps(const std::string& path) {
+  std::vector<std::string> steps;
+  for (std::size_t start = 0; start < path.size();) {
+    const std::size_t end = std::min(path.find('/', start), path.size());
+    if (end > start) steps.push_back(path.substr(start, end - start));
+    start = end + 1;
+  }
+  return steps;
+}
+
 }  // namespace beamcl

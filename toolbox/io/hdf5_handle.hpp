@@ -7,6 +7,7 @@
 #include <memory>
 #include <mutex>
 #include <string>
+#include <vector>
 
 #include "beamcl/array.hpp"
 
@@ -75,5 +76,8 @@ std::pair<std::string, std::string> virtual_source(hid_t creation, std::size_t i
 // Where the library looks for the file that `own` names so; if nowhere, the place beside `own`.
 std::filesystem::path find_virtual_source(const std::filesystem::path& own,
                                           const std::string& source);
+
+// The names along a path. Blanks around a name belong to it.
+std::vector<std::string> path_steps(const std::string& path);
 
 }  // namespace beamcl

@@ -106,7 +106,7 @@ const std::string& Hdf5File::name() const {
 bool Hdf5File::has(const std::string& path) const {
   const hid_t file = state_->handle.get();
   std::string reached;
-  for (const std::string& step : split(path, "/")) {
+  for (const std::string& step : path_steps(path)) {
     if (!reached.empty()) {
       const Hdf5Handle parent(H5Oopen(file, reached.c_str(), H5P_DEFAULT), name() + "::" + reached);
       if (H5Iget_type(parent.get()) != H5I_GROUP) return false;

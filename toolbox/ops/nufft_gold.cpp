@@ -13,8 +13,8 @@ void plane_wave(const NufftModes& modes, int sign, Points x, std::vector<Complex
     const auto count = static_cast<std::int64_t>(modes.shape[axis]);
     factors.clear();
     for (std::int64_t i = 0; i < count; ++i) {
-      const auto k =
-          static_cast<double>(sign * ((modes.fft_order ? (i + count / 2) % count : i) - count / 2));
+      const std::int64_t mode = (modes.fft_order ? (i + count / 2) % count : i) - count / 2;
+      const auto k = static_cast<double>(sign * mode);
       // The second factor is what rounding takes from k x.
       factors.push_back(std::polar(1.0, k * x[axis]) *
                         Complex(1, std::fma(k, x[axis], -(k * x[axis]))));

@@ -28,6 +28,15 @@ __all__ = [
     "Radon",
     "RadonResult",
     "radon",
+    "Fresnel2d",
+    "Fresnel2dResult",
+    "fresnel2d",
+    "Fresnel1d",
+    "Fresnel1dResult",
+    "fresnel1d",
+    "Propagate1d",
+    "Propagate1dResult",
+    "propagate1d",
 ]
 
 
@@ -1609,6 +1618,463 @@ def radon(
             "columns": columns,
             "center": center,
             "radians": radians,
+            "tolerance": tolerance,
+        },
+        progress,
+    )
+
+
+class Fresnel2dResult(Result):
+    """What fresnel2d gives.
+
+    Attributes
+    ----------
+    intensity
+        (z, x): the field's squared modulus, over all rays, lost ones too.
+    field
+        (z, x, 3); with sums in intensity, (beams, z, x, 3).
+    x
+        The columns' places, in the length unit.
+    z
+        The rows' places.
+    """
+
+    intensity: NDArray[Any]
+    field: NDArray[Any]
+    x: NDArray[Any]
+    z: NDArray[Any]
+
+
+class Fresnel2d(Lifecycle):
+    """The Fresnel-Kirchhoff image of traced rays, as Shadow3's FFresnel2D, many times over. A
+    context manager."""
+
+    _name = "fresnel2d"
+
+    @suggests_keywords
+    def configure(
+        self,
+        rays: ArrayLike,
+        *,
+        beams: ArrayLike | None = None,
+        distance: float | None = None,
+        pixels: Sequence[float] | None = None,
+        window: Sequence[float] | None = None,
+        length_unit: str = "auto",
+        ray_unit: str = "auto",
+        wavelength: float | None = None,
+        sum: str = "coherent",
+        method: str = "auto",
+        tolerance: float = 5e-06,
+    ) -> None:
+        """Validates, compiles and allocates. Of what `execute` takes, it reads only the form.
+
+        Parameters
+        ----------
+        rays
+            float64 (rays, 18), in SHADOW's columns; 12 or 13 will do.
+        beams
+            How many of the rays each beam has, in order.
+        distance
+            The image's y [the length unit].
+        pixels
+            NX NZ.
+        window
+            XMIN XMAX ZMIN ZMAX. The first pixel is at the minimum [the length unit].
+        length_unit
+            Of the distance, the window and SHADOW files; auto is cm, or m with shadow4 files
+            (auto, m, cm, mm, um).
+        ray_unit
+            Of the rays' lengths, where it is not the length unit (auto, m, cm, mm, um).
+        wavelength
+            In place of each ray's own [angstrom].
+        sum
+            How several beams add up (coherent, intensity).
+        method
+            The direct sum, or the NUFFT; auto takes the quicker that meets the tolerance (auto,
+            direct, fast).
+        tolerance
+            The largest error of the field, over its peak; below 2e-6 needs fp64.
+        """
+        self._configure(
+            {
+                "rays": rays,
+                "beams": beams,
+                "distance": distance,
+                "pixels": pixels,
+                "window": window,
+                "length_unit": length_unit,
+                "ray_unit": ray_unit,
+                "wavelength": wavelength,
+                "sum": sum,
+                "method": method,
+                "tolerance": tolerance,
+            }
+        )
+
+    @suggests_keywords
+    def execute(
+        self,
+        *,
+        progress: ProgressCallback | None = None,
+    ) -> Fresnel2dResult:
+        """Runs from the start, on data of the configured shape and type.
+
+        Parameters
+        ----------
+        progress
+            Called with a Progress as the run goes on; it may return False to stop.
+        """
+        return self._execute(Fresnel2dResult, {}, progress)
+
+
+@suggests_keywords
+def fresnel2d(
+    rays: ArrayLike,
+    *,
+    beams: ArrayLike | None = None,
+    distance: float | None = None,
+    pixels: Sequence[float] | None = None,
+    window: Sequence[float] | None = None,
+    length_unit: str = "auto",
+    ray_unit: str = "auto",
+    wavelength: float | None = None,
+    sum: str = "coherent",
+    method: str = "auto",
+    tolerance: float = 5e-06,
+    progress: ProgressCallback | None = None,
+    device: DeviceChoice = None,
+    device_memory: int | str | None = None,
+    profile: bool = False,
+) -> Fresnel2dResult:
+    """The Fresnel-Kirchhoff image of traced rays, as Shadow3's FFresnel2D.
+
+    Parameters
+    ----------
+    rays
+        float64 (rays, 18), in SHADOW's columns; 12 or 13 will do.
+    beams
+        How many of the rays each beam has, in order.
+    distance
+        The image's y [the length unit].
+    pixels
+        NX NZ.
+    window
+        XMIN XMAX ZMIN ZMAX. The first pixel is at the minimum [the length unit].
+    length_unit
+        Of the distance, the window and SHADOW files; auto is cm, or m with shadow4 files
+        (auto, m, cm, mm, um).
+    ray_unit
+        Of the rays' lengths, where it is not the length unit (auto, m, cm, mm, um).
+    wavelength
+        In place of each ray's own [angstrom].
+    sum
+        How several beams add up (coherent, intensity).
+    method
+        The direct sum, or the NUFFT; auto takes the quicker that meets the tolerance (auto,
+        direct, fast).
+    tolerance
+        The largest error of the field, over its peak; below 2e-6 needs fp64.
+    progress
+        Called with a Progress as the run goes on; it may return False to stop.
+    device
+        Such as "gpu", "cpu" or "0.1"; see `init`.
+    device_memory
+        The most to use on each device.
+    profile
+        Time each kernel.
+    """
+    _handle = Fresnel2d(device=device, device_memory=device_memory, profile=profile)
+    return _handle._run_once(
+        Fresnel2dResult,
+        {
+            "rays": rays,
+            "beams": beams,
+            "distance": distance,
+            "pixels": pixels,
+            "window": window,
+            "length_unit": length_unit,
+            "ray_unit": ray_unit,
+            "wavelength": wavelength,
+            "sum": sum,
+            "method": method,
+            "tolerance": tolerance,
+        },
+        progress,
+    )
+
+
+class Fresnel1dResult(Result):
+    """What fresnel1d gives.
+
+    Attributes
+    ----------
+    intensity
+        At the screen, over that on the axis with no element in the beam.
+    x
+        Across the screen, in metres.
+    caustic
+        Likewise in the planes of the focus scan, (planes, points).
+    caustic_x
+        Across those.
+    caustic_position
+        Each plane's distance from the source.
+    caustic_fwhm
+        In each plane, in metres.
+    caustic_gain
+        The peak in each plane.
+    energy
+        Those of the energy scan, in keV.
+    energy_intensity
+        At the screen, (energies, points).
+    energy_fwhm
+        At the screen, in metres.
+    energy_gain
+        The peak at the screen.
+    energy_transmission
+        At each energy.
+    energy_best_focus
+        From the source, in metres.
+    """
+
+    intensity: NDArray[Any]
+    x: NDArray[Any]
+    caustic: NDArray[Any]
+    caustic_x: NDArray[Any]
+    caustic_position: NDArray[Any]
+    caustic_fwhm: NDArray[Any]
+    caustic_gain: NDArray[Any]
+    energy: NDArray[Any]
+    energy_intensity: NDArray[Any]
+    energy_fwhm: NDArray[Any]
+    energy_gain: NDArray[Any]
+    energy_transmission: NDArray[Any]
+    energy_best_focus: NDArray[Any]
+
+
+class Fresnel1d(Lifecycle):
+    """A beamline of slits and refractive lenses, in one dimension, many times over. A context
+    manager."""
+
+    _name = "fresnel1d"
+
+    @suggests_keywords
+    def configure(
+        self,
+        *,
+        beamline: str | None = None,
+    ) -> None:
+        """Validates, compiles and allocates. Of what `execute` takes, it reads only the form.
+
+        Parameters
+        ----------
+        beamline
+            The text of a beamline's TOML file.
+        """
+        self._configure(
+            {
+                "beamline": beamline,
+            }
+        )
+
+    @suggests_keywords
+    def execute(
+        self,
+        *,
+        progress: ProgressCallback | None = None,
+    ) -> Fresnel1dResult:
+        """Runs from the start, on data of the configured shape and type.
+
+        Parameters
+        ----------
+        progress
+            Called with a Progress as the run goes on; it may return False to stop.
+        """
+        return self._execute(Fresnel1dResult, {}, progress)
+
+
+@suggests_keywords
+def fresnel1d(
+    *,
+    beamline: str | None = None,
+    progress: ProgressCallback | None = None,
+    device: DeviceChoice = None,
+    device_memory: int | str | None = None,
+    profile: bool = False,
+) -> Fresnel1dResult:
+    """A beamline of slits and refractive lenses, in one dimension.
+
+    Parameters
+    ----------
+    beamline
+        The text of a beamline's TOML file.
+    progress
+        Called with a Progress as the run goes on; it may return False to stop.
+    device
+        Such as "gpu", "cpu" or "0.1"; see `init`.
+    device_memory
+        The most to use on each device.
+    profile
+        Time each kernel.
+    """
+    _handle = Fresnel1d(device=device, device_memory=device_memory, profile=profile)
+    return _handle._run_once(
+        Fresnel1dResult,
+        {
+            "beamline": beamline,
+        },
+        progress,
+    )
+
+
+class Propagate1dResult(Result):
+    """What propagate1d gives.
+
+    Attributes
+    ----------
+    propagated
+        (..., targets), with the phase of the whole path.
+    """
+
+    propagated: NDArray[Any]
+
+
+class Propagate1d(Lifecycle):
+    """The Fresnel-Kirchhoff integral in one dimension, between any two sets of points, many
+    times over. A context manager."""
+
+    _name = "propagate1d"
+
+    @suggests_keywords
+    def configure(
+        self,
+        field: ArrayLike,
+        sources: ArrayLike,
+        targets: ArrayLike,
+        *,
+        widths: ArrayLike | None = None,
+        energy: float | None = None,
+        distance: float = 0.0,
+        method: str = "auto",
+        tolerance: float = 5e-06,
+    ) -> None:
+        """Validates, compiles and allocates. Of what `execute` takes, it reads only the form.
+
+        Parameters
+        ----------
+        field
+            (..., sources). Leading axes are a batch.
+        sources
+            In metres: x as (count), or x and z along the beam as (count, 2).
+        targets
+            Likewise.
+        widths
+            What each source stands for, in metres; by default their spacing in x.
+        energy
+            Of the photons [keV].
+        distance
+            Added to the targets' z; negative propagates back [m].
+        method
+            The direct sum, or the NUFFT; auto takes the quicker that meets the tolerance (auto,
+            direct, fast).
+        tolerance
+            The largest error of the field, over its peak; below 2e-6 needs fp64.
+        """
+        self._configure(
+            {
+                "field": field,
+                "sources": sources,
+                "targets": targets,
+                "widths": widths,
+                "energy": energy,
+                "distance": distance,
+                "method": method,
+                "tolerance": tolerance,
+            }
+        )
+
+    @suggests_keywords
+    def execute(
+        self,
+        field: ArrayLike,
+        *,
+        progress: ProgressCallback | None = None,
+    ) -> Propagate1dResult:
+        """Runs from the start, on data of the configured shape and type.
+
+        Parameters
+        ----------
+        field
+            (..., sources). Leading axes are a batch.
+        progress
+            Called with a Progress as the run goes on; it may return False to stop.
+        """
+        return self._execute(
+            Propagate1dResult,
+            {
+                "field": field,
+            },
+            progress,
+        )
+
+
+@suggests_keywords
+def propagate1d(
+    field: ArrayLike,
+    sources: ArrayLike,
+    targets: ArrayLike,
+    *,
+    widths: ArrayLike | None = None,
+    energy: float | None = None,
+    distance: float = 0.0,
+    method: str = "auto",
+    tolerance: float = 5e-06,
+    progress: ProgressCallback | None = None,
+    device: DeviceChoice = None,
+    device_memory: int | str | None = None,
+    profile: bool = False,
+) -> Propagate1dResult:
+    """The Fresnel-Kirchhoff integral in one dimension, between any two sets of points.
+
+    Parameters
+    ----------
+    field
+        (..., sources). Leading axes are a batch.
+    sources
+        In metres: x as (count), or x and z along the beam as (count, 2).
+    targets
+        Likewise.
+    widths
+        What each source stands for, in metres; by default their spacing in x.
+    energy
+        Of the photons [keV].
+    distance
+        Added to the targets' z; negative propagates back [m].
+    method
+        The direct sum, or the NUFFT; auto takes the quicker that meets the tolerance (auto,
+        direct, fast).
+    tolerance
+        The largest error of the field, over its peak; below 2e-6 needs fp64.
+    progress
+        Called with a Progress as the run goes on; it may return False to stop.
+    device
+        Such as "gpu", "cpu" or "0.1"; see `init`.
+    device_memory
+        The most to use on each device.
+    profile
+        Time each kernel.
+    """
+    _handle = Propagate1d(device=device, device_memory=device_memory, profile=profile)
+    return _handle._run_once(
+        Propagate1dResult,
+        {
+            "field": field,
+            "sources": sources,
+            "targets": targets,
+            "widths": widths,
+            "energy": energy,
+            "distance": distance,
+            "method": method,
             "tolerance": tolerance,
         },
         progress,

@@ -3,7 +3,17 @@
 from ._arguments import suggests_keywords
 from ._reading import Inputs, Source, read_inputs
 
-__all__ = ["read_ptycho", "read_azint", "read_undistort", "read_nufft", "read_tomo", "read_radon"]
+__all__ = [
+    "read_ptycho",
+    "read_azint",
+    "read_undistort",
+    "read_nufft",
+    "read_tomo",
+    "read_radon",
+    "read_fresnel2d",
+    "read_fresnel1d",
+    "read_propagate1d",
+]
 
 
 @suggests_keywords
@@ -242,5 +252,65 @@ def read_radon(
         source,
         {
             "angles": angles,
+        },
+    )
+
+
+@suggests_keywords
+def read_fresnel2d(
+    source: Source,
+) -> Inputs:
+    """Reads the inputs of fresnel2d, as its command does.
+
+    Parameters
+    ----------
+    source
+        SHADOW files, or shadow4 HDF5 as FILE or FILE::/run001/begin.
+    """
+    return read_inputs("fresnel2d", source, {})
+
+
+@suggests_keywords
+def read_fresnel1d(
+    source: Source,
+) -> Inputs:
+    """Reads the inputs of fresnel1d, as its command does.
+
+    Parameters
+    ----------
+    source
+        A TOML file.
+    """
+    return read_inputs("fresnel1d", source, {})
+
+
+@suggests_keywords
+def read_propagate1d(
+    source: Source,
+    *,
+    sources: Source | None = None,
+    targets: Source | None = None,
+    widths: Source | None = None,
+) -> Inputs:
+    """Reads the inputs of propagate1d, as its command does.
+
+    Parameters
+    ----------
+    source
+        The field at the sources: .npy or FILE::/path.
+    sources
+        Their places: .npy, FILE::/path, or x as a text file.
+    targets
+        Likewise.
+    widths
+        Likewise.
+    """
+    return read_inputs(
+        "propagate1d",
+        source,
+        {
+            "sources": sources,
+            "targets": targets,
+            "widths": widths,
         },
     )

@@ -17,6 +17,7 @@ _PACKAGES = {
     "liblz4": "liblz4-dev",
     "libpng": "libpng-dev",
     "libtiff": "libtiff-dev",
+    "libxrl": "libxrl-dev",
     "libz.": "zlib1g-dev",
     "libzstd": "libzstd-dev",
 }

@@ -1,0 +1,105 @@
+#include "files.hpp"
+
+#include "beamline.hpp"
+#include "elements.hpp"
+#include "figure.hpp"
+#include "nexus.hpp"
+#include "text_file.hpp"
+
+namespace beamcl::fresnel1d {
+namespace {
+
+constexpr std::int64_t format_version = 1;
+
+// The setting gets the figure errors themselves, so that a result records all that made it.
+Job load(const std::string& input, const Settings& /*options*/, const Log& /*log*/) {
+  const std::string text = joined(read_lines(input), "\n");
+  Table file(text, input);
+  Job job{.sources = {input}};
+  for (Table& element : file.tables("element")) {
+    element.replace_name("figure_error", Quantity::length, [&](const std::string& name) {
+      job.sources.push_back(std::filesystem::path(input).parent_path() / name);
+      return to_vector<double>(read_number_list(job.sources.back()));
+    });
+  }
+  // Mistakes are found here, where the file has its name and its own lines.
+  const Beamline checked(file);
+  job.settings["beamline"] = job.sources.size() > 1 ? file.rewritten() : text;
+  return job;
+}
+
+std::string encode(const Job& /*job*/, const Result& result, const Provenance& provenance) {
+  NexusWriter file("fresnel1d", format_version, "screen");
+  const auto write = [&](const std::string& path, const std::string& array,
+                         const std::string& units) {
+    file.write("/entry/" + path, result.arrays.at(array), units);
+  };
+  file.add_data("/entry/screen", result.arrays.at("intensity"), {"x"});
+  write("screen/x", "x", "m");
+  if (const Array& caustic = result.arrays.at("caustic"); caustic.size() > 0) {
+    file.add_data("/entry/caustic", caustic, {"position", "x"});
+    for (const std::string name : {"position", "x", "fwhm"})
+      write("caustic/" + name, "caustic_" + name, "m");
+    write("caustic/gain", "caustic_gain", "");
+  }
+  if (const Array& profiles = result.arrays.at("energy_intensity"); profiles.size() > 0) {
+    file.add_data("/entry/energy_scan", profiles, {"energy", "x"});
+    write("energy_scan/energy", "energy", "keV");
+    write("energy_scan/x", "x", "m");
+    for (const std::string name : {"fwhm", "best_focus"})
+      write("energy_scan/" + name, "energy_" + name, "m");
+    for (const std::string name : {"gain", "transmission"})
+      write("energy_scan/" + name, "energy_" + name, "");
+  }
+  file.add_process(provenance.settings, result.figures, provenance.devices);
+  return file.bytes();
+}
+
+// With each value in the middle of its bin.
+Figure::Axis axis_of(const Array& array, const std::string& label, double factor,
+                     double origin = 0) {
+  const auto values = array.values<double>();
+  const double half = (values.back() - values.front()) / static_cast<double>(2 * values.size() - 2);
+  return {label, factor * (values.front() - half - origin),
+          factor * (values.back() + half - origin)};
+}
+
+std::string draw(const Job& /*job*/, const Result& result) {
+  const Arrays& arrays = result.arrays;
+  const Array& caustic = arrays.at("caustic");
+  const bool has_caustic = caustic.shape()[0] > 1;
+  const bool has_scan = arrays.at("energy").size() > 1;
+  Figure figure(2 + (has_caustic ? 2 : 0) + (has_scan ? 2 : 0));
+  figure.add_wide_curve("gain at the screen", to_vector<double>(arrays.at("intensity")),
+                        axis_of(arrays.at("x"), "x (um)", 1e6));
+  if (has_caustic) {
+    const auto [planes, points] = std::pair(caustic.shape()[0], caustic.shape()[1]);
+    Numbers turned(caustic.size());
+    for (std::size_t i = 0; i < turned.size(); ++i)
+      turned[i] = caustic.values<double>()[i % planes * points + i / planes];
+    const double middle = arrays.at("caustic_position").values<double>()[planes / 2];
+    figure.add_wide_map("caustic, against x (um)", to_array(turned, {points, planes}),
+                        axis_of(arrays.at("caustic_position"),
+                                fmt::format("mm from {:.7g} m", middle), 1e3, middle),
+                        axis_of(arrays.at("caustic_x"), "x (um)", 1e6));
+  }
+  if (has_scan) {
+    figure.add_wide_curve("peak gain at the screen", to_vector<double>(arrays.at("energy_gain")),
+                          axis_of(arrays.at("energy"), "energy (keV)", 1));
+  }
+  return figure.png();
+}
+
+}  // namespace
+
+FileFront file_front() {
+  return {.input_name = "BEAMLINE",
+          .input_help = "A TOML file",
+          .settings_from_input = {"beamline"},
+          .load = load,
+          .encode = encode,
+          .draw = draw,
+          .other_endings = std::vector<std::string>()};
+}
+
+}  // namespace beamcl::fresnel1d

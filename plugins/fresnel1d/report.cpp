@@ -1,0 +1,161 @@
+#include "report.hpp"
+
+#include "elements.hpp"
+#include "parallel.hpp"
+#include "source.hpp"
+
+namespace beamcl::fresnel1d {
+namespace {
+
+struct Focus {
+  double position = NAN;
+  double fwhm = NAN;
+  double gain = NAN;
+};
+
+// Where the peak is highest. Near a Gaussian focus, 1 / peak^2 and fwhm^2 are parabolas.
+Focus best_focus(const Observation& seen) {
+  const auto best = std::ranges::max_element(seen.caustic, {}, &Profile::peak);
+  if (best == seen.caustic.begin() || best + 1 == seen.caustic.end()) return {};
+  const auto parabola = [&](const auto& value) {
+    const std::array values{value(best[-1]), value(best[0]), value(best[1])};
+    return std::array{values[1], (values[2] - values[0]) / 2,
+                      (values[2] + values[0]) / 2 - values[1]};
+  };
+  const auto dimness = parabola([](const Profile& plane) { return std::pow(plane.peak(), -2); });
+  const auto widths = parabola([](const Profile& plane) { return std::pow(plane.fwhm(), 2); });
+  const double shift = -dimness[1] / (2 * dimness[2]);
+  const auto at_best = [&](const std::array<double, 3>& terms) {
+    const double value = terms[0] + shift * (terms[1] + shift * terms[2]);
+    // Planes that are far apart can put the vertex anywhere.
+    return std::abs(value - terms[0]) < 0.2 * terms[0] ? value : terms[0];
+  };
+  return {
+      seen.planes.at(best - seen.caustic.begin()) + shift * (seen.planes.at(1) - seen.planes.at(0)),
+      std::sqrt(at_best(widths)), 1 / std::sqrt(at_best(dimness))};
+}
+
+// With round ends, around all that has this share of a profile's peak.
+Steps window_for(std::span<const Profile> profiles, double share, const Beamline& beamline) {
+  if (beamline.screen_width)
+    return {-*beamline.screen_width / 2, *beamline.screen_width / 2, beamline.screen_points};
+  Interval bright;
+  double reach = HUGE_VAL;
+  for (const Profile& profile : profiles) {
+    bright.include(profile.above(share));
+    reach = std::min(reach, profile.reach());
+  }
+  bright = {std::max(bright.low, -reach), std::min(bright.high, reach)};
+  const double unit = std::exp2(std::floor(std::log2(bright.width() / 4)));
+  return {std::max(unit * (std::floor(bright.low / unit) - 1), -reach),
+          std::min(unit * (std::ceil(bright.high / unit) + 1), reach), beamline.screen_points};
+}
+
+Numbers values_of(const Steps& steps) {
+  Numbers values(steps.count);
+  for (std::size_t i = 0; i < steps.count; ++i) values[i] = steps.at(i);
+  return values;
+}
+
+Numbers sampled(std::span<const Profile> profiles, const Steps& window) {
+  Numbers values(profiles.size() * window.count);
+  parallel_pieces(values.size(), 1024, [&](Range part) {
+    for (std::size_t i = part.first; i < part.end(); ++i)
+      values[i] = profiles[i / window.count].at(window.at(i % window.count));
+  });
+  return values;
+}
+
+Array as_list(const Numbers& values) {
+  return to_array(values, {values.size()});
+}
+
+class Report : public Algorithm {
+ public:
+  Report(const Devices& devices, Beamline beamline, const Log& log)
+      : simulation_(devices, std::move(beamline), log), log_(log) {}
+
+  Result execute(const Arrays& /*data*/, const ProgressCallback& progress) override {
+    std::size_t done = 0;
+    bool going = progress({0, simulation_.work()});
+    const auto go_on = [&](std::size_t more) {
+      return going = going && progress({done += more, simulation_.work()});
+    };
+    Result result;
+    const Steps window = describe(simulation_.observe(0, go_on), result);
+
+    const Numbers energies = simulation_.beamline().energies();
+    std::map<std::string, Numbers> scan{{"energy", {}},
+                                        {"energy_fwhm", {}},
+                                        {"energy_gain", {}},
+                                        {"energy_transmission", {}},
+                                        {"energy_best_focus", {}}};
+    Numbers profiles;
+    for (std::size_t i = 1; i < energies.size() && going; ++i) {
+      const Observation seen = simulation_.observe(i, go_on);
+      if (!going) break;
+      scan["energy"].push_back(energies[i]);
+      scan["energy_fwhm"].push_back(seen.screen.fwhm());
+      scan["energy_gain"].push_back(seen.screen.peak());
+      scan["energy_transmission"].push_back(seen.transmission);
+      scan["energy_best_focus"].push_back(best_focus(seen).position);
+      std::ranges::copy(sampled({&seen.screen, 1}, window), std::back_inserter(profiles));
+    }
+    for (const auto& [name, values] : scan) result.arrays[name] = as_list(values);
+    result.arrays["energy_intensity"] = to_array(profiles, {scan["energy"].size(), window.count});
+    result.cancelled = !going;
+    return result;
+  }
+
+ private:
+  // Gives the screen's window.
+  Steps describe(const Observation& seen, Result& result) const {
+    const Beamline& beamline = simulation_.beamline();
+    const Steps window = window_for({&seen.screen, 1}, 0.005, beamline);
+    const Steps wide = seen.caustic.empty() ? window : window_for(seen.caustic, 0.1, beamline);
+    Numbers widths;
+    Numbers gains;
+    for (const Profile& plane : seen.caustic) {
+      widths.push_back(plane.fwhm());
+      gains.push_back(plane.peak());
+    }
+    result.arrays = {
+        {"intensity", as_list(sampled({&seen.screen, 1}, window))},
+        {"x", as_list(values_of(window))},
+        {"caustic", to_array(sampled(seen.caustic, wide), {seen.planes.count, wide.count})},
+        {"caustic_x", as_list(values_of(wide))},
+        {"caustic_position", as_list(values_of(seen.planes))},
+        {"caustic_fwhm", as_list(widths)},
+        {"caustic_gain", as_list(gains)}};
+    result.figures = {
+        {"fwhm_m", seen.screen.fwhm()},
+        {"gain", seen.screen.peak()},
+        {"transmission", seen.transmission},
+        {"screen_m", beamline.screen},
+        {"modes", static_cast<std::int64_t>(mode_count(beamline.source, beamline.source.kev))},
+        {"grid_points", static_cast<std::int64_t>(simulation_.grid().count)},
+        {"grid_step_m", simulation_.grid().step}};
+    if (!beamline.has_lens() || seen.caustic.empty()) return window;
+    const Focus focus = best_focus(seen);
+    result.figures.merge(Settings{{"best_focus_m", focus.position},
+                                  {"focal_distance_m", focus.position - beamline.lenses_end},
+                                  {"focus_fwhm_m", focus.fwhm},
+                                  {"focus_gain", focus.gain}});
+    if (std::isnan(focus.position) && seen.screen.peak() > 0) {
+      log_.warn("there is no focus between {:g} and {:g} m; [focus_scan] sets that range",
+                seen.planes.from, seen.planes.to);
+    }
+    return window;
+  }
+
+  Simulation simulation_;
+  Log log_;
+};
+
+}  // namespace
+
+std::unique_ptr<Algorithm> make_report(const Devices& devices, Beamline beamline, const Log& log) {
+  return std::make_unique<Report>(devices, std::move(beamline), log);
+}
+
+}  // namespace beamcl::fresnel1d

@@ -1,0 +1,47 @@
+// Takes the source through the elements, to the screen and the planes of the focus scan.
+#pragma once
+
+#include "profile.hpp"
+#include "waves.hpp"
+
+namespace beamcl::fresnel1d {
+
+// At one mean energy. Intensities are gains: over that on the axis with no element in the beam.
+struct Observation {
+  Profile screen;
+  Steps planes;
+  std::vector<Profile> caustic;
+  double transmission;
+};
+
+class Simulation {
+ public:
+  Simulation(const Devices& devices, Beamline beamline, const Log& log);
+
+  const Beamline& beamline() const { return beamline_; }
+  const BeamGrid& grid() const { return layout_.grid; }
+  // For all energies, in fields times drifts.
+  std::size_t work() const { return work_; }
+
+  // For one of the beamline's energies. `go_on` gets each piece of work; if it stops, all is dark.
+  Observation observe(std::size_t energy, const std::function<bool(std::size_t)>& go_on);
+
+ private:
+  struct Sums {
+    // Of the screen, then the caustic.
+    Numbers positions;
+    std::vector<Numbers> intensities;
+    double power = 0;
+  };
+  bool add_line(double kev, double weight, Sums& sums,
+                const std::function<bool(std::size_t)>& go_on);
+
+  Beamline beamline_;
+  Layout layout_;
+  // The sheets that share a position.
+  std::vector<std::span<const Sheet>> stages_;
+  std::size_t work_ = 0;
+  std::unique_ptr<Waves> waves_;
+};
+
+}  // namespace beamcl::fresnel1d

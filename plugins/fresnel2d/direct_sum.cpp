@@ -1,0 +1,155 @@
+#include "direct_sum.hpp"
+
+#include <cstring>
+#include <numbers>
+
+#include "fresnel_direct.cl.hpp"
+#include "fresnel_rays.cl.hpp"
+#include "parallel.hpp"
+#include "partial_sums.cl.hpp"
+#include "uploader.hpp"
+
+namespace beamcl::fresnel2d {
+namespace {
+
+template <class Scalar>
+void put_scalars(const std::array<double, 8>& values, char* target) {
+  std::array<Scalar, 8> converted{};
+  std::ranges::transform(values, converted.begin(),
+                         [](double x) { return static_cast<Scalar>(x); });
+  std::memcpy(target, converted.data(), sizeof converted);
+}
+
+Buffer upload_padded(const DeviceRays& rays, Numbers places, std::size_t count) {
+  places.resize(count, places.back());
+  return rays.precision.upload(rays.device, places);
+}
+
+}  // namespace
+
+bool is_separable(const Problem& problem) {
+  const double u_x = problem.largest_u(along_x);
+  const double u_z = problem.largest_u(along_z);
+  // The kernel has the phase's term in u_x u_z to first order, and not the amplitude's.
+  const double cross = std::numbers::pi / 2 * problem.largest_depth_turns() * u_x * u_z;
+  const Interval& depths = problem.box[depth];
+  Interval obliquity;
+  for (const double cosine : {problem.box[direction].low, problem.box[direction].high}) {
+    for (const double d : {depths.low, depths.high})
+      obliquity.include(cosine + problem.distance / d);
+  }
+  if (obliquity.low * obliquity.high <= 0) return false;
+  const double share = std::abs(problem.distance) / depths.low /
+                       std::min(std::abs(obliquity.low), std::abs(obliquity.high));
+  const double error =
+      cross * cross / 2 + 0.75 * cross * (u_x + u_z) + (1 + share + share * share) * u_x * u_z;
+  return error <= problem.options.tolerance / 10;
+}
+
+DeviceRays::DeviceRays(Device& device, const Problem& problem)
+    : device(device),
+      problem(problem),
+      precision(device, problem.options.tolerance, problem.largest_depth_turns(),
+                problem.largest_u(along_x) + problem.largest_u(along_z)),
+      scale(std::max(std::ranges::max(problem.largest), 1e-300)),
+      records(device.allocate(problem.rays.size() * record_bytes())) {
+  Uploader uploader(device, record_bytes(), std::min<std::size_t>(problem.rays.size(), 1 << 17));
+  uploader.upload(records, problem.rays.size(), [&](Range some, void* target) {
+    parallel_pieces(some.count, 4096, [&](Range part) {
+      for (std::size_t i = part.first; i < part.end(); ++i) {
+        encode(problem.rays[some.first + i], scale,
+               static_cast<char*>(target) + i * record_bytes());
+      }
+    });
+  });
+  device.finish();
+}
+
+void DeviceRays::encode(const Ray& ray, double amplitude_unit, void* record) const {
+  const auto& values = ray.values;
+  const std::array stored{precision.stored(values[along_x]), precision.stored(values[along_z]),
+                          precision.stored(1 / values[depth]),
+                          precision.stored(values[wavenumber] * values[depth])};
+  std::array<double, 8> scalars{values[direction], problem.distance / values[depth]};
+  for (std::size_t i = 0; i < 3; ++i) {
+    scalars[2 + 2 * i] = ray.amplitude[i].real() / amplitude_unit;
+    scalars[3 + 2 * i] = ray.amplitude[i].imag() / amplitude_unit;
+  }
+  std::memcpy(record, stored.data(), sizeof stored);
+  (precision.in_double ? put_scalars<double>
+                       : put_scalars<float>)(scalars, static_cast<char*>(record) + sizeof stored);
+}
+
+Program DeviceRays::build(Defines defines, std::vector<bcl_source> sources) const {
+  defines["DOUBLE_RAYS"] = precision.in_double;
+  sources.insert(sources.begin(), kernels::fresnel_rays);
+  return precision.build(device, defines, sources);
+}
+
+DirectSum::Tile DirectSum::tile_for(const DeviceRays& rays, bool separable) {
+  if (const char* t = std::getenv("TILE")) {
+    Tile q{};
+    sscanf(t, "%zu %zu %zu %zu %zu %zu %zu", &q.lanes, &q.across, &q.down, &q.columns, &q.rows,
+           &q.row_sets, &q.unroll);
+    return q;
+  }  // TUNE
+  const bool is_light = !rays.precision.in_double && (separable || !rays.precision.paired);
+  if (rays.device.is_cpu())
+    return is_light ? Tile{16, 1, 1, 1, 2, 8, 1} : Tile{16, 1, 1, 1, 1, 16, 1};
+  const std::size_t items = rays.device.group_size(128);
+  const std::size_t across = std::min<std::size_t>(items, 8);
+  return {1, across, items / across, is_light ? 4U : 2U, is_light ? 2U : 1U, 1, 1};
+}
+
+DirectSum::DirectSum(const DeviceRays& rays, const Numbers& x, const Numbers& z, bool separable)
+    : rays_(rays),
+      tile_(tile_for(rays, separable)),
+      columns_(round_up(x.size(), tile_.lanes * tile_.across * tile_.columns)),
+      rows_(round_up(z.size(), tile_.down * tile_.rows * tile_.row_sets)),
+      x_(upload_padded(rays, x, columns_)),
+      z_(upload_padded(rays, z, rows_)),
+      program_([&] {
+        Defines defines{{"SEPARABLE", separable},       {"ACROSS", macro(tile_.across)},
+                        {"DOWN", macro(tile_.down)},    {"COLUMNS", macro(tile_.columns)},
+                        {"ROWS", macro(tile_.rows)},    {"ROW_SETS", macro(tile_.row_sets)},
+                        {"UNROLL", macro(tile_.unroll)}};
+        if (tile_.lanes > 1) defines["VECTORISED"] = true;
+        if (separable) defines["SERIES_TERMS"] = 0;
+        return rays.build(defines, {kernels::partial_sums, kernels::fresnel_direct});
+      }()) {
+  const std::size_t scalar_bytes = separable ? (rays.precision.in_double ? 8 : 4) : 0;
+  const std::size_t column_bytes = 4 * scalar_bytes * columns_;
+  const std::size_t row_bytes = 8 * scalar_bytes * rows_;
+  partials_.emplace(rays.device, rays.precision, program_, Shape{rows_, columns_, 3},
+                    rays.problem.rays.size(), column_bytes + row_bytes);
+  if (!separable) return;
+  find_factors_ = program_.kernel("find_factors");
+  column_factors_ = rays.device.allocate(partials_->launch_size() * column_bytes);
+  row_factors_ = rays.device.allocate(partials_->launch_size() * row_bytes);
+}
+
+void DirectSum::add(Range some, const WaveTotals& totals) {
+  const std::size_t column_units = columns_ / tile_.lanes;
+  const std::size_t row_units = rows_ / tile_.lanes;
+  const std::size_t tiles = column_units / (tile_.across * tile_.columns) * rows_ /
+                            (tile_.down * tile_.rows * tile_.row_sets);
+  for (const Range launch : pieces(some, partials_->launch_size())) {
+    const std::size_t parts = ceil_div(launch.count, partials_->part_size());
+    const auto sum = [&](const auto&... sources) {
+      sum_rays_({{tiles, parts}, tile_.across * tile_.down}, sources..., launch.count,
+                ceil_div(launch.count, parts), column_units, row_units, partials_->buffer());
+    };
+    if (find_factors_) {
+      const std::size_t group = rays_.device.group_size(tile_.lanes > 1 ? 1 : 128);
+      (*find_factors_)(Grid::covering(launch.count * (column_units + row_units), group),
+                       rays_.records, launch.first, launch.count, x_, column_units, z_, row_units,
+                       column_factors_, row_factors_);
+      sum(column_factors_, row_factors_);
+    } else {
+      sum(rays_.records, launch.first, x_, z_);
+    }
+    partials_->add_to(totals, parts);
+  }
+}
+
+}  // namespace beamcl::fresnel2d

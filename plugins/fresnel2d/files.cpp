@@ -1,0 +1,105 @@
+#include "files.hpp"
+
+#include "edf_header.hpp"
+#include "elements.hpp"
+#include "figure.hpp"
+#include "nexus.hpp"
+#include "problem.hpp"
+#include "ray_file.hpp"
+
+namespace beamcl::fresnel2d {
+namespace {
+
+constexpr std::int64_t format_version = 1;
+constexpr std::size_t flag_column = 9;
+
+Job load_all(const std::vector<std::string>& inputs, const Settings& /*options*/, const Log& log) {
+  const RayFiles read = read_ray_files(inputs);
+  const double* ray = read.rays.values<double>().data();
+  std::vector<std::string> all_lost;
+  for (std::size_t file = 0; file < inputs.size(); ray += ray_columns * read.counts[file++]) {
+    std::size_t lost = 0;
+    while (lost < read.counts[file] && !(ray[lost * ray_columns + flag_column] > 0)) ++lost;
+    if (lost == read.counts[file]) all_lost.push_back(inputs[file]);
+  }
+  if (all_lost.size() == inputs.size()) {
+    fail<DataError>("{}: there is no good ray; all {} are lost", joined(inputs),
+                    read.rays.shape()[0]);
+  }
+  if (!all_lost.empty()) log.warn("{}: there is no good ray", joined(all_lost));
+  const std::vector<std::int64_t> counts(read.counts.begin(), read.counts.end());
+  Job job{.inputs = {{"rays", read.rays}, {"beams", to_array(counts, {counts.size()})}},
+          .sources = read.files};
+  if (read.in_metres) job.settings["ray_unit"] = "m";
+  return job;
+}
+
+double metres_per_length(const Result& result) {
+  return std::get<double>(result.figures.at("length_unit_m"));
+}
+
+std::string encode(const Job& /*job*/, const Result& result, const Provenance& provenance) {
+  const Array& intensity = result.arrays.at("intensity");
+  if (lower_case(provenance.output.extension()) == ".edf") {
+    Settings notes = pick(provenance.settings, {"distance", "window", "sum"});
+    notes.merge(Settings(result.figures));
+    return edf_header(intensity.dtype(), intensity.shape(), 0, notes) +
+           std::string(static_cast<const char*>(intensity.data()), intensity.bytes());
+  }
+  NexusWriter file("fresnel2d", format_version, "intensity");
+  const Array& field = result.arrays.at("field");
+  file.add_data("/entry/intensity", intensity, {"z", "x"});
+  file.add_data("/entry/field", field,
+                field.shape().size() == 3 ? std::vector<std::string>{"z", "x", "."}
+                                          : std::vector<std::string>{".", "z", "x", "."});
+  for (const std::string axis : {"x", "z"}) {
+    Array metres = result.arrays.at(axis).converted(DType::float64);
+    for (double& place : metres.values<double>()) place *= metres_per_length(result);
+    file.write("/entry/intensity/" + axis, metres, "m");
+    file.link("/entry/field/" + axis, "/entry/intensity/" + axis);
+  }
+  file.add_process(provenance.settings, result.figures, provenance.devices);
+  return file.bytes();
+}
+
+std::string draw(const Job& job, const Result& result) {
+  const auto window = std::get<Numbers>(job.settings.at("window"));
+  const double mm = 1e3 * metres_per_length(result);
+  Figure figure(2);
+  figure.add_wide_map("intensity, against z (mm)", result.arrays.at("intensity"),
+                      {"x (mm)", window[0] * mm, window[1] * mm},
+                      {"z (mm)", window[2] * mm, window[3] * mm});
+  return figure.png();
+}
+
+// By the method that ran, with as many evenly spaced good rays as the gold code sums in seconds.
+Job sample(Job job, const Result& result) {
+  job.settings["method"] = result.figures.at("method");
+  const auto good =
+      static_cast<std::size_t>(std::get<std::int64_t>(result.figures.at("good_rays")));
+  const std::size_t step = ceil_div(good * result.arrays.at("intensity").size(), 200'000'000);
+  if (step == 1) return job;
+  const auto table = job.inputs.at("rays").values<double>();
+  std::vector<std::size_t> kept;
+  for (std::size_t row = 0, seen = 0; row < table.size() / ray_columns; ++row) {
+    if (table[row * ray_columns + flag_column] > 0 && seen++ % step == 0) kept.push_back(row);
+  }
+  job.inputs = {{"rays", take(job.inputs.at("rays"), kept)}};
+  return job;
+}
+
+}  // namespace
+
+FileFront file_front() {
+  return {.input_name = "RAYS",
+          .input_help = "SHADOW files, or shadow4 HDF5 as FILE or FILE::/run001/begin",
+          .load = [](const std::string& input, const Settings& options,
+                     const Log& log) { return load_all({input}, options, log); },
+          .load_all = load_all,
+          .encode = encode,
+          .draw = draw,
+          .sample = sample,
+          .other_endings = {{".edf"}}};
+}
+
+}  // namespace beamcl::fresnel2d

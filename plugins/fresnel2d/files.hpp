@@ -1,0 +1,9 @@
+#pragma once
+
+#include "definition.hpp"
+
+namespace beamcl::fresnel2d {
+
+FileFront file_front();
+
+}  // namespace beamcl::fresnel2d

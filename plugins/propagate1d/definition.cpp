@@ -1,0 +1,70 @@
+#include "elements.hpp"
+#include "figure.hpp"
+#include "job_files.hpp"
+#include "method_choice.hpp"
+#include "propagation.hpp"
+#include "single_result.hpp"
+
+namespace beamcl::propagate1d {
+namespace {
+
+constexpr std::int64_t format_version = 1;
+
+Array first_vector(const Array& vectors) {
+  const std::size_t length = vectors.shape().back();
+  return slice(vectors.reshaped({vectors.size() / length, length}), 0);
+}
+
+std::string draw(const Job& /*job*/, const Result& result) {
+  Numbers intensity;
+  for (const Complex& value : to_vector<Complex>(first_vector(result.arrays.at("propagated"))))
+    intensity.push_back(std::norm(value));
+  Figure figure(2);
+  figure.add_wide_curve("intensity", intensity,
+                        {"target", -0.5, static_cast<double>(intensity.size()) - 0.5});
+  return figure.png();
+}
+
+// The first field by the method that ran, at as many targets as the gold code takes in seconds.
+Job sample(Job job, const Result& result) {
+  job.settings["method"] = result.figures.at("method");
+  job.inputs["field"] = first_vector(job.inputs.at("field"));
+  const Array targets = job.inputs.at("targets");
+  job.inputs["targets"] = take(
+      targets, sample_of(targets.shape()[0], ceil_div(200'000'000, job.inputs["field"].size())));
+  return job;
+}
+
+}  // namespace
+
+Definition definition() {
+  using Role = Input::Role;
+  const std::vector files{
+      file_field("sources", "Their places: .npy, FILE::/path, or x as a text file"),
+      file_field("targets", "Likewise"), file_field("widths", "Likewise")};
+  return {
+      .name = "propagate1d",
+      .summary = "The Fresnel-Kirchhoff integral in one dimension, between any two sets of points",
+      .fields = option_fields().fields(),
+      .inputs = {{"field", Role::data, "(..., sources). Leading axes are a batch"},
+                 {"sources", Role::required_setup,
+                  "In metres: x as (count), or x and z along the beam as (count, 2)"},
+                 {"targets", Role::required_setup, "Likewise"},
+                 {"widths", Role::optional_setup,
+                  "What each source stands for, in metres; by default their spacing in x"}},
+      .outputs = {{"propagated", "(..., targets), with the phase of the whole path", true}},
+      .configure =
+          [](const Devices& devices, const Settings& settings, const Arrays& inputs, const Log& log,
+             Kept&) { return make_propagation(devices, Problem(settings, inputs, log), log); },
+      .verification = wave_verification("propagated"),
+      .files = {.input_name = "FIELD",
+                .input_help = "The field at the sources: .npy or FILE::/path",
+                .fields = files,
+                .load = load_arrays("field", files),
+                .encode = single_result("propagate1d", format_version, "propagated"),
+                .draw = draw,
+                .sample = sample,
+                .other_endings = {{".npy"}}}};
+}
+
+}  // namespace beamcl::propagate1d
