@@ -145,20 +145,22 @@ INLINE Complex phasor(Wide turns) {
 #endif
 }
 
-// sqrt(1 + u) - 1: how much longer a slanted path is. By SERIES_TERMS terms, unless that is 0.
-INLINE Wide excess(Wide u) {
+// length (sqrt(1 + u) - 1): how much longer a slanted path is. By SERIES_TERMS terms, unless that
+// is 0. The length goes into the coefficients, which many paths share.
+INLINE Wide times_excess(Wide length, Wide u) {
 #if SERIES_TERMS
   const float binomials[] = {1 / 0x1p1f,    -1 / 0x1p3f,     1 / 0x1p4f,     -5 / 0x1p7f,
                              7 / 0x1p8f,    -21 / 0x1p10f,   33 / 0x1p11f,   -429 / 0x1p15f,
                              715 / 0x1p16f, -2431 / 0x1p18f, 4199 / 0x1p19f, -29393 / 0x1p22f};
-  Wide series = exactly(binomials[SERIES_TERMS - 1]);
+  Wide series = wide_product(length, exactly(binomials[SERIES_TERMS - 1]));
 #pragma unroll
   for (int n = SERIES_TERMS - 2; n >= 0; --n) {
-    series = wide_sum(wide_product(series, u), exactly(binomials[n]));
+    series = wide_sum(wide_product(series, u), wide_product(length, exactly(binomials[n])));
   }
   return wide_product(series, u);
 #else
-  return wide_quotient(u, wide_sum(exactly(1), wide_sqrt(wide_sum(exactly(1), u))));
+  return wide_quotient(wide_product(length, u),
+                       wide_sum(exactly(1), wide_sqrt(wide_sum(exactly(1), u))));
 #endif
 }
 

@@ -15,10 +15,10 @@ INLINE Point one_point(global const Stored* points, int pitch, int index) {
 INLINE Complex wave_between(Point source, Point target, Wide turns, Wide lead) {
   const Wide offset = wide_difference(target.across, source.across);
 #if PLANAR
-  return phasor(wide_difference(wide_product(turns, excess(wide_square(offset))), lead));
+  return phasor(wide_difference(times_excess(turns, wide_square(offset)), lead));
 #else
   const Wide depth = wide_difference(target.along, source.along);
-  const Wide path = wide_product(depth, excess(wide_square(wide_quotient(offset, depth))));
+  const Wide path = times_excess(depth, wide_square(wide_quotient(offset, depth)));
   return scaled(phasor(wide_difference(wide_product(turns, path), lead)), rsqrt(narrow(depth)));
 #endif
 }

@@ -3,8 +3,10 @@
 #include <cstring>
 #include <numbers>
 
-#include "fresnel_direct.cl.hpp"
+#include "fresnel_pairs.cl.hpp"
 #include "fresnel_rays.cl.hpp"
+#include "fresnel_separable.cl.hpp"
+#include "fresnel_tiles.cl.hpp"
 #include "parallel.hpp"
 #include "partial_sums.cl.hpp"
 #include "uploader.hpp"
@@ -87,18 +89,26 @@ Program DeviceRays::build(Defines defines, std::vector<bcl_source> sources) cons
 }
 
 DirectSum::Tile DirectSum::tile_for(const DeviceRays& rays, bool separable) {
-  if (const char* t = std::getenv("TILE")) {
-    Tile q{};
-    sscanf(t, "%zu %zu %zu %zu %zu %zu %zu", &q.lanes, &q.across, &q.down, &q.columns, &q.rows,
-           &q.row_sets, &q.unroll);
-    return q;
-  }  // TUNE
   const bool is_light = !rays.precision.in_double && (separable || !rays.precision.paired);
-  if (rays.device.is_cpu())
-    return is_light ? Tile{16, 1, 1, 1, 2, 8, 1} : Tile{16, 1, 1, 1, 1, 16, 1};
+  if (rays.device.is_cpu()) return is_light ? Tile{16, 1, 1, 1, 2, 8} : Tile{16, 1, 1, 1, 1, 16};
   const std::size_t items = rays.device.group_size(128);
   const std::size_t across = std::min<std::size_t>(items, 8);
-  return {1, across, items / across, is_light ? 4U : 2U, is_light ? 2U : 1U, 1, 1};
+  return {
+      1, across, items / across, is_light ? 4U : 2U, is_light ? 2U : 1U, 1, is_light ? 16U : 8U};
+}
+
+Program DirectSum::build(const DeviceRays& rays, const Tile& tile, bool separable) {
+  Defines defines{{"ACROSS", macro(tile.across)},     {"DOWN", macro(tile.down)},
+                  {"COLUMNS", macro(tile.columns)},   {"ROWS", macro(tile.rows)},
+                  {"ROW_SETS", macro(tile.row_sets)}, {"STAGED", macro(tile.staged)}};
+  if (tile.lanes > 1) defines["VECTORISED"] = true;
+  const double u = rays.problem.largest_u(along_x) + rays.problem.largest_u(along_z);
+  defines["LINEAR_FALLOFF"] = !separable && u * u < rays.precision.tolerance / 50;
+  // The factors are few, so one program may serve all geometries.
+  if (separable) defines["SERIES_TERMS"] = 0;
+  return rays.build(defines, {kernels::partial_sums,
+                              separable ? kernels::fresnel_separable : kernels::fresnel_pairs,
+                              kernels::fresnel_tiles});
 }
 
 DirectSum::DirectSum(const DeviceRays& rays, const Numbers& x, const Numbers& z, bool separable)
@@ -108,15 +118,7 @@ DirectSum::DirectSum(const DeviceRays& rays, const Numbers& x, const Numbers& z,
       rows_(round_up(z.size(), tile_.down * tile_.rows * tile_.row_sets)),
       x_(upload_padded(rays, x, columns_)),
       z_(upload_padded(rays, z, rows_)),
-      program_([&] {
-        Defines defines{{"SEPARABLE", separable},       {"ACROSS", macro(tile_.across)},
-                        {"DOWN", macro(tile_.down)},    {"COLUMNS", macro(tile_.columns)},
-                        {"ROWS", macro(tile_.rows)},    {"ROW_SETS", macro(tile_.row_sets)},
-                        {"UNROLL", macro(tile_.unroll)}};
-        if (tile_.lanes > 1) defines["VECTORISED"] = true;
-        if (separable) defines["SERIES_TERMS"] = 0;
-        return rays.build(defines, {kernels::partial_sums, kernels::fresnel_direct});
-      }()) {
+      program_(build(rays, tile_, separable)) {
   const std::size_t scalar_bytes = separable ? (rays.precision.in_double ? 8 : 4) : 0;
   const std::size_t column_bytes = 4 * scalar_bytes * columns_;
   const std::size_t row_bytes = 8 * scalar_bytes * rows_;
@@ -137,7 +139,7 @@ void DirectSum::add(Range some, const WaveTotals& totals) {
     const std::size_t parts = ceil_div(launch.count, partials_->part_size());
     const auto sum = [&](const auto&... sources) {
       sum_rays_({{tiles, parts}, tile_.across * tile_.down}, sources..., launch.count,
-                ceil_div(launch.count, parts), column_units, row_units, partials_->buffer());
+                partials_->part_size(), column_units, row_units, partials_->buffer());
     };
     if (find_factors_) {
       const std::size_t group = rays_.device.group_size(tile_.lanes > 1 ? 1 : 128);

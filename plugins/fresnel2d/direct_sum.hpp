@@ -33,11 +33,12 @@ class DirectSum {
   void add(Range some, const WaveTotals& totals);
 
  private:
-  // As kernels/fresnel_direct.cl names them.
+  // As kernels/fresnel_tiles.cl names them.
   struct Tile {
-    std::size_t lanes, across, down, columns, rows, row_sets, unroll;
+    std::size_t lanes, across, down, columns, rows, row_sets, staged;
   };
   static Tile tile_for(const DeviceRays& rays, bool separable);
+  static Program build(const DeviceRays& rays, const Tile& tile, bool separable);
 
   const DeviceRays& rays_;
   Tile tile_;

@@ -147,7 +147,7 @@ class Propagation : public Algorithm {
   bool propagate(Array field, std::span<Complex> result, const MethodChoice::GoOn& go_on) {
     const auto values = field.values<Complex>();
     // Near 1, for the range of floats.
-    const double scale = std::max(peak_of(values) * peak_of(problem_.sources.factors), 1e-300);
+    const double scale = std::max(peak_of(values) * widest_, 1e-300);
     multiply(values, [&](std::size_t i) { return problem_.sources.factors[i] / scale; });
     for (TargetShare* share : shares_) share->load(field);
     const bool going = choice_ ? choice_->sum({0, values.size()}, result.size(), result, go_on)
@@ -184,6 +184,7 @@ class Propagation : public Algorithm {
   }
 
   Problem problem_;
+  double widest_ = peak_of(problem_.sources.factors);
   std::vector<TargetShare*> shares_;
   std::optional<MethodChoice> choice_;
 };

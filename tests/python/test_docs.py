@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import phantoms
 import pytest
+import rays
 import rings
 import scans
 from PIL import Image
@@ -48,6 +49,7 @@ def test_examples_run(page, scan, tmp_path, monkeypatch):
     np.save("flat.npy", 100 + scan.counts.mean(axis=0))
     write_diffraction_files()
     phantoms.write_exchange(phantoms.make_scan(), "tomogram.h5")
+    rays.write_shadow(rays.make_rays())
     np.save("points.npy", np.random.default_rng(0).uniform(-3, 3, (99, 2)))
     np.save("values.npy", np.arange(99, dtype="complex64"))
     call("bash", "-ec", "".join(code for _, code in blocks(page, "sh")))
@@ -58,8 +60,8 @@ def test_quoted_code_is_the_examples_own():
     def words(text):
         return " ".join(text.split())
 
-    examples = words(" ".join(path.read_text() for path in (ROOT / "examples").glob("*/*.*")))
-    quoted = [code for page in PAGES for _, code in blocks(page, "cpp", "cmake")]
+    examples = words(" ".join(path.read_text() for path in (ROOT / "examples").rglob("*.*")))
+    quoted = [code for page in PAGES for _, code in blocks(page, "cpp", "cmake", "toml")]
     assert quoted
     for code in quoted:
         assert words(code) in examples

@@ -19,7 +19,7 @@ constexpr double worst_of_many = 3;
 // fraction() in phase.cl holds no more.
 constexpr double most_mixed_turns = 1 << 27;
 constexpr std::size_t longest_series = 12;
-constexpr std::size_t values_per_thread = 1 << 16;
+constexpr std::size_t values_per_thread = 1 << 15;
 
 double nominal_speed(const Device& device) {
   return (device.is_cpu() ? 6e8 : 6e9) * device.info().compute_units;
@@ -80,7 +80,7 @@ WavePrecision::WavePrecision(const Device& device, double tolerance, double dept
   in_double = !paired && (tolerance < least_mixed_tolerance || turns > most_mixed_turns);
   phase_rounding = 2 * std::numbers::pi * turns * (paired ? 1e-14 : 2e-16);
   // The series alternates, and no coefficient after the second is above 1/16.
-  for (std::size_t terms = longest_series; terms >= 2 && largest_u < 1; terms -= 2) {
+  for (std::size_t terms = longest_series; terms >= 2 && largest_u < 1; --terms) {
     const double rest = 2 * std::numbers::pi * depth_turns * std::pow(largest_u, terms + 1) / 16;
     if (rest <= tolerance / 50) series_terms = terms;
   }
@@ -153,19 +153,28 @@ WaveTotals::WaveTotals(Device& device, const WavePrecision& precision, Shape sha
     : device_(&device),
       paired_(precision.paired),
       shape_(std::move(shape)),
-      buffer_(device.allocate(element_count(shape_) * sizeof(Complex))) {}
+      buffer_(device.allocate(element_count(shape_) * sizeof(Complex))),
+      staged_(std::min<std::size_t>(element_count(shape_), 1 << 20)),
+      stage_(device, device.queue(), staged_ * sizeof(Complex)) {}
 
+// Through pinned memory, so that all cores share the target's page faults.
 void WaveTotals::read(std::span<Complex> target, double scale) {
-  device_->read_bytes(buffer_, std::as_writable_bytes(target));
   const auto value_of = [&](double stored) {
     const auto [high, low] = std::bit_cast<std::array<float, 2>>(stored);
     return scale * (paired_ ? static_cast<double>(high) + low : stored);
   };
-  parallel_pieces(target.size(), values_per_thread, [&](Range part) {
-    for (Complex& z : target.subspan(part.first, part.count)) {
-      z = {value_of(z.real()), value_of(z.imag())};
-    }
-  });
+  const auto* const stage = static_cast<const Complex*>(stage_.data());
+  for (const Range piece : pieces({0, target.size()}, staged_)) {
+    device_->enqueue("read", [&](cl_event* event) {
+      return clEnqueueReadBuffer(device_->queue(), buffer_.handle(), CL_TRUE,
+                                 piece.first * sizeof(Complex), piece.count * sizeof(Complex),
+                                 stage_.data(), 0, nullptr, event);
+    });
+    parallel_pieces(piece.count, values_per_thread, [&](Range part) {
+      for (std::size_t i = part.first; i < part.end(); ++i)
+        target[piece.first + i] = {value_of(stage[i].real()), value_of(stage[i].imag())};
+    });
+  }
 }
 
 PartialSums::PartialSums(Device& device, const WavePrecision& precision, const Program& program,
@@ -180,9 +189,10 @@ PartialSums::PartialSums(Device& device, const WavePrecision& precision, const P
       std::min<std::uint64_t>({(device.is_cpu() ? 16U : 512U) << 20, device.free_memory() / 4,
                                device.info().max_allocation});
   const auto in_short_launch =
-      static_cast<std::size_t>(0.02 * precision.pairs_per_second(device)) / pixels;
-  part_size_ =
-      std::clamp<std::size_t>(std::min(in_short_launch, room / (source_bytes + 1)), 64, 512);
+      static_cast<std::size_t>(0.1 * precision.pairs_per_second(device)) / pixels;
+  part_size_ = std::clamp<std::size_t>(std::min(in_short_launch, room / (source_bytes + 1)), 64,
+                                       device.is_cpu() ? 1024 : 512) /
+               32 * 32;
   parts_ = std::min({room / (bytes + part_size_ * source_bytes), in_short_launch / part_size_,
                      ceil_div(sources, part_size_), std::size_t{4096}});
   parts_ = std::max<std::size_t>(parts_, 1);

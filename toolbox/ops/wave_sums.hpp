@@ -4,6 +4,7 @@
 #include "definition.hpp"
 #include "host_fft.hpp"
 #include "partition.hpp"
+#include "pinned_memory.hpp"
 #include "program.hpp"
 #include "text.hpp"
 
@@ -76,6 +77,8 @@ class WaveTotals {
   bool paired_;
   Shape shape_;
   Buffer buffer_;
+  std::size_t staged_;
+  PinnedMemory stage_;
 };
 
 // Room for the parts of a direct sum that one launch makes; see kernels/partial_sums.cl.
