@@ -78,7 +78,7 @@ std::string draw(const Job& /*job*/, const Result& result) {
     for (std::size_t i = 0; i < turned.size(); ++i)
       turned[i] = caustic.values<double>()[i % planes * points + i / planes];
     const double middle = arrays.at("caustic_position").values<double>()[planes / 2];
-    figure.add_wide_map("caustic; x (um) upwards", to_array(turned, {points, planes}),
+    figure.add_wide_map("caustic", to_array(turned, {points, planes}),
                         axis_of(arrays.at("caustic_position"),
                                 fmt::format("mm from {:.7g} m", middle), 1e3, middle),
                         axis_of(arrays.at("caustic_x"), "x (um)", 1e6));

@@ -66,7 +66,7 @@ std::string draw(const Job& job, const Result& result) {
   const auto window = std::get<Numbers>(job.settings.at("window"));
   const double mm = 1e3 * metres_per_length(result);
   Figure figure(2);
-  figure.add_wide_map("intensity; z (mm) upwards", result.arrays.at("intensity"),
+  figure.add_wide_map("intensity", result.arrays.at("intensity"),
                       {"x (mm)", window[0] * mm, window[1] * mm},
                       {"z (mm)", window[2] * mm, window[3] * mm});
   return figure.png();
