@@ -18,30 +18,21 @@ constexpr double same_position = 1e-11;
 void read_spectrum(Table& table, Source& source) {
   Numbers energies = table.numbers("energy", Quantity::energy, positive);
   Numbers weights = table.numbers("weights", plain, not_negative);
-  const auto bandwidth = table.number("bandwidth", plain, {0, true, 0.5});
-  const std::size_t count = table.count("bandwidth_steps", 21, 3, 10001);
+  source.bandwidth = table.number("bandwidth", plain, {0, true, 0.5}).value_or(0);
+  source.bandwidth_steps = table.count("bandwidth_steps", 0, 3, 10001);
   if (energies.empty()) energies = {table.required("energy", Quantity::energy)};
   if (weights.empty()) weights.assign(energies.size(), 1);
   if (weights.size() != energies.size() || std::ranges::max(weights) == 0) {
     table.refuse("weights", fmt::format("expected {} weights, one for each energy, not all 0",
                                         energies.size()));
   }
-  if (bandwidth.value_or(0) > 0) {
-    if (energies.size() > 1)
-      table.refuse("bandwidth", "give a bandwidth or a list of energies, not both");
-    const double mean = energies[0];
-    energies.clear();
-    weights.clear();
-    for (std::size_t i = 0; i < count; ++i) {
-      const double widths = Steps{-1.5, 1.5, count}.at(i);
-      energies.push_back(mean * (1 + widths * bandwidth.value_or(0)));
-      weights.push_back(std::exp2(-4 * widths * widths));
-    }
-  }
+  if (source.bandwidth > 0 && energies.size() > 1)
+    table.refuse("bandwidth", "give a bandwidth or a list of energies, not both");
   const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
   source.kev = std::inner_product(energies.begin(), energies.end(), weights.begin(), 0.0) / total;
   for (std::size_t i = 0; i < energies.size(); ++i)
     source.lines.push_back({energies[i] / source.kev, weights[i] / total});
+  if (source.bandwidth > 0) source.sample_band(3);
 }
 
 // Gives the width of a plane or point source, if it has one.
@@ -206,6 +197,17 @@ Steps read_energy_scan(Table table) {
 }
 
 }  // namespace
+
+void Source::sample_band(std::size_t count) {
+  lines.clear();
+  double total = 0;
+  for (std::size_t i = 0; i < count; ++i) {
+    const double widths = Steps{-band_span / 2, band_span / 2, count}.at(i);
+    total +=
+        lines.emplace_back(Line{1 + widths * bandwidth, std::exp2(-4 * widths * widths)}).weight;
+  }
+  for (Line& line : lines) line.weight /= total;
+}
 
 double Lens::thickness(double x) const {
   const double inside = std::clamp(x, -aperture / 2, aperture / 2);

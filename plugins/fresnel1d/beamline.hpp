@@ -17,10 +17,16 @@ struct Source {
   };
 
   bool is_unbounded() const { return type == Type::plane || type == Type::point; }
+  // Makes the lines those of a Gaussian spectrum, over `band_span` times its FWHM.
+  void sample_band(std::size_t count);
+  static constexpr double band_span = 3;
 
   Type type = Type::plane;
   double kev = 0;
   std::vector<Line> lines;
+  double bandwidth = 0;
+  // 0 leaves it to the layout.
+  std::size_t bandwidth_steps = 0;
   // The rms of the intensity.
   double size = 0;
   double divergence = 0;

@@ -103,7 +103,7 @@ double entrance_reach(const Beamline& beamline) {
   for (const Sheet& sheet : beamline.sheets) {
     for (const double edge : {sheet.low, sheet.high})
       reach = std::max(reach, std::isfinite(edge) ? std::abs(edge) : 0);
-    if (sheet.is_closed()) return reach;
+    if (sheet.is_closed()) break;
     if (!sheet.lens) continue;
     const double offset = std::abs(sheet.lens->centre);
     if (std::isfinite(sheet.lens->aperture)) {
@@ -119,22 +119,54 @@ double entrance_reach(const Beamline& beamline) {
   return std::max(reach, unframed + 6 / std::sqrt(absorption));
 }
 
-Steps choose_planes(const Beamline& beamline, double kev, double sigma) {
-  Steps planes = beamline.focus_scan;
-  if (planes.from != planes.to) return planes;
+// Of the light that passes all apertures, from the last element. Not positive if there is none.
+struct Waist {
+  double distance;
+  double depth;
+};
+
+Waist find_waist(const Beamline& beamline, double kev, double sigma) {
   Envelope beam = entering(beamline, kev, sigma);
   double last = beamline.sheets[0].position;
-  for (const Sheet& sheet : beamline.sheets) {
+  for (Sheet sheet : beamline.sheets) {
+    // Its scatter does not move the focus.
+    if (sheet.lens) sheet.lens->figure_error.clear();
     beam.drift(sheet.position - std::exchange(last, sheet.position));
     pass(beam, sheet, kev, false);
   }
-  const double waist = -beam.xa / beam.aa;
-  if (!beamline.has_lens() || !(waist > 0))
-    return {last, beamline.screen, beamline.screen > last ? planes.count : 0};
+  const double distance = beamline.has_lens() ? -beam.xa / beam.aa : 0;
+  return {distance, std::sqrt(std::abs(beam.xx / beam.aa - distance * distance))};
+}
+
+// Neighbouring lines must focus within one depth of focus.
+void sample_spectrum(Beamline& beamline, double sigma, const Log& log) {
+  Source& source = beamline.source;
+  if (source.bandwidth == 0) return;
+  constexpr double nudge = 1e-6;
+  double needed = 0;
+  for (const double kev : beamline.energies()) {
+    const Waist waist = find_waist(beamline, kev, sigma);
+    const double shift = find_waist(beamline, kev * (1 + nudge), sigma).distance - waist.distance;
+    needed = std::fmax(
+        needed, std::abs(shift) / nudge * Source::band_span * source.bandwidth / waist.depth);
+  }
+  const auto chosen = static_cast<std::size_t>(std::clamp(needed, 20.0, 2000.0)) | 1;
+  source.sample_band(source.bandwidth_steps > 0 ? source.bandwidth_steps : chosen);
+  if (static_cast<double>(source.lines.size()) < 0.9 * needed) {
+    log.warn("{} energies undersample the bandwidth; bandwidth_steps should be {:.0f}",
+             source.lines.size(), needed);
+  }
+}
+
+Steps choose_planes(const Beamline& beamline, double kev, double sigma) {
+  const Steps& planes = beamline.focus_scan;
+  if (planes.from != planes.to) return planes;
+  const double last = beamline.sheets.back().position;
+  const auto [waist, depth] = find_waist(beamline, kev, sigma);
+  if (!(waist > 0)) return {last, beamline.screen, beamline.screen > last ? planes.count : 0};
   const double spread = std::ranges::max(beamline.source.lines, {}, &Source::Line::ratio).ratio - 1;
-  const double depth = std::sqrt(std::abs(beam.xx / beam.aa - waist * waist));
-  const double half = std::min(8 * depth + 2 * spread * waist, 0.9 * waist);
-  return {last + waist - half, last + waist + half, planes.count};
+  const double half = 8 * depth + std::min(2 * spread, 1.0) * waist;
+  return {last + std::max(waist - half, 0.1 * waist), last + waist + half, planes.count};
 }
 
 // What the grid should cover, and the least that it must.
@@ -214,7 +246,7 @@ BeamGrid grid_for(const Beamline& beamline, const Needs& needs, const Log& log) 
 
 }  // namespace
 
-Layout::Layout(const Beamline& beamline, const Log& log) {
+Layout::Layout(Beamline& beamline, const Log& log) {
   const Numbers energies = beamline.energies();
   if (beamline.source.is_unbounded()) {
     const double distance = std::max(beamline.screen, beamline.focus_scan.to);
@@ -224,6 +256,7 @@ Layout::Layout(const Beamline& beamline, const Log& log) {
     dark = lit + zones;
   }
   const double even_sigma = dark / std::sqrt(3.0);
+  sample_spectrum(beamline, even_sigma, log);
   Needs needs;
   for (const double mean : energies) {
     const Steps planes = focus_scans.emplace_back(choose_planes(beamline, mean, even_sigma));

@@ -20,8 +20,8 @@ struct BeamGrid {
 };
 
 struct Layout {
-  // Warns where the grid falls short.
-  Layout(const Beamline& beamline, const Log& log);
+  // Also samples the source's bandwidth. Warns where that or the grid falls short.
+  Layout(Beamline& beamline, const Log& log);
 
   // How far from the axis an intensity at this position can be believed.
   double sound_reach(const Beamline& beamline, double position) const;

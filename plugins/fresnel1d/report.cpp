@@ -1,39 +1,12 @@
 #include "report.hpp"
 
 #include "elements.hpp"
+#include "focus.hpp"
 #include "parallel.hpp"
 #include "source.hpp"
 
 namespace beamcl::fresnel1d {
 namespace {
-
-struct Focus {
-  double position = NAN;
-  double fwhm = NAN;
-  double gain = NAN;
-};
-
-// Where the peak is highest. Near a Gaussian focus, 1 / peak^2 and fwhm^2 are parabolas.
-Focus best_focus(const Observation& seen) {
-  const auto best = std::ranges::max_element(seen.caustic, {}, &Profile::peak);
-  if (best == seen.caustic.begin() || best + 1 == seen.caustic.end()) return {};
-  const auto parabola = [&](const auto& value) {
-    const std::array values{value(best[-1]), value(best[0]), value(best[1])};
-    return std::array{values[1], (values[2] - values[0]) / 2,
-                      (values[2] + values[0]) / 2 - values[1]};
-  };
-  const auto dimness = parabola([](const Profile& plane) { return std::pow(plane.peak(), -2); });
-  const auto widths = parabola([](const Profile& plane) { return std::pow(plane.fwhm(), 2); });
-  const double shift = -dimness[1] / (2 * dimness[2]);
-  const auto at_best = [&](const std::array<double, 3>& terms) {
-    const double value = terms[0] + shift * (terms[1] + shift * terms[2]);
-    // Planes that are far apart can put the vertex anywhere.
-    return std::abs(value - terms[0]) < 0.2 * terms[0] ? value : terms[0];
-  };
-  return {
-      seen.planes.at(best - seen.caustic.begin()) + shift * (seen.planes.at(1) - seen.planes.at(0)),
-      std::sqrt(at_best(widths)), 1 / std::sqrt(at_best(dimness))};
-}
 
 // With round ends, around all that has this share of a profile's peak.
 Steps window_for(std::span<const Profile> profiles, double share, const Beamline& beamline) {
@@ -77,12 +50,22 @@ class Report : public Algorithm {
 
   Result execute(const Arrays& /*data*/, const ProgressCallback& progress) override {
     std::size_t done = 0;
-    bool going = progress({0, simulation_.work()});
+    std::size_t total = simulation_.work();
+    bool going = progress({0, total});
     const auto go_on = [&](std::size_t more) {
-      return going = going && progress({done += more, simulation_.work()});
+      return going = going && progress({done += more, total});
+    };
+    const auto look = [&](std::size_t energy) {
+      Observation seen = simulation_.observe(energy, simulation_.planes(energy), go_on);
+      const Focus focus = find_focus(simulation_.beamline(), seen, [&](const Steps& planes) {
+        total += simulation_.work(energy, planes);
+        return simulation_.observe(energy, planes, go_on);
+      });
+      return std::pair(std::move(seen), focus);
     };
     Result result;
-    const Steps window = describe(simulation_.observe(0, go_on), result);
+    const auto own = look(0);
+    const Steps window = describe(own.first, own.second, result);
 
     const Numbers energies = simulation_.beamline().energies();
     std::map<std::string, Numbers> scan{{"energy", {}},
@@ -92,13 +75,13 @@ class Report : public Algorithm {
                                         {"energy_best_focus", {}}};
     Numbers profiles;
     for (std::size_t i = 1; i < energies.size() && going; ++i) {
-      const Observation seen = simulation_.observe(i, go_on);
+      const auto [seen, focus] = look(i);
       if (!going) break;
       scan["energy"].push_back(energies[i]);
       scan["energy_fwhm"].push_back(seen.screen.fwhm());
       scan["energy_gain"].push_back(seen.screen.peak());
       scan["energy_transmission"].push_back(seen.transmission);
-      scan["energy_best_focus"].push_back(best_focus(seen).position);
+      scan["energy_best_focus"].push_back(focus.position);
       std::ranges::copy(sampled({&seen.screen, 1}, window), std::back_inserter(profiles));
     }
     for (const auto& [name, values] : scan) result.arrays[name] = as_list(values);
@@ -109,7 +92,7 @@ class Report : public Algorithm {
 
  private:
   // Gives the screen's window.
-  Steps describe(const Observation& seen, Result& result) const {
+  Steps describe(const Observation& seen, const Focus& focus, Result& result) const {
     const Beamline& beamline = simulation_.beamline();
     const Steps window = window_for({&seen.screen, 1}, 0.005, beamline);
     const Steps wide = seen.caustic.empty() ? window : window_for(seen.caustic, 0.1, beamline);
@@ -136,7 +119,6 @@ class Report : public Algorithm {
         {"grid_points", static_cast<std::int64_t>(simulation_.grid().count)},
         {"grid_step_m", simulation_.grid().step}};
     if (!beamline.has_lens() || seen.caustic.empty()) return window;
-    const Focus focus = best_focus(seen);
     result.figures.merge(Settings{{"best_focus_m", focus.position},
                                   {"focal_distance_m", focus.position - beamline.lenses_end},
                                   {"focus_fwhm_m", focus.fwhm},

@@ -13,22 +13,30 @@ Simulation::Simulation(const Devices& devices, Beamline beamline, const Log& log
       stages_.emplace_back(&sheet, 0);
     stages_.back() = {stages_.back().data(), stages_.back().size() + 1};
   }
-  std::size_t most_modes = 1;
-  const Numbers energies = beamline_.energies();
-  for (std::size_t i = 0; i < energies.size(); ++i) {
-    for (const Source::Line& line : beamline_.source.lines) {
-      const std::size_t modes = mode_count(beamline_.source, energies[i] * line.ratio);
-      most_modes = std::max(most_modes, modes);
-      work_ += modes * (stages_.size() + layout_.focus_scans[i].count);
-    }
-  }
+  const double highest = std::ranges::max(beamline_.energies()) *
+                         std::ranges::max(beamline_.source.lines, {}, &Source::Line::ratio).ratio;
+  const std::size_t most_modes = mode_count(beamline_.source, highest);
   waves_ = devices.empty() ? make_gold_waves(grid().count)
                            : make_device_waves(devices, grid().count, most_modes);
 }
 
-Observation Simulation::observe(std::size_t energy, const std::function<bool(std::size_t)>& go_on) {
+std::size_t Simulation::work(std::size_t energy, const Steps& planes) const {
   const double mean = beamline_.energies()[energy];
-  const Steps planes = layout_.focus_scans[energy];
+  std::size_t modes = 0;
+  for (const Source::Line& line : beamline_.source.lines)
+    modes += mode_count(beamline_.source, mean * line.ratio);
+  return modes * (stages_.size() + planes.count);
+}
+
+std::size_t Simulation::work() const {
+  std::size_t total = 0;
+  for (std::size_t i = 0; i < layout_.focus_scans.size(); ++i) total += work(i, planes(i));
+  return total;
+}
+
+Observation Simulation::observe(std::size_t energy, const Steps& planes,
+                                const std::function<bool(std::size_t)>& go_on) {
+  const double mean = beamline_.energies()[energy];
   Sums sums{{beamline_.screen}, std::vector(planes.count + 1, Numbers(grid().count / 2))};
   for (std::size_t i = 0; i < planes.count; ++i) sums.positions.push_back(planes.at(i));
   const bool is_whole = std::ranges::all_of(beamline_.source.lines, [&](const Source::Line& line) {

@@ -20,11 +20,14 @@ class Simulation {
 
   const Beamline& beamline() const { return beamline_; }
   const BeamGrid& grid() const { return layout_.grid; }
-  // For all energies, in fields times drifts.
-  std::size_t work() const { return work_; }
+  const Steps& planes(std::size_t energy) const { return layout_.focus_scans[energy]; }
+  // In fields times drifts: of one observation, and of the first at each energy.
+  std::size_t work(std::size_t energy, const Steps& planes) const;
+  std::size_t work() const;
 
-  // For one of the beamline's energies. `go_on` gets each piece of work; if it stops, all is dark.
-  Observation observe(std::size_t energy, const std::function<bool(std::size_t)>& go_on);
+  // At one of the beamline's energies. `go_on` gets each piece of work; if it stops, all is dark.
+  Observation observe(std::size_t energy, const Steps& planes,
+                      const std::function<bool(std::size_t)>& go_on);
 
  private:
   struct Sums {
@@ -40,7 +43,6 @@ class Simulation {
   Layout layout_;
   // The sheets that share a position.
   std::vector<std::span<const Sheet>> stages_;
-  std::size_t work_ = 0;
   std::unique_ptr<Waves> waves_;
 };
 

@@ -47,11 +47,22 @@ Numbers source_widths(const Arrays& inputs, const Numbers& x) {
     std::ranges::stable_sort(order, {}, [&](std::size_t i) { return x[i]; });
   if (x[order.front()] == x[order.back()])
     throw DataError("sources: all have one x, so give their widths");
+  Numbers steps(x.size() - 1);
+  for (std::size_t i = 0; i < steps.size(); ++i) steps[i] = x[order[i + 1]] - x[order[i]];
+  // A long step between two even runs, as in a double slit, is a gap.
+  const auto is_gap = [&](std::size_t i) {
+    const auto is_even = [&](std::size_t first) {
+      return std::abs(steps[first] - steps[first + 1]) < 0.01 * steps[first];
+    };
+    return i >= 2 && i + 2 < steps.size() &&
+           steps[i] > 1.5 * std::max(steps[i - 1], steps[i + 1]) && is_even(i - 2) &&
+           is_even(i + 1);
+  };
   Numbers widths(x.size());
   for (std::size_t i = 0; i < x.size(); ++i) {
-    const std::size_t before = std::max<std::size_t>(i, 1) - 1;
-    const std::size_t after = std::min(i + 1, x.size() - 1);
-    widths[order[i]] = (x[order[after]] - x[order[before]]) / static_cast<double>(after - before);
+    const std::size_t before = i == 0 || is_gap(i - 1) ? i : i - 1;
+    const std::size_t after = i == steps.size() || is_gap(i) ? i - 1 : i;
+    widths[order[i]] = (steps[before] + steps[after]) / 2;
   }
   return widths;
 }

@@ -78,6 +78,9 @@ def test_reference_3_snigirevs_holes():
     holes |= {"delta": 2.8e-6, "attenuation_per_m": 2600, "web_um": 25, "frame_blocks": True}
     source = {"type": "point", "energy_kev": 14}
     # A circle's outer zones focus nearer than the paraxial formula says.
+    clear = solve(source, [holes | {"attenuation_per_m": 0}], 31.8987, scan=21)
+    assert clear.figures["best_focus_m"] == pytest.approx(31.85, abs=0.02)
+    assert clear.caustic_position[0] < clear.figures["best_focus_m"] < clear.caustic_position[-1]
     middle = solve(
         source, [{"type": "slit", "position_m": 30, "width_um": 90}, holes], 31.8987, scan=41
     )
@@ -197,6 +200,48 @@ def test_energies_get_their_own_constants_and_add_in_intensity():
     )
     assert solve(source | {"bandwidth": 1e-3}, [TEN], screen).figures["gain"] == pytest.approx(
         1954.5 * mean, rel=0.01
+    )
+
+
+FRAMED = TEN | {"aperture_um": 440, "frame_blocks": True}
+
+
+def test_a_pink_beam_gets_enough_energies(caplog):
+    # NumPy's quadrature gives 360 nm and 316.
+    figures = solve(PLANE | {"bandwidth": 0.01}, [FRAMED], FOCUS).figures
+    assert [figures["fwhm_m"], figures["gain"]] == pytest.approx([360e-9, 316], rel=0.03)
+    solve(PLANE | {"bandwidth": 0.01, "bandwidth_steps": 5}, [FRAMED], FOCUS)
+    assert "5 energies undersample the bandwidth" in caplog.text
+
+
+def test_a_pinhole_behind_the_lens_does_not_narrow_the_source():
+    elements = [TEN, {"type": "slit", "position_m": 0.45, "width_um": 30}]
+    wide = solve(PLANE | {"width_mm": 2}, elements, FOCUS).figures
+    assert solve(PLANE, elements, FOCUS).figures["gain"] == pytest.approx(wide["gain"], rel=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("source", "scan", "gain"),
+    [
+        (PLANE, {"from_m": 0.1, "to_m": 1}, 1391.5),
+        (PLANE | {"energy_kev": [8, 24], "weights": [20, 1]}, {}, 1391.5 * 20 / 21),
+    ],
+)
+def test_coarse_planes_are_refined(source, scan, gain):
+    figures = solve(source, [FRAMED], 0.3, focus_scan=scan | {"steps": 11}).figures
+    assert figures["best_focus_m"] == pytest.approx(FOCUS, abs=2e-5)
+    assert [figures["focus_fwhm_m"], figures["focus_gain"]] == pytest.approx(
+        [169.4e-9, gain], rel=0.01
+    )
+
+
+def test_a_small_aperture_focuses_by_diffraction():
+    # A slit's brightest point is at 0.34 width^2 / wavelength.
+    figures = solve(
+        PLANE | {"width_um": 20}, [TEN | {"count": 1, "radius_um": 500}], 5, scan=41
+    ).figures
+    assert [figures["best_focus_m"], figures["focus_gain"]] == pytest.approx(
+        [0.874, 1.82], rel=0.02
     )
 
 

@@ -52,6 +52,18 @@ def test_a_negative_distance_undoes_a_positive_one_on_uneven_points(how):
     assert error_over_peak(back, field) < 1e-5
 
 
+def test_a_gap_between_slits_is_nobodys_width():
+    slit = np.linspace(-5e-6, 5e-6, 501)
+    given = {
+        "field": np.ones(1002),
+        "sources": np.r_[slit - 5e-5, slit + 5e-5],
+        "targets": 40 * slit,
+    }
+    given |= {"energy": 8, "distance": 10, "device": "reference"}
+    expected = beamcl.propagate1d(**given, widths=2e-8).propagated
+    assert error_over_peak(beamcl.propagate1d(**given).propagated, expected) < 1e-9
+
+
 def test_mistakes_and_replicas_are_named(caplog):
     x = np.linspace(-1e-4, 1e-4, 50)
     beamcl.propagate1d(np.ones(50), x, x, energy=8, distance=1, device="reference")
