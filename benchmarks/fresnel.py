@@ -126,11 +126,8 @@ def direct_on_cpu(bench: Bench) -> Iterator[Row]:
     source = Path(__file__).with_name("plain_fresnel.c")
     subprocess.run(["cc", "-O2", "-shared", "-fPIC", source, "-o", library, "-lm"], check=True)
     plain = ctypes.CDLL(str(library)).plain_fresnel
-    plain.argtypes = (
-        [ctypes.c_void_p, ctypes.c_size_t, ctypes.c_double]
-        + [ctypes.c_void_p, ctypes.c_size_t] * 2
-        + [ctypes.c_void_p]
-    )
+    pointer, size = ctypes.c_void_p, ctypes.c_size_t
+    plain.argtypes = (pointer, size, ctypes.c_double, pointer, size, pointer, size, pointer)
     rays, side, few = make_rays(16384), 256, 128
     cores = beamcl.Fresnel2d(device="cpu").devices[0].compute_units
 

@@ -10,12 +10,14 @@ import azint
 import fresnel
 import nufft
 import ptycho
+import ptycho_models
 import python_calls
 import tomo
 from harness import Bench, Row, Unavailable
 
 BENCHMARKS = {
     **ptycho.BENCHMARKS,
+    **ptycho_models.BENCHMARKS,
     **azint.BENCHMARKS,
     **nufft.BENCHMARKS,
     **tomo.BENCHMARKS,

@@ -9,7 +9,7 @@
 // This work-item's first point in the stack.
 INLINE int first_point(Line line) {
   const int column = get_group_id(0) * GROUP_LINES + get_local_id(0) % GROUP_LINES;
-  return get_group_id(1) * FRAME_SIZE + line.lane * COLUMNS + column;
+  return get_group_id(1) * STACK_STEP + line.lane * COLUMNS + column;
 }
 
 INLINE Line column_line(local float2* slots, global const float2* twiddles) {
@@ -40,35 +40,81 @@ INLINE float counts_at(const Stored4* stored, int point) {
   return DECODE(counts);
 }
 
-// Finishes y, applies the gain, and transforms the columns back. 18 or 20 bytes a sample.
+// Where a point's counts are in a stored frame. The background is in the same order.
+INLINE int slot_of_point(int point) {
+  return (get_group_id(0) * COLUMN_GROUP * POINTS / 4 + point / 4 * COLUMN_GROUP +
+          get_local_id(0)) *
+             4 +
+         point % 4;
+}
+
+#define BACKGROUND_AT(point) (BACKGROUND ? background[slot_of_point(point)] : 0.0f)
+
+INLINE void load_column(Complex* x, global const float2* wave) {
+  FOR_POINTS(p) x[p] = from_pair(wave[p * POINT_STEP]);
+}
+
+// Leaves the last mode's spectrum in x.
+INLINE void add_powers(Complex* x, float* powers, global const float2* stack,
+                       global const Stored* frame, Stored4* stored, Line line) {
+  FOR_POINTS(p) powers[p] = 0;
+  for (int mode = 0; mode < MODES - 1; ++mode) {
+    load_column(x, stack + mode * FRAME_SIZE);
+    line_forward(x, line);
+    FOR_POINTS(p) powers[p] += power(x[p]);
+  }
+  load_column(x, stack + (MODES - 1) * FRAME_SIZE);
+  load_counts(frame, stored);
+  line_forward(x, line);
+  FOR_POINTS(p) powers[p] = MODES > 1 ? powers[p] + power(x[p]) : power(x[p]);
+}
+
+INLINE void scale_and_restore(Complex* x, const float* gains, global float2* wave, Line line) {
+  FOR_POINTS(p) x[p] = scaled(x[p], gains[p]);
+  line_inverse(x, line);
+  FOR_POINTS(p) wave[p * POINT_STEP] = to_pair(x[p]);
+}
+
+// Finishes the transform, applies the gain, and transforms the columns back. 18 or 20 bytes a
+// sample. Modes but the last are transformed twice, which is quicker than storing them.
 // No `restrict`: with it, compilers delay loading the counts, and hold every twiddle in a register.
-COLUMN_KERNEL project_columns(global float2* stack, global const Stored* measured, float weight,
+COLUMN_KERNEL project_columns(global float2* stack, global const Stored* measured,
+                              global const float* background, float beta,
                               global const float2* twiddles) {
   local float2 slots[GROUP_LINES * LINE_SLOTS];
   const Line line = column_line(slots, twiddles);
   stack += first_point(line);
   Complex x[POINTS];
+  float gains[POINTS];
   Stored4 stored[POINTS / 4];
-  FOR_POINTS(p) x[p] = from_pair(stack[p * POINT_STEP]);
-  load_counts(measured + get_group_id(1) * FRAME_SIZE, stored);
-  line_forward(x, line);
-  FOR_POINTS(p) x[p] = scaled(x[p], modulus_gain(x[p], counts_at(stored, p), weight));
-  line_inverse(x, line);
-  FOR_POINTS(p) stack[p * POINT_STEP] = to_pair(x[p]);
+  add_powers(x, gains, stack, measured + get_group_id(1) * FRAME_SIZE, stored, line);
+  FOR_POINTS(p) gains[p] = modulus_gain(gains[p], counts_at(stored, p), BACKGROUND_AT(p), beta);
+  scale_and_restore(x, gains, stack + (MODES - 1) * FRAME_SIZE, line);
+  for (int mode = MODES - 2; mode >= 0; --mode) {
+    load_column(x, stack + mode * FRAME_SIZE);
+    line_forward(x, line);
+    scale_and_restore(x, gains, stack + mode * FRAME_SIZE, line);
+  }
 }
 
-// Each work-item's share of the squared misfit between stack[i] and frame first + step i.
+// Each work-item's share of the squared misfit between entry i and frame first + step i. With a
+// background, also the model's counts.
 COLUMN_KERNEL compare_columns(global const float2* stack, global const Stored* measured, int first,
-                              int step, global const float2* twiddles, global float* misfits) {
+                              int step, global const float* background,
+                              global const float2* twiddles, global float* misfits,
+                              global float* models) {
   local float2 slots[GROUP_LINES * LINE_SLOTS];
   const Line line = column_line(slots, twiddles);
-  stack += first_point(line);
   Complex x[POINTS];
+  float powers[POINTS];
   Stored4 stored[POINTS / 4];
-  FOR_POINTS(p) x[p] = from_pair(stack[p * POINT_STEP]);
-  load_counts(measured + (first + step * get_group_id(1)) * FRAME_SIZE, stored);
-  line_forward(x, line);
+  add_powers(x, powers, stack + first_point(line),
+             measured + (first + step * get_group_id(1)) * FRAME_SIZE, stored, line);
   float sum = 0;
-  FOR_POINTS(p) sum += squared_misfit(x[p], counts_at(stored, p));
+  FOR_POINTS(p) {
+    const float model = model_counts(powers[p], BACKGROUND_AT(p));
+    sum += squared_misfit(model, counts_at(stored, p));
+    if (BACKGROUND) models[get_group_id(1) * FRAME_SIZE + slot_of_point(p)] = model;
+  }
   misfits[get_group_id(1) * get_global_size(0) + get_global_id(0)] = sum;
 }

@@ -3,7 +3,7 @@
 // that touch it. 8 bytes a sample. Needs ptycho_common.cl.
 
 kernel __attribute__((reqd_work_group_size(TILE_COLUMNS * TILE_ROWS, 1, 1))) void overlap_tiles(
-    global const float2* restrict stack, global const int2* restrict corners,
+    global const float2* restrict stack, global const Place* restrict places,
     global const int* restrict list_starts, global const int* restrict lists,
     global const float2* restrict probe, int object_rows, int object_pitch,
     global float* restrict sums, int accumulate) {
@@ -19,14 +19,18 @@ kernel __attribute__((reqd_work_group_size(TILE_COLUMNS * TILE_ROWS, 1, 1))) voi
 #pragma unroll 8
   for (int entry = list_starts[tile]; entry < end; ++entry) {
     const int frame = lists[entry];
-    const int2 within = (int2)(row, column) - corners[frame];
+    const Place place = places[frame];
+    const int2 within = (int2)(row, column) - place.xy;
     const bool inside = (uint)within.x < ROWS && (uint)within.y < COLUMNS;
-    const int pixel = within.x * COLUMNS + within.y;
-    // Selects, not a branch, so that the loads of several frames go out together.
-    const Complex s = from_pair(inside ? stack[frame * FRAME_SIZE + pixel] : (float2)(0));
-    const Complex light = from_pair(inside ? probe[pixel] : (float2)(0));
-    numerator = plus_conj_times(numerator, light, s);
-    denominator += power(light);
+#pragma unroll
+    FOR_MODES(mode) {
+      const int pixel = mode * FRAME_SIZE + within.x * COLUMNS + within.y;
+      // Selects, not a branch, so that the loads of several frames go out together.
+      const Complex s = from_pair(inside ? stack[frame * STACK_STEP + pixel] : (float2)(0));
+      const Complex light = from_pair(inside ? probe[LIGHT(place) + pixel] : (float2)(0));
+      numerator = plus_conj_times(numerator, light, s);
+      denominator += power(light);
+    }
   }
   store_sums(sums + row * object_pitch + column, object_rows * object_pitch, numerator, denominator,
              accumulate);

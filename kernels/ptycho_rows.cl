@@ -1,7 +1,7 @@
 // The first and last of the three fused passes over the stack, both in place.
-// A group takes GROUP_LINES rows through one slice of the frames, none of them empty. It loads the
-// next frame before it works on this one, which hides the memory's latency.
-// Needs line_fft.cl and ptycho_common.cl.
+// A group takes GROUP_LINES rows of one mode through one slice of the frames, none of them empty.
+// It loads the next frame before it works on this one, which hides the memory's latency. Needs
+// line_fft.cl and ptycho_common.cl.
 
 #define ROW_KERNEL kernel __attribute__((reqd_work_group_size(GROUP_LINES * LANES, 1, 1))) void
 
@@ -17,47 +17,58 @@ INLINE int first_point(int pitch) {
   return item / LANES * pitch + item % LANES;
 }
 
-// stack[i] <- row transforms of 2 psi - stack[i], or of psi alone if `fresh`,
-// with the window of frame first + step i. 16 bytes a sample.
-ROW_KERNEL transform_rows(global float2* restrict stack, global const int2* restrict corners,
-                          int first, int step, int count, int fresh,
+// The stack <- row transforms of y. With a `step` other than 0 there is no update: entry i gets
+// those of psi for frame first + step i. 16 bytes a sample.
+ROW_KERNEL transform_rows(global float2* restrict stack, global const Place* restrict places,
+                          int first, int step, int count, int fresh, float beta,
                           global const float2* restrict probe, global const float2* restrict object,
                           int object_pitch, global const float2* restrict twiddles) {
   local float2 slots[GROUP_LINES * LINE_SLOTS];
   const Line line = row_line(slots, twiddles);
-  stack += first_point(COLUMNS);
-  probe += first_point(COLUMNS);
+  const int mode = get_group_id(1) % MODES, slice = get_group_id(1) / MODES;
+  stack += mode * FRAME_SIZE + first_point(COLUMNS);
+  probe += mode * FRAME_SIZE + first_point(COLUMNS);
   object += first_point(object_pitch);
-  const int start = slice_start(count, get_group_id(1), get_num_groups(1));
-  const int end = slice_start(count, get_group_id(1) + 1, get_num_groups(1));
+  const int start = slice_start(count, slice, get_num_groups(1) / MODES);
+  const int end = slice_start(count, slice + 1, get_num_groups(1) / MODES);
+#define ENTRY(i) (step == 0 ? IN_TURN(places, i) : (i))
   float2 next[POINTS];
-  FOR_POINTS(p) next[p] = fresh ? (float2)(0) : (stack + start * FRAME_SIZE)[p * LANES];
+  FOR_POINTS(p) next[p] = fresh ? (float2)(0) : (stack + ENTRY(start) * STACK_STEP)[p * LANES];
   for (int i = start; i < end; ++i) {
-    global float2* s = stack + i * FRAME_SIZE;
-    global const float2* window = window_at(object, object_pitch, corners[first + step * i]);
+    global float2* s = stack + ENTRY(i) * STACK_STEP;
+    const Place place = places[step == 0 ? ENTRY(i) : first + step * i];
+    global const float2* window = window_at(object, object_pitch, place);
     Complex x[POINTS];
     FOR_POINTS(p) x[p] = from_pair(next[p]);
     if (i + 1 < end && !fresh)
-      FOR_POINTS(p) next[p] = s[FRAME_SIZE + p * LANES];
+      FOR_POINTS(p) next[p] = (stack + ENTRY(i + 1) * STACK_STEP)[p * LANES];
     FOR_POINTS(p) {
-      const Complex psi = times(from_pair(probe[p * LANES]), from_pair(window[p * LANES]));
+      const Complex psi =
+          times(from_pair(probe[LIGHT(place) + p * LANES]), from_pair(window[p * LANES]));
+#if RAAR
+      x[p] = fresh ? psi : reflected(psi, x[p], from_pair(s[PROBE_SIZE + p * LANES]), beta);
+      s[PROBE_SIZE + p * LANES] = to_pair(x[p]);
+#else
       x[p] = minus(scaled(psi, fresh ? 1.0f : 2.0f), x[p]);
+#endif
     }
     line_forward(x, line);
     FOR_POINTS(p) s[p * LANES] = to_pair(x[p]);
   }
 }
 
-// s <- psi + inverse row transforms of the stack, and this slice's probe sums:
+// The new s, from inverse row transforms of the stack, and this slice's probe sums:
 // conj(window) s and |window|^2. 16 bytes a sample.
-ROW_KERNEL restore_rows(global float2* restrict stack, global const int2* restrict corners,
-                        int count, global const float2* restrict probe,
-                        global const float2* restrict object, int object_pitch,
-                        global const float2* restrict twiddles, global float* restrict slice_sums) {
+ROW_KERNEL restore_rows(global float2* restrict stack, global const Place* restrict places,
+                        global const int4* restrict slices, int count,
+                        global const float2* restrict probe, global const float2* restrict object,
+                        int object_pitch, global const float2* restrict twiddles,
+                        global float* restrict slice_sums) {
   local float2 slots[GROUP_LINES * LINE_SLOTS];
   const Line line = row_line(slots, twiddles);
-  stack += first_point(COLUMNS);
-  probe += first_point(COLUMNS);
+  const int mode = get_group_id(1) % MODES, slice = get_group_id(1) / MODES;
+  stack += mode * FRAME_SIZE + first_point(COLUMNS);
+  probe += (SHIFTED ? slice * PROBE_SIZE : 0) + mode * FRAME_SIZE + first_point(COLUMNS);
   object += first_point(object_pitch);
   Complex numerator[POINTS];
   float denominator[POINTS];
@@ -65,26 +76,27 @@ ROW_KERNEL restore_rows(global float2* restrict stack, global const int2* restri
     numerator[p] = make_complex(0, 0);
     denominator[p] = 0;
   }
-  const int start = slice_start(count, get_group_id(1), get_num_groups(1));
-  const int end = slice_start(count, get_group_id(1) + 1, get_num_groups(1));
+  const int2 range = SLICE(slices, count, slice, get_num_groups(1) / MODES);
   float2 next[POINTS];
-  FOR_POINTS(p) next[p] = (stack + start * FRAME_SIZE)[p * LANES];
-  for (int i = start; i < end; ++i) {
-    global float2* s = stack + i * FRAME_SIZE;
-    global const float2* window = window_at(object, object_pitch, corners[i]);
+  FOR_POINTS(p) next[p] = (stack + IN_TURN(places, range.x) * STACK_STEP)[p * LANES];
+  for (int i = range.x; i < range.y; ++i) {
+    global float2* s = stack + IN_TURN(places, i) * STACK_STEP;
+    global const float2* window = window_at(object, object_pitch, places[IN_TURN(places, i)]);
     Complex x[POINTS];
     FOR_POINTS(p) x[p] = from_pair(next[p]);
-    if (i + 1 < end)
-      FOR_POINTS(p) next[p] = s[FRAME_SIZE + p * LANES];
+    if (i + 1 < range.y)
+      FOR_POINTS(p) next[p] = (stack + IN_TURN(places, i + 1) * STACK_STEP)[p * LANES];
     line_inverse(x, line);
     FOR_POINTS(p) {
       const Complex seen = from_pair(window[p * LANES]);
-      x[p] = plus(x[p], times(from_pair(probe[p * LANES]), seen));
+      x[p] = plus(x[p], RAAR ? from_pair(s[PROBE_SIZE + p * LANES])
+                             : times(from_pair(probe[p * LANES]), seen));
       numerator[p] = plus_conj_times(numerator[p], seen, x[p]);
       denominator[p] += power(seen);
     }
     FOR_POINTS(p) s[p * LANES] = to_pair(x[p]);
   }
-  global float* sums = slice_sums + get_group_id(1) * 3 * FRAME_SIZE + first_point(COLUMNS);
-  FOR_POINTS(p) store_sums(sums + p * LANES, FRAME_SIZE, numerator[p], denominator[p], false);
+  global float* sums =
+      slice_sums + slice * 3 * PROBE_SIZE + mode * FRAME_SIZE + first_point(COLUMNS);
+  FOR_POINTS(p) store_sums(sums + p * LANES, PROBE_SIZE, numerator[p], denominator[p], false);
 }

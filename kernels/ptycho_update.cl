@@ -20,3 +20,61 @@ kernel void divide_sums(global float2* restrict estimate, global const float* re
   const float e = damping * largest[0];
   estimate[i] = ((float2)(sums[i], sums[size + i]) + e * estimate[i]) / (sums[2 * size + i] + e);
 }
+
+// The support has one plane, and the probe one for each mode.
+kernel void confine_probe(global float2* probe, int size, global const uchar* support, int plane) {
+  const int i = get_global_id(0);
+  if (i < size && !support[i % plane]) probe[i] = 0;
+}
+
+kernel void limit_object(global float2* object, int size, float lowest, float highest) {
+  const int i = get_global_id(0);
+  if (i >= size) return;
+  const float modulus = length(object[i]);
+  object[i] =
+      modulus > 0 ? object[i] * (clamp(modulus, lowest, highest) / modulus) : (float2)(lowest, 0);
+}
+
+// With sub-pixel positions, each slice's sums are those of its own shifted probe. These three turn
+// them into gradients, which can be shifted back, and then into sums for the unshifted probe.
+
+kernel void form_gradients(global const float* slice_sums, int size, global float2* probes) {
+  const int i = get_global_id(0);
+  if (i >= size) return;
+  slice_sums += get_global_id(1) * 3 * size + i;
+  probes += get_global_id(1) * size + i;
+  *probes = (float2)(slice_sums[0], slice_sums[size]) - slice_sums[2 * size] * *probes;
+}
+
+// Those of one step along the rows are slices [starts[step], starts[step + 1]).
+kernel void add_by_step(global const float2* gradients, global const float* slice_sums,
+                        global const int* starts, int size, global float2* totals,
+                        global float* denominators) {
+  const int i = get_global_id(0), step = get_global_id(1);
+  if (i >= size) return;
+  float2 total = 0;
+  float denominator = 0;
+  for (int slice = starts[step]; slice < starts[step + 1]; ++slice) {
+    total += gradients[slice * size + i];
+    denominator += slice_sums[(3 * slice + 2) * size + i];
+  }
+  totals[step * size + i] = total;
+  denominators[step * size + i] = denominator;
+}
+
+kernel void add_gradients(global const float2* totals, global const float* denominators, int steps,
+                          global const float2* probe, int size, global float* sums,
+                          int accumulate) {
+  const int i = get_global_id(0);
+  if (i >= size) return;
+  float2 numerator = 0;
+  float denominator = 0;
+  for (int step = 0; step < steps; ++step) {
+    numerator += totals[step * size + i];
+    denominator += denominators[step * size + i];
+  }
+  numerator += denominator * probe[i];
+  sums[i] = numerator.x + (accumulate ? sums[i] : 0.0f);
+  sums[size + i] = numerator.y + (accumulate ? sums[size + i] : 0.0f);
+  sums[2 * size + i] = denominator + (accumulate ? sums[2 * size + i] : 0.0f);
+}

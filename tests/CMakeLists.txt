@@ -1,8 +1,8 @@
 include(GoogleTest)
 
-# The caches last from test to test: a cold FFT plan takes seconds on a CPU.
-set(environment POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/cache/pocl
-                BEAMCL_CACHE_DIR=${PROJECT_BINARY_DIR}/cache/beamcl POCL_SIGFPE_HANDLER=0)
+# PoCL's cache lasts from test to test. beamcl's own is off: to fill it, PoCL compiles every kernel
+# a second time, and the unused ones too.
+set(environment POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/cache/pocl BEAMCL_CACHE_DIR= POCL_SIGFPE_HANDLER=0)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(beamcl_tests ${sources})

@@ -1,8 +1,14 @@
 beamcl_add_layer(
   ptycho
-  SOURCES counts.cpp cpu_kernels.cpp definition.cpp frame_kernels.cpp frame_selection.cpp fused_kernels.cpp
-          general_kernels.cpp gold.cpp history.cpp load.cpp picture.cpp problem.cpp read_cxi.cpp
-          read_ptyd.cpp result_file.cpp scan_file.cpp simulate.cpp solver.cpp start.cpp worker.cpp
-  KERNELS ptycho_columns ptycho_common ptycho_cpu ptycho_general ptycho_overlap ptycho_rows
-          ptycho_update
+  SOURCES checkpoint.cpp corrections.cpp counts.cpp definition.cpp defocus.cpp gold.cpp history.cpp modes.cpp
+          options.cpp problem.cpp reconstruction.cpp resolution.cpp simulate.cpp solver.cpp start.cpp
+  KERNELS ptycho_columns ptycho_common ptycho_corrections ptycho_cpu ptycho_general ptycho_overlap
+          ptycho_rows ptycho_shift ptycho_update
   USES core ops io)
+# The devices.
+target_sources(beamcl_ptycho PRIVATE correction_kernels.cpp cpu_kernels.cpp frame_kernels.cpp fused_kernels.cpp
+                                     general_kernels.cpp probe_shifter.cpp segment.cpp worker.cpp)
+# The files.
+target_sources(beamcl_ptycho PRIVATE detector_window.cpp frame_selection.cpp load.cpp load_options.cpp
+                                     picture.cpp read_cxi.cpp read_positions.cpp read_ptyd.cpp
+                                     result_file.cpp resume.cpp scan_file.cpp stream.cpp)

@@ -23,41 +23,51 @@ class CpuKernels final : public FrameKernels {
         column_fft_(problem.rows),
         program_(build()),
         update_frames_(program_.kernel("update_frames")),
-        compare_frames_(program_.kernel("compare_frames")),
-        slices_(allocate_slices(
-            std::min(problem.frames, slices_per_core * device.info().compute_units))) {
+        compare_frames_(program_.kernel("compare_frames")) {
+    allocate_slices(std::min(problem.frames, slices_per_core * device.info().compute_units));
     const std::size_t padded_rows = round_up(problem.rows, lanes);
-    scratch_ = device.allocate(slices_ * padded_rows * (layout.pitch + lanes) * sizeof(cl_float2));
+    scratch_ = device.allocate(layout.slices * problem.options.modes * padded_rows *
+                               (layout.pitch + lanes) * sizeof(cl_float2));
     batch = problem.frames;
-    misfits = device.allocate(slices_ * lanes * sizeof(float));
+    misfits = device.allocate(layout.slices * lanes * sizeof(float));
     layout.tile_rows = band_rows;
     layout.tile_columns = layout.object_pitch;
     overlap_ = program_.kernel("overlap_bands");
     order_counts();
+    allocate_background();
+    std::array<std::vector<std::size_t>, 2> frequencies;
+    for (std::size_t i = 0; i < problem.rows; ++i)
+      frequencies[0].push_back(column_fft_.frequency_at(i));
+    for (std::size_t i = 0; i < problem.columns; ++i)
+      frequencies[1].push_back(row_fft_.frequency_at(i));
+    upload_transfer(frequencies);
   }
 
-  std::size_t update(const Segment& segment, const Buffer& probe, const Buffer& object,
-                     bool fresh) override {
-    const std::size_t slices = std::min(slices_, segment.frames.count);
-    update_frames_({{slices, 1}, 1}, segment.stack, segment.measured, segment.corners,
-                   segment.frames.count, fresh, weight(), probe, object, layout.object_pitch,
-                   scratch_, slice_sums);
+  std::size_t update(const Segment& segment, const Buffer& probe, const Buffer& object, bool fresh,
+                     double beta) override {
+    const std::size_t items = std::min(layout.slices, segment.frames.count);
+    const std::size_t slices = problem_.options.subpixel ? segment.slice_count : items;
+    update_frames_({{items, 1}, 1}, segment.stack, segment.measured, background, segment.places,
+                   segment.slices, slices, segment.frames.count, fresh, beta, probe, object,
+                   layout.object_pitch, transfer_, scratch_, slice_sums);
     return slices;
   }
 
   std::size_t compare(const Segment& segment, Stride frames, const Buffer& probe,
                       const Buffer& object) override {
-    const std::size_t slices = std::min(slices_, frames.count);
-    compare_frames_({{slices, 1}, 1}, segment.measured, segment.corners, frames.first, frames.step,
-                    frames.count, probe, object, layout.object_pitch, scratch_, misfits);
-    return slices * lanes;
+    const std::size_t items = std::min(layout.slices, frames.count);
+    compare_frames_({{items, 1}, 1}, segment.measured, background, segment.places, segment.slices,
+                    frames.first, frames.step, frames.count, probe, object, layout.object_pitch,
+                    transfer_, scratch_, misfits, models);
+    return items * lanes;
   }
 
  private:
-  Program build() const {
+  Program build() {
+    layout.in_strips = true;
     const std::string transforms = row_fft_.source("row") + column_fft_.source("column");
     return {device_,
-            defines({{"VECTORISED", true}, {"TILE_ROWS", macro(band_rows)}}),
+            defines({{"TILE_ROWS", macro(band_rows)}}),
             {kernels::complex,
              kernels::small_dft,
              kernels::vector_fft,
@@ -67,13 +77,16 @@ class CpuKernels final : public FrameKernels {
   }
 
   void order_counts() {
-    for (std::size_t top = 0; top < problem_.rows; top += lanes) {
-      for (std::size_t column = 0; column < problem_.columns; ++column) {
-        for (std::size_t row = top; row < top + lanes; ++row) {
-          if (row < problem_.rows) {
-            add_slot(column_fft_.frequency_at(row), row_fft_.frequency_at(column));
+    const bool is_near = problem_.options.is_near_field();
+    const std::size_t across = is_near ? problem_.columns : problem_.rows;
+    for (std::size_t strip = 0; strip < across; strip += lanes) {
+      for (std::size_t along = 0; along < (is_near ? problem_.rows : problem_.columns); ++along) {
+        for (std::size_t lane = strip; lane < strip + lanes; ++lane) {
+          if (is_near) {
+            add_slot(along, lane);
           } else {
-            layout.pixel_in_slot.push_back(problem_.frame_pixels());
+            add_slot(lane < across ? column_fft_.frequency_at(lane) : lane,
+                     row_fft_.frequency_at(along));
           }
         }
       }
@@ -85,7 +98,6 @@ class CpuKernels final : public FrameKernels {
   Program program_;
   Kernel update_frames_;
   Kernel compare_frames_;
-  std::size_t slices_;
   Buffer scratch_;
 };
 

@@ -5,11 +5,25 @@
 
 namespace beamcl::ptycho {
 
-const std::vector<Field>& load_fields();
-// The metadata are "pixel_size" (2) and "positions" (frames, 2) in metres, and "frame_numbers".
 Job load(const std::string& input, const Settings& settings, const Log& log);
+RunReport stream(const Stream& request);
 
 std::string encode_result(const Job& job, const Result& result, const Provenance& provenance);
 std::string draw_result(const Job& job, const Result& result);
+
+// What an earlier output holds.
+struct Resumed {
+  Array state;
+  // The plugin's, and those about the scan's files.
+  Settings settings;
+  Settings file_options;
+  Numbers pixel_size;
+  // As given, in metres.
+  Array positions;
+  bool is_exact;
+};
+Resumed read_result(const std::filesystem::path& path);
+// Throws DataError if it is of another scan.
+void add_resumed(const Resumed& resumed, const std::string& source, Job& job, const Log& log);
 
 }  // namespace beamcl::ptycho

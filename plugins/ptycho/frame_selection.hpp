@@ -1,18 +1,40 @@
 // Reading a scan's frames, less those that the user leaves out.
 #pragma once
 
-#include "hdf5_reader.hpp"
+#include "detector_window.hpp"
+#include "scan_file.hpp"
 
 namespace beamcl::ptycho {
 
-struct Selection {
-  Array frames;
-  std::vector<std::size_t> kept;
-};
+// (frames, rows, columns) of all the stacks together. A raster of four axes counts row by row.
+Shape stack_shape(const ScanFile& scan);
 
-// `exclude` is a list such as "3,10-12,empty". Frames left out by number are never read, so they
-// may be corrupt. The inputs that go frame by frame are cut to match.
-Selection read_frames(const std::vector<Dataset>& stacks, const Shape& shape,
-                      const std::string& exclude, Arrays& inputs);
+class Selection {
+ public:
+  // `exclude` is a list such as "3,10-12,empty". A scan that `is_growing` may not reach its numbers
+  // yet.
+  Selection(const std::string& exclude, bool is_growing);
+
+  // Where the light is in the first few frames. `mask` may be empty.
+  Pair find_centre(const ScanFile& scan, std::size_t count, const Array& mask) const;
+  // Takes in the frames from the last call's `count` on. Those left out by number are never read,
+  // so they may be corrupt. `mask` is that of the window, or empty.
+  void read(const ScanFile& scan, std::size_t count, const DetectorWindow& window,
+            const Array& mask);
+
+  Array frames() const;
+  const std::vector<std::size_t>& kept() const { return kept_; }
+
+ private:
+  std::vector<std::size_t> numbers_in(Range frames) const;
+
+  std::vector<Range> excluded_;
+  bool without_empty_;
+  bool is_growing_;
+  std::size_t seen_ = 0;
+  // With room for more.
+  Array store_;
+  std::vector<std::size_t> kept_;
+};
 
 }  // namespace beamcl::ptycho

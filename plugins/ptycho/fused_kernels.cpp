@@ -52,14 +52,15 @@ class FusedKernels final : public FrameKernels {
         project_columns_(column_program_.kernel("project_columns")),
         compare_columns_(column_program_.kernel("compare_columns")),
         row_twiddles_(device.allocate_copy(rows.fft.twiddles())),
-        column_twiddles_(device.allocate_copy(columns.fft.twiddles())),
-        slices_(
-            allocate_slices(device.info().compute_units * items_per_compute_unit / rows.items())) {
-    const std::size_t frame_bytes = problem.frame_pixels() * sizeof(cl_float2);
-    batch = affordable(problem.frames, frame_bytes, 32 << 20);
-    models_ = device.allocate(batch * frame_bytes);
+        column_twiddles_(device.allocate_copy(columns.fft.twiddles())) {
+    allocate_slices(ceil_div(device.info().compute_units * items_per_compute_unit / rows.items(),
+                             problem.options.modes));
+    const std::size_t frame_bytes = Segment::stack_bytes(problem, layout);
+    batch = affordable(problem.frames, frame_bytes, problem.options.waves() * (32 << 20));
+    spectra_ = device.allocate(batch * frame_bytes);
     misfits = device.allocate(batch * columns.items() * sizeof(float));
     order_counts();
+    allocate_background();
     use_tiled_overlap();
   }
 
@@ -70,26 +71,29 @@ class FusedKernels final : public FrameKernels {
                std::min(project_columns_.max_group_size(), compare_columns_.max_group_size());
   }
 
-  std::size_t update(const Segment& segment, const Buffer& probe, const Buffer& object,
-                     bool fresh) override {
+  std::size_t update(const Segment& segment, const Buffer& probe, const Buffer& object, bool fresh,
+                     double beta) override {
     const std::size_t count = segment.frames.count;
-    const std::size_t slices = std::min(slices_, count);
-    transform_rows_(rows_.grid(ceil_div(count, frames_per_row_group)), segment.stack,
-                    segment.corners, 0, 1, count, fresh, probe, object, layout.object_pitch,
+    const std::size_t modes = problem_.options.modes;
+    const std::size_t slices =
+        problem_.options.subpixel ? segment.slice_count : std::min(layout.slices, count);
+    transform_rows_(rows_.grid(modes * ceil_div(count, frames_per_row_group)), segment.stack,
+                    segment.places, 0, 0, count, fresh, beta, probe, object, layout.object_pitch,
                     row_twiddles_);
-    project_columns_(columns_.grid(count), segment.stack, segment.measured, weight(),
+    project_columns_(columns_.grid(count), segment.stack, segment.measured, background, beta,
                      column_twiddles_);
-    restore_rows_(rows_.grid(slices), segment.stack, segment.corners, count, probe, object,
-                  layout.object_pitch, row_twiddles_, slice_sums);
+    restore_rows_(rows_.grid(modes * slices), segment.stack, segment.places, segment.slices, count,
+                  probe, object, layout.object_pitch, row_twiddles_, slice_sums);
     return slices;
   }
 
   std::size_t compare(const Segment& segment, Stride frames, const Buffer& probe,
                       const Buffer& object) override {
-    transform_rows_(rows_.grid(frames.count), models_, segment.corners, frames.first, frames.step,
-                    frames.count, true, probe, object, layout.object_pitch, row_twiddles_);
-    compare_columns_(columns_.grid(frames.count), models_, segment.measured, frames.first,
-                     frames.step, column_twiddles_, misfits);
+    transform_rows_(rows_.grid(problem_.options.modes * frames.count), spectra_, segment.places,
+                    frames.first, frames.step, frames.count, true, 0.0, probe, object,
+                    layout.object_pitch, row_twiddles_);
+    compare_columns_(columns_.grid(frames.count), spectra_, segment.measured, frames.first,
+                     frames.step, background, column_twiddles_, misfits, models);
     return frames.count * columns_.items();
   }
 
@@ -127,8 +131,7 @@ class FusedKernels final : public FrameKernels {
   Kernel compare_columns_;
   Buffer row_twiddles_;
   Buffer column_twiddles_;
-  std::size_t slices_;
-  Buffer models_;
+  Buffer spectra_;
 };
 
 }  // namespace
@@ -136,6 +139,7 @@ class FusedKernels final : public FrameKernels {
 std::unique_ptr<FrameKernels> make_fused_kernels(Device& device, const Problem& problem) {
   if (std::min(problem.rows, problem.columns) < 64 || std::max(problem.rows, problem.columns) > 512)
     return nullptr;
+  if (problem.options.is_near_field()) return nullptr;
   // The row kernels need registers for the next frame and the probe sums too.
   const auto row_fft = LineFft::of_length(problem.columns, 16);
   const auto column_fft = LineFft::of_length(problem.rows, 32);

@@ -1,6 +1,7 @@
 #include "history.hpp"
 
 #include "elements.hpp"
+#include "modes.hpp"
 
 namespace beamcl::ptycho {
 namespace {
@@ -41,7 +42,8 @@ bool History::needs_exact() const {
 }
 
 bool History::has_stalled() const {
-  if (iterations() <= stall_iterations) return false;
+  // A rising beta has yet to lower the residual.
+  if (iterations() <= restart_ + stall_iterations || options_.final_beta) return false;
   const auto [low, high] =
       std::minmax_element(estimates_.end() - stall_iterations - 1, estimates_.end());
   return *high - *low <= stall_change * *low;
@@ -61,29 +63,49 @@ std::vector<double> History::residuals() const {
   return values;
 }
 
-Result make_result(const Problem& problem, const Summary& summary, const Start& start,
-                   const Reconstruction& reconstruction, const History& history) {
-  std::vector<double> corners;
-  for (const Corner& corner : problem.corners) {
-    corners.push_back(corner.row);
-    corners.push_back(corner.column);
+Result make_result(const Problem& problem, const Summary& summary, const Checkpoint& state,
+                   const Array& coverage, const History& history) {
+  const Options& options = problem.options;
+  std::vector<Pair> used = state.positions;
+  double moved = 0;
+  for (std::size_t frame = 0; frame < used.size(); ++frame) {
+    for (std::size_t axis = 0; axis < 2; ++axis) {
+      moved += std::pow(used[frame][axis] - problem.positions[frame][axis], 2);
+      if (!options.subpixel) used[frame][axis] = std::round(used[frame][axis]);
+    }
   }
-  const std::string reason = history.stop_reason();
+  // The iteration treats any unitary mixture of the modes alike, so once is enough.
+  auto modes = to_vector<Complex>(state.probe);
+  const Numbers powers = orthogonalise(modes, problem.frame_pixels());
   const Array& given = problem.probe;
-  return {.arrays = {{"object", reconstruction.object},
-                     {"probe", problem.options.fix_probe ? given.converted(given.dtype())
-                                                         : reconstruction.probe},
-                     {"coverage", reconstruction.coverage},
-                     {"positions", to_array(corners, {problem.frames, 2})},
-                     {"origin", to_array(problem.origin, {2})},
-                     {"residual", to_array(history.residuals(), {history.iterations()})}},
-          .figures = {{"residual", history.latest()},
-                      {"iterations", static_cast<std::int64_t>(history.iterations())},
-                      {"stopped_by", reason.empty() ? "cancel" : reason},
-                      {"frames", static_cast<std::int64_t>(problem.frames)},
-                      {"masked_samples", static_cast<std::int64_t>(summary.masked_samples)},
-                      {"probe_scale", start.probe_scale}},
-          .cancelled = reason.empty()};
+  const std::string reason = history.stop_reason();
+  Result result{
+      .arrays = {{"object", state.object},
+                 {"probe", options.fix_probe
+                               ? given.converted(given.dtype())
+                               : to_array(modes, state.probe.shape()).converted(DType::complex64)},
+                 {"coverage", coverage},
+                 {"positions", as_array(used)},
+                 {"origin", as_array({problem.origin}).reshaped({2})},
+                 {"residual", to_array(history.residuals(), {history.iterations()})},
+                 {"state", state.bytes()}},
+      .figures = {{"residual", history.latest()},
+                  {"iterations", static_cast<std::int64_t>(history.iterations())},
+                  {"stopped_by", reason.empty() ? "cancel" : reason},
+                  {"frames", static_cast<std::int64_t>(problem.frames)},
+                  {"masked_samples", static_cast<std::int64_t>(summary.masked_samples)},
+                  {"probe_scale", state.probe_scale}},
+      .cancelled = reason.empty()};
+  if (options.modes > 1) result.figures["mode_powers"] = powers;
+  if (options.refine_positions)
+    result.figures["rms_shift"] = std::sqrt(moved / static_cast<double>(used.size()));
+  if (options.background)
+    result.arrays["background"] = to_array(state.background, {problem.rows, problem.columns});
+  if (options.orientation != Orientation::as_given || options.find_orientation) {
+    result.figures["orientation"] =
+        orientation_names()[static_cast<std::size_t>(options.orientation)];
+  }
+  return result;
 }
 
 }  // namespace beamcl::ptycho

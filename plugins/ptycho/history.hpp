@@ -1,13 +1,21 @@
 // The residuals of a run, the decision to stop, and the result that reports them.
 #pragma once
 
-#include "start.hpp"
+#include "counts.hpp"
 
 namespace beamcl::ptycho {
 
 class History {
  public:
-  explicit History(const Options& options) : options_(options) {}
+  History(const Options& options, const Checkpoint& state)
+      : options_(options),
+        estimates_(state.residuals),
+        calibration_(state.calibration),
+        restart_(state.restart) {}
+  void save(Checkpoint& state) const {
+    state.residuals = estimates_;
+    state.calibration = calibration_;
+  }
 
   // Throws NumericalError on NaN or infinity.
   void add_estimate(double residual);
@@ -32,19 +40,14 @@ class History {
 
   Options options_;
   std::vector<double> estimates_;
-  double calibration_ = 1;
+  double calibration_;
+  std::size_t restart_;
   double exact_ = 0;
   std::optional<std::size_t> exact_after_;
 };
 
-struct Reconstruction {
-  Array object;
-  Array probe;
-  Array coverage;  // Overlap(|probe|^2)
-};
-
 // The history must end on an exact residual. A run with no reason to stop was cancelled.
-Result make_result(const Problem& problem, const Summary& summary, const Start& start,
-                   const Reconstruction& reconstruction, const History& history);
+Result make_result(const Problem& problem, const Summary& summary, const Checkpoint& state,
+                   const Array& coverage, const History& history);
 
 }  // namespace beamcl::ptycho

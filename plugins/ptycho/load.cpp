@@ -1,78 +1,17 @@
-// From a scan's file and the options about it to the plugin's inputs.
-#include <cstring>
-#include <numeric>
+#include "load.hpp"
 
 #include "array_file.hpp"
 #include "elements.hpp"
-#include "fields.hpp"
-#include "files.hpp"
-#include "frame_selection.hpp"
-#include "scan_file.hpp"
+#include "image_formats.hpp"
+#include "image_series.hpp"
 
 namespace beamcl::ptycho {
 namespace {
 
-struct LoadOptions {
-  std::string probe;
-  std::string mask;
-  std::string dark;
-  std::string exclude;
-  std::optional<double> energy;
-  std::optional<double> distance;
-  std::optional<double> detector_pixel;
-};
-
-const FieldList<LoadOptions>& field_list() {
-  static const auto fields =
-      FieldList<LoadOptions>()
-          .add(&LoadOptions::probe,
-               {.name = "probe",
-                .help = "A starting probe: a .npy file, an earlier result, or FILE::/path"})
-          .add(&LoadOptions::mask,
-               {.name = "mask", .help = "More bad pixels, where nonzero: .npy or FILE::/path"})
-          .add(&LoadOptions::dark,
-               {.name = "dark", .help = "Dark frames in place of the scan's: .npy or FILE::/path"})
-          .add(&LoadOptions::exclude,
-               {.name = "exclude",
-                .help = "Frames to leave out, counted from 0, such as 3,10-12,empty"})
-          .add(&LoadOptions::energy, {.name = "energy",
-                                      .help = "The photon energy, in place of the scan's",
-                                      .unit = "keV",
-                                      .lowest = 1e-4,
-                                      .highest = 1e4})
-          .add(&LoadOptions::distance, {.name = "distance",
-                                        .help = "From sample to detector, in place of the scan's",
-                                        .unit = "m",
-                                        .lowest = 1e-6})
-          .add(&LoadOptions::detector_pixel, {.name = "detector_pixel",
-                                              .help = "The pixel's size, in place of the scan's",
-                                              .unit = "m",
-                                              .lowest = 1e-9,
-                                              .highest = 1e-2});
-  return fields;
-}
-
-// (frames, rows, columns) of all the stacks together.
-Shape stack_shape(const ScanFile& scan, const std::string& file) {
-  Shape shape = scan.frames[0].shape();
-  for (const Dataset& stack : scan.frames) {
-    const Shape& own = stack.shape();
-    if (own.size() != 3 || element_count(own) == 0 || own[1] != shape[1] || own[2] != shape[2]) {
-      fail<DataError>("{}: expected a stack of like frames, (frames, rows, columns), found {}",
-                      stack.name(), shape_text(own));
-    }
-    if (&stack != scan.frames.data()) shape[0] += own[0];
-  }
-  if (shape[0] != scan.positions.size()) {
-    fail<DataError>("{}: there are {} frames but {} positions", file, shape[0],
-                    scan.positions.size());
-  }
-  return shape;
-}
-
-// wavelength x distance / (pixels x detector pixel), along each axis
-Pair object_pixel(ScanFile scan, const LoadOptions& options, const Shape& shape,
-                  const std::string& file) {
+// Gives the object pixel. In the far field that is wavelength x distance / the detector's size; in
+// the near field, the detector's pixel over the magnification.
+Pair add_geometry(ScanFile scan, const LoadOptions& options, const Shape& shape,
+                  const std::string& file, Settings& settings) {
   if (options.energy) scan.wavelength = kev_metres / *options.energy;
   if (options.distance) scan.distance = options.distance;
   if (options.detector_pixel)
@@ -89,13 +28,21 @@ Pair object_pixel(ScanFile scan, const LoadOptions& options, const Shape& shape,
   const double wavelength =
       plausible(scan.wavelength, "wavelength", 1e-13, 2e-5, "--energy in keV");
   const double distance = plausible(scan.distance, "distance", 1e-6, 1e3, "--distance in m");
+  const double magnification = 1 + distance / options.focus_distance.value_or(HUGE_VAL);
   Pair pixel{};
   for (std::size_t axis = 0; axis < 2; ++axis) {
     const auto size =
         scan.detector_pixel ? std::optional(scan.detector_pixel->at(axis)) : std::nullopt;
-    pixel.at(axis) = wavelength * distance / static_cast<double>(shape[axis + 1]) /
-                     plausible(size, "detector pixel", 1e-9, 1e-2, "--detector-pixel in m");
+    const double binned = static_cast<double>(options.bin) *
+                          plausible(size, "detector pixel", 1e-9, 1e-2, "--detector-pixel in m");
+    pixel.at(axis) = options.near_field
+                         ? binned / magnification
+                         : wavelength * distance / static_cast<double>(shape[axis]) / binned;
   }
+  const double area = wavelength * distance / magnification;
+  if (options.near_field)
+    settings["propagation"] = Numbers{area / (pixel[0] * pixel[0]), area / (pixel[1] * pixel[1])};
+  if (pixel[0] != pixel[1]) settings["pixel_aspect"] = pixel[0] / pixel[1];
   return pixel;
 }
 
@@ -108,7 +55,7 @@ ArrayFile read_side_file(const std::string& source, Job& job,
 
 Array read_probe(const std::string& source, const Pair& pixel, const Shape& shape, Job& job) {
   ArrayFile probe = read_side_file(source, job, {"/entry/probe/data", "/entry_last/probe/data"});
-  if (!probe.dataset || element_count(probe.array.shape()) % (shape[1] * shape[2]) != 0) {
+  if (!probe.dataset || element_count(probe.array.shape()) % element_count(shape) != 0) {
     return probe.array;
   }
   // As beamcl and PtyPy store it, beside the probe.
@@ -166,7 +113,7 @@ Array mask_from_weights(const std::vector<Dataset>& stacks, const Shape& shape) 
 }
 
 void add_side_inputs(const ScanFile& scan, const LoadOptions& options, const std::string& file,
-                     const Shape& shape, const Pair& pixel, Job& job) {
+                     const Shape& shape, Job& job) {
   Arrays& inputs = job.inputs;
   inputs = scan.extras;
   if (inputs.erase("mask") > 0) add_mask(scan.extras.at("mask"), file, shape, inputs);
@@ -180,7 +127,6 @@ void add_side_inputs(const ScanFile& scan, const LoadOptions& options, const std
     const double level = to_vector<double>(inputs["dark"])[0];
     inputs["dark"] = to_array(std::vector(shape[1] * shape[2], level), {shape[1], shape[2]});
   }
-  if (!options.probe.empty()) inputs["probe"] = read_probe(options.probe, pixel, shape, job);
 }
 
 // Here, where the frames still have the scan's own numbers.
@@ -217,42 +163,162 @@ void add_positions(const ScanFile& scan, const std::vector<std::size_t>& kept, c
       {"frame_numbers", to_array<std::int64_t>({kept.begin(), kept.end()}, {kept.size()})}};
 }
 
-}  // namespace
-
-const std::vector<Field>& load_fields() {
-  return field_list().fields();
+// What is in the detector's pixels follows the frames.
+void cut_side_inputs(const DetectorWindow& window, std::size_t bin, Arrays& inputs) {
+  if (window.changes_nothing()) return;
+  for (auto& [name, array] : inputs) {
+    const Shape& shape = array.shape();
+    const bool is_detectors =
+        shape.size() >= 2 && Shape(shape.end() - 2, shape.end()) == window.detector();
+    if (!is_detectors || (name != "mask" && name != "dark" && name != "efficiency")) continue;
+    array = window.cut(array);
+    if (name == "mask") array = mask_where(array, [](double bad) { return bad != 0; });
+    if (name != "efficiency") continue;
+    for (double& value : array.values<double>()) value /= static_cast<double>(bin * bin);
+  }
 }
 
-Job load(const std::string& input, const Settings& settings, const Log& log) {
-  const LoadOptions options = field_list().parse(settings);
-  const Location location = locate(input);
-  const Hdf5File file(location.file);
-  const bool is_ptyd = location.path.empty() && file.has("/chunks");
-  Replaced replaced;
-  for (const auto& [name, value] : settings) {
+// Those that go frame by frame. A growing scan's may be ahead of its frames.
+void select_side_inputs(const std::vector<std::size_t>& kept, std::size_t count, bool is_growing,
+                        Arrays& inputs) {
+  if (inputs.contains("mask") && inputs["mask"].shape().size() == 3 &&
+      kept.size() != inputs["mask"].shape()[0])
+    inputs["mask"] = take(inputs["mask"], kept);
+  if (!inputs.contains("monitor")) return;
+  Array& monitor = inputs["monitor"];
+  if (monitor.size() == count || is_growing)
+    monitor = take(monitor.reshaped({monitor.size()}), kept);
+}
+
+// A detector's own files. Its geometry, if it states one, is where NeXus has it.
+ScanFile read_detector_files(const std::vector<std::string>& inputs, Job& job, const Log& log) {
+  const ImageSeries series = open_images(inputs, log);
+  if (series.runs.size() > 1)
+    fail<DataError>("{}: holds another type of pixel than the first frames",
+                    series.runs[1]->name(0));
+  job.sources.insert(job.sources.end(), series.files.begin(), series.files.end());
+  return {.images = series.runs[0]};
+}
+
+}  // namespace
+
+Loader::Loader(std::vector<std::string> inputs, const Settings& options)
+    : inputs_(std::move(inputs)),
+      options_(checked_load_options(options)),
+      selection_(options_.exclude, options_.follow) {
+  for (const auto& [name, value] : options) {
     // A given mask adds to the scan's.
-    if (name != "mask" && !value_text(value).empty()) replaced.insert(name);
+    if (name != "mask" && !value_text(value).empty()) replaced_.insert(name);
   }
-  const ScanFile scan =
-      is_ptyd ? read_ptyd(file, replaced, log) : read_cxi(file, location.path, replaced, log);
-  const Shape shape = stack_shape(scan, file.name());
-  const Pair pixel = object_pixel(scan, options, shape, file.name());
+}
 
+ScanFile Loader::open(Job& job, const Log& log) {
+  const Location location = locate(inputs_[0]);
+  const bool has_list = !options_.positions.empty();
+  std::error_code ignored;
+  std::optional<Hdf5File> file;
+  if (!has_list || (!std::filesystem::is_directory(location.file, ignored) &&
+                    image_format(InputFile(location.file)) == ImageFormat::hdf5)) {
+    file.emplace(location.file, options_.follow ? IfCut::follow : IfCut::refuse);
+    is_being_written_ = file->is_being_written();
+  }
+  ScanFile scan;
+  const bool is_ptyd = file && location.path.empty() && file->has("/chunks");
+  if (is_ptyd || !has_list || (file && is_cxi(*file))) {
+    if (inputs_.size() > 1)
+      fail<UsageError>("found {} inputs; expected one scan, or frames with --positions",
+                       inputs_.size());
+    scan = is_ptyd ? read_ptyd(file.value(), replaced_)
+                   : read_cxi(file.value(), location.path, replaced_, log);
+  } else {
+    if (options_.follow && file) {
+      const auto usual = file->find({location.path.empty() ? "/entry/data/data" : location.path});
+      scan.frames = {usual ? *usual : file->only_image()};
+    } else {
+      scan = read_detector_files(inputs_, job, log);
+    }
+    if (file) read_nexus_geometry(*file, replaced_, scan);
+  }
+  if (file) std::ranges::copy(file->linked_files(), std::back_inserter(job.sources));
+  if (!has_list) return scan;
+  scan.positions.clear();
+  for (const auto& [x, y] :
+       read_position_list(options_.positions, options_.position_unit, options_.follow))
+    scan.positions.push_back(scan.window_at({x, y, 0}));
+  job.sources.push_back(locate(options_.positions).file);
+  return scan;
+}
+
+DetectorWindow Loader::choose_window(const ScanFile& scan, std::size_t count, const Arrays& inputs,
+                                     const Log& log) const {
+  const Shape stack = stack_shape(scan);
+  const Shape detector{stack[1], stack[2]};
+  const auto middle_of = [&](std::size_t axis) {
+    const std::size_t before = detector[axis] / options_.bin / 2 * options_.bin;
+    return static_cast<double>(before) + static_cast<double>(options_.bin - 1) / 2;
+  };
+  const Pair middle{middle_of(0), middle_of(1)};
+  Pair centre = middle;
+  if (!options_.center.empty()) {
+    centre = {options_.center[0], options_.center[1]};
+  } else if (!options_.crop.empty() && !options_.near_field) {
+    centre = scan.centre > Pair{}
+                 ? scan.centre.value()
+                 : selection_.find_centre(scan, count,
+                                          inputs.contains("mask") ? inputs.at("mask") : Array());
+    log.info("the beam is at row {:.1f}, column {:.1f}", centre[0], centre[1]);
+  } else if (scan.centre > Pair{} && !options_.near_field) {
+    const auto [row, column] = scan.centre.value();
+    if (std::max(std::abs(row - middle[0]), std::abs(column - middle[1])) > 1.5) {
+      log.warn(
+          "the beam is at ({0:g}, {1:g}), off the frames' middle, so the probe must carry that "
+          "tilt; --center {0:g} {1:g} moves it",
+          row, column);
+    }
+  }
+  return {detector, options_.crop.empty() ? detector : whole_numbers(options_.crop, "--crop"),
+          centre, options_.bin};
+}
+
+Job Loader::load(const Log& log) {
   Job job;
-  add_side_inputs(scan, options, file.name(), shape, pixel, job);
-  const Selection selection = read_frames(scan.frames, shape, options.exclude, job.inputs);
-  job.inputs["frames"] = selection.frames;
-  check_monitor(job.inputs, selection.kept, file.name());
-  add_positions(scan, selection.kept, pixel, file.name(), job);
-  for (const auto& source : file.linked_files()) job.sources.push_back(source);
+  const ScanFile scan = open(job, log);
+  const std::string name = locate(inputs_[0]).file;
+  const Shape shape = stack_shape(scan);
+  if (shape[0] != scan.positions.size() && !options_.follow) {
+    fail<DataError>("{}: there are {} frames but {} positions", name, shape[0],
+                    scan.positions.size());
+  }
+  std::size_t count = std::min(shape[0], scan.positions.size());
+  if (options_.follow && scan.extras.contains("monitor"))
+    count = std::min(count, scan.extras.at("monitor").size());
+  if (count == 0) fail<DataError>("{}: holds no frame with a position", name);
+  Arrays& inputs = job.inputs;
+  add_side_inputs(scan, options_, name, shape, job);
+  if (!window_) window_ = choose_window(scan, count, inputs, log);
+  const Shape size = window_->shape();
+  const Pair pixel = add_geometry(scan, options_, size, name, job.settings);
+  cut_side_inputs(*window_, options_.bin, inputs);
+  if (!window_->changes_nothing() && inputs.erase("probe") > 0)
+    log.warn("the scan's probe is not used: it is for other pixels");
+  if (!options_.probe.empty()) inputs["probe"] = read_probe(options_.probe, pixel, size, job);
+  if (!options_.probe_support.empty())
+    inputs["probe_support"] = read_side_file(options_.probe_support, job).array;
 
-  log.info("{} frames of {} x {}{}; object pixel {:.4g} x {:.4g} nm", selection.kept.size(),
-           shape[1], shape[2],
-           options.exclude.empty()
-               ? ""
-               : fmt::format(" ({} left out)", shape[0] - selection.kept.size()),
+  selection_.read(scan, count, *window_, inputs.contains("mask") ? inputs.at("mask") : Array());
+  const std::vector<std::size_t>& kept = selection_.kept();
+  if (kept.empty()) fail<DataError>("{}: holds no frame", name);
+  inputs["frames"] = selection_.frames();
+  select_side_inputs(kept, count, options_.follow, inputs);
+  check_monitor(inputs, kept, name);
+  add_positions(scan, kept, pixel, name, job);
+
+  log.info("{} frames of {} x {}{}; object pixel {:.4g} x {:.4g} nm", kept.size(), size[0], size[1],
+           options_.exclude.empty() ? "" : fmt::format(" ({} left out)", count - kept.size()),
            pixel[0] * 1e9, pixel[1] * 1e9);
-  for (const auto& [name, array] : scan.extras) log.info("using the scan's {}", name);
+  for (const auto& extra : scan.extras) {
+    if (inputs.contains(extra.first)) log.info("using the scan's {}", extra.first);
+  }
   return job;
 }
 

@@ -12,7 +12,8 @@ constexpr double least_coverage = 0.02;
 
 Array probe_amplitude(const Array& probe) {
   std::vector<double> amplitude;
-  for (const Complex& value : to_vector<Complex>(probe)) amplitude.push_back(std::abs(value));
+  for (const Complex& value : to_vector<Complex>(slice(probe, 0)))
+    amplitude.push_back(std::abs(value));
   return to_array(amplitude, {probe.shape()[1], probe.shape()[2]});
 }
 

@@ -1,6 +1,7 @@
 #include "problem.hpp"
 
 #include <cmath>
+#include <numbers>
 #include <numeric>
 
 #include "counts.hpp"
@@ -27,44 +28,58 @@ void read_frame_shape(const Array& frames, Problem& problem) {
   }
 }
 
-// Offsets of the stage go in double precision, before anything is rounded.
-void place_windows(const Array& array, Problem& problem) {
+std::vector<Pair> oriented_positions(const Array& array, const Problem& problem) {
   if (array.shape().size() != 2 || array.shape()[1] != 2) {
     fail<DataError>("positions: expected shape (frames, 2), found {}", shape_text(array.shape()));
   }
   if (array.shape()[0] != problem.frames) {
     fail<DataError>("there are {} frames but {} positions", problem.frames, array.shape()[0]);
   }
-  const auto positions = to_vector<double>(array);
-  problem.origin = {positions[0], positions[1]};
-  std::array<double, 2> last{positions[0], positions[1]};
-  for (std::size_t i = 0; i < positions.size(); ++i) {
-    if (!std::isfinite(positions[i])) {
-      fail<DataError>("position {} is {}; leave that frame out", i / 2, positions[i]);
-    }
-    problem.origin[i % 2] = std::min(problem.origin[i % 2], positions[i]);
-    last.at(i % 2) = std::max(last.at(i % 2), positions[i]);
+  const auto values = to_vector<double>(array);
+  if (const auto bad = first_not_finite(array))
+    fail<DataError>("position {} is {}; leave that frame out", *bad / 2, values[*bad]);
+  const auto bits = static_cast<unsigned>(problem.options.orientation);
+  const double aspect = problem.options.pixel_aspect;
+  std::vector<Pair> positions;
+  for (std::size_t i = 0; i < values.size(); i += 2) {
+    const Pair own = bits & 4U ? Pair{values[i + 1] / aspect, values[i] * aspect}
+                               : Pair{values[i], values[i + 1]};
+    positions.push_back({bits & 1U ? -own[0] : own[0], bits & 2U ? -own[1] : own[1]});
   }
-  const double rows = std::round(last[0] - problem.origin[0]) + static_cast<double>(problem.rows);
-  const double columns =
-      std::round(last[1] - problem.origin[1]) + static_cast<double>(problem.columns);
+  return positions;
+}
+
+// Offsets of the stage go in double precision, before anything is rounded. The pixels of a resumed
+// object stay where they were.
+void place_windows(std::vector<Pair> positions, Problem& problem) {
+  const Options& options = problem.options;
+  // Corrections read one pixel beyond a window.
+  const double margin = options.refine_positions ? static_cast<double>(options.max_shift) + 1 : 0;
+  Pair size{static_cast<double>(problem.rows), static_cast<double>(problem.columns)};
+  Pair span{};
+  for (std::size_t axis = 0; axis < 2; ++axis) {
+    const auto [first, last] =
+        std::ranges::minmax(positions, {}, [&](const Pair& each) { return each[axis]; });
+    double& origin = problem.origin[axis];
+    origin = first[axis] - margin;
+    if (problem.resumed)
+      origin =
+          problem.resumed->origin[axis] - std::ceil(problem.resumed->origin[axis] - origin - 1e-6);
+    span[axis] = std::round(last[axis] - first[axis]);
+    size[axis] += std::round(last[axis] - origin) + margin;
+    for (Pair& position : positions) position[axis] -= origin;
+  }
   // An object that the windows hardly touch would take all memory before it showed the mistake.
   const double reachable = 100 * static_cast<double>(problem.frames * problem.frame_pixels());
-  if (rows * (columns + 32) > std::clamp(reachable, small_object_pixels, most_object_pixels)) {
+  if (size[0] * (size[1] + 32) > std::clamp(reachable, small_object_pixels, most_object_pixels)) {
     fail<DataError>("the positions span {:.6g} x {:.6g} object pixels, too many; check their units",
-                    rows, columns);
+                    size[0], size[1]);
   }
-  problem.object_rows = static_cast<std::size_t>(rows);
-  problem.object_columns = static_cast<std::size_t>(columns);
-  const auto offset = [&](std::size_t i) {
-    return static_cast<std::int32_t>(std::lround(positions[i] - problem.origin[i % 2]));
-  };
-  for (std::size_t i = 0; i < positions.size(); i += 2) {
-    problem.corners.push_back({offset(i), offset(i + 1)});
-  }
-  if (problem.frames > 1 && problem.object_pixels() == problem.frame_pixels()) {
+  problem.object_rows = static_cast<std::size_t>(size[0]);
+  problem.object_columns = static_cast<std::size_t>(size[1]);
+  problem.positions = std::move(positions);
+  if (problem.frames > 1 && span == Pair{})
     problem.log.warn("all positions fall on one object pixel; check their units");
-  }
 }
 
 const Array& frame_shaped(const Array& array, const char* name, const Problem& problem) {
@@ -85,6 +100,13 @@ std::vector<std::uint8_t> read_mask(const Array& array, const Problem& problem) 
     std::transform(values.begin(), values.end(), mask.begin(), [&](T v) { return v != zero; });
   });
   return mask;
+}
+
+std::vector<std::uint8_t> read_support(const Array& array, const Problem& problem) {
+  auto support = read_mask(frame_shaped(array, "probe_support", problem), problem);
+  if (std::ranges::max(support) == 0)
+    throw DataError("probe_support: is zero everywhere; expected nonzero where the probe may be");
+  return support;
 }
 
 // A stack of darks is averaged. A pixel that is a gap in all of them becomes NaN, which masks it.
@@ -145,65 +167,92 @@ Array read_probe(const Array& array, const Problem& problem) {
   if (power == 0) fail<DataError>("the probe is zero everywhere");
 
   const std::size_t count = array.size() / problem.frame_pixels();
-  const Array modes = array.reshaped({count, 1, problem.rows, problem.columns});
-  std::size_t strongest = 0;
-  for (std::size_t mode = 1; mode < count; ++mode) {
-    if (total_power(slice(modes, mode)) > total_power(slice(modes, strongest))) strongest = mode;
+  const Array modes = array.reshaped({count, problem.rows, problem.columns});
+  const std::size_t wanted = problem.options.modes;
+  if (count != wanted && problem.options.fix_probe) {
+    fail<DataError>("a fixed probe must have {}, and this has {}; set modes",
+                    wanted == 1 ? "one mode" : fmt::format("{} modes", wanted), count);
   }
-  if (count > 1 && problem.options.fix_probe) {
-    fail<DataError>("a fixed probe must have one mode, and this has {}", count);
-  }
-  if (count > 1) problem.log.warn("the probe has {} modes; starting from the strongest", count);
+  std::vector<std::size_t> order(count);
+  std::iota(order.begin(), order.end(), 0);
+  if (!problem.options.fix_probe)
+    std::ranges::stable_sort(order, std::greater(),
+                             [&](std::size_t mode) { return total_power(slice(modes, mode)); });
+  if (count > wanted)
+    problem.log.warn("the probe has {} modes; starting from the strongest", count);
+  order.resize(std::min(count, wanted));
   const bool single = array.dtype() == DType::complex64 || array.dtype() == DType::float32;
-  return slice(modes, strongest).converted(single ? DType::complex64 : DType::complex128);
+  return take(modes, order).converted(single ? DType::complex64 : DType::complex128);
+}
+
+void check_resumed(const Checkpoint& state, const Problem& problem) {
+  const Shape& shape = state.probe.shape();
+  if (shape[1] != problem.rows || shape[2] != problem.columns ||
+      state.positions.size() > problem.frames) {
+    fail<DataError>("the state is of {} frames of {} x {}, but this scan has {} of {} x {}",
+                    state.positions.size(), shape[1], shape[2], problem.frames, problem.rows,
+                    problem.columns);
+  }
 }
 
 }  // namespace
 
-const FieldList<Options>& option_fields() {
-  static const auto fields =
-      FieldList<Options>()
-          .add(&Options::iterations,
-               {.name = "iterations", .help = "The most iterations", .lowest = 0, .highest = 1e9})
-          .add(&Options::tolerance,
-               {.name = "tolerance",
-                .help = "Stop at this residual; 0 runs every iteration. Without it, stop once 20 "
-                        "iterations change the residual by less than 0.1%",
-                .lowest = 0})
-          .add(&Options::beta, {.name = "beta",
-                                .help = "The ADMM penalty: higher is steadier, lower is quicker",
-                                .lowest = 1e-6,
-                                .highest = 1e6})
-          .add(&Options::fix_probe, {.name = "fix_probe", .help = "Keep the given probe as it is"})
-          .add(&Options::sync_every,
-               {.name = "sync_every",
-                .help = "With several devices, exchange their sums every this many iterations",
-                .lowest = 1,
-                .highest = 1000})
-          .add(&Options::fft, {.name = "fft",
-                               .help = "The FFT: auto takes beamcl's own kernels where they fit",
-                               .choices = {"auto", "vkfft", "clfft"}});
-  return fields;
-}
-
 Problem::Problem(const Settings& settings, const Arrays& inputs, const Log& logger)
-    : options(option_fields().parse(settings)), log(logger) {
-  if (options.fix_probe && !inputs.contains("probe")) {
+    : options(checked_options(settings)), log(logger) {
+  if (inputs.contains("state")) resumed = Checkpoint::from(inputs.at("state"));
+  if (options.fix_probe && !inputs.contains("probe") && !resumed) {
     fail<UsageError>("there is no probe to keep fixed; give one");
   }
   read_frame_shape(inputs.at("frames"), *this);
-  place_windows(inputs.at("positions"), *this);
+  if (resumed) {
+    check_resumed(*resumed, *this);
+    options.orientation = resumed->orientation;
+    if (options.fix_probe) probe = read_probe(resumed->probe, *this);
+  }
+  place_windows(oriented_positions(inputs.at("positions"), *this), *this);
   for (const auto& [name, array] : inputs) {
     if (name == "mask") mask = read_mask(array, *this);
     if (name == "dark") dark = read_dark(array, *this);
     if (name == "monitor") exposure = read_exposure(array, *this);
     if (name == "probe") probe = read_probe(array, *this);
+    if (name == "probe_support") support = read_support(array, *this);
     if (name == "efficiency") {
       efficiency = to_vector<float>(frame_shaped(array, "efficiency", *this));
     }
   }
   small_counts = element_bytes(inputs.at("frames").dtype()) <= 2 && dark.empty() &&
                  efficiency.empty() && exposure.empty();
+}
+
+Placement Problem::place(const Pair& position) const {
+  Placement placement{};
+  for (std::size_t axis = 0; axis < 2; ++axis) {
+    const double whole = std::round(position[axis]);
+    placement.corner[axis] = static_cast<std::int32_t>(whole);
+    if (options.subpixel)
+      placement.step[axis] =
+          static_cast<std::int32_t>(std::lround(subpixel_steps * (position[axis] - whole)));
+  }
+  return placement;
+}
+
+std::size_t Problem::pixel_of(std::size_t row, std::size_t column) const {
+  return options.is_near_field() ? row * columns + column
+                                 : centred_index(row, column, rows, columns);
+}
+
+Complex Problem::transfer(std::size_t axis, std::size_t k, std::int32_t step) const {
+  const double f = frequency(k, axis == 0 ? rows : columns);
+  return std::polar(1.0, -std::numbers::pi * options.propagation[axis] * f * f) /
+         shift_factor(f, step);
+}
+
+double frequency(std::size_t k, std::size_t count) {
+  return static_cast<double>(k) / static_cast<double>(count) - (2 * k >= count ? 1 : 0);
+}
+
+Complex shift_factor(double frequency, std::int32_t step) {
+  return std::polar(1.0, -2 * std::numbers::pi * frequency * step / subpixel_steps);
 }
 
 }  // namespace beamcl::ptycho

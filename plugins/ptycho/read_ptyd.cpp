@@ -75,24 +75,13 @@ void read_chunks(const Hdf5File& file, ScanFile& scan) {
   }
 }
 
-void warn_if_off_centre(const Hdf5File& file, const Shape& frames, const Log& log) {
-  const auto stored = find_value(file, {"/meta/center"});
-  if (!stored || stored->shape() != Shape{2} || frames.size() != 3) return;
-  const auto centre = to_vector<double>(stored->read());
-  const auto offset = [&](std::size_t axis) {
-    return std::abs(centre[axis] - 0.5 * static_cast<double>(frames[axis + 1]));
-  };
-  if (std::max(offset(0), offset(1)) <= 1) return;
-  log.warn("the beam is at ({:g}, {:g}), off the frames' middle, so the probe must carry that tilt",
-           centre[0], centre[1]);
-}
-
 }  // namespace
 
-ScanFile read_ptyd(const Hdf5File& file, const Replaced& replaced, const Log& log) {
+ScanFile read_ptyd(const Hdf5File& file, const Replaced& replaced) {
   ScanFile scan;
   read_chunks(file, scan);
-  warn_if_off_centre(file, scan.frames[0].shape(), log);
+  if (const auto centre = find_value(file, {"/meta/center"}); centre && centre->shape() == Shape{2})
+    scan.centre = as_pairs(centre->read())[0];
   const auto unless_replaced = [&](const char* option, const char* path) {
     return replaced.contains(option) ? std::nullopt : find_value(file, {path});
   };

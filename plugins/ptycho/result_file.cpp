@@ -1,4 +1,5 @@
 // The result as a NeXus file. docs/ptycho.md describes the layout.
+#include "checkpoint.hpp"
 #include "elements.hpp"
 #include "files.hpp"
 #include "nexus.hpp"
@@ -25,6 +26,18 @@ void write_image(NexusWriter& file, const std::string& group, const Array& image
   file.write(group + "/pixel_size", pixel_size, "m");
 }
 
+void write_frc(NexusWriter& file, const Array& table) {
+  const auto column = [&](std::size_t index) {
+    Numbers values;
+    for (std::size_t i = index; i < table.size(); i += 3)
+      values.push_back(table.values<double>()[i]);
+    return to_array(values, {values.size()});
+  };
+  file.add_data("/entry/frc", column(1), {"frequency"});
+  file.write("/entry/frc/frequency", column(0), "1/pixel");
+  file.write("/entry/frc/threshold", column(2));
+}
+
 }  // namespace
 
 std::string encode_result(const Job& job, const Result& result, const Provenance& provenance) {
@@ -43,6 +56,14 @@ std::string encode_result(const Job& job, const Result& result, const Provenance
   file.write("/entry/positions/input", job.metadata.at("positions"), "m");
   file.write("/entry/positions/frame", job.metadata.at("frame_numbers"));
   file.add_data("/entry/residual", arrays.at("residual"), {"."});
+  if (arrays.contains("background"))
+    file.add_data("/entry/background", arrays.at("background"), {".", "."}, "counts");
+  if (arrays.contains("frc")) write_frc(file, arrays.at("frc"));
+  const Checkpoint state = Checkpoint::from(arrays.at("state"));
+  if (state.stack.size() > 0) {
+    file.add_class("/entry/checkpoint", "NXcollection");
+    for (const auto& [name, array] : state.parts()) file.write("/entry/checkpoint/" + name, array);
+  }
   file.add_process(provenance.settings, result.figures, provenance.devices);
   return file.bytes();
 }

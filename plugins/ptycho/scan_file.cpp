@@ -1,8 +1,24 @@
 #include "scan_file.hpp"
 
+#include <cmath>
+
 #include "elements.hpp"
 
 namespace beamcl::ptycho {
+
+// The sample moves, so the window moves the other way.
+Pair ScanFile::window_at(const Vector& translation) const {
+  Pair position{};
+  for (std::size_t axis = 0; axis < 2; ++axis) {
+    const Vector& own = axes[axis];
+    for (std::size_t k = 0; k < 3; ++k) {
+      // An unused z is often NaN.
+      if (own[k] != 0)
+        position[axis] -= translation[k] * own[k] / std::hypot(own[0], own[1], own[2]);
+    }
+  }
+  return position;
+}
 
 Array mask_where(const Array& array, const std::function<bool(double)>& is_bad) {
   const auto values = to_vector<double>(array);

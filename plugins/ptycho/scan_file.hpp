@@ -4,6 +4,8 @@
 #include <array>
 #include <set>
 
+#include "checkpoint.hpp"
+#include "frame_source.hpp"
 #include "hdf5_reader.hpp"
 #include "text.hpp"
 
@@ -13,11 +15,18 @@ namespace beamcl::ptycho {
 constexpr double kev_metres = 1.2398419843320026e-9;
 constexpr double joules_per_kev = 1.602176634e-16;
 
-using Pair = std::array<double, 2>;
+using Vector = std::array<double, 3>;
 
 struct ScanFile {
+  // Where the window lies when the sample has moved so far.
+  Pair window_at(const Vector& translation) const;
+
+  // The directions from one row, and from one column, to the next.
+  std::vector<Vector> axes{{0, -1, 0}, {-1, 0, 0}};
   // Stacks of frames that follow each other.
   std::vector<Dataset> frames;
+  // In their place, for detectors' own files.
+  std::shared_ptr<FrameSource> images;
   // Empty, or beside each stack its weights: positive is good.
   std::vector<Dataset> weights;
   // Where each window lies on the sample.
@@ -25,6 +34,8 @@ struct ScanFile {
   std::optional<double> wavelength;
   std::optional<double> distance;
   std::optional<Pair> detector_pixel;
+  // Of the beam, in the detector's pixels.
+  std::optional<Pair> centre;
   // By the names of the plugin's inputs: mask, dark, efficiency, monitor, probe.
   Arrays extras;
 };
@@ -35,7 +46,14 @@ using Replaced = std::set<std::string>;
 // `frames_path` may be empty.
 ScanFile read_cxi(const Hdf5File& file, const std::string& frames_path, const Replaced& replaced,
                   const Log& log);
-ScanFile read_ptyd(const Hdf5File& file, const Replaced& replaced, const Log& log);
+// Beside a detector's own frames, as in an Eiger's master file: what it says of the geometry.
+void read_nexus_geometry(const Hdf5File& file, const Replaced& replaced, ScanFile& scan);
+bool is_cxi(const Hdf5File& file);
+ScanFile read_ptyd(const Hdf5File& file, const Replaced& replaced);
+
+// The sample's x and y in metres: from text, .npy or FILE::/path. `unit` is empty unless given.
+std::vector<Pair> read_position_list(const std::string& source, const std::string& unit,
+                                     bool is_growing);
 
 // 1 where `is_bad` holds, else 0.
 Array mask_where(const Array& array, const std::function<bool(double)>& is_bad);

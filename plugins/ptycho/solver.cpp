@@ -2,7 +2,9 @@
 #include <numeric>
 
 #include "algorithms.hpp"
+#include "history.hpp"
 #include "parallel.hpp"
+#include "start.hpp"
 #include "worker.hpp"
 
 namespace beamcl::ptycho {
@@ -68,6 +70,10 @@ class Solver final : public Algorithm {
   Solver(Problem problem, const Devices& devices)
       : problem_(std::move(problem)),
         sync_every_(devices.size() > 1 ? problem_.options.sync_every : 1) {
+    if (devices.empty()) {
+      gold_ = make_gold(problem_);
+      return;
+    }
     for (const auto& device : devices) {
       workers_.push_back(std::make_unique<Worker>(*device, problem_, sync_every_ > 1));
     }
@@ -79,60 +85,105 @@ class Solver final : public Algorithm {
   Result execute(const Arrays& data, const ProgressCallback& progress) override {
     const Counts counts(problem_, data.at("frames"));
     const Summary summary = summarise(problem_, counts);
-    const Start start = make_start(problem_, summary);
+    const Start start = make_start(problem_, counts, summary);
     Result result;
-    run_ranks(workers_.size(), [&](Communicator& ranks) {
-      Worker& worker = *workers_[ranks.rank()];
-      worker.load(counts, start);
+    Array stack;
+    run_ranks(std::max<std::size_t>(workers_.size(), 1), [&](Communicator& ranks) {
+      Engine& engine = gold_ ? *gold_ : *workers_[ranks.rank()];
+      Checkpoint state = start.state;
+      engine.load(counts, state);
       std::vector<double> seconds;
-      const History history = run(worker, ranks, summary, progress, seconds);
+      const History history = run(engine, ranks, summary, state, progress, seconds);
+      const Array coverage = engine.coverage(ranks, !seconds.empty());
+      const bool keeps_stack = history.stop_reason().empty() || problem_.options.keep_state;
+      state.stack = keeps_stack ? state.stack : Array();
+      if (keeps_stack && !seconds.empty()) state.stack = gather_stack(engine, ranks, stack);
       if (ranks.rank() != 0) return;
-      result = make_result(problem_, summary, start, worker.download(), history);
-      if (!seconds.empty()) result.figures["seconds_per_iteration"] = median(seconds);
+      engine.download(state);
+      history.save(state);
+      result = make_result(problem_, summary, state, coverage, history);
+      if (!seconds.empty() && !gold_) result.figures["seconds_per_iteration"] = typical(seconds);
     });
-    describe_devices(result);
+    if (start.defocus) result.figures["defocus"] = *start.defocus;
+    if (!gold_) describe_devices(result);
     return result;
   }
 
  private:
   // Ranks exchange until each has seen the others' probe sums, and always at the end.
-  bool syncs(std::size_t iteration) const {
-    return iteration <= iterations_with_held_probe || (iteration + 1) % sync_every_ == 0 ||
-           iteration + 1 == problem_.options.iterations;
+  bool syncs(std::size_t iteration, std::size_t first) const {
+    return iteration <= iterations_with_held_probe || iteration == first ||
+           (iteration + 1) % sync_every_ == 0 || iteration + 1 == problem_.options.iterations ||
+           problem_.options.corrects_after(iteration);
   }
 
-  // Every rank sees the same residuals, and so takes the same decisions.
-  History run(Worker& worker, Communicator& ranks, const Summary& summary,
+  // Every rank sees the same residuals and sums, and so takes the same decisions.
+  History run(Engine& engine, Communicator& ranks, const Summary& summary, Checkpoint& state,
               const ProgressCallback& progress, std::vector<double>& seconds) const {
     const auto take_residuals = [&](std::size_t step) {
-      std::vector<double> values = worker.take_misfits();
+      std::vector<double> values = engine.take_misfits();
       ranks.sum(values);
       const double sampled = static_cast<double>(ceil_div(problem_.frames, step)) /
                              static_cast<double>(problem_.frames);
       for (double& value : values) value = std::sqrt(value / (sampled * summary.total));
       return values;
     };
-    History history(problem_.options);
+    History history(problem_.options, state);
     const auto make_exact = [&] {
-      worker.measure(1);
+      engine.measure(1);
       history.set_exact(take_residuals(1)[0]);
     };
 
-    const std::size_t step = sampling_step(problem_.frames, summary.empty_frames);
+    const std::size_t step = gold_ ? 1 : sampling_step(problem_.frames, summary.empty_frames);
+    const std::size_t first = history.iterations();
     Stopwatch watch;
-    for (std::size_t iteration = 0; history.stop_reason().empty(); ++iteration) {
-      worker.iterate(iteration, ranks, syncs(iteration));
-      worker.measure(step);
-      if (!syncs(iteration)) continue;
+    for (std::size_t iteration = first; history.stop_reason().empty(); ++iteration) {
+      engine.iterate(iteration, ranks, syncs(iteration, first));
+      if (problem_.options.corrects_after(iteration)) correct(engine, ranks, iteration, state);
+      engine.measure(step);
+      if (!syncs(iteration, first)) continue;
       const std::vector<double> estimates = take_residuals(step);
       for (const double estimate : estimates) history.add_estimate(estimate);
+      if (gold_) history.set_exact(estimates[0]);
       if (history.needs_exact()) make_exact();
       seconds.push_back(watch.lap() / static_cast<double>(estimates.size()));
       if (ranks.any(ranks.rank() == 0 && !progress(history.progress()))) break;
     }
     if (!history.is_exact()) make_exact();
-    if (history.iterations() == 0) worker.sum_object(ranks, true);
     return history;
+  }
+
+  void correct(Engine& engine, Communicator& ranks, std::size_t iteration,
+               Checkpoint& state) const {
+    if (problem_.options.background) {
+      std::vector<float> sums = engine.sum_background();
+      ranks.sum(sums);
+      correct_background(sums, state.background);
+      engine.set_background(state.background);
+    }
+    if (!problem_.options.refine_positions) return;
+    std::vector<PositionSums> sums = engine.sum_slopes();
+    ranks.sum(std::span(sums[0].pull.data(), sums.size() * sizeof(PositionSums) / sizeof(float)));
+    correct_positions(problem_, sums, problem_.options.beta_at(iteration), state.positions);
+    engine.move_to(state.positions);
+  }
+
+  // The ranks share `stack`, and wait for each other around their writes to it.
+  Array gather_stack(Engine& engine, Communicator& ranks, Array& stack) const {
+    if (ranks.rank() == 0)
+      stack = Array(DType::complex64,
+                    {problem_.frames, problem_.options.waves(), problem_.rows, problem_.columns});
+    ranks.any(false);
+    engine.download_stack(stack);
+    ranks.any(false);
+    return stack;
+  }
+
+  // The median, unless corrections make some iterations longer by design.
+  double typical(const std::vector<double>& seconds) const {
+    if (!problem_.options.refine_positions && !problem_.options.background) return median(seconds);
+    const auto rest = std::span(seconds).subspan(seconds.size() > 1 ? 1 : 0);
+    return std::accumulate(rest.begin(), rest.end(), 0.0) / static_cast<double>(rest.size());
   }
 
   void describe_devices(Result& result) const {
@@ -152,6 +203,7 @@ class Solver final : public Algorithm {
   Problem problem_;
   std::size_t sync_every_;
   Workers workers_;
+  std::unique_ptr<Engine> gold_;
 };
 
 }  // namespace

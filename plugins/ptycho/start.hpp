@@ -4,14 +4,14 @@
 
 namespace beamcl::ptycho {
 
-// A probe and a flat object whose product has the mean frame's power.
 struct Start {
-  std::vector<Complex> probe;
-  double object = 1;
-  // What the given probe was multiplied by.
-  double probe_scale = 1;
+  // In this problem's terms. Without a resumed state, a probe and a flat object whose product has
+  // the mean frame's power.
+  Checkpoint state;
+  // Where the probe was estimated in the far field.
+  std::optional<double> defocus;
 };
 
-Start make_start(const Problem& problem, const Summary& summary);
+Start make_start(const Problem& problem, const Counts& counts, const Summary& summary);
 
 }  // namespace beamcl::ptycho

@@ -34,6 +34,14 @@ void pack_counts(const Counts& counts, std::size_t pixels, const Layout& layout,
 }
 
 template <class T>
+std::vector<T> with_padding(std::span<const T> values, std::size_t columns, std::size_t pitch) {
+  std::vector<T> padded(values.size() / columns * pitch);
+  for (std::size_t row = 0; row < values.size() / columns; ++row)
+    std::copy_n(&values[row * columns], columns, &padded[row * pitch]);
+  return padded;
+}
+
+template <class T>
 Array without_padding(const T* values, std::size_t pitch, const Shape& shape) {
   Array array(dtype_of<T>(), shape);
   const std::size_t columns = shape.back();
@@ -55,12 +63,21 @@ Worker::Worker(Device& device, const Problem& problem, bool syncs_rarely)
       add_slices_(program_.kernel("add_slices")),
       divide_sums_(program_.kernel("divide_sums")),
       reducer_(device),
-      uploader_(device, measured_bytes(),
-                frames_per_transfer(device, problem.frames, measured_bytes())),
-      probe_(allocate_unknown(problem.rows * layout_.pitch)),
+      uploader_(
+          device, Segment::measured_bytes(problem, layout_),
+          frames_per_transfer(device, problem.frames, Segment::measured_bytes(problem, layout_))),
+      probe_(allocate_unknown(problem.options.modes * problem.rows * layout_.pitch)),
       object_(allocate_unknown(problem.object_rows * layout_.object_pitch)),
       largest_(device.allocate(sizeof(float))),
-      misfits_(device.allocate(problem.options.sync_every * sizeof(float))) {}
+      misfits_(device.allocate(problem.options.sync_every * sizeof(float))) {
+  const Options& options = problem.options;
+  if (!problem.support.empty())
+    support_ = device.allocate_copy(
+        with_padding(std::span(problem.support), problem.columns, layout_.pitch));
+  if (options.subpixel) shifter_.emplace(device, problem, layout_, program_);
+  if (options.refine_positions || options.background)
+    corrections_.emplace(device, problem, *kernels_);
+}
 
 Worker::Unknown Worker::allocate_unknown(std::size_t size) {
   Unknown unknown{size, device_.allocate(size * sizeof(Float2)),
@@ -72,28 +89,23 @@ Worker::Unknown Worker::allocate_unknown(std::size_t size) {
   return unknown;
 }
 
-std::size_t Worker::stack_bytes() const {
-  return problem_.rows * layout_.pitch * sizeof(Float2);
-}
-
-std::size_t Worker::measured_bytes() const {
-  return layout_.pixel_in_slot.size() * (problem_.small_counts ? sizeof(cl_ushort) : sizeof(float));
-}
-
 std::size_t Worker::frames_per_segment() const {
   // The second axis of a grid takes no more on some GPUs.
-  constexpr std::size_t most_frames = 65535;
-  const std::uint64_t bytes = std::min<std::uint64_t>((device_.is_cpu() ? 512U : 2048U) << 20,
-                                                      device_.info().max_allocation);
-  return std::clamp<std::size_t>(bytes / std::max(stack_bytes(), measured_bytes()), 1, most_frames);
+  const std::size_t most_frames = 65535 / problem_.options.modes;
+  const std::uint64_t bytes =
+      std::min<std::uint64_t>(std::uint64_t{device_.is_cpu() ? 512U : 2048U} *
+                                      std::min<std::size_t>(problem_.options.waves(), 4)
+                                  << 20,
+                              device_.info().max_allocation);
+  const std::size_t each =
+      std::max(Segment::stack_bytes(problem_, layout_), Segment::measured_bytes(problem_, layout_));
+  return std::clamp<std::size_t>(bytes / each, 1, most_frames);
 }
 
 std::uint64_t Worker::bytes_for(std::size_t frames) const {
-  const std::size_t most_tiles = (ceil_div(problem_.rows, layout_.tile_rows) + 1) *
-                                 (ceil_div(problem_.columns, layout_.tile_columns) + 1);
-  return frames *
-             (stack_bytes() + measured_bytes() + sizeof(Corner) + most_tiles * sizeof(cl_int)) +
-         ceil_div(frames, frames_per_segment()) * (kernels_->tiles() + 1) * sizeof(cl_int);
+  const std::size_t segments = ceil_div(frames, frames_per_segment());
+  return frames == 0 ? 0
+                     : segments * Segment::bytes_for(problem_, layout_, ceil_div(frames, segments));
 }
 
 std::size_t Worker::capacity() const {
@@ -102,38 +114,10 @@ std::size_t Worker::capacity() const {
   return frames;
 }
 
-Segment Worker::make_segment(Range frames) {
-  const std::vector<Corner> corners(&problem_.corners[frames.first],
-                                    &problem_.corners[frames.first] + frames.count);
-  std::vector<std::vector<cl_int>> touching(kernels_->tiles());
-  for (std::size_t frame = 0; frame < frames.count; ++frame) {
-    const auto [top, left] = corners[frame];
-    for (std::size_t row = top / layout_.tile_rows;
-         row <= (top + problem_.rows - 1) / layout_.tile_rows; ++row) {
-      for (std::size_t column = left / layout_.tile_columns;
-           column <= (left + problem_.columns - 1) / layout_.tile_columns; ++column) {
-        touching[row * kernels_->tiles_across() + column].push_back(static_cast<cl_int>(frame));
-      }
-    }
-  }
-  std::vector<cl_int> starts{0};
-  std::vector<cl_int> lists;
-  for (const auto& list : touching) {
-    lists.insert(lists.end(), list.begin(), list.end());
-    starts.push_back(static_cast<cl_int>(lists.size()));
-  }
-  return {frames,
-          device_.allocate(frames.count * stack_bytes()),
-          device_.allocate(frames.count * measured_bytes()),
-          device_.allocate_copy(corners),
-          device_.allocate_copy(starts),
-          device_.allocate_copy(lists)};
-}
-
 void Worker::assign(Range frames) {
   share_ = frames;
   for (const Range piece : pieces(frames, frames_per_segment())) {
-    segments_.push_back(make_segment(piece));
+    segments_.emplace_back(device_, problem_, layout_, piece);
   }
 }
 
@@ -143,37 +127,44 @@ double Worker::frames_per_second() {
   const std::size_t frames =
       std::min({ceil_div(samples, problem_.frame_pixels()), capacity(), frames_per_segment()});
   if (frames == 0) return 1;
-  const Segment trial = make_segment({0, frames});
+  const Segment trial(device_, problem_, layout_, {0, frames});
   device_.zero(trial.measured);
   device_.zero(probe_.values);
   device_.zero(object_.values);
   double best = std::numeric_limits<double>::infinity();
   for (int round = 0; round < 4; ++round) {
     Stopwatch watch;
-    kernels_->update(trial, probe_.values, object_.values, round == 0);
-    kernels_->overlap(trial, probe_.values, object_.sums, false);
+    kernels_->update(trial, light_for(trial), object_.values, round == 0,
+                     problem_.options.beta_at(0));
+    kernels_->overlap(trial, light_for(trial), object_.sums, false);
     device_.finish();
     best = std::min(best, watch.lap());
   }
   return static_cast<double>(frames) / best;
 }
 
-void Worker::set(Unknown& unknown, const std::vector<Float2>& values) {
-  device_.write(unknown.values, values);
+void Worker::set(Unknown& unknown, const Array& values, std::size_t pitch) {
+  device_.write(unknown.values,
+                with_padding(values.values<Float2>(), values.shape().back(), pitch));
   if (syncs_rarely_) device_.copy(unknown.values, unknown.agreed);
 }
 
-void Worker::load(const Counts& counts, const Start& start) {
-  std::vector<Float2> probe(probe_.size);
-  for (std::size_t row = 0; row < problem_.rows; ++row) {
-    std::copy_n(&start.probe[row * problem_.columns], problem_.columns,
-                &probe[row * layout_.pitch]);
-  }
-  set(probe_, probe);
-  set(object_, std::vector<Float2>(object_.size, static_cast<float>(start.object)));
-  pending_misfits_ = 0;
-
+void Worker::make_lights() {
   for (const Segment& segment : segments_) {
+    if (shifter_) shifter_->make_lights(probe_.values, segment);
+  }
+}
+
+void Worker::load(const Counts& counts, const Checkpoint& state) {
+  set(probe_, state.probe, layout_.pitch);
+  set(object_, state.object, layout_.object_pitch);
+  if (problem_.options.background) set_background(state.background);
+  pending_misfits_ = 0;
+  is_fresh_ = state.stack.size() == 0;
+
+  for (Segment& segment : segments_) {
+    segment.place(state.positions);
+    if (!is_fresh_) segment.upload_stack(state.stack);
     uploader_.upload(segment.measured, segment.frames.count, [&](Range frames, void* packed) {
       frames.first += segment.frames.first;
       const std::size_t pixels = problem_.frame_pixels();
@@ -184,19 +175,25 @@ void Worker::load(const Counts& counts, const Start& start) {
       }
     });
   }
+  make_lights();
 }
 
 void Worker::iterate(std::size_t iteration, Communicator& ranks, bool sync) {
   const bool with_probe = problem_.options.updates_probe(iteration);
   if (segments_.empty()) device_.zero(probe_.sums);
   for (const Segment& segment : segments_) {
-    const std::size_t slices =
-        kernels_->update(segment, probe_.values, object_.values, iteration == 0);
-    if (with_probe) add_slices(kernels_->slice_sums, slices, probe_, &segment != segments_.data());
+    const std::size_t slices = kernels_->update(segment, light_for(segment), object_.values,
+                                                is_fresh_, problem_.options.beta_at(iteration));
+    const bool accumulate = &segment != segments_.data();
+    if (with_probe && shifter_)
+      shifter_->add_sums(segment, kernels_->slice_sums, probe_.values, probe_.sums, accumulate);
+    if (with_probe && !shifter_) add_slices(kernels_->slice_sums, slices, probe_, accumulate);
   }
+  is_fresh_ = false;
   if (with_probe) {
     add_other_ranks(probe_, ranks, sync);
     divide(probe_, sync);
+    make_lights();
   }
   sum_object(ranks, sync);
   divide(object_, sync);
@@ -205,7 +202,7 @@ void Worker::iterate(std::size_t iteration, Communicator& ranks, bool sync) {
 void Worker::sum_object(Communicator& ranks, bool sync) {
   if (segments_.empty()) device_.zero(object_.sums);
   for (const Segment& segment : segments_) {
-    kernels_->overlap(segment, probe_.values, object_.sums, &segment != segments_.data());
+    kernels_->overlap(segment, light_for(segment), object_.sums, &segment != segments_.data());
   }
   add_other_ranks(object_, ranks, sync);
 }
@@ -234,8 +231,13 @@ void Worker::divide(Unknown& unknown, bool sync) {
   const bool rejoin = syncs_rarely_ && sync;
   if (rejoin) device_.copy(unknown.agreed, unknown.values);
   reducer_.find_max(unknown.sums, {2 * unknown.size, unknown.size}, largest_, 0);
-  divide_sums_(Grid::covering(unknown.size, device_.group_size(256)), unknown.values, unknown.sums,
-               unknown.size, largest_, damping);
+  const Grid grid = Grid::covering(unknown.size, device_.group_size(256));
+  divide_sums_(grid, unknown.values, unknown.sums, unknown.size, largest_, damping);
+  const Numbers& range = problem_.options.amplitude_range;
+  if (&unknown == &object_ && !range.empty())
+    limit_object_(grid, unknown.values, unknown.size, range[0], range[1]);
+  if (&unknown == &probe_ && !problem_.support.empty())
+    confine_probe_(grid, unknown.values, unknown.size, support_, problem_.rows * layout_.pitch);
   if (rejoin) device_.copy(unknown.values, unknown.agreed);
 }
 
@@ -246,7 +248,8 @@ void Worker::measure(std::size_t step) {
     const std::size_t end = ceil_div(segment.frames.end(), step);
     for (const Range chosen : pieces({first, end - first}, kernels_->batch)) {
       const Stride frames{chosen.first * step - segment.frames.first, step, chosen.count};
-      const std::size_t parts = kernels_->compare(segment, frames, probe_.values, object_.values);
+      const std::size_t parts =
+          kernels_->compare(segment, frames, light_for(segment), object_.values);
       reducer_.add_sum(kernels_->misfits, {0, parts}, misfits_, pending_misfits_);
     }
   }
@@ -259,17 +262,51 @@ std::vector<double> Worker::take_misfits() {
   return {misfits.begin(), misfits.end()};
 }
 
-Reconstruction Worker::download() {
-  std::vector<Float2> probe(probe_.size);
-  std::vector<Float2> object(object_.size);
+std::vector<PositionSums> Worker::sum_slopes() {
+  std::vector<PositionSums> all(problem_.frames);
+  for (const Segment& segment : segments_)
+    corrections_.value().sum_slopes(segment, segment.lights, object_.values, all);
+  return all;
+}
+
+std::vector<float> Worker::sum_background() {
+  for (const Segment& segment : segments_)
+    corrections_.value().add_to_background_sums(segment, light_for(segment), object_.values);
+  return corrections_.value().take_background_sums();
+}
+
+void Worker::move_to(const std::vector<Pair>& positions) {
+  for (Segment& segment : segments_) {
+    const std::vector<cl_int> moved = segment.place(positions);
+    shifter_.value().make_lights(probe_.values, segment);
+    corrections_.value().restart(segment, moved, segment.lights, object_.values);
+  }
+}
+
+void Worker::set_background(const std::vector<float>& background) {
+  corrections_.value().set_background(background);
+}
+
+Array Worker::coverage(Communicator& ranks, bool is_current) {
+  if (!is_current) sum_object(ranks, true);
   std::vector<float> sums(3 * object_.size);
-  device_.read(probe_.values, probe);
-  device_.read(object_.values, object);
   device_.read(object_.sums, sums);
-  const Shape shape{problem_.object_rows, problem_.object_columns};
-  return {without_padding(object.data(), layout_.object_pitch, shape),
-          without_padding(probe.data(), layout_.pitch, {1, problem_.rows, problem_.columns}),
-          without_padding(&sums[2 * object_.size], layout_.object_pitch, shape)};
+  return without_padding(&sums[2 * object_.size], layout_.object_pitch,
+                         {problem_.object_rows, problem_.object_columns});
+}
+
+void Worker::download(Checkpoint& state) {
+  const auto fetch = [&](const Unknown& unknown, std::size_t pitch, const Shape& shape) {
+    std::vector<Float2> values(unknown.size);
+    device_.read(unknown.values, values);
+    return without_padding(values.data(), pitch, shape);
+  };
+  state.probe = fetch(probe_, layout_.pitch, state.probe.shape());
+  state.object = fetch(object_, layout_.object_pitch, state.object.shape());
+}
+
+void Worker::download_stack(Array& stack) {
+  for (Segment& segment : segments_) segment.download_stack(stack);
 }
 
 }  // namespace beamcl::ptycho

@@ -1,15 +1,15 @@
-// One device's part of a reconstruction: its share of the frames, and its own probe and object.
+// The engine of one device.
 #pragma once
 
-#include "communicator.hpp"
-#include "frame_kernels.hpp"
-#include "history.hpp"
+#include "correction_kernels.hpp"
+#include "engine.hpp"
+#include "probe_shifter.hpp"
 #include "reduce.hpp"
 #include "uploader.hpp"
 
 namespace beamcl::ptycho {
 
-class Worker {
+class Worker final : public Engine {
  public:
   // Compiles, and allocates all but the frames. `syncs_rarely` if some iterations will go
   // without an exchange.
@@ -26,17 +26,17 @@ class Worker {
   double frames_per_second();
   void assign(Range frames);
 
-  void load(const Counts& counts, const Start& start);
-  // Without `sync`, the other ranks' sums are those of the last exchange.
-  void iterate(std::size_t iteration, Communicator& ranks, bool sync);
-  // Enqueues the squared misfit of the frames in this share whose index divides by `step`.
-  void measure(std::size_t step);
-  // Waits for what was measured since the last call.
-  std::vector<double> take_misfits();
-
-  // The coverage is that of the last sum_object.
-  void sum_object(Communicator& ranks, bool sync);
-  Reconstruction download();
+  void load(const Counts& counts, const Checkpoint& state) override;
+  void iterate(std::size_t iteration, Communicator& ranks, bool sync) override;
+  void measure(std::size_t step) override;
+  std::vector<double> take_misfits() override;
+  std::vector<PositionSums> sum_slopes() override;
+  std::vector<float> sum_background() override;
+  void move_to(const std::vector<Pair>& positions) override;
+  void set_background(const std::vector<float>& background) override;
+  Array coverage(Communicator& ranks, bool is_current) override;
+  void download(Checkpoint& state) override;
+  void download_stack(Array& stack) override;
 
  private:
   // The probe or the object.
@@ -50,11 +50,13 @@ class Worker {
   };
 
   Unknown allocate_unknown(std::size_t size);
-  std::size_t stack_bytes() const;
-  std::size_t measured_bytes() const;
   std::size_t frames_per_segment() const;
-  Segment make_segment(Range frames);
-  void set(Unknown& unknown, const std::vector<std::complex<float>>& values);
+  const Buffer& light_for(const Segment& segment) const {
+    return shifter_ ? segment.lights : probe_.values;
+  }
+  void make_lights();
+  void set(Unknown& unknown, const Array& values, std::size_t pitch);
+  void sum_object(Communicator& ranks, bool sync);
   void add_slices(const Buffer& slices, std::size_t count, Unknown& unknown, bool accumulate);
   void add_other_ranks(Unknown& unknown, Communicator& ranks, bool sync);
   void divide(Unknown& unknown, bool sync);
@@ -67,12 +69,19 @@ class Worker {
   Program program_;
   Kernel add_slices_;
   Kernel divide_sums_;
+  Kernel confine_probe_ = program_.kernel("confine_probe");
+  Kernel limit_object_ = program_.kernel("limit_object");
   Reducer reducer_;
   Uploader uploader_;
   Unknown probe_;
   Unknown object_;
   Buffer largest_;
   Buffer misfits_;
+  Buffer support_;
+  std::optional<ProbeShifter> shifter_;
+  std::optional<CorrectionKernels> corrections_;
+  // The stack holds nothing yet.
+  bool is_fresh_ = true;
   std::size_t pending_misfits_ = 0;
   Range share_;
   std::vector<Segment> segments_;

@@ -23,6 +23,10 @@ Hdf5Handle open_file(const fs::path& path, IfCut if_cut) {
   const Hdf5Handle access = access_to_cut_files();
   const hid_t file =
       H5Fopen(path.c_str(), H5F_ACC_RDONLY, if_cut == IfCut::open ? access.get() : H5P_DEFAULT);
+  if (file < 0 && if_cut == IfCut::follow) {
+    const hid_t growing = H5Fopen(path.c_str(), H5F_ACC_RDONLY | H5F_ACC_SWMR_READ, H5P_DEFAULT);
+    if (growing >= 0) return {growing, path.string()};
+  }
   if (file < 0) {
     const std::string reason = hdf5_reason();
     const bool in_use = reason.find("to lock") != std::string::npos ||
@@ -101,6 +105,11 @@ Hdf5File::Hdf5File(const fs::path& path, IfCut if_cut)
 
 const std::string& Hdf5File::name() const {
   return state_->name;
+}
+
+bool Hdf5File::is_being_written() const {
+  unsigned intent = 0;
+  return H5Fget_intent(state_->handle.get(), &intent) >= 0 && (intent & H5F_ACC_SWMR_READ) != 0;
 }
 
 bool Hdf5File::has(const std::string& path) const {

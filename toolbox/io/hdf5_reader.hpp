@@ -12,7 +12,8 @@ class Dataset;
 class Hdf5Handle;
 
 // The library reads what a cut file lacks as zeros, so only FrameSources may open one.
-enum class IfCut { refuse, open };
+// `follow` also opens one that a writer holds in HDF5's single-writer, multiple-reader mode.
+enum class IfCut { refuse, open, follow };
 
 // Links are followed. One that leads nowhere is an error, not an absence. Copies share the file.
 class Hdf5File {
@@ -20,6 +21,8 @@ class Hdf5File {
   explicit Hdf5File(const std::filesystem::path& path, IfCut if_cut = IfCut::refuse);
 
   const std::string& name() const;
+  // Whether it was opened in that mode. A writer that died leaves it so.
+  bool is_being_written() const;
   bool has(const std::string& path) const;
   Dataset dataset(const std::string& path) const;
   // The first of these that is a dataset.

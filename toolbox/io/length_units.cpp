@@ -4,7 +4,7 @@
 
 namespace beamcl {
 
-double metres_per_unit(const Dataset& dataset) {
+std::optional<double> metres_in(const std::string& name) {
   static const std::map<std::string, double> units{{"", 1},
                                                    {"m", 1},
                                                    {"meter", 1},
@@ -26,13 +26,16 @@ double metres_per_unit(const Dataset& dataset) {
                                                    {"micrometre", 1e-6},
                                                    {"nanometer", 1e-9},
                                                    {"nanometre", 1e-9}};
-  std::string unit = lower_case(dataset.text_attribute("units"));
+  std::string unit = lower_case(name);
   if (unit.size() > 2 && unit.ends_with('s')) unit.pop_back();
-  if (!units.contains(unit)) {
-    fail<DataError>("{}: unknown unit \"{}\"; expected a length such as m, mm, um or nm",
-                    dataset.name(), dataset.text_attribute("units"));
-  }
-  return units.at(unit);
+  return units.contains(unit) ? std::optional(units.at(unit)) : std::nullopt;
+}
+
+double metres_per_unit(const Dataset& dataset) {
+  const std::string unit = dataset.text_attribute("units");
+  if (const auto metres = metres_in(unit)) return *metres;
+  fail<DataError>("{}: unknown unit \"{}\"; expected a length such as m, mm, um or nm",
+                  dataset.name(), unit);
 }
 
 }  // namespace beamcl

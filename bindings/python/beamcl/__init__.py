@@ -20,6 +20,7 @@ from ._generated import *  # noqa: F403
 from ._integrated import Integrated
 from ._integrator import Integrator
 from ._library import native as _compiled
+from ._live import LivePtycho
 from ._loading import load_plugin
 from ._plugin import Device, Plugin, Progress, devices
 from ._result import KernelTime, Result
@@ -34,6 +35,7 @@ __all__ = [
     "Integrated",
     "Integrator",
     "KernelTime",
+    "LivePtycho",
     "NumericalError",
     "Plugin",
     "Progress",

@@ -57,6 +57,12 @@ class PtychoResult(Result):
         The given position of the object's first pixel.
     residual
         After each iteration; the last is exact.
+    background
+        If it is fitted: counts in each pixel of every frame.
+    frc
+        If it is asked for, (rings, 3): cycles a pixel, the correlation, and the threshold.
+    state
+        Bytes to resume from; exactly, if the run was stopped or had keep_state.
     """
 
     object: NDArray[Any]
@@ -65,11 +71,14 @@ class PtychoResult(Result):
     positions: NDArray[Any]
     origin: NDArray[Any]
     residual: NDArray[Any]
+    background: NDArray[Any]
+    frc: NDArray[Any]
+    state: NDArray[Any]
 
 
 class Ptycho(Lifecycle):
-    """Reconstruct object and probe from a far-field ptychography scan, many times over. A
-    context manager."""
+    """Reconstruct object and probe from a ptychography scan, many times over. A context
+    manager."""
 
     _name = "ptycho"
 
@@ -84,12 +93,31 @@ class Ptycho(Lifecycle):
         dark: ArrayLike | None = None,
         efficiency: ArrayLike | None = None,
         monitor: ArrayLike | None = None,
+        probe_support: ArrayLike | None = None,
+        state: ArrayLike | None = None,
         iterations: int = 100,
         tolerance: float | None = None,
         beta: float = 0.3,
         fix_probe: bool = False,
         sync_every: int = 1,
         fft: str = "auto",
+        algorithm: str = "admm",
+        final_beta: float | None = None,
+        relaxation: float = 0.75,
+        modes: int = 1,
+        subpixel: bool = False,
+        refine_positions: bool = False,
+        max_shift: int = 12,
+        background: bool = False,
+        likelihood: str = "amplitude",
+        amplitude_range: Sequence[float] | None = None,
+        propagation: Sequence[float] | None = None,
+        pixel_aspect: float = 1.0,
+        defocus: float | str | None = None,
+        orientation: str = "as-given",
+        find_orientation: bool = False,
+        frc: bool = False,
+        keep_state: bool = False,
     ) -> None:
         """Validates, compiles and allocates. Of what `execute` takes, it reads only the form.
 
@@ -109,6 +137,10 @@ class Ptycho(Lifecycle):
             Each pixel's quantum efficiency.
         monitor
             Each frame's incident intensity.
+        probe_support
+            Nonzero where the probe may have light.
+        state
+            An earlier result's, to go on from. Frames may have been added.
         iterations
             The most iterations.
         tolerance
@@ -122,6 +154,43 @@ class Ptycho(Lifecycle):
             With several devices, exchange their sums every this many iterations.
         fft
             The FFT: auto takes beamcl's own kernels where they fit (auto, vkfft, clfft).
+        algorithm
+            RAAR takes a second stack of waves (admm, raar).
+        final_beta
+            Raise beta to this over the second half of the iterations, which ends lower.
+        relaxation
+            RAAR's beta: lower is steadier.
+        modes
+            Incoherent modes of the probe.
+        subpixel
+            Do not round the positions.
+        refine_positions
+            Correct the positions; implies subpixel.
+        max_shift
+            How far a corrected position may go [object pixels].
+        background
+            Fit a background that all frames share.
+        likelihood
+            What the fit minimises; Poisson suits few counts (amplitude, poisson).
+        amplitude_range
+            LO HI for the object's modulus.
+        propagation
+            For the near field: wavelength x distance / object pixel^2, for rows and for
+            columns.
+        pixel_aspect
+            The object pixel's height over its width.
+        defocus
+            Without a probe: the object pixels that the beam spans for each detector column that
+            it lights; positive behind the focus (auto).
+        orientation
+            What to do to the positions' axes (as-given, flip-rows, flip-columns, flip-both,
+            swap, swap-flip-rows, swap-flip-columns, swap-flip-both).
+        find_orientation
+            Try the orientations, and take the best fit.
+        frc
+            Estimate the resolution from two halves of the scan.
+        keep_state
+            Keep the waves of a finished run too, to resume it exactly.
         """
         self._configure(
             {
@@ -132,12 +201,31 @@ class Ptycho(Lifecycle):
                 "dark": dark,
                 "efficiency": efficiency,
                 "monitor": monitor,
+                "probe_support": probe_support,
+                "state": state,
                 "iterations": iterations,
                 "tolerance": tolerance,
                 "beta": beta,
                 "fix_probe": fix_probe,
                 "sync_every": sync_every,
                 "fft": fft,
+                "algorithm": algorithm,
+                "final_beta": final_beta,
+                "relaxation": relaxation,
+                "modes": modes,
+                "subpixel": subpixel,
+                "refine_positions": refine_positions,
+                "max_shift": max_shift,
+                "background": background,
+                "likelihood": likelihood,
+                "amplitude_range": amplitude_range,
+                "propagation": propagation,
+                "pixel_aspect": pixel_aspect,
+                "defocus": defocus,
+                "orientation": orientation,
+                "find_orientation": find_orientation,
+                "frc": frc,
+                "keep_state": keep_state,
             }
         )
 
@@ -176,18 +264,37 @@ def ptycho(
     dark: ArrayLike | None = None,
     efficiency: ArrayLike | None = None,
     monitor: ArrayLike | None = None,
+    probe_support: ArrayLike | None = None,
+    state: ArrayLike | None = None,
     iterations: int = 100,
     tolerance: float | None = None,
     beta: float = 0.3,
     fix_probe: bool = False,
     sync_every: int = 1,
     fft: str = "auto",
+    algorithm: str = "admm",
+    final_beta: float | None = None,
+    relaxation: float = 0.75,
+    modes: int = 1,
+    subpixel: bool = False,
+    refine_positions: bool = False,
+    max_shift: int = 12,
+    background: bool = False,
+    likelihood: str = "amplitude",
+    amplitude_range: Sequence[float] | None = None,
+    propagation: Sequence[float] | None = None,
+    pixel_aspect: float = 1.0,
+    defocus: float | str | None = None,
+    orientation: str = "as-given",
+    find_orientation: bool = False,
+    frc: bool = False,
+    keep_state: bool = False,
     progress: ProgressCallback | None = None,
     device: DeviceChoice = None,
     device_memory: int | str | None = None,
     profile: bool = False,
 ) -> PtychoResult:
-    """Reconstruct object and probe from a far-field ptychography scan.
+    """Reconstruct object and probe from a ptychography scan.
 
     Parameters
     ----------
@@ -205,6 +312,10 @@ def ptycho(
         Each pixel's quantum efficiency.
     monitor
         Each frame's incident intensity.
+    probe_support
+        Nonzero where the probe may have light.
+    state
+        An earlier result's, to go on from. Frames may have been added.
     iterations
         The most iterations.
     tolerance
@@ -218,6 +329,43 @@ def ptycho(
         With several devices, exchange their sums every this many iterations.
     fft
         The FFT: auto takes beamcl's own kernels where they fit (auto, vkfft, clfft).
+    algorithm
+        RAAR takes a second stack of waves (admm, raar).
+    final_beta
+        Raise beta to this over the second half of the iterations, which ends lower.
+    relaxation
+        RAAR's beta: lower is steadier.
+    modes
+        Incoherent modes of the probe.
+    subpixel
+        Do not round the positions.
+    refine_positions
+        Correct the positions; implies subpixel.
+    max_shift
+        How far a corrected position may go [object pixels].
+    background
+        Fit a background that all frames share.
+    likelihood
+        What the fit minimises; Poisson suits few counts (amplitude, poisson).
+    amplitude_range
+        LO HI for the object's modulus.
+    propagation
+        For the near field: wavelength x distance / object pixel^2, for rows and for
+        columns.
+    pixel_aspect
+        The object pixel's height over its width.
+    defocus
+        Without a probe: the object pixels that the beam spans for each detector column that
+        it lights; positive behind the focus (auto).
+    orientation
+        What to do to the positions' axes (as-given, flip-rows, flip-columns, flip-both,
+        swap, swap-flip-rows, swap-flip-columns, swap-flip-both).
+    find_orientation
+        Try the orientations, and take the best fit.
+    frc
+        Estimate the resolution from two halves of the scan.
+    keep_state
+        Keep the waves of a finished run too, to resume it exactly.
     progress
         Called with a Progress as the run goes on; it may return False to stop.
     device
@@ -238,12 +386,31 @@ def ptycho(
             "dark": dark,
             "efficiency": efficiency,
             "monitor": monitor,
+            "probe_support": probe_support,
+            "state": state,
             "iterations": iterations,
             "tolerance": tolerance,
             "beta": beta,
             "fix_probe": fix_probe,
             "sync_every": sync_every,
             "fft": fft,
+            "algorithm": algorithm,
+            "final_beta": final_beta,
+            "relaxation": relaxation,
+            "modes": modes,
+            "subpixel": subpixel,
+            "refine_positions": refine_positions,
+            "max_shift": max_shift,
+            "background": background,
+            "likelihood": likelihood,
+            "amplitude_range": amplitude_range,
+            "propagation": propagation,
+            "pixel_aspect": pixel_aspect,
+            "defocus": defocus,
+            "orientation": orientation,
+            "find_orientation": find_orientation,
+            "frc": frc,
+            "keep_state": keep_state,
         },
         progress,
     )

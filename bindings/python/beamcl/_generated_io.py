@@ -1,5 +1,7 @@
 """Generated from the plugins' field lists by scripts/generate."""
 
+from collections.abc import Sequence
+
 from ._arguments import suggests_keywords
 from ._reading import Inputs, Source, read_inputs
 
@@ -27,13 +29,25 @@ def read_ptycho(
     energy: float | None = None,
     distance: float | None = None,
     detector_pixel: float | None = None,
+    positions: Source | None = None,
+    position_unit: Source | None = None,
+    crop: Sequence[float] | None = None,
+    center: Sequence[float] | None = None,
+    bin: int = 1,
+    near_field: bool = False,
+    focus_distance: float | None = None,
+    probe_support: Source | None = None,
+    resume: Source | None = None,
+    checkpoint_every: float = 30.0,
+    follow: bool = False,
+    follow_timeout: float = 15.0,
 ) -> Inputs:
     """Reads the inputs of ptycho, as its command does.
 
     Parameters
     ----------
     source
-        A CXI or .ptyd file.
+        A CXI, NXcxi_ptycho or .ptyd file; or frames, with --positions.
     probe
         A starting probe: a .npy file, an earlier result, or FILE::/path.
     mask
@@ -48,6 +62,31 @@ def read_ptycho(
         From sample to detector, in place of the scan's [m].
     detector_pixel
         The pixel's size, in place of the scan's [m].
+    positions
+        The sample's x and y, in place of the scan's: a text file, .npy or FILE::/path.
+    position_unit
+        Of those, such as um; by default what the file says, else m.
+    crop
+        N, or ROWS COLUMNS, around the beam [detector pixels].
+    center
+        ROW COLUMN of the beam, which is moved to the middle; with --crop, by default the
+        scan's or where the light is [detector pixels].
+    bin
+        Add up this many pixels along each axis, after cropping.
+    near_field
+        The frames are holograms, not far fields.
+    focus_distance
+        From the focus to the sample, for the near field of a cone beam [m].
+    probe_support
+        Nonzero where the probe may have light: .npy or FILE::/path.
+    resume
+        An earlier output to go on from, with its settings. It may be this run's output too.
+    checkpoint_every
+        The command saves its state this often; 0 for never [s].
+    follow
+        The command reconstructs while the scan is being written.
+    follow_timeout
+        The scan has ended if it does not grow for this long [s].
     """
     return read_inputs(
         "ptycho",
@@ -60,6 +99,18 @@ def read_ptycho(
             "energy": energy,
             "distance": distance,
             "detector_pixel": detector_pixel,
+            "positions": positions,
+            "position_unit": position_unit,
+            "crop": crop,
+            "center": center,
+            "bin": bin,
+            "near_field": near_field,
+            "focus_distance": focus_distance,
+            "probe_support": probe_support,
+            "resume": resume,
+            "checkpoint_every": checkpoint_every,
+            "follow": follow,
+            "follow_timeout": follow_timeout,
         },
     )
 

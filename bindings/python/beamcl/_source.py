@@ -18,7 +18,9 @@ from ._plugin import DeviceChoice, Lifecycle, ProgressCallback
 from ._result import Result
 """
 
-_READER_IMPORTS = """from ._arguments import suggests_keywords
+_READER_IMPORTS = """from collections.abc import Sequence
+
+from ._arguments import suggests_keywords
 from ._reading import Inputs, Source, read_inputs
 """
 

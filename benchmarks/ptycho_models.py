@@ -1,0 +1,138 @@
+"""Ptychography's models beside the plain iteration, RAAR beside ADMM, and a scan that grows."""
+
+import os
+import subprocess
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import h5py
+import numpy as np
+from harness import Bench, Row, Unavailable
+from ptycho import reconstruct, simulated_scan
+
+FRAMES = "entry_1/instrument_1/detector_1/data"
+TRANSLATION = "entry_1/sample_1/geometry_1/translation"
+MEGABYTES_A_SECOND = 50
+
+
+def with_wrong_positions(scan: Path) -> Path:
+    """Off by a few hundredths of the scan's step, which gives every fraction of a pixel."""
+    copy = scan.with_name("wrong_" + scan.name)
+    copy.write_bytes(scan.read_bytes())
+    with h5py.File(copy, "a") as file:
+        places = file[TRANSLATION][()]
+        step = np.ptp(places[:, 0]) / len(places) ** 0.5
+        file[TRANSLATION][:] = places + np.random.default_rng(0).normal(0, step / 30, places.shape)
+    return copy
+
+
+def models(bench: Bench) -> Iterator[Row]:
+    bench.require("gpu")
+    scan = with_wrong_positions(simulated_scan(bench, 256, 1600))
+    plain = reconstruct(bench, scan, "gpu")
+    for options, modes, must in [
+        ("--modes 2", 2, 1.2),
+        ("--modes 4", 4, 1.2),
+        ("--subpixel", 1, None),
+        ("--refine-positions", 1, 2.5),
+        ("--background", 1, None),
+        ("--likelihood poisson", 1, None),
+        ("--algorithm raar", 1, None),
+        ("--near-field --focus-distance 1e-3", 1, None),
+    ]:
+        seconds = reconstruct(bench, scan, "gpu", *options.split())["seconds_per_iteration"]
+        name = f"iteration of one mode, 1600 x 256^2, {options}"
+        yield Row(
+            name,
+            plain["devices"][0]["name"],
+            1e3 * seconds / modes,
+            "ms",
+            "plain",
+            1e3 * plain["seconds_per_iteration"],
+            must,
+        )
+
+
+def raar(bench: Bench) -> Iterator[Row]:
+    """The time that each takes to bring the measured star to a residual."""
+    folder = Path(os.environ.get("BEAMCL_REFERENCE_DATA", "")) / "ptycho"
+    if not folder.is_dir():
+        raise Unavailable("no reference data; set BEAMCL_REFERENCE_DATA")
+    scan, probe = folder / "siemens_written_by_pynx.cxi", folder / "siemens_probe.npy"
+    runs = {}
+    for name, options in {
+        "ADMM": (),
+        "RAAR": ("--algorithm", "raar"),
+        "ADMM, final beta 3": ("--final-beta", 3),
+    }.items():
+        for iterations in (25, 50, 100, 200):
+            run = reconstruct(
+                bench, scan, "auto", "--probe", probe, "--iterations", iterations, *options
+            )
+            runs[name, iterations] = run
+            took = 1e3 * iterations * run["seconds_per_iteration"]
+            yield Row(
+                f"{name}: residual after {iterations} iterations, {took:.1f} ms",
+                run["devices"][0]["name"],
+                run["residual"],
+                "",
+                "ADMM",
+                runs["ADMM", iterations]["residual"],
+                None,
+            )
+
+
+def follow(bench: Bench) -> Iterator[Row]:
+    """How far the saved result lags behind a detector, at worst, over a scan of 20 seconds."""
+    device = bench.beamcl("devices")["devices"][-1]
+    side = 256
+    with (
+        h5py.File(simulated_scan(bench, side, 7600)) as whole,
+        h5py.File(bench.folder / "live.cxi", "w", libver="latest") as file,
+    ):
+        frames = whole[FRAMES][()]
+        whole.copy("entry_1", file)
+        del file[FRAMES], file["entry_1/data_1/data"]
+        growing = file.create_dataset(
+            FRAMES,
+            (0, side, side),
+            frames.dtype,
+            maxshape=(None, side, side),
+            chunks=(1, side, side),
+        )
+        file.swmr_mode = True
+        output = bench.folder / "live.h5"
+        command = [bench.programs / "beamcl", "ptycho", file.filename, "--follow", "-o", output]
+        process = subprocess.Popen(
+            [*command, "--png", output.with_suffix(".png"), "--device", device["id"]],
+            stderr=subprocess.DEVNULL,
+        )
+        rate = 1e6 * MEGABYTES_A_SECOND / frames[0].nbytes
+        start, lag = time.perf_counter(), 0.0
+        while (written := len(growing)) < len(frames):
+            time.sleep(0.1)
+            growing.resize(min(int(rate * (time.perf_counter() - start)), len(frames)), axis=0)
+            growing[written:] = frames[written : len(growing)]
+            growing.flush()
+            if output.exists():
+                with h5py.File(output) as result:
+                    lag = max(lag, (len(growing) - len(result["entry/positions/data"])) / rate)
+    if process.wait() != 0 or lag == 0:
+        raise RuntimeError("the run that follows the scan has failed, or saved nothing")
+    yield Row(
+        f"lag behind {MEGABYTES_A_SECOND} MB/s of 256^2 frames",
+        device["name"],
+        lag,
+        "s",
+        "the scan",
+        len(frames) / rate,
+        None,
+    )
+
+
+BENCHMARKS: dict[str, Callable[[Bench], Iterator[Row]]] = {
+    "ptycho-models": models,
+    "ptycho-raar": raar,
+    "ptycho-follow": follow,
+}

@@ -1,0 +1,161 @@
+// Runs that take several solvers: trials of the orientations before, and two halves after.
+#include <numeric>
+
+#include "algorithms.hpp"
+#include "elements.hpp"
+#include "resolution.hpp"
+
+namespace beamcl::ptycho {
+namespace {
+
+constexpr std::size_t trial_frames = 160;
+constexpr std::int64_t trial_iterations = 30;
+
+Arrays some_frames(Arrays inputs, const std::vector<std::size_t>& frames) {
+  for (auto& [name, array] : inputs) {
+    if (name == "monitor") array = array.reshaped({array.size()});
+    const bool is_by_frame = name == "frames" || name == "positions" || name == "monitor" ||
+                             (name == "mask" && array.shape().size() == 3);
+    if (is_by_frame) array = take(array, frames);
+  }
+  return inputs;
+}
+
+std::vector<std::size_t> middle_frames(const std::vector<Pair>& positions) {
+  Pair middle{};
+  for (const Pair& each : positions) middle = {middle[0] + each[0], middle[1] + each[1]};
+  const auto count = static_cast<double>(positions.size());
+  std::vector<std::size_t> frames(positions.size());
+  std::iota(frames.begin(), frames.end(), 0);
+  std::ranges::stable_sort(frames, {}, [&](std::size_t i) {
+    return std::hypot(positions[i][0] - middle[0] / count, positions[i][1] - middle[1] / count);
+  });
+  frames.resize(std::min(frames.size(), trial_frames));
+  return frames;
+}
+
+Settings changed(const Settings& settings, Settings changes) {
+  changes.merge(Settings(settings));
+  return changes;
+}
+
+class Reconstruction final : public Algorithm {
+ public:
+  Reconstruction(const Devices& devices, Settings settings, const Arrays& inputs, const Log& log)
+      : devices_(devices),
+        settings_(std::move(settings)),
+        log_(log),
+        checked_(settings_, inputs, log) {
+    for (const auto& [name, array] : inputs) {
+      if (name != "frames") setup_[name] = array.converted(array.dtype());
+    }
+    if (checked_.options.frc && checked_.frames < 8)
+      fail<DataError>("frc: needs 8 frames or more, and there are {}", checked_.frames);
+  }
+
+  Result execute(const Arrays& data, const ProgressCallback& progress) override {
+    Arrays inputs = setup_;
+    inputs["frames"] = data.at("frames");
+    bool going = true;
+    const ProgressCallback go_on = [&](const Progress& state) {
+      return going = going && progress(state);
+    };
+    Settings settings = settings_;
+    if (checked_.options.find_orientation && !checked_.resumed)
+      settings["orientation"] = best_orientation(inputs, go_on);
+    Result result = solve(settings, inputs, log_, go_on);
+    if (checked_.options.frc && going) add_resolution(inputs, go_on, result);
+    result.cancelled |= !going;
+    return result;
+  }
+
+ private:
+  Result solve(const Settings& settings, const Arrays& inputs, const Log& log,
+               const ProgressCallback& progress) const {
+    return make_solver(Problem(settings, inputs, log), devices_)->execute(inputs, progress);
+  }
+
+  // Its progress is numbered, so that callers can tell it from the main run's.
+  Result side_run(std::size_t number, const Settings& settings, const Arrays& inputs,
+                  const ProgressCallback& progress) const {
+    return solve(settings, inputs, {}, [&](Progress state) {
+      state.figures["side_run"] = static_cast<double>(number + 1);
+      return progress(state);
+    });
+  }
+
+  // One mode and fixed positions, since more freedom hides a wrong orientation. Without a probe,
+  // negating both axes changes no fit, so the columns keep their sign.
+  std::string best_orientation(const Arrays& inputs, const ProgressCallback& progress) const {
+    const Arrays middle = some_frames(inputs, middle_frames(checked_.positions));
+    Settings trial = changed(settings_, {{"iterations", trial_iterations},
+                                         {"tolerance", 0.0},
+                                         {"refine_positions", false},
+                                         {"background", false},
+                                         {"keep_state", false}});
+    if (!checked_.options.fix_probe) trial["modes"] = std::int64_t{1};
+    std::vector<std::pair<double, std::string>> fits;
+    for (std::size_t bits = 0; bits < orientation_names().size(); ++bits) {
+      if ((bits & 2U) != 0 && checked_.probe.size() == 0) continue;
+      trial["orientation"] = orientation_names()[bits];
+      fits.emplace_back(
+          std::get<double>(side_run(fits.size(), trial, middle, progress).figures.at("residual")),
+          orientation_names()[bits]);
+    }
+    std::ranges::stable_sort(fits, {}, &std::pair<double, std::string>::first);
+    log_.info("the best orientation is {}, with a residual of {:.4g}; the next has {:.4g}",
+              fits[0].second, fits[0].first, fits[1].first);
+    if (fits[1].first < 1.02 * fits[0].first)
+      log_.warn("the orientations {} and {} fit about equally well", fits[0].second,
+                fits[1].second);
+    return fits[0].second;
+  }
+
+  // Each half starts from a flat object under the final probe and positions, which keeps them
+  // aligned.
+  void add_resolution(Arrays inputs, const ProgressCallback& progress, Result& result) const {
+    const Checkpoint whole = Checkpoint::from(result.arrays.at("state"));
+    std::vector<Pair> positions = whole.positions;
+    for (Pair& each : positions) each = {each[0] + whole.origin[0], each[1] + whole.origin[1]};
+    inputs["positions"] = as_array(positions);
+    inputs.erase("probe");
+    inputs["state"] = Checkpoint{.object = Array(DType::complex64, {0, 0}),
+                                 .probe = whole.probe,
+                                 .origin = whole.origin,
+                                 .background = whole.background}
+                          .bytes();
+    const Settings settings = changed(settings_, {{"iterations", result.figures.at("iterations")},
+                                                  {"tolerance", 0.0},
+                                                  {"fix_probe", true},
+                                                  {"refine_positions", false},
+                                                  {"subpixel", checked_.options.subpixel},
+                                                  {"keep_state", false}});
+    log_.info("reconstructing two halves of the scan, for the resolution");
+    std::array<Result, 2> halves;
+    for (std::size_t half = 0; half < 2; ++half) {
+      std::vector<std::size_t> frames;
+      for (std::size_t frame = half; frame < positions.size(); frame += 2) frames.push_back(frame);
+      halves[half] = side_run(half, settings, some_frames(inputs, frames), progress);
+      if (halves[half].cancelled) return;
+    }
+    correlate_halves(halves, log_, result);
+  }
+
+  const Devices& devices_;
+  Settings settings_;
+  Log log_;
+  Problem checked_;
+  Arrays setup_;
+};
+
+}  // namespace
+
+std::unique_ptr<Algorithm> make_reconstruction(const Devices& devices, const Settings& settings,
+                                               const Arrays& inputs, const Log& log) {
+  const Options options = checked_options(settings);
+  if (options.find_orientation || options.frc)
+    return std::make_unique<Reconstruction>(devices, settings, inputs, log);
+  return make_solver(Problem(settings, inputs, log), devices);
+}
+
+}  // namespace beamcl::ptycho

@@ -1,0 +1,97 @@
+// Reading an earlier output, to go on from it.
+#include <set>
+
+#include "checkpoint.hpp"
+#include "elements.hpp"
+#include "files.hpp"
+#include "hdf5_reader.hpp"
+#include "load_options.hpp"
+
+namespace beamcl::ptycho {
+namespace {
+
+Settings stored_settings(const Hdf5File& file, const std::vector<Field>& fields) {
+  // These concern one run, or come from the scan again.
+  static const std::set<std::string> passing{"resume",           "follow",      "follow_timeout",
+                                             "checkpoint_every", "probe",       "keep_state",
+                                             "propagation",      "pixel_aspect"};
+  Settings settings;
+  for (const Field& field : fields) {
+    const auto stored = file.find({"/entry/process/settings/" + field.name});
+    if (!stored || passing.contains(field.name)) continue;
+    if (field.type == Field::Type::text) {
+      settings[field.name] = stored->read_text();
+      continue;
+    }
+    const Numbers numbers = to_vector<double>(stored->read());
+    const double first = numbers.empty() ? 0 : numbers[0];
+    settings[field.name] = field.type == Field::Type::numbers ? Value(numbers)
+                           : field.type == Field::Type::flag
+                               ? Value(first != 0)
+                               : checked_value(field, first, stored->name());
+  }
+  return settings;
+}
+
+// A finished run has all but the waves.
+Checkpoint from_outputs(const Hdf5File& file, const Numbers& pixel) {
+  const auto read = [&](const std::string& path) { return file.dataset("/entry/" + path).read(); };
+  const Pair origin = as_pairs(read("object/origin")).at(0);
+  Checkpoint state{.object = read("object/data"),
+                   .probe = read("probe/data").converted(DType::complex64),
+                   .origin = {origin[0] / pixel.at(0), origin[1] / pixel.at(1)},
+                   .positions = as_pairs(read("positions/data")),
+                   .residuals = to_vector<double>(read("residual/data")),
+                   .probe_scale = file.dataset("/entry/process/figures/probe_scale").read_number()};
+  if (file.has("/entry/background")) state.background = to_vector<float>(read("background/data"));
+  if (const auto name = file.find({"/entry/process/figures/orientation"})) {
+    state.orientation = static_cast<Orientation>(
+        std::ranges::find(orientation_names(), name->read_text()) - orientation_names().begin());
+  }
+  return state;
+}
+
+}  // namespace
+
+Resumed read_result(const std::filesystem::path& path) {
+  const Hdf5File file(path);
+  const auto program = file.find({"/entry/program_name"});
+  if (!program || program->read_text() != "beamcl ptycho")
+    fail<DataError>("{}: expected an output of ptycho, to resume from", path.string());
+  const Numbers pixel = to_vector<double>(file.dataset("/entry/object/pixel_size").read());
+  Arrays parts;
+  if (file.has("/entry/checkpoint")) {
+    for (const std::string& name : file.children("/entry/checkpoint"))
+      parts[name] = file.dataset("/entry/checkpoint/" + name).read();
+  }
+  return {Checkpoint::from(parts.empty() ? from_outputs(file, pixel).parts() : parts).bytes(),
+          stored_settings(file, option_fields().fields()),
+          stored_settings(file, load_option_fields().fields()),
+          pixel,
+          file.dataset("/entry/positions/input").read(),
+          !parts.empty()};
+}
+
+void add_resumed(const Resumed& resumed, const std::string& source, Job& job, const Log& log) {
+  const auto pixel = to_vector<double>(job.metadata.at("pixel_size"));
+  if (std::abs(pixel[0] / resumed.pixel_size.front() - 1) +
+          std::abs(pixel[1] / resumed.pixel_size.back() - 1) >
+      1e-9) {
+    fail<DataError>("{}: its object pixel is {:.6g} nm, but this scan's is {:.6g} nm", source,
+                    1e9 * resumed.pixel_size.back(), 1e9 * pixel[1]);
+  }
+  const auto before = to_vector<double>(resumed.positions);
+  const auto now = to_vector<double>(job.metadata.at("positions"));
+  if (std::ranges::mismatch(before, now).in1 != before.end()) {
+    fail<DataError>(
+        "{}: is of another scan, or of other frames: its positions differ. Use --probe to start "
+        "from its probe",
+        source);
+  }
+  if (!resumed.is_exact)
+    log.info("{} holds no waves, so they start again from its object and probe", source);
+  job.inputs["state"] = resumed.state;
+  job.settings.merge(Settings(resumed.settings));
+}
+
+}  // namespace beamcl::ptycho

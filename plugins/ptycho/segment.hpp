@@ -1,0 +1,74 @@
+// Some frames on a device: few enough for one allocation, int indices and a short launch.
+#pragma once
+
+#include "device.hpp"
+#include "partition.hpp"
+#include "problem.hpp"
+
+namespace beamcl::ptycho {
+
+// How a form of the kernels wants its arrays.
+struct Layout {
+  std::size_t tiles_across() const { return ceil_div(object_pitch, tile_columns); }
+  std::size_t tiles(const Problem& problem) const {
+    return tiles_across() * ceil_div(problem.object_rows, tile_rows);
+  }
+
+  std::size_t pitch = 0;  // of the probe and the stack
+  std::size_t object_pitch = 0;
+  std::size_t tile_rows = 0;
+  std::size_t tile_columns = 0;
+  // As many as fill the device.
+  std::size_t slices = 0;
+  // Waves are in strips of 16 columns, with real and imaginary parts apart.
+  bool in_strips = false;
+  // The detector pixel in each slot of a stored frame; for padding, the number of pixels.
+  std::vector<std::uint32_t> pixel_in_slot;
+};
+
+// With sub-pixel positions, each pair of steps may add a slice.
+std::size_t most_slices(const Problem& problem, const Layout& layout, std::size_t frames);
+
+// kernels/ptycho_common.cl describes the buffers.
+class Segment {
+ public:
+  Segment(Device& device, const Problem& problem, const Layout& layout, Range frames);
+
+  static std::size_t stack_bytes(const Problem& problem, const Layout& layout);
+  static std::size_t measured_bytes(const Problem& problem, const Layout& layout);
+  static std::uint64_t bytes_for(const Problem& problem, const Layout& layout, std::size_t frames);
+
+  // From the positions of the whole scan. Gives the frames whose corner has changed.
+  std::vector<cl_int> place(const std::vector<Pair>& positions);
+  // Its part of (frames, waves, rows, columns).
+  void upload_stack(const Array& whole);
+  void download_stack(Array& whole);
+
+  Range frames;
+  Buffer stack;
+  Buffer measured;
+  Buffer places;
+  // The frames that touch tile t of the object are lists[list_starts[t], list_starts[t + 1]).
+  Buffer list_starts;
+  Buffer lists;
+  // These only with sub-pixel positions. The slices are in the order of their step along the rows.
+  std::size_t slice_count = 0;
+  Buffer slices;
+  Buffer step_starts;
+  // Each slice's shifted probe.
+  Buffer lights;
+
+ private:
+  void list_tiles();
+  void cut_slices();
+  // Calls copy(index in the array, the floats of its real and imaginary part in the stack).
+  template <class Copy>
+  void for_each_sample(const Copy& copy) const;
+
+  Device* device_;
+  const Problem* problem_;
+  const Layout* layout_;
+  std::vector<Placement> placements_;
+};
+
+}  // namespace beamcl::ptycho
