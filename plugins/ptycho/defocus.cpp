@@ -15,7 +15,7 @@ constexpr double least_defocus = 0.1;
 constexpr double defocus_ratio = 1.04;
 // By how much the shadows must agree better than at the opposite defocus, which any likeness of
 // neighbouring frames favours equally.
-constexpr double least_contrast = 0.1;
+constexpr double least_contrast = 0.15;
 
 class Shadows {
  public:

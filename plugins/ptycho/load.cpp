@@ -239,7 +239,7 @@ ScanFile Loader::open(Job& job, const Log& log) {
     }
     if (file) read_nexus_geometry(*file, replaced_, scan);
   }
-  if (file) std::ranges::copy(file->linked_files(), std::back_inserter(job.sources));
+  scan.file = file;
   if (!has_list) return scan;
   scan.positions.clear();
   for (const auto& [x, y] :
@@ -310,6 +310,8 @@ Job Loader::load(const Log& log) {
   if (kept.empty()) fail<DataError>("{}: holds no frame", name);
   inputs["frames"] = selection_.frames();
   select_side_inputs(kept, count, options_.follow, inputs);
+  // Only reading shows which files lie behind the frames.
+  if (scan.file) std::ranges::copy(scan.file->linked_files(), std::back_inserter(job.sources));
   check_monitor(inputs, kept, name);
   add_positions(scan, kept, pixel, name, job);
 

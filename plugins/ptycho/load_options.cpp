@@ -84,7 +84,7 @@ LoadOptions checked_load_options(const Settings& settings) {
     fail<UsageError>("--position-unit: found {}; expected m, mm, um or nm", options.position_unit);
   if (options.crop.size() > 2)
     fail<UsageError>("--crop: found {} numbers; expected N, or ROWS COLUMNS", options.crop.size());
-  if (options.crop.size() == 1) options.crop.push_back(options.crop[0]);
+  if (options.crop.size() == 1) options.crop = Numbers(2, options.crop[0]);
   return options;
 }
 

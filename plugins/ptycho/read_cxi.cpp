@@ -170,7 +170,7 @@ std::optional<Array> read_probe(const Hdf5File& file, const Groups& in, const Sh
   const auto dataset =
       file.find({in.source + "illumination", in.source + "probe", in.detector + "probe"});
   // NeXus says "x-ray" there.
-  if (!dataset || !dataset->read_text().empty()) return std::nullopt;
+  if (!dataset || (in.is_nexus && !dataset->read_text().empty())) return std::nullopt;
   const Shape& shape = dataset->shape();
   if (shape.size() >= 2 && frames.size() >= 3 &&
       std::equal(shape.end() - 2, shape.end(), frames.end() - 2)) {

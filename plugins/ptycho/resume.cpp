@@ -25,10 +25,10 @@ Settings stored_settings(const Hdf5File& file, const std::vector<Field>& fields)
     }
     const Numbers numbers = to_vector<double>(stored->read());
     const double first = numbers.empty() ? 0 : numbers[0];
-    settings[field.name] = field.type == Field::Type::numbers ? Value(numbers)
-                           : field.type == Field::Type::flag
-                               ? Value(first != 0)
-                               : checked_value(field, first, stored->name());
+    Value& value = settings[field.name] = numbers;
+    if (field.type == Field::Type::flag) value = first != 0;
+    if (field.type == Field::Type::real) value = first;
+    if (field.type == Field::Type::integer) value = static_cast<std::int64_t>(first);
   }
   return settings;
 }

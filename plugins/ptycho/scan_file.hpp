@@ -23,6 +23,7 @@ struct ScanFile {
 
   // The directions from one row, and from one column, to the next.
   std::vector<Vector> axes{{0, -1, 0}, {-1, 0, 0}};
+  std::optional<Hdf5File> file;
   // Stacks of frames that follow each other.
   std::vector<Dataset> frames;
   // In their place, for detectors' own files.

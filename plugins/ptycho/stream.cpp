@@ -12,10 +12,12 @@ namespace beamcl::ptycho {
 namespace {
 
 constexpr auto poll_interval = std::chrono::milliseconds(200);
-// Saving or reloading takes at most about this share of the time.
+// Saving takes at most about this share of the time.
 constexpr double checkpoint_share = 0.05;
-constexpr double reload_share = 0.3;
-constexpr double least_round_seconds = 1;
+// Of the iterations between two looks at a growing scan. Fewer would leave no room for a
+// correction.
+constexpr double round_seconds = 1;
+constexpr double least_round_iterations = 12;
 
 struct Opened {
   Opened(const std::vector<std::string>& inputs, const Settings& given, const std::string& output,
@@ -107,8 +109,8 @@ class Run {
     return std::get<std::int64_t>(report_.result.figures.at("iterations"));
   }
 
-  // Stops after about so many seconds, with the state in the job.
-  void run_round(const Settings& settings, double seconds) {
+  // Stops after about so many seconds, with the state in the job. Gives those spent iterating.
+  double run_round(const Settings& settings, double seconds) {
     Stopwatch watch;
     const Log log = rounds_++ == 0 ? request_.log : Log();
     const auto solver = make_reconstruction(request_.devices(), settings, job_.inputs, log);
@@ -118,12 +120,13 @@ class Run {
     report_.result = solver->execute(job_.inputs, [&](const Progress& progress) {
       going_ = request_.progress(progress);
       // There is nothing to save of a side run.
-      if (progress.figures.contains("side_run") || progress.done == progress.total) return going_;
+      if (progress.figures.contains("side_run")) return going_;
       spent += clock ? clock->lap() : clock.emplace().lap();
-      return going_ && spent < seconds;
+      return going_ && (spent < seconds || progress.done == progress.total);
     });
     report_.seconds["execute"] += watch.lap();
     job_.inputs["state"] = report_.result.arrays.at("state");
+    return spent;
   }
 
   void save() {
@@ -189,35 +192,35 @@ class Run {
   void follow(Settings& last) {
     Settings live = settings_;
     for (const auto& [name, value] :
-         Settings{{"iterations", 1'000'000'000}, {"tolerance", 0.0}, {"frc", false}})
+         Settings{{"tolerance", 0.0}, {"frc", false}, {"keep_state", false}})
       live[name] = value;
     live.erase("final_beta");
+    auto reached = static_cast<std::int64_t>(
+        job_.inputs.contains("state") ? Checkpoint::from(job_.inputs.at("state")).residuals.size()
+                                      : 0);
     bool was_open = loader_.is_being_written();
     Stopwatch since_growth;
     double idle = 0;
-    for (double seconds = least_round_seconds; going_;) {
-      Stopwatch round;
-      run_round(live, seconds);
-      // New frames restart the waves anyway, and they are most of the bytes.
-      Checkpoint state = Checkpoint::from(job_.inputs.at("state"));
-      state.stack = {};
-      job_.inputs["state"] = report_.result.arrays["state"] = state.bytes();
+    for (double iterations = 2 * least_round_iterations;;) {
+      live["iterations"] = reached += static_cast<std::int64_t>(iterations);
+      const double spent = run_round(live, HUGE_VAL);
       if (!going_) return;
       save();
       const std::size_t before = frames();
       if (auto job = try_load({})) take(std::move(*job));
       idle += since_growth.lap();
-      if (frames() > before) idle = 0;
-      if (frames() > before)
+      if (frames() > before) {
+        idle = 0;
         request_.log.info("{} frames; the residual was {:.4g}", frames(),
                           std::get<double>(report_.result.figures.at("residual")));
+      }
       if ((was_open && !is_unreadable_ && !loader_.is_being_written()) ||
           idle > loader_.options().follow_timeout)
         break;
       was_open |= loader_.is_being_written();
-      if (rounds_ > 1)
-        seconds = std::max(least_round_seconds,
-                           (round.lap() - seconds) * (1 - reload_share) / reload_share);
+      const double slowing = static_cast<double>(frames()) / static_cast<double>(before);
+      iterations =
+          std::clamp(iterations * round_seconds / (spent * slowing), least_round_iterations, 1e4);
     }
     if (loader_.is_being_written() || is_unreadable_)
       request_.log.warn("the writer has not closed the file, but nothing new has come for {:.0f} s",

@@ -50,7 +50,7 @@ def test_a_defocus_is_found_either_way(defocus):
     del scan.given["probe"]
     result = beamcl.ptycho(**scan.given, subpixel=True, iterations=300, tolerance=1.03 * scan.noise)
     assert result.figures["defocus"] == pytest.approx(defocus, abs=0.25)
-    assert result.figures["stopped_by"] == "tolerance" or defocus == 0
+    assert result.figures["stopped_by"] == "tolerance"
 
 
 @pytest.mark.parametrize("algorithm", ["admm", "raar"])
@@ -68,7 +68,11 @@ def test_positions_are_corrected(algorithm):
 
 def test_two_modes_come_out_orthogonal_with_their_powers():
     result = beamcl.ptycho(
-        **simulate(second_mode=0.2).given, modes=2, subpixel=True, iterations=350, **EVERY
+        **simulate(second_mode=0.2, photons=3e7).given,
+        modes=2,
+        subpixel=True,
+        iterations=500,
+        **EVERY,
     )
     products = np.einsum("mij,nij->mn", result.probe.conj(), result.probe)
     assert products / products.trace() == pytest.approx(np.diag([0.8, 0.2]), rel=0.02, abs=1e-6)
