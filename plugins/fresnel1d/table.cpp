@@ -157,7 +157,7 @@ std::optional<std::string> Table::text(const std::string& key) {
 
 std::string Table::choice(const std::string& key, const std::vector<std::string>& choices,
                           const std::string& usual) {
-  const std::string word = lower_case(text(key).value_or(usual));
+  std::string word = lower_case(text(key).value_or(usual));
   if (word.empty())
     refuse(key, fmt::format("{} is missing; expected one of {}", key, joined(choices)));
   if (std::ranges::count(choices, word) == 0)

@@ -10,7 +10,7 @@ struct DeviceSources {
   DeviceSources(Device& device, const Problem& problem);
 
   // [2][pitch], padded with the last point.
-  Buffer upload(const PointSet& points, std::size_t pitch) const;
+  Buffer upload(const PointSet& set, std::size_t pitch) const;
   Program build(Defines defines) const;
 
   Device& device;

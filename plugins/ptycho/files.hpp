@@ -20,8 +20,12 @@ struct Resumed {
   Numbers pixel_size;
   // As given, in metres.
   Array positions;
+  // Empty in outputs that lack it.
+  std::string digest;
   bool is_exact;
 };
+// Scans of a series often share their positions.
+std::string first_frame_digest(const Job& job);
 Resumed read_result(const std::filesystem::path& path);
 // Throws DataError if it is of another scan.
 void add_resumed(const Resumed& resumed, const std::string& source, Job& job, const Log& log);

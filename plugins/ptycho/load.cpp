@@ -242,8 +242,8 @@ ScanFile Loader::open(Job& job, const Log& log) {
   scan.file = file;
   if (!has_list) return scan;
   scan.positions.clear();
-  for (const auto& [x, y] :
-       read_position_list(options_.positions, options_.position_unit, options_.follow))
+  for (const auto& [x, y] : read_position_list(options_.positions, options_.position_unit,
+                                               options_.follow && !has_ended_))
     scan.positions.push_back(scan.window_at({x, y, 0}));
   job.sources.push_back(locate(options_.positions).file);
   return scan;
@@ -261,6 +261,11 @@ DetectorWindow Loader::choose_window(const ScanFile& scan, std::size_t count, co
   Pair centre = middle;
   if (!options_.center.empty()) {
     centre = {options_.center[0], options_.center[1]};
+    if (std::min(centre[0], centre[1]) < 0 || centre[0] > static_cast<double>(detector[0]) ||
+        centre[1] > static_cast<double>(detector[1])) {
+      fail<UsageError>("--center: {:g} {:g} is off the detector, which is {}", centre[0], centre[1],
+                       shape_text(detector));
+    }
   } else if (!options_.crop.empty() && !options_.near_field) {
     centre = scan.centre > Pair{}
                  ? scan.centre.value()

@@ -17,6 +17,8 @@ class Loader {
   Job load(const Log& log);
   // Whether a writer held the file at the last call.
   bool is_being_written() const { return is_being_written_; }
+  // From now on, a list's last line is whole even without its end.
+  void expect_no_more() { has_ended_ = true; }
 
  private:
   ScanFile open(Job& job, const Log& log);
@@ -29,6 +31,7 @@ class Loader {
   Selection selection_;
   std::optional<DetectorWindow> window_;
   bool is_being_written_ = false;
+  bool has_ended_ = false;
 };
 
 }  // namespace beamcl::ptycho

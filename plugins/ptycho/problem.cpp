@@ -186,6 +186,11 @@ Array read_probe(const Array& array, const Problem& problem) {
 }
 
 void check_resumed(const Checkpoint& state, const Problem& problem) {
+  const Orientation asked = problem.options.orientation;
+  if (asked != Orientation::as_given && asked != state.orientation) {
+    fail<UsageError>("orientation: the state has {}; another needs a new start",
+                     orientation_names()[static_cast<std::size_t>(state.orientation)]);
+  }
   const Shape& shape = state.probe.shape();
   if (shape[1] != problem.rows || shape[2] != problem.columns ||
       state.positions.size() > problem.frames) {
@@ -207,19 +212,19 @@ Problem::Problem(const Settings& settings, const Arrays& inputs, const Log& logg
   if (resumed) {
     check_resumed(*resumed, *this);
     options.orientation = resumed->orientation;
-    if (options.fix_probe) probe = read_probe(resumed->probe, *this);
   }
   place_windows(oriented_positions(inputs.at("positions"), *this), *this);
   for (const auto& [name, array] : inputs) {
     if (name == "mask") mask = read_mask(array, *this);
     if (name == "dark") dark = read_dark(array, *this);
     if (name == "monitor") exposure = read_exposure(array, *this);
-    if (name == "probe") probe = read_probe(array, *this);
+    if (name == "probe" && !resumed) probe = read_probe(array, *this);
     if (name == "probe_support") support = read_support(array, *this);
     if (name == "efficiency") {
       efficiency = to_vector<float>(frame_shaped(array, "efficiency", *this));
     }
   }
+  if (resumed && options.fix_probe) probe = read_probe(resumed->probe, *this);
   small_counts = element_bytes(inputs.at("frames").dtype()) <= 2 && dark.empty() &&
                  efficiency.empty() && exposure.empty();
 }

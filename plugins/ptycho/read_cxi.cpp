@@ -252,8 +252,12 @@ ScanFile read_cxi(const Hdf5File& file, const std::string& frames_path, const Re
   ScanFile scan{.frames = {*frames}, .extras = read_extras(file, in, from_pynx, replaced)};
   read_geometry(file, in, replaced, scan);
   if (!replaced.contains("probe")) {
-    if (const auto probe = read_probe(file, in, frames->shape(), log))
-      scan.extras["probe"] = *probe;
+    try {
+      if (const auto probe = read_probe(file, in, frames->shape(), log))
+        scan.extras["probe"] = *probe;
+    } catch (const FileError& error) {
+      log.warn("the scan's probe is not used: {}", error.what());
+    }
   }
   for (const Vector& translation : translations) {
     scan.positions.push_back(scan.window_at(translation));

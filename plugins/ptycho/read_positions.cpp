@@ -1,4 +1,6 @@
 // Positions that are not in the scan's own file.
+#include <cmath>
+
 #include "array_file.hpp"
 #include "elements.hpp"
 #include "image_formats.hpp"
@@ -9,26 +11,43 @@
 namespace beamcl::ptycho {
 namespace {
 
-struct PositionColumn {
-  std::size_t index;
-  std::optional<double> metres;
-};
+using PositionColumns = std::array<std::size_t, 2>;
 
-// Such as "x", "X (um)", "pos_x_mm" or "samx".
-std::optional<PositionColumn> named_column(const std::vector<std::string>& names, char axis) {
-  for (const bool must_be_alone : {true, false}) {
-    for (std::size_t index = 0; index < names.size(); ++index) {
-      auto words = split(names[index], " _()[]/:.-");
-      const auto metres = words.size() > 1 ? metres_in(words.back()) : std::nullopt;
-      if (metres) words.pop_back();
-      const auto is_axis = [&](const std::string& word) {
-        return word != "index" && word != "idx" && word != "energy" && word != "intensity" &&
-               (word.size() == 1 || !must_be_alone) && (word.back() == axis || word[0] == axis);
-      };
-      if (std::ranges::any_of(words, is_axis)) return PositionColumn{index, metres};
-    }
+// From any of the headers: "um", "x (um)" or "pos_x_mm".
+std::optional<double> unit_of_column(const NumberTable& table, std::size_t column) {
+  for (const auto& names : table.headers) {
+    const auto words = split(names[column], " _()[]/:.-");
+    if (const auto metres = words.empty() ? std::nullopt : metres_in(words.back())) return metres;
   }
   return std::nullopt;
+}
+
+// Two names that differ only in an x for a y. Of several pairs, those with units come first, and
+// those with fractions next, since a raster's indices may be named so too.
+std::optional<PositionColumns> named_columns(const NumberTable& table) {
+  std::vector<PositionColumns> found;
+  const auto stem = [](const std::string& name) {
+    return name.substr(0, name.find_first_of("(["));
+  };
+  for (const auto& names : table.headers) {
+    for (std::size_t x = 0; x < names.size(); ++x) {
+      for (std::size_t place = names[x].find('x'); place != std::string::npos;
+           place = names[x].find('x', place + 1)) {
+        const auto y =
+            std::ranges::find(names, stem(std::string(names[x]).replace(place, 1, "y")), stem);
+        if (y != names.end() && y != names.begin() + static_cast<std::ptrdiff_t>(x))
+          found.push_back({x, static_cast<std::size_t>(y - names.begin())});
+      }
+    }
+  }
+  if (found.empty()) return std::nullopt;
+  return std::ranges::max(found, {}, [&](const PositionColumns& columns) {
+    const auto has_fraction = [&](const Numbers& row) {
+      return row[columns[0]] != std::floor(row[columns[0]]);
+    };
+    return std::pair(unit_of_column(table, columns[0]).has_value(),
+                     std::ranges::any_of(table.rows, has_fraction));
+  });
 }
 
 bool counts_rows(const std::vector<Numbers>& rows) {
@@ -70,23 +89,20 @@ std::vector<Pair> read_position_list(const std::string& source, const std::strin
   }
   if (table.rows.empty()) fail<DataError>("{}: holds no positions", source);
   const std::size_t width = table.rows[0].size();
-  auto x = named_column(table.names, 'x');
-  auto y = named_column(table.names, 'y');
-  if (!x || !y || x->index == y->index) {
-    const std::size_t first = width > 2 && counts_rows(table.rows) ? 1 : 0;
-    if (width < 2 || width > first + 3)
-      fail<DataError>("{}: has {} columns; expected x and y, or a header that names them", source,
-                      width);
-    x = {first};
-    y = {first + 1};
+  const auto named = named_columns(table);
+  const std::size_t first = width > 2 && counts_rows(table.rows) ? 1 : 0;
+  if (!named && (width < 2 || width > first + 3))
+    fail<DataError>("{}: has {} columns; expected x and y, or a header that names them", source,
+                    width);
+  const PositionColumns columns = named.value_or(PositionColumns{first, first + 1});
+  std::vector<Pair> places(table.rows.size());
+  for (std::size_t axis = 0; axis < 2; ++axis) {
+    if (table.faults.contains(columns[axis])) throw DataError(table.faults.at(columns[axis]));
+    const double metres = unit.empty() ? unit_of_column(table, columns[axis]).value_or(stored_unit)
+                                       : metres_in(unit).value_or(1);
+    for (std::size_t i = 0; i < places.size(); ++i)
+      places[i][axis] = table.rows[i][columns[axis]] * metres;
   }
-  const auto metres = [&](const PositionColumn& column, const Numbers& row) {
-    return row[column.index] *
-           (unit.empty() ? column.metres.value_or(stored_unit) : metres_in(unit).value_or(1));
-  };
-  std::vector<Pair> places;
-  for (const Numbers& row : table.rows)
-    places.push_back({metres(x.value(), row), metres(y.value(), row)});
   return places;
 }
 

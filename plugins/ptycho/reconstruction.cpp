@@ -49,6 +49,10 @@ class Reconstruction final : public Algorithm {
     for (const auto& [name, array] : inputs) {
       if (name != "frames") setup_[name] = array.converted(array.dtype());
     }
+    // A run that was stopped during the search has yet to begin.
+    if (checked_.options.find_orientation && checked_.resumed &&
+        checked_.resumed->residuals.empty())
+      setup_.erase("state");
     if (checked_.options.frc && checked_.frames < 8)
       fail<DataError>("frc: needs 8 frames or more, and there are {}", checked_.frames);
   }
@@ -61,8 +65,9 @@ class Reconstruction final : public Algorithm {
       return going = going && progress(state);
     };
     Settings settings = settings_;
-    if (checked_.options.find_orientation && !checked_.resumed)
+    if (checked_.options.find_orientation && !inputs.contains("state"))
       settings["orientation"] = best_orientation(inputs, go_on);
+    if (!going) settings["iterations"] = std::int64_t{0};
     Result result = solve(settings, inputs, log_, go_on);
     if (checked_.options.frc && going) add_resolution(inputs, go_on, result);
     result.cancelled |= !going;
@@ -96,11 +101,11 @@ class Reconstruction final : public Algorithm {
     if (!checked_.options.fix_probe) trial["modes"] = std::int64_t{1};
     std::vector<std::pair<double, std::string>> fits;
     for (std::size_t bits = 0; bits < orientation_names().size(); ++bits) {
-      if ((bits & 2U) != 0 && checked_.probe.size() == 0) continue;
+      if ((bits & 2U) != 0 && !inputs.contains("probe")) continue;
       trial["orientation"] = orientation_names()[bits];
-      fits.emplace_back(
-          std::get<double>(side_run(fits.size(), trial, middle, progress).figures.at("residual")),
-          orientation_names()[bits]);
+      const Result result = side_run(fits.size(), trial, middle, progress);
+      if (result.cancelled) return orientation_names()[0];
+      fits.emplace_back(std::get<double>(result.figures.at("residual")), orientation_names()[bits]);
     }
     std::ranges::stable_sort(fits, {}, &std::pair<double, std::string>::first);
     log_.info("the best orientation is {}, with a residual of {:.4g}; the next has {:.4g}",
@@ -127,6 +132,7 @@ class Reconstruction final : public Algorithm {
     const Settings settings = changed(settings_, {{"iterations", result.figures.at("iterations")},
                                                   {"tolerance", 0.0},
                                                   {"fix_probe", true},
+                                                  {"orientation", orientation_names()[0]},
                                                   {"refine_positions", false},
                                                   {"subpixel", checked_.options.subpixel},
                                                   {"keep_state", false}});

@@ -65,6 +65,7 @@ std::string encode_result(const Job& job, const Result& result, const Provenance
     for (const auto& [name, array] : state.parts()) file.write("/entry/checkpoint/" + name, array);
   }
   file.add_process(provenance.settings, result.figures, provenance.devices);
+  file.write("/entry/process/first_frame_digest", first_frame_digest(job));
   return file.bytes();
 }
 

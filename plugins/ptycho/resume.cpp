@@ -6,15 +6,16 @@
 #include "files.hpp"
 #include "hdf5_reader.hpp"
 #include "load_options.hpp"
+#include "md5.hpp"
 
 namespace beamcl::ptycho {
 namespace {
 
 Settings stored_settings(const Hdf5File& file, const std::vector<Field>& fields) {
   // These concern one run, or come from the scan again.
-  static const std::set<std::string> passing{"resume",           "follow",      "follow_timeout",
-                                             "checkpoint_every", "probe",       "keep_state",
-                                             "propagation",      "pixel_aspect"};
+  static const std::set<std::string> passing{"resume",           "follow",     "follow_timeout",
+                                             "checkpoint_every", "keep_state", "propagation",
+                                             "pixel_aspect"};
   Settings settings;
   for (const Field& field : fields) {
     const auto stored = file.find({"/entry/process/settings/" + field.name});
@@ -53,6 +54,11 @@ Checkpoint from_outputs(const Hdf5File& file, const Numbers& pixel) {
 
 }  // namespace
 
+std::string first_frame_digest(const Job& job) {
+  const Array frame = slice(job.inputs.at("frames"), 0);
+  return content_md5({static_cast<const char*>(frame.data()), frame.bytes()});
+}
+
 Resumed read_result(const std::filesystem::path& path) {
   const Hdf5File file(path);
   const auto program = file.find({"/entry/program_name"});
@@ -64,11 +70,16 @@ Resumed read_result(const std::filesystem::path& path) {
     for (const std::string& name : file.children("/entry/checkpoint"))
       parts[name] = file.dataset("/entry/checkpoint/" + name).read();
   }
+  const auto digest = file.find({"/entry/process/first_frame_digest"});
+  Settings file_options = stored_settings(file, load_option_fields().fields());
+  // The state's own probe counts, once there has been an iteration.
+  if (element_count(file.dataset("/entry/residual/data").shape()) > 0) file_options.erase("probe");
   return {Checkpoint::from(parts.empty() ? from_outputs(file, pixel).parts() : parts).bytes(),
           stored_settings(file, option_fields().fields()),
-          stored_settings(file, load_option_fields().fields()),
+          file_options,
           pixel,
           file.dataset("/entry/positions/input").read(),
+          digest ? digest->read_text() : "",
           !parts.empty()};
 }
 
@@ -86,6 +97,11 @@ void add_resumed(const Resumed& resumed, const std::string& source, Job& job, co
     fail<DataError>(
         "{}: is of another scan, or of other frames: its positions differ. Use --probe to start "
         "from its probe",
+        source);
+  }
+  if (!resumed.digest.empty() && resumed.digest != first_frame_digest(job)) {
+    fail<DataError>(
+        "{}: is of another scan: its first frame differs. Use --probe to start from its probe",
         source);
   }
   if (!resumed.is_exact)

@@ -59,8 +59,7 @@ std::vector<Complex> estimate_probe(const Problem& problem, std::vector<double> 
 
 Array as_probe(const std::vector<Complex>& modes, const Problem& problem) {
   return to_array(with_modes(modes, problem.rows, problem.columns, problem.options.modes),
-                  {problem.options.modes, problem.rows, problem.columns})
-      .converted(DType::complex64);
+                  {problem.options.modes, problem.rows, problem.columns});
 }
 
 Array flat_object(const Problem& problem, std::complex<float> value) {
@@ -147,6 +146,9 @@ Start make_start(const Problem& problem, const Counts& counts, const Summary& su
   Start start = problem.resumed ? Start{adapted(*problem.resumed, problem)}
                                 : fresh_start(problem, counts, summary);
   Checkpoint& state = start.state;
+  if (problem.resumed)
+    problem.log.info("going on after iteration {}, with the state's probe and orientation",
+                     state.residuals.size());
   state.origin = problem.origin;
   state.orientation = problem.options.orientation;
   state.background.resize(problem.options.background ? problem.frame_pixels() : 0);

@@ -6,7 +6,7 @@ namespace beamcl::ptycho {
 
 struct Start {
   // In this problem's terms. Without a resumed state, a probe and a flat object whose product has
-  // the mean frame's power.
+  // the mean frame's power. The probe is still in double precision, for the gold code.
   Checkpoint state;
   // Where the probe was estimated in the far field.
   std::optional<double> defocus;

@@ -56,7 +56,7 @@ class Run {
       : request_(request),
         opened_(request.inputs, request.file_options, request.output, request.log),
         loader_(opened_.loader.value()) {
-    may_replace_ = request.may_replace || opened_.is_own_output;
+    may_replace_ = request.may_replace || (opened_.is_own_output && opened_.resumed);
     require_all_distinct({{request.output, true}}, {locate(request.inputs[0]).file});
     outputs();
   }
@@ -225,6 +225,8 @@ class Run {
     if (loader_.is_being_written() || is_unreadable_)
       request_.log.warn("the writer has not closed the file, but nothing new has come for {:.0f} s",
                         idle);
+    loader_.expect_no_more();
+    if (auto job = try_load({})) take(std::move(*job));
     request_.log.info("the scan has ended, with {} frames", frames());
     last["iterations"] = done() + std::get<std::int64_t>(settings_.at("iterations"));
   }

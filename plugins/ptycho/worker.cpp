@@ -156,7 +156,7 @@ void Worker::make_lights() {
 }
 
 void Worker::load(const Counts& counts, const Checkpoint& state) {
-  set(probe_, state.probe, layout_.pitch);
+  set(probe_, state.probe.converted(DType::complex64), layout_.pitch);
   set(object_, state.object, layout_.object_pitch);
   if (problem_.options.background) set_background(state.background);
   pending_misfits_ = 0;

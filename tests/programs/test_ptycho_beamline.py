@@ -73,6 +73,10 @@ def test_nxcxi_ptycho_with_a_raster_and_the_rings_energy(scan):
         ("# scan 12\n# y (um)\tx (um)\n", "{y}\t{x}  # fine\n", ()),
         ('\ufeff"index";"pos_x_um";"pos_y_um";"I0"\n', "{i};{comma_x};{comma_y};7\n", ()),
         ("Positions of the stage\n", "{i}, {x}, {y},\n", ("--position-unit", "um")),
+        ("y,x\num,um\n# scan 12\n", "{y},{x}\n", ()),
+        ("#L delay  samy  samx\n# -----\n", "0.5 {y} {x}\n", ("--position-unit", "um")),
+        ("Time\tSample Y (um)\tSample X (um)\n", "12:00:00\t{y}\t{x}\n", ()),
+        ("ix,iy,posx (um),posy (um)\n", "{i},0,{x},{y}\n", ()),
         ("", "{comma_x}\t{comma_y}\t0\n", ("--position-unit", "um")),
     ],
 )
@@ -168,7 +172,24 @@ def test_a_finished_run_goes_on(scan):
         warm.summary["resolution_pixels"] * warm.pixel.max()
     )
     assert "is of another scan" in refusal("scan.cxi", "--resume", "first.h5", "--exclude", 3)
+    write_cxi(scan, {DETECTOR + "data": scan.counts[::-1]}, "next.cxi")
+    assert "first frame differs" in refusal("next.cxi", "-o", "first.h5", "--resume", "first.h5")
+    assert "new start" in refusal(
+        "scan.cxi", "--resume", "first.h5", "--orientation", "swap", status=2
+    )
+    fixed = reconstruct("scan.cxi", "--resume", "first.h5", "--iterations", 15, "--fix-probe")
+    assert np.array_equal(fixed.probe, read_result("first.h5").probe)
+    Path("keep.png").write_text("precious")
+    assert "keep.png" in refusal(
+        "scan.cxi", "-o", "new.h5", "--resume", "new.h5", "--png", "keep.png"
+    )
     assert "expected an output of ptycho" in refusal("scan.cxi", "--resume", "scan.cxi")
+
+
+def test_a_followed_list_keeps_its_unfinished_last_line(scan):
+    Path("list.txt").write_text("\n".join(f"{x} {y}" for y, x in scan.metres))
+    following = ("--positions", "list.txt", "--follow", "--follow-timeout", 0)
+    assert reconstruct(write_cxi(scan), *following, *BRIEF).summary["frames"] == 49
 
 
 WRITER = f"""

@@ -127,7 +127,10 @@ def test_the_orientation_is_found(defocus, expected):
     if defocus:
         # Without a probe, the twin with both axes negated is as good.
         del scan.given["probe"]
-    result = beamcl.ptycho(**scan.given, subpixel=True, find_orientation=True)
+    given = scan.given | {"subpixel": True, "find_orientation": True}
+    stopped = beamcl.ptycho(**given, progress=lambda state: state.figures["side_run"] < 2)
+    assert stopped.cancelled and stopped.figures["iterations"] == 0
+    result = beamcl.ptycho(**given, state=stopped.state)
     assert result.figures["orientation"] == expected
     assert result.figures["residual"] < 1.5 * scan.noise
 

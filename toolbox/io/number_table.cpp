@@ -1,6 +1,7 @@
 #include "number_table.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "text.hpp"
 #include "text_file.hpp"
@@ -21,6 +22,9 @@ std::vector<std::string> cells_of(std::string line) {
     while (!cells.empty() && cells.back().empty()) cells.pop_back();
     return cells;
   };
+  if (line.find('\t') != std::string::npos &&
+      line.find_first_of("0123456789;") == std::string::npos)
+    return split(line, "\t,");
   std::vector<std::string> words;
   for (const std::string& word : split(line, " \t")) {
     const bool is_unit = !words.empty() && (word[0] == '(' || word[0] == '[');
@@ -48,30 +52,35 @@ NumberTable read_number_table(const std::filesystem::path& path, bool is_growing
   for (std::size_t i = 0; i < lines.size(); ++i) {
     const std::size_t comment = std::min(lines[i].find_first_of("#%"), lines[i].size());
     const auto cells = cells_of(lines[i].substr(0, comment));
-    double number = 0;
-    const auto is_number = [&](const std::string& cell) { return parse_number(cell, number); };
-    if (table.rows.empty() &&
-        (cells.empty() ||
-         !(is_number(cells[0]) || std::isdigit(static_cast<unsigned char>(cells[0][0]))))) {
-      const auto names =
-          cells.empty() ? cells_of(lines[i].substr(std::min(comment + 1, lines[i].size()))) : cells;
-      if (!names.empty()) table.names = names;
+    Numbers row;
+    for (const std::string& cell : cells) {
+      if (!parse_number(cell, row.emplace_back())) row.back() = NAN;
+    }
+    const auto numbers =
+        std::ranges::count_if(row, [](double value) { return !std::isnan(value); });
+    if (table.rows.empty() && numbers < 2 && (row.empty() || std::isnan(row[0]))) {
+      // SPEC's files label their columns after #L.
+      const std::size_t start =
+          std::min(comment + (lines[i].starts_with("#L ") ? 2 : 1), lines[i].size());
+      table.headers.push_back(cells_of(
+          lower_case(cells.empty() ? lines[i].substr(start) : lines[i].substr(0, comment))));
       continue;
     }
     if (cells.empty()) continue;
-    Numbers& row = table.rows.emplace_back();
-    for (const std::string& cell : cells) {
-      if (!is_number(cell))
-        fail<DataError>("{}, line {}: expected a number, found \"{}\"", path.string(), i + 1, cell);
-      row.push_back(number);
+    const std::string place = fmt::format("{}, line {}", path.string(), i + 1);
+    for (std::size_t k = 0; k < row.size(); ++k) {
+      if (std::isnan(row[k]) && lower_case(cells[k]) != "nan")
+        table.faults.emplace(k,
+                             fmt::format("{}: expected a number, found \"{}\"", place, cells[k]));
     }
-    if (row.size() != table.rows[0].size()) {
-      fail<DataError>("{}, line {}: has {} numbers, and the first row has {}", path.string(), i + 1,
-                      row.size(), table.rows[0].size());
+    if (table.rows.emplace_back(row).size() != table.rows[0].size()) {
+      fail<DataError>("{}: has {} numbers, and the first row has {}", place, row.size(),
+                      table.rows[0].size());
     }
   }
-  if (table.rows.empty() || table.names.size() != table.rows[0].size()) table.names.clear();
-  for (std::string& name : table.names) name = lower_case(name);
+  std::erase_if(table.headers, [&](const auto& names) {
+    return table.rows.empty() || names.size() != table.rows[0].size();
+  });
   return table;
 }
 

@@ -8,9 +8,12 @@
 namespace beamcl {
 
 struct NumberTable {
-  // Lower case, from the last line before the numbers. Empty unless it has a name for each column.
-  std::vector<std::string> names;
+  // The lines before the numbers that have a name for each column, in lower case.
+  std::vector<std::vector<std::string>> headers;
+  // NaN for a cell that holds no number.
   std::vector<Numbers> rows;
+  // For each column that has such a cell: where the first is, and what it holds.
+  std::map<std::size_t, std::string> faults;
 };
 
 // Blanks, commas or semicolons separate the columns. With semicolons or tabs, a comma may be a

@@ -22,7 +22,7 @@ constexpr std::size_t longest_series = 12;
 constexpr std::size_t values_per_thread = 1 << 15;
 
 double nominal_speed(const Device& device) {
-  return (device.is_cpu() ? 6e8 : 6e9) * device.info().compute_units;
+  return (device.is_cpu() ? 6e8 : 6e9) * static_cast<double>(device.info().compute_units);
 }
 
 double largest_of(std::size_t count, const std::function<double(Range)>& largest_in) {
