@@ -6,32 +6,9 @@
 namespace beamcl::ptycho {
 namespace {
 
-// A wrong scale or rotation of the whole scan feels little force, since the object follows it.
-constexpr double affine_boost = 3;
 constexpr double longest_move = 1;
 // Of the mean stiffness: a frame on a blank part of the sample stays where it is.
 constexpr double least_stiffness = 0.05;
-
-// The part of the moves that is linear in the positions.
-Numbers affine_part(const Numbers& moves, const std::vector<Pair>& positions) {
-  const auto dot = [](const Numbers& a, const Numbers& b) {
-    return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
-  };
-  std::vector<Numbers> basis{Numbers(moves.size(), 1)};
-  Numbers part(moves.size());
-  for (std::size_t axis = 0; axis < 2; ++axis) {
-    Numbers own;
-    for (const Pair& position : positions) own.push_back(position[axis]);
-    for (const Numbers& other : basis) {
-      const double share = dot(own, other) / (dot(other, other) + 1e-6);
-      for (std::size_t i = 0; i < own.size(); ++i) own[i] -= share * other[i];
-    }
-    const double share = dot(moves, own) / (dot(own, own) + 1e-6);
-    for (std::size_t i = 0; i < own.size(); ++i) part[i] += share * own[i];
-    basis.push_back(own);
-  }
-  return part;
-}
 
 }  // namespace
 
@@ -56,12 +33,10 @@ void correct_positions(const Problem& problem, const std::vector<PositionSums>& 
       moves[i] =
           std::clamp(gain * moves[i] / (stiffnesses[i] + floor), -longest_move, longest_move);
     const double drift = std::accumulate(moves.begin(), moves.end(), 0.0) / frames;
-    const Numbers affine = affine_part(moves, problem.positions);
     for (std::size_t i = 0; i < moves.size(); ++i) {
       const double given = problem.positions[i][axis];
       positions[i][axis] =
-          std::clamp(positions[i][axis] + moves[i] - drift + affine_boost * affine[i],
-                     given - reach, given + reach);
+          std::clamp(positions[i][axis] + moves[i] - drift, given - reach, given + reach);
     }
   }
 }
