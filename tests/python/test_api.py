@@ -36,7 +36,8 @@ def test_function_class_and_reader_match_the_command(scan):
         assert np.array_equal(result.residual, expected.residual)
         assert result.figures["residual"] == expected.summary["residual"]
         assert result.settings["beta"] == 0.3
-    assert set(once.arrays) == set(beamcl.PtychoResult.__annotations__)
+    on_request = {"background", "frc"}
+    assert set(once.arrays) == set(beamcl.PtychoResult.__annotations__) - on_request
 
 
 def memory_mapped(array):
