@@ -1,11 +1,27 @@
-add_library(beamcl_cli STATIC command_line.cpp interrupt.cpp report.cpp run_plugin.cpp terminal.cpp)
+add_library(beamcl_cli STATIC command_line.cpp interrupt.cpp launcher.cpp report.cpp run_plugin.cpp
+                              terminal.cpp)
 target_link_libraries(beamcl_cli PRIVATE beamcl_internals CLI11::CLI11 nlohmann_json::nlohmann_json)
+
+# Only the programs use MPI: the libraries and the Python package never load it.
+if(MPI_C_FOUND)
+  add_library(beamcl_network OBJECT mpi_network.cpp)
+  target_compile_definitions(beamcl_network PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+  target_link_libraries(beamcl_network PUBLIC MPI::MPI_C)
+else()
+  add_library(beamcl_network OBJECT without_mpi.cpp)
+endif()
+target_link_libraries(beamcl_network PRIVATE beamcl_core)
 
 add_executable(beamcl_program beamcl.cpp)
 set_target_properties(beamcl_program PROPERTIES OUTPUT_NAME beamcl)
 add_executable(ptycho ptycho.cpp)
 add_executable(gfresnel gfresnel.cpp)
 foreach(program beamcl_program ptycho gfresnel)
-  target_link_libraries(${program} PRIVATE beamcl_cli beamcl_internals)
+  target_link_libraries(${program} PRIVATE beamcl_cli beamcl_network beamcl_internals)
   install(TARGETS ${program})
 endforeach()
+
+if(BEAMCL_BUILD_TESTS)
+  add_executable(beamcl_without_mpi beamcl.cpp without_mpi.cpp)
+  target_link_libraries(beamcl_without_mpi PRIVATE beamcl_cli beamcl_internals)
+endif()

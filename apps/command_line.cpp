@@ -6,6 +6,7 @@
 #include "fields.hpp"
 #include "hdf5_writer.hpp"
 #include "interrupt.hpp"
+#include "launcher.hpp"
 #include "loader.hpp"
 #include "output_file.hpp"
 #include "report.hpp"
@@ -101,6 +102,7 @@ void add_simulator(CLI::App& command, const Simulator& simulator, Action& action
   command.add_flag("--json", request->json, "Print the settings as one JSON object");
   command.callback([&, request] {
     action = [&, request] {
+      if (!is_first_process()) return done;
       const OutputFile output(request->output, request->force);
       const std::string content = simulator.encode(request->settings);
       const DeferInterrupt while_writing;
@@ -205,16 +207,18 @@ int guarded(const std::function<int()>& program) {
   watch_for_interrupts();
   skip_hdf5_exit_cleanup();
   try {
+    join_job();
     const int status = program();
     if (!std::cout.flush()) throw FileError("cannot write to standard output");
+    leave_job();
     return status;
   } catch (const UsageError& error) {
-    say(std::string("error: ") + error.what());
+    fail_job(error.what(), wrong_usage);
     return wrong_usage;
   } catch (const std::bad_alloc&) {
-    say("error: out of host memory");
+    fail_job("out of host memory", failed);
   } catch (const std::exception& error) {
-    say(std::string("error: ") + error.what());
+    fail_job(error.what(), failed);
   }
   return failed;
 }

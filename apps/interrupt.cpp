@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "command_line.hpp"
+#include "output_file.hpp"
 #include "parallel.hpp"
 
 namespace beamcl::cli {
@@ -31,7 +32,10 @@ void watch_for_interrupts() {
     Stopwatch since_last;
     for (int signal = 0; sigwait(&signals, &signal) == 0;) {
       const bool insisted = since_last.lap() > same_interrupt_seconds && noted;
-      if (insisted || (deferrals == 0 && !noted)) std::_Exit(interrupted);
+      if (insisted || (deferrals == 0 && !noted)) {
+        Draft::remove_all();
+        std::_Exit(interrupted);
+      }
       noted = true;
     }
   }).detach();

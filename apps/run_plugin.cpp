@@ -4,8 +4,10 @@
 
 #include "array_file.hpp"
 #include "command_line.hpp"
+#include "communicator.hpp"
 #include "device_choice.hpp"
 #include "interrupt.hpp"
+#include "launcher.hpp"
 #include "output_file.hpp"
 #include "parallel.hpp"
 #include "report.hpp"
@@ -65,9 +67,8 @@ double difference_from_gold(const Definition& definition, const Job& job, InitOp
 }
 
 RunReport run_in_memory(const Definition& definition, const Request& request) {
-  require_all_distinct({{request.output, true}}, {locate(request.inputs[0]).file});
-  std::vector<OutputFile> outputs{{request.output, request.force}};
-  if (!request.png.empty()) outputs.emplace_back(request.png, request.force);
+  require_all_distinct(outputs_here(request.output, "", true), {locate(request.inputs[0]).file});
+  const std::vector<OutputFile> outputs = outputs_here(request.output, request.png, request.force);
   RunReport report;
   Stopwatch watch;
   Plugin plugin(definition.name);
@@ -79,7 +80,7 @@ RunReport run_in_memory(const Definition& definition, const Request& request) {
   settings.merge(job.settings);
   plugin.configure(settings, job.inputs);
   job.settings = plugin.settings();
-  report.provenance = {job.settings, plugin.devices(), request.output};
+  report.provenance = {job.settings, devices_of_job(plugin.devices()), request.output};
   report.provenance.settings.merge(Settings(request.file_options));
   report.provenance.settings["input"] = joined(request.inputs);
   report.seconds["configure"] = watch.lap();
@@ -87,6 +88,7 @@ RunReport run_in_memory(const Definition& definition, const Request& request) {
   const DeferInterrupt until_saved;
   report.result = plugin.execute(data_among(definition, job.inputs), show_and_go_on);
   report.seconds["execute"] = watch.lap();
+  if (outputs.empty()) return report;
   if (report.result.cancelled) say("interrupted: saving the current state");
   outputs[0].write(definition.files.encode(job, report.result, report.provenance));
   say("wrote " + request.output);
@@ -123,17 +125,42 @@ RunReport run_stream(const Definition& definition, const Request& request) {
   return report;
 }
 
+// Ranks may differ in their devices, but in nothing that decides what they do together.
+std::string work_of(const Definition& definition, const Request& request) {
+  std::string work = fmt::format("{} {} {} {}", definition.name, joined(request.inputs),
+                                 request.output, requested_device(request.init) == "reference");
+  for (const Settings& settings : {request.settings, request.file_options}) {
+    for (const auto& [name, value] : settings) work += " " + name + " " + value_text(value);
+  }
+  return work;
+}
+
 }  // namespace
 
 int run_plugin(const Definition& definition, Request request) {
   name_default_outputs(definition, request);
   require_known_ending(definition.files, request.output);
+  require_same_work(work_of(definition, request));
   request.init.log = log_to_terminal;
+  const bool is_first = is_first_process();
+  const bool is_gold = requested_device(request.init) == "reference";
+  std::optional<WorkAlone> alone;
+  if (process_place().count > 1 && (is_gold || !definition.uses_processes)) {
+    if (!is_first) return done;
+    log_to_terminal(LogLevel::warning, (is_gold ? "the gold code" : definition.name) +
+                                           " runs on rank 0 alone; the others wait");
+    alone.emplace();
+  }
   Stopwatch whole;
   RunReport report = (definition.files.stream ? run_stream : run_in_memory)(definition, request);
+  if (process_place().count > 1)
+    report.result.figures["ranks"] = static_cast<std::int64_t>(process_place().count);
+  const bool was_stopped = processes().any(was_interrupted());
+  if (!is_first) return done;
+  alone.emplace();
 
   double difference = 0;
-  if (request.verify && !was_interrupted()) {
+  if (request.verify && !was_stopped) {
     say("comparing with the gold code");
     Stopwatch watch;
     difference = difference_from_gold(definition, report.sample(), request.init);
@@ -148,7 +175,7 @@ int run_plugin(const Definition& definition, Request request) {
     fail<NumericalError>("the result differs from the gold code's by {:.3g}, more than {:g}",
                          difference, tolerance);
   }
-  if (was_interrupted()) return interrupted;
+  if (was_stopped || was_interrupted()) return interrupted;
   if (report.bad_frames > 0) {
     fail<DataError>("{} of the frames could not be used; the others are saved", report.bad_frames);
   }

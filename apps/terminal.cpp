@@ -4,6 +4,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <iostream>
 #include <mutex>
 
@@ -15,6 +16,7 @@ using Clock = std::chrono::steady_clock;
 constexpr const char* clear_line = "\r\033[K";
 std::mutex terminal_mutex;
 bool bar_is_shown = false;
+std::atomic<bool> is_silent = false;
 
 std::size_t terminal_width() {
   winsize size{};
@@ -23,7 +25,16 @@ std::size_t terminal_width() {
 
 }  // namespace
 
+void fall_silent() {
+  is_silent = true;
+}
+
+void speak_again() {
+  is_silent = false;
+}
+
 void say(const std::string& line) {
+  if (is_silent) return;
   const std::lock_guard lock(terminal_mutex);
   std::cerr << (bar_is_shown ? clear_line : "") + line + "\n";
   bar_is_shown = false;
@@ -39,7 +50,7 @@ void show_progress(const Progress& progress) {
   static const Clock::time_point start = Clock::now();
   static const std::size_t done_at_start = progress.done;
   static Clock::time_point next_drawing = start;
-  if (!on_terminal || Clock::now() < next_drawing) return;
+  if (is_silent || !on_terminal || Clock::now() < next_drawing) return;
   next_drawing = Clock::now() + std::chrono::milliseconds(100);
 
   const std::string filled(bar_width * progress.done / std::max<std::size_t>(progress.total, 1),

@@ -10,5 +10,7 @@ void say(const std::string& line);
 void log_to_terminal(LogLevel level, const std::string& message);
 // Draws a bar if standard error is a terminal.
 void show_progress(const Progress& progress);
+void fall_silent();
+void speak_again();
 
 }  // namespace beamcl::cli

@@ -88,13 +88,19 @@ def gpu_command(bench: Bench) -> Iterator[Row]:
     yield Row("device memory", device, used / 1e6, "MB", "12 B a sample + 256 MB", allowed / 1e6, 1)
 
 
-def cpu_iteration(bench: Bench) -> Iterator[Row]:
-    bench.require("cpu")
+def measured_star() -> tuple[Path, Path]:
+    """The scan, and its starting probe."""
     data = Path(os.environ.get("BEAMCL_REFERENCE_DATA", "../shared/data")) / "ptycho"
     star = data / "siemens_written_by_pynx.cxi"
     if not star.exists():
         raise Unavailable(f"no {star}; set BEAMCL_REFERENCE_DATA")
-    summary = reconstruct(bench, star, "cpu", "--probe", data / "siemens_probe.npy")
+    return star, data / "siemens_probe.npy"
+
+
+def cpu_iteration(bench: Bench) -> Iterator[Row]:
+    bench.require("cpu")
+    star, probe = measured_star()
+    summary = reconstruct(bench, star, "cpu", "--probe", probe)
     stack = np.random.default_rng(0).standard_normal((516, 128, 256), "float32").view("complex64")
     cores = summary["devices"][0]["compute_units"]
 

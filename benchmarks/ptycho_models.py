@@ -1,6 +1,5 @@
 """Ptychography's models beside the plain iteration, RAAR beside ADMM, and a scan that grows."""
 
-import os
 import subprocess
 import time
 from collections.abc import Callable, Iterator
@@ -8,8 +7,8 @@ from pathlib import Path
 
 import h5py
 import numpy as np
-from harness import Bench, Row, Unavailable
-from ptycho import reconstruct, simulated_scan
+from harness import Bench, Row
+from ptycho import measured_star, reconstruct, simulated_scan
 
 FRAMES = "entry_1/instrument_1/detector_1/data"
 TRANSLATION = "entry_1/sample_1/geometry_1/translation"
@@ -56,10 +55,7 @@ def models(bench: Bench) -> Iterator[Row]:
 
 def raar(bench: Bench) -> Iterator[Row]:
     """The time that each takes to bring the measured star to a residual."""
-    folder = Path(os.environ.get("BEAMCL_REFERENCE_DATA", "")) / "ptycho"
-    if not folder.is_dir():
-        raise Unavailable("no reference data; set BEAMCL_REFERENCE_DATA")
-    scan, probe = folder / "siemens_written_by_pynx.cxi", folder / "siemens_probe.npy"
+    scan, probe = measured_star()
     runs = {}
     for name, options in {
         "ADMM": (),

@@ -12,6 +12,7 @@ import nufft
 import ptycho
 import ptycho_models
 import python_calls
+import scale
 import tomo
 from harness import Bench, Row, Unavailable
 
@@ -22,6 +23,7 @@ BENCHMARKS = {
     **nufft.BENCHMARKS,
     **tomo.BENCHMARKS,
     **fresnel.BENCHMARKS,
+    **scale.BENCHMARKS,
     **python_calls.BENCHMARKS,
 }
 

@@ -45,6 +45,12 @@ INLINE Pair pair_times(Pair a, Pair b) {
   return (Pair)(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x);
 }
 
+// exp(2 pi i turns), in units of 2^-64, so that products of turns drop their whole part exactly.
+INLINE Pair unit_phasor(ulong turns) {
+  const Scalar half_turns = (Scalar)(long)turns * LITERAL(0x1p-63);
+  return (Pair)(cospi(half_turns), sinpi(half_turns));
+}
+
 INLINE Complex plus(Complex a, Complex b) {
   return make_complex(a.re + b.re, a.im + b.im);
 }

@@ -97,19 +97,18 @@ COLUMN_KERNEL project_columns(global float2* stack, global const Stored* measure
   }
 }
 
-// Each work-item's share of the squared misfit between entry i and frame first + step i. With a
+// Each work-item's share of the squared misfit between entry i and frame first + i. With a
 // background, also the model's counts.
 COLUMN_KERNEL compare_columns(global const float2* stack, global const Stored* measured, int first,
-                              int step, global const float* background,
-                              global const float2* twiddles, global float* misfits,
-                              global float* models) {
+                              global const float* background, global const float2* twiddles,
+                              global float* misfits, global float* models) {
   local float2 slots[GROUP_LINES * LINE_SLOTS];
   const Line line = column_line(slots, twiddles);
   Complex x[POINTS];
   float powers[POINTS];
   Stored4 stored[POINTS / 4];
   add_powers(x, powers, stack + first_point(line),
-             measured + (first + step * get_group_id(1)) * FRAME_SIZE, stored, line);
+             measured + (first + get_group_id(1)) * FRAME_SIZE, stored, line);
   float sum = 0;
   FOR_POINTS(p) {
     const float model = model_counts(powers[p], BACKGROUND_AT(p));

@@ -37,6 +37,11 @@ typedef int2 Place;
   ((int2)(slice_start(count, index, number), slice_start(count, (index) + 1, number)))
 #endif
 
+// A tile of the object that some frames touch. Their list ends where the next tile's starts.
+typedef struct {
+  int number, list_start;
+} Tile;
+
 // Masked pixels decode to a negative count.
 #if COUNTS_ARE_16_BIT
 typedef ushort Stored;

@@ -179,18 +179,18 @@ CPU_KERNEL update_frames(global Complex* stack, global const Stored* measured,
   }
 }
 
-// The squared misfit of one slice of the frames first + step i. With a background, also the model's
+// The squared misfit of one slice of the frames first + i. With a background, also the model's
 // counts.
 CPU_KERNEL compare_frames(global const Stored* measured, global const float* background,
                           global const Place* places, global const int4* slices, int first,
-                          int step, int count, global const float2* probe,
-                          global const float2* object, int object_pitch,
-                          global const float2* transfer, global Complex* all_scratch,
-                          global float* misfits, global float* models) {
+                          int count, global const float2* probe, global const float2* object,
+                          int object_pitch, global const float2* transfer,
+                          global Complex* all_scratch, global float* misfits,
+                          global float* models) {
   Real total = 0;
   const int end = slice_start(count, get_global_id(0) + 1, get_global_size(0));
   for (int entry = slice_start(count, get_global_id(0), get_global_size(0)); entry < end; ++entry) {
-    const int frame = first + step * entry;
+    const int frame = first + entry;
     const Place place = places[frame];
     FOR_MODES(mode) {
       const Scratch scratch = own_scratch(all_scratch, mode);
@@ -214,17 +214,17 @@ CPU_KERNEL compare_frames(global const Stored* measured, global const float* bac
 
 // The object sums of one band of TILE_ROWS rows, from the list of the frames that touch it.
 CPU_KERNEL overlap_bands(global const Complex* stack, global const Place* places,
-                         global const int* list_starts, global const int* lists,
+                         global const Tile* tiles, int first_tile, global const int* lists,
                          global const float2* probe, int object_rows, int object_pitch,
                          global float* sums, int accumulate) {
-  const int band = get_global_id(0);
-  const int top = band * TILE_ROWS;
+  tiles += first_tile + get_global_id(0);
+  const int top = tiles->number * TILE_ROWS;
   const int bottom = min(top + TILE_ROWS, object_rows);
   const int plane = object_rows * object_pitch;
   for (int i = top * object_pitch; !accumulate && i < bottom * object_pitch; ++i) {
     sums[i] = sums[plane + i] = sums[2 * plane + i] = 0;
   }
-  for (int entry = list_starts[band]; entry < list_starts[band + 1]; ++entry) {
+  for (int entry = tiles->list_start; entry < tiles[1].list_start; ++entry) {
     const Place place = places[lists[entry]];
     const int end = min(bottom - place.x, ROWS);
     FOR_MODES(mode) {

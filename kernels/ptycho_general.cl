@@ -10,16 +10,16 @@
 // The last block repeats wave 0 when it loads, and must skip the repeats when it stores.
 #define WAVE(top, k) max(top - k, 0)
 
-// waves[i] <- y, or psi alone if `fresh`, of frame first + step i. RAAR keeps y if it `updates`.
+// waves[i] <- y, or psi alone if `fresh`, of frame first + i. RAAR keeps y if it `updates`.
 kernel void form_waves(global float2* waves, global float2* stack,
-                       global const Place* restrict places, int first, int step, int count,
-                       int fresh, int updates, float beta, global const float2* restrict probe,
+                       global const Place* restrict places, int first, int count, int fresh,
+                       int updates, float beta, global const float2* restrict probe,
                        global const float2* object, int object_pitch) {
   const int sample = get_global_id(0), pixel = sample % FRAME_SIZE;
   if (sample >= PROBE_SIZE) return;
   object += pixel / COLUMNS * object_pitch + pixel % COLUMNS;
   stack += sample;
-#define FRAME(k) (first + step * WAVE(top, k))
+#define FRAME(k) (first + WAVE(top, k))
   FOR_BLOCKS(top, count) {
     float2 s[BLOCK], y[BLOCK], seen[BLOCK];
     FOR_WAVES(k) s[k] = fresh ? (float2)(0) : stack[FRAME(k) * STACK_STEP];
@@ -38,11 +38,11 @@ kernel void form_waves(global float2* waves, global float2* stack,
 
 // The near field: multiplies spectra by the transfer function, or `back` by its conjugate.
 kernel void apply_transfer(global float2* waves, global const Place* places,
-                           global const int4* slices, int first, int step,
-                           global const float2* transfer, int back) {
+                           global const int4* slices, int first, global const float2* transfer,
+                           int back) {
   const int sample = get_global_id(0), pixel = sample % FRAME_SIZE, i = get_global_id(1);
   if (sample >= PROBE_SIZE) return;
-  const int2 shift = STEP(slices, places[first + step * i]);
+  const int2 shift = STEP(slices, places[first + i]);
   const float2 factor = pair_times(ROW_FACTORS(transfer, shift)[pixel / COLUMNS],
                                    COLUMN_FACTORS(transfer, shift)[pixel % COLUMNS]);
   waves += i * PROBE_SIZE + sample;
@@ -128,10 +128,10 @@ kernel void sum_slices(global const float2* stack, global const Place* places,
              denominator, false);
 }
 
-// Each work-item's share of the squared misfit between waves[i] and frame first + step i. With a
+// Each work-item's share of the squared misfit between waves[i] and frame first + i. With a
 // background, also the model's counts.
 kernel void compare_spectra(global const float2* waves, global const Stored* measured,
-                            global const float* background, int first, int step, int count,
+                            global const float* background, int first, int count,
                             global float* misfits, global float* models) {
   const int pixel = get_global_id(0);
   if (pixel >= FRAME_SIZE) return;
@@ -140,7 +140,7 @@ kernel void compare_spectra(global const float2* waves, global const Stored* mea
     global const float2* wave = waves + i * PROBE_SIZE + pixel;
     const float model = model_counts(power(from_pair(*wave)) + power_of_other_modes(wave),
                                      BACKGROUND ? background[pixel] : 0);
-    const float counts = measured[(first + step * i) * FRAME_SIZE + pixel];
+    const float counts = measured[(first + i) * FRAME_SIZE + pixel];
     sum += squared_misfit(model, DECODE(counts));
     if (BACKGROUND) models[i * FRAME_SIZE + pixel] = model;
   }

@@ -4,10 +4,11 @@
 
 kernel __attribute__((reqd_work_group_size(TILE_COLUMNS * TILE_ROWS, 1, 1))) void overlap_tiles(
     global const float2* restrict stack, global const Place* restrict places,
-    global const int* restrict list_starts, global const int* restrict lists,
+    global const Tile* restrict tiles, int first_tile, global const int* restrict lists,
     global const float2* restrict probe, int object_rows, int object_pitch,
     global float* restrict sums, int accumulate) {
-  const int tile = get_group_id(0);
+  tiles += first_tile + get_group_id(0);
+  const int tile = tiles->number;
   const int tiles_across = (object_pitch + TILE_COLUMNS - 1) / TILE_COLUMNS;
   const int row = tile / tiles_across * TILE_ROWS + get_local_id(0) / TILE_COLUMNS;
   const int column = tile % tiles_across * TILE_COLUMNS + get_local_id(0) % TILE_COLUMNS;
@@ -15,9 +16,9 @@ kernel __attribute__((reqd_work_group_size(TILE_COLUMNS * TILE_ROWS, 1, 1))) voi
 
   Complex numerator = make_complex(0, 0);
   float denominator = 0;
-  const int end = list_starts[tile + 1];
+  const int end = tiles[1].list_start;
 #pragma unroll 8
-  for (int entry = list_starts[tile]; entry < end; ++entry) {
+  for (int entry = tiles->list_start; entry < end; ++entry) {
     const int frame = lists[entry];
     const Place place = places[frame];
     const int2 within = (int2)(row, column) - place.xy;

@@ -17,10 +17,10 @@ INLINE int first_point(int pitch) {
   return item / LANES * pitch + item % LANES;
 }
 
-// The stack <- row transforms of y. With a `step` other than 0 there is no update: entry i gets
-// those of psi for frame first + step i. 16 bytes a sample.
+// The stack <- row transforms of y. Unless it `updates`, entry i gets those of psi for frame
+// first + i. 16 bytes a sample.
 ROW_KERNEL transform_rows(global float2* restrict stack, global const Place* restrict places,
-                          int first, int step, int count, int fresh, float beta,
+                          int first, int updates, int count, int fresh, float beta,
                           global const float2* restrict probe, global const float2* restrict object,
                           int object_pitch, global const float2* restrict twiddles) {
   local float2 slots[GROUP_LINES * LINE_SLOTS];
@@ -31,12 +31,12 @@ ROW_KERNEL transform_rows(global float2* restrict stack, global const Place* res
   object += first_point(object_pitch);
   const int start = slice_start(count, slice, get_num_groups(1) / MODES);
   const int end = slice_start(count, slice + 1, get_num_groups(1) / MODES);
-#define ENTRY(i) (step == 0 ? IN_TURN(places, i) : (i))
+#define ENTRY(i) (updates ? IN_TURN(places, i) : (i))
   float2 next[POINTS];
   FOR_POINTS(p) next[p] = fresh ? (float2)(0) : (stack + ENTRY(start) * STACK_STEP)[p * LANES];
   for (int i = start; i < end; ++i) {
     global float2* s = stack + ENTRY(i) * STACK_STEP;
-    const Place place = places[step == 0 ? ENTRY(i) : first + step * i];
+    const Place place = places[first + ENTRY(i)];
     global const float2* window = window_at(object, object_pitch, place);
     Complex x[POINTS];
     FOR_POINTS(p) x[p] = from_pair(next[p]);

@@ -35,6 +35,32 @@ kernel void limit_object(global float2* object, int size, float lowest, float hi
       modulus > 0 ? object[i] * (clamp(modulus, lowest, highest) / modulus) : (float2)(lowest, 0);
 }
 
+// The sums that other ranks add to travel three to a pixel.
+
+kernel void pack_shared(global const float* sums, int plane, global const int* pixels, int count,
+                        global float* packed) {
+  const int i = get_global_id(0);
+  if (i >= count) return;
+  for (int k = 0; k < 3; ++k) packed[3 * i + k] = sums[k * plane + pixels[i]];
+}
+
+// Between rare exchanges, each rank has followed its own frames. The damping draws on the old
+// values, so taking the agreed ones makes all ranks agree again.
+kernel void unpack_shared(global const float* totals, global const int* pixels, int count,
+                          global float* sums, int plane, int syncs_rarely,
+                          global const float2* agreed, global float2* values) {
+  const int i = get_global_id(0);
+  if (i >= count) return;
+  for (int k = 0; k < 3; ++k) sums[k * plane + pixels[i]] = totals[3 * i + k];
+  if (syncs_rarely) values[pixels[i]] = agreed[i];
+}
+
+kernel void keep_shared(global const float2* values, global const int* pixels, int count,
+                        global float2* agreed) {
+  const int i = get_global_id(0);
+  if (i < count) agreed[i] = values[pixels[i]];
+}
+
 // With sub-pixel positions, each slice's sums are those of its own shifted probe. These three turn
 // them into gradients, which can be shifted back, and then into sums for the unshifted probe.
 

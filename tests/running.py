@@ -14,11 +14,21 @@ def command(program, *arguments):
     return [str(BUILD / "bin" / program), *map(str, arguments)]
 
 
-def run(program, *arguments, status=0, env=None, **options):
+def mpirun(ranks):
+    """The start of a command line; without a launcher for 0."""
+    launcher = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "-q"]
+    return [*launcher, "-n", str(ranks)] if ranks else []
+
+
+def run(program, *arguments, status=0, env=None, ranks=0, **options):
     """A variable set to None in `env` is removed."""
     variables = {k: str(v) for k, v in {**os.environ, **(env or {})}.items() if v is not None}
     done = subprocess.run(
-        command(program, *arguments), capture_output=True, text=True, env=variables, **options
+        mpirun(ranks) + command(program, *arguments),
+        capture_output=True,
+        text=True,
+        env=variables,
+        **options,
     )
     assert done.returncode == status, done.stderr
     return done

@@ -67,7 +67,8 @@ Definition definition() {
                     .input_help = "EDF, TIFF, CBF, .npy or HDF5 files, or folders of them",
                     .fields = file_fields(),
                     .load = load,
-                    .stream = stream}};
+                    .stream = stream},
+          .uses_processes = true};
 }
 
 }  // namespace beamcl::azint

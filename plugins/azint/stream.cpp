@@ -4,6 +4,7 @@
 #include "figure.hpp"
 #include "files.hpp"
 #include "integration.hpp"
+#include "network.hpp"
 #include "parallel.hpp"
 #include "rebin_runs.hpp"
 #include "series_arrays.hpp"
@@ -56,6 +57,7 @@ std::vector<OutputFile> result_files(const Stream& request, const Options& optio
   } else if (!is_hdf5_name(request.output)) {
     fail<UsageError>("{}: expected an output that ends in .dat, .xy, .chi or .h5", request.output);
   }
+  if (!is_first_process()) return {};
   std::vector<OutputFile> files;
   files.reserve(names.size());
   for (const auto& name : names) files.emplace_back(name, request.may_replace);
@@ -90,21 +92,21 @@ class Run {
   // A series has a new run wherever the pixels' type changes.
   RunReport integrate_all() {
     for (const auto& frames : sources_.images.runs) {
-      const RebinInput input{*frames, sources_.variances.get(),
-                             series_ ? series_->tally().frames : 0};
+      const RebinInput input{*frames, sources_.variances.get()};
       const Devices& devices = request_.devices();
       report_.seconds["read_and_init"] += watch_.lap();
       const Integration integration(devices, sources_.job.settings, sources_.job.inputs, input,
                                     request_.log, kept_);
       if (!series_) begin(integration);
       report_.seconds["configure"] += watch_.lap();
-      integrate(integration, input);
+      integrate(integration, frames);
       report_.seconds["execute"] += watch_.lap();
       if (series_->tally().cancelled) break;
     }
     series_->tally().report_in(report_.result);
     report_.bad_frames = series_->tally().bad_frames;
     report_.provenance = record_.provenance;
+    if (!writer_) return report_;
     if (shown_.empty()) throw DataError("no frame could be used");
     if (std::ranges::max(shown_.at("count").values<float>()) == 0) {
       request_.log.warn("no valid pixel of {} is in any bin; check the ranges and their unit",
@@ -125,30 +127,34 @@ class Run {
                !options.no_solid_angle,
                !sources_.monitor.empty() || options.normalization_factor != 1};
     series_.emplace(sources_.images.count(), request_.log, request_.progress);
+    if (outputs_.empty()) return;
     writer_ = is_text_output(request_.output) ? make_text_writer(outputs_, record_)
                                               : make_nxazint_writer(outputs_[0], record_);
   }
 
-  void integrate(const Integration& integration, const RebinInput& input) {
+  void integrate(const Integration& integration, const SharedFrames& frames) {
     const std::size_t start = series_->tally().frames;
-    const auto convert = [&](const RebinnedBatch& batch, std::size_t first) {
+    const auto convert = [&](const RebinnedBatch& batch, std::span<const std::size_t> numbers) {
       Arrays arrays = integration.curves().allocate(batch.frames.count);
-      const std::span monitor(sources_.monitor);
-      integration.curves().fill(batch, monitor.subspan(monitor.empty() ? 0 : first), arrays, 0);
+      Numbers monitor;
+      for (const std::size_t number : numbers) {
+        if (!sources_.monitor.empty()) monitor.push_back(sources_.monitor[number]);
+      }
+      integration.curves().fill(batch, monitor, arrays, 0);
       return arrays;
     };
     const auto write = [&](const Arrays& arrays, std::size_t first,
                            const std::vector<std::string>& faults) {
       std::vector<std::string> names;
       for (std::size_t row = 0; row < faults.size(); ++row) {
-        names.push_back(input.frames.name(first - start + row));
+        names.push_back(frames->name(first - start + row));
         if (!shown_.empty() || !faults[row].empty()) continue;
         for (const auto& [name, rows] : arrays) shown_[name] = slice(rows, row);
         shown_name_ = names.back();
       }
       writer_->append(arrays, names, faults);
     };
-    series_->run(integration.rebinner(), input, convert, write);
+    series_->run(integration.rebinner(), frames, sources_.variances, convert, write);
   }
 
   const Stream& request_;
@@ -171,17 +177,19 @@ RunReport stream(const Stream& request) {
   const Sources sources(request);
   std::vector<OutputFile> outputs =
       result_files(request, option_fields().parse(sources.job.settings), sources.images.count());
-  const std::string written = outputs.size() == 1
+  const std::string written = outputs.size() <= 1
                                   ? request.output
                                   : fmt::format("{} to {}", outputs.front().path().string(),
                                                 outputs.back().path().string());
-  if (!request.png.empty()) outputs.emplace_back(request.png, request.may_replace);
+  if (!request.png.empty() && !outputs.empty())
+    outputs.emplace_back(request.png, request.may_replace);
   require_all_distinct(outputs, sources.job.sources);
   const double opening = watch.lap();
 
   Run run(request, sources, outputs);
   RunReport report = run.integrate_all();
   report.seconds["read_and_init"] += opening;
+  if (outputs.empty()) return report;
   request.log.info("wrote {}", written);
   if (!request.png.empty()) {
     outputs.back().write(run.picture());

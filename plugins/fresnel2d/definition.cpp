@@ -25,7 +25,8 @@ Definition definition() {
                                    : make_propagation(devices, std::move(problem), log);
           },
       .verification = wave_verification("field"),
-      .files = file_front()};
+      .files = file_front(),
+      .uses_processes = true};
 }
 
 }  // namespace beamcl::fresnel2d

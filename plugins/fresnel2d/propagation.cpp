@@ -1,4 +1,5 @@
 #include "algorithms.hpp"
+#include "communicator.hpp"
 #include "elements.hpp"
 #include "fast_sum.hpp"
 #include "method_choice.hpp"
@@ -112,10 +113,43 @@ MethodChoice::Shares make_bands(const Devices& devices, const Problem& problem) 
   return bands;
 }
 
+// Processes take every n-th row. Each then sees about the image's peak, which its tolerance is a
+// share of. One that is left without a row repeats the last.
+std::vector<std::size_t> rows_of_process(std::size_t process, std::size_t rows) {
+  std::vector<std::size_t> own{std::min(process, rows - 1)};
+  while (own.back() + process_place().count < rows)
+    own.push_back(own.back() + process_place().count);
+  return own;
+}
+
+Problem own_part(Problem problem) {
+  problem.z = places_at(problem.z, rows_of_process(process_place().index, problem.z.size()));
+  return problem;
+}
+
+// On the first process.
+Array joined_fields(const Array& own, std::size_t rows) {
+  const std::vector<Array> parts = processes().gather(own);
+  if (process_place().count == 1) return own;
+  Shape shape = own.shape();
+  shape[1] = rows;
+  Array whole(own.dtype(), shape);
+  for (std::size_t process = 0; process < parts.size(); ++process) {
+    const std::vector<std::size_t> theirs = rows_of_process(process, rows);
+    for (std::size_t group = 0; group < shape[0]; ++group) {
+      Array image = slice(whole, group);
+      for (std::size_t i = 0; i < theirs.size(); ++i)
+        copy_rows(slice(slice(parts[process], group), i).data(), image, {theirs[i], 1});
+    }
+  }
+  return whole;
+}
+
 class Propagation : public Algorithm {
  public:
   Propagation(const Devices& devices, Problem problem, const Log& log)
-      : problem_(std::move(problem)),
+      : whole_(std::move(problem)),
+        problem_(own_part(whole_)),
         choice_(make_bands(devices, problem_), problem_.options.method, log) {}
 
   Result execute(const Arrays& /*data*/, const ProgressCallback& progress) override {
@@ -131,14 +165,21 @@ class Propagation : public Algorithm {
                             return progress({group.first + done, problem_.rays.size()});
                           });
     }
-    if (going) choice_.warn_of_rounding(problem_.sizes, fields.values<Complex>());
-    Result result = problem_.result(fields);
+    going = !processes().any(!going);
+    fields = joined_fields(fields, whole_.z.size());
+    if (!is_first_process()) return {};
+    if (going) choice_.warn_of_rounding(whole_.sizes, fields.values<Complex>());
+    // The processes will have stopped at different rays.
+    const bool is_void = !going && process_place().count > 1;
+    Result result = whole_.result(is_void ? Array(fields.dtype(), fields.shape()) : fields);
+    if (is_void) result.figures["rays_summed"] = std::int64_t{0};
     result.figures.merge(choice_.take_figures("rays"));
     result.cancelled = !going;
     return result;
   }
 
  private:
+  Problem whole_;
   Problem problem_;
   MethodChoice choice_;
 };

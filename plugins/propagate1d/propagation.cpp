@@ -14,12 +14,6 @@ namespace {
 constexpr std::size_t sampled_targets = 256;
 constexpr std::size_t points_per_piece = 16384;
 
-std::vector<std::size_t> indices_in(Range range) {
-  std::vector<std::size_t> indices(range.count);
-  std::iota(indices.begin(), indices.end(), range.first);
-  return indices;
-}
-
 class TargetShare : public WaveShare {
  public:
   TargetShare(Device& device, const Problem& problem, Range range)

@@ -6,8 +6,9 @@ beamcl_add_layer(
           ptycho_rows ptycho_shift ptycho_update
   USES core ops io)
 # The devices.
-target_sources(beamcl_ptycho PRIVATE correction_kernels.cpp cpu_kernels.cpp frame_kernels.cpp fused_kernels.cpp
-                                     general_kernels.cpp probe_shifter.cpp segment.cpp worker.cpp)
+target_sources(beamcl_ptycho PRIVATE correction_kernels.cpp cpu_kernels.cpp crew.cpp frame_kernels.cpp
+                                     frame_store.cpp fused_kernels.cpp general_kernels.cpp probe_shifter.cpp
+                                     regions.cpp segment.cpp shared_sums.cpp worker.cpp)
 # The files.
 target_sources(beamcl_ptycho PRIVATE detector_window.cpp frame_selection.cpp load.cpp load_options.cpp
                                      picture.cpp read_cxi.cpp read_positions.cpp read_ptyd.cpp

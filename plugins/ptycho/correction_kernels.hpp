@@ -10,7 +10,7 @@ class CorrectionKernels {
  public:
   CorrectionKernels(Device& device, const Problem& problem, FrameKernels& frames);
 
-  // Fills in the segment's part of `all`.
+  // Fills in the segment's part of `all`, which is in the worker's order.
   void sum_slopes(const Segment& segment, const Buffer& probe, const Buffer& object,
                   std::vector<PositionSums>& all);
   void restart(const Segment& segment, const std::vector<cl_int>& frames, const Buffer& probe,

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "communicator.hpp"
 #include "elements.hpp"
 #include "parallel.hpp"
 
@@ -23,9 +24,10 @@ bool has_counts(const Problem& problem, const Counts& counts, std::size_t frame)
 
 void Counts::read(std::size_t frame, Range pixels, float* counts) const {
   const std::size_t offset = frame * problem_.frame_pixels() + pixels.first;
+  const std::size_t row = std::ranges::lower_bound(problem_.held, frame) - problem_.held.begin();
   with_element_type(frames_.dtype(), [&]<class T>(T) {
     if constexpr (std::is_arithmetic_v<T>) {
-      const T* raw = frames_.values<T>().data() + offset;
+      const T* raw = frames_.values<T>().data() + row * problem_.frame_pixels() + pixels.first;
       for (std::size_t i = 0; i < pixels.count; ++i) {
         const auto value = static_cast<float>(raw[i]);
         counts[i] = is_count(raw[i]) ? value : masked;
@@ -52,7 +54,7 @@ Summary summarise(const Problem& problem, const Counts& counts) {
   std::vector<std::uint32_t> good(problem.frame_pixels());
   parallel_for(problem.frame_pixels(), [&](Range pixels) {
     std::vector<float> values(pixels.count);
-    for (std::size_t frame = 0; frame < problem.frames; ++frame) {
+    for (const std::size_t frame : problem.held) {
       counts.read(frame, pixels, values.data());
       for (std::size_t i = 0; i < pixels.count; ++i) {
         const std::uint32_t counted = values[i] >= 0 ? 1 : 0;
@@ -61,6 +63,12 @@ Summary summarise(const Problem& problem, const Counts& counts) {
       }
     }
   });
+  Numbers good_in_all(good.begin(), good.end());
+  Numbers is_empty(problem.frames);
+  for (const std::size_t frame : problem.held)
+    is_empty[frame] = has_counts(problem, counts, frame) ? 0 : 1;
+  for (Numbers* own : {&sums, &good_in_all, &is_empty}) processes().sum(*own);
+  std::ranges::copy(good_in_all, good.begin());
 
   Summary summary{sums, std::accumulate(sums.begin(), sums.end(), 0.0)};
   for (std::size_t pixel = 0; pixel < sums.size(); ++pixel) {
@@ -73,7 +81,7 @@ Summary summarise(const Problem& problem, const Counts& counts) {
   if (summary.total == 0) fail<DataError>("the frames hold no counts in any good pixel");
 
   for (std::size_t frame = 0; frame < problem.frames; ++frame) {
-    if (!has_counts(problem, counts, frame)) summary.empty_frames.push_back(frame);
+    if (is_empty[frame] > 0) summary.empty_frames.push_back(frame);
   }
   if (!summary.empty_frames.empty()) {
     problem.log.warn("{} of the {} frames are empty; --exclude empty leaves them out",

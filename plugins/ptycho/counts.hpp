@@ -26,7 +26,8 @@ class Counts {
 
   Counts(const Problem& problem, const Array& frames) : problem_(problem), frames_(frames) {}
 
-  // Corrected counts of some pixels of a frame, in the detector's order. Bad ones are `masked`.
+  // Corrected counts of some pixels of a held frame, in the detector's order. Bad ones are
+  // `masked`.
   void read(std::size_t frame, Range pixels, float* counts) const;
 
  private:
@@ -42,7 +43,7 @@ struct Summary {
   std::vector<std::size_t> empty_frames;
 };
 
-// Throws DataError if there are no counts at all, and warns of empty frames.
+// Over all processes. Throws DataError if there are no counts at all, and warns of empty frames.
 Summary summarise(const Problem& problem, const Counts& counts);
 
 }  // namespace beamcl::ptycho

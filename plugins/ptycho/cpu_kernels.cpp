@@ -53,12 +53,12 @@ class CpuKernels final : public FrameKernels {
     return slices;
   }
 
-  std::size_t compare(const Segment& segment, Stride frames, const Buffer& probe,
+  std::size_t compare(const Segment& segment, Range frames, const Buffer& probe,
                       const Buffer& object) override {
     const std::size_t items = std::min(layout.slices, frames.count);
     compare_frames_({{items, 1}, 1}, segment.measured, background, segment.places, segment.slices,
-                    frames.first, frames.step, frames.count, probe, object, layout.object_pitch,
-                    transfer_, scratch_, misfits, models);
+                    frames.first, frames.count, probe, object, layout.object_pitch, transfer_,
+                    scratch_, misfits, models);
     return items * lanes;
   }
 

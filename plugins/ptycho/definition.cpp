@@ -75,7 +75,8 @@ Definition definition() {
                     .settings_from_input = {"propagation", "pixel_aspect"},
                     .load = load,
                     .stream = stream},
-          .simulator = Simulator{simulation_fields(), encode_simulation}};
+          .simulator = Simulator{simulation_fields(), encode_simulation},
+          .uses_processes = true};
 }
 
 }  // namespace beamcl::ptycho

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "communicator.hpp"
 #include "expansion.hpp"
 #include "parallel.hpp"
 
@@ -29,6 +30,7 @@ class Shadows {
     for (auto& each : shadows_) all.push_back(&each);
     parallel_each(all.size(),
                   [&](std::size_t i) { all[i]->second = shadow_of(all[i]->first, counts, mean); });
+    for (auto& each : shadows_) processes().sum(each.second);
   }
 
   // The share of the detector's width that the beam lights.
@@ -96,9 +98,12 @@ class Shadows {
     }
   }
 
-  // A frame over the mean frame at the bright pixels, with a mean of 0 and a variance of 1.
+  // A frame over the mean frame at the bright pixels, with a mean of 0 and a variance of 1. Zeros
+  // if another process holds it.
   std::vector<float> shadow_of(std::size_t frame, const Counts& counts,
                                const std::vector<double>& mean) const {
+    if (!std::ranges::binary_search(problem_.held, frame))
+      return std::vector<float>(bright_.size());
     std::vector<float> values(problem_.frame_pixels());
     counts.read(frame, {0, values.size()}, values.data());
     std::vector<float> shadow;

@@ -8,7 +8,8 @@ namespace beamcl::ptycho {
 Job load(const std::string& input, const Settings& settings, const Log& log);
 RunReport stream(const Stream& request);
 
-std::string encode_result(const Job& job, const Result& result, const Provenance& provenance);
+std::string encode_result(const Job& job, const Result& result, const Provenance& provenance,
+                          const std::string& digest);
 std::string draw_result(const Job& job, const Result& result);
 
 // What an earlier output holds.
@@ -24,7 +25,7 @@ struct Resumed {
   std::string digest;
   bool is_exact;
 };
-// Scans of a series often share their positions.
+// Scans of a series often share their positions. Every process must call it.
 std::string first_frame_digest(const Job& job);
 Resumed read_result(const std::filesystem::path& path);
 // Throws DataError if it is of another scan.

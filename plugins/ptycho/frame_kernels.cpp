@@ -100,11 +100,12 @@ void FrameKernels::use_tiled_overlap() {
                  .kernel("overlap_tiles");
 }
 
-void FrameKernels::overlap(const Segment& segment, const Buffer& probe, const Buffer& sums,
-                           bool accumulate) {
-  (*overlap_)({{layout.tiles(problem_), 1}, overlap_group_size_}, segment.stack, segment.places,
-              segment.list_starts, segment.lists, probe, problem_.object_rows, layout.object_pitch,
-              sums, accumulate);
+void FrameKernels::overlap(const Segment& segment, Range tiles, const Buffer& probe,
+                           const Buffer& sums, bool accumulate) {
+  if (tiles.count == 0) return;
+  (*overlap_)({{tiles.count, 1}, overlap_group_size_}, segment.stack, segment.places, segment.tiles,
+              tiles.first, segment.lists, probe, problem_.object_rows, layout.object_pitch, sums,
+              accumulate);
 }
 
 std::unique_ptr<FrameKernels> make_frame_kernels(Device& device, const Problem& problem) {

@@ -7,13 +7,6 @@
 
 namespace beamcl::ptycho {
 
-// Frames first + step i of a segment, for i < count.
-struct Stride {
-  std::size_t first;
-  std::size_t step;
-  std::size_t count;
-};
-
 class FrameKernels {
  public:
   FrameKernels(const FrameKernels&) = delete;
@@ -27,10 +20,11 @@ class FrameKernels {
                              bool fresh, double beta) = 0;
   // For up to `batch` frames. Returns how many parts of the squared misfit it leaves in misfits.
   // With a background, it leaves the frames' counts by the model in models.
-  virtual std::size_t compare(const Segment& segment, Stride frames, const Buffer& probe,
+  virtual std::size_t compare(const Segment& segment, Range frames, const Buffer& probe,
                               const Buffer& object) = 0;
-  // The object sums.
-  void overlap(const Segment& segment, const Buffer& probe, const Buffer& sums, bool accumulate);
+  // The object sums of some of the tiles in the segment's list.
+  void overlap(const Segment& segment, Range tiles, const Buffer& probe, const Buffer& sums,
+               bool accumulate);
   // With complex.cl and ptycho_common.cl, in this form's layout.
   Program build_for_layout(Defines more, bcl_source source) const;
 

@@ -6,6 +6,7 @@
 #include "elements.hpp"
 #include "modes.hpp"
 #include "parallel.hpp"
+#include "regions.hpp"
 
 namespace beamcl::ptycho {
 namespace {
@@ -23,15 +24,6 @@ DType common_type(const ScanFile& scan) {
     return stack.dtype() == scan.frames[0].dtype();
   };
   return std::ranges::all_of(scan.frames, is_like_first) ? scan.frames[0].dtype() : DType::float64;
-}
-
-Array part_of(const Array& stack, Range frames) {
-  Shape shape = stack.shape();
-  shape[0] = frames.count;
-  const auto owner = std::make_shared<Array>(stack);
-  return Array::view(
-      stack.dtype(), shape,
-      static_cast<char*>(owner->data()) + frames.first * (stack.bytes() / stack.shape()[0]), owner);
 }
 
 void read_run(const Dataset& stack, Range frames, Array target) {
@@ -61,7 +53,7 @@ void read_whole(const ScanFile& scan, std::span<const std::size_t> numbers, cons
              numbers[end] < held.end())
         ++end;
       read_run(stack, {numbers[next] - held.first, end - next},
-               part_of(target, {next, end - next}));
+               rows_of(target, {next, end - next}));
       next = end;
     }
   }
@@ -180,6 +172,7 @@ Pair Selection::find_centre(const ScanFile& scan, std::size_t count, const Array
 
 void Selection::read(const ScanFile& scan, std::size_t count, const DetectorWindow& window,
                      const Array& mask) {
+  if (process_place().count > 1) return read_share(scan, count, window, mask);
   if (count <= seen_) return;
   const auto numbers = numbers_in({seen_, count - seen_});
   const std::size_t held = kept_.size();
@@ -190,7 +183,7 @@ void Selection::read(const ScanFile& scan, std::size_t count, const DetectorWind
     if (held > 0) copy_rows(store_, {0, held}, larger.data());
     store_ = larger;
   }
-  if (!numbers.empty()) read_cut(scan, numbers, window, part_of(store_, {held, numbers.size()}));
+  if (!numbers.empty()) read_cut(scan, numbers, window, rows_of(store_, {held, numbers.size()}));
   const auto has_nothing = [&](std::size_t i) {
     return is_empty(slice(store_, held + i),
                     mask_of_frame(mask, numbers[i], element_count(window.shape())));
@@ -208,8 +201,37 @@ void Selection::read(const ScanFile& scan, std::size_t count, const DetectorWind
   if (kept_.empty() && !is_growing_) fail<UsageError>("--exclude leaves no frame");
 }
 
-Array Selection::frames() const {
-  return part_of(store_, {0, kept_.size()});
+void Selection::read_share(const ScanFile& scan, std::size_t count, const DetectorWindow& window,
+                           const Array& mask) {
+  const ProcessPlace place = process_place();
+  kept_ = numbers_in({0, count});
+  std::vector<std::size_t> sizes;
+  while (sizes.size() < place.count)
+    sizes.push_back(even_part(kept_.size(), place.count, sizes.size()).count);
+  const FrameList own = split_compactly(kept_, scan.positions, sizes)[place.index];
+  store_ =
+      Array(window.type_for(common_type(scan)), {own.size(), window.shape()[0], window.shape()[1]});
+  if (!own.empty()) read_cut(scan, own, window, store_);
+
+  Numbers is_out(count);
+  for (std::size_t i = 0; without_empty_ && i < own.size(); ++i) {
+    const std::uint8_t* bad = mask_of_frame(mask, own[i], element_count(window.shape()));
+    is_out[own[i]] = is_empty(slice(store_, i), bad) ? 1 : 0;
+  }
+  processes().sum(is_out);
+  std::erase_if(kept_, [&](std::size_t frame) { return is_out[frame] > 0; });
+  if (kept_.empty()) fail<UsageError>("--exclude leaves no frame");
+  FrameList& held = held_.emplace();
+  for (std::size_t i = 0; i < own.size(); ++i) {
+    if (is_out[own[i]] > 0) continue;
+    if (held.size() != i) copy_rows(store_, {i, 1}, slice(store_, held.size()).data());
+    held.push_back(std::ranges::lower_bound(kept_, own[i]) - kept_.begin());
+  }
+}
+
+void Selection::add_frames(Arrays& inputs) const {
+  inputs["frames"] = rows_of(store_, {0, (held_ ? *held_ : kept_).size()});
+  if (held_) inputs["held"] = to_array(*held_, {held_->size()});
 }
 
 }  // namespace beamcl::ptycho

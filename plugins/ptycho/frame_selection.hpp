@@ -22,11 +22,15 @@ class Selection {
   void read(const ScanFile& scan, std::size_t count, const DetectorWindow& window,
             const Array& mask);
 
-  Array frames() const;
+  // As "frames". With several processes those are this one's region of the scan, and "held" has
+  // their places among all that are kept.
+  void add_frames(Arrays& inputs) const;
   const std::vector<std::size_t>& kept() const { return kept_; }
 
  private:
   std::vector<std::size_t> numbers_in(Range frames) const;
+  void read_share(const ScanFile& scan, std::size_t count, const DetectorWindow& window,
+                  const Array& mask);
 
   std::vector<Range> excluded_;
   bool without_empty_;
@@ -35,6 +39,7 @@ class Selection {
   // With room for more.
   Array store_;
   std::vector<std::size_t> kept_;
+  std::optional<std::vector<std::size_t>> held_;
 };
 
 }  // namespace beamcl::ptycho

@@ -78,7 +78,7 @@ class FusedKernels final : public FrameKernels {
     const std::size_t slices =
         problem_.options.subpixel ? segment.slice_count : std::min(layout.slices, count);
     transform_rows_(rows_.grid(modes * ceil_div(count, frames_per_row_group)), segment.stack,
-                    segment.places, 0, 0, count, fresh, beta, probe, object, layout.object_pitch,
+                    segment.places, 0, true, count, fresh, beta, probe, object, layout.object_pitch,
                     row_twiddles_);
     project_columns_(columns_.grid(count), segment.stack, segment.measured, background, beta,
                      column_twiddles_);
@@ -87,13 +87,13 @@ class FusedKernels final : public FrameKernels {
     return slices;
   }
 
-  std::size_t compare(const Segment& segment, Stride frames, const Buffer& probe,
+  std::size_t compare(const Segment& segment, Range frames, const Buffer& probe,
                       const Buffer& object) override {
     transform_rows_(rows_.grid(problem_.options.modes * frames.count), spectra_, segment.places,
-                    frames.first, frames.step, frames.count, true, 0.0, probe, object,
+                    frames.first, false, frames.count, true, 0.0, probe, object,
                     layout.object_pitch, row_twiddles_);
     compare_columns_(columns_.grid(frames.count), spectra_, segment.measured, frames.first,
-                     frames.step, background, column_twiddles_, misfits, models);
+                     background, column_twiddles_, misfits, models);
     return frames.count * columns_.items();
   }
 

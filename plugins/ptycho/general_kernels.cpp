@@ -45,10 +45,9 @@ class GeneralKernels final : public FrameKernels {
 
   std::size_t update(const Segment& segment, const Buffer& probe, const Buffer& object, bool fresh,
                      double beta) override {
-    for (const Range some : pieces({0, segment.frames.count}, update_batch_)) {
-      const Stride frames{some.first, 1, some.count};
+    for (const Range frames : pieces({0, segment.frames.count}, update_batch_)) {
       form_waves_(wide_grid(samples_, frames.count), waves_, segment.stack, segment.places,
-                  frames.first, 1, frames.count, fresh, true, beta, probe, object,
+                  frames.first, frames.count, fresh, true, beta, probe, object,
                   layout.object_pitch);
       propagate(*update_fft_, segment, frames, Direction::forward);
       project_spectra_(wide_grid(problem_.frame_pixels(), frames.count), waves_, segment.measured,
@@ -64,14 +63,13 @@ class GeneralKernels final : public FrameKernels {
     return segment.slice_count;
   }
 
-  std::size_t compare(const Segment& segment, Stride frames, const Buffer& probe,
+  std::size_t compare(const Segment& segment, Range frames, const Buffer& probe,
                       const Buffer& object) override {
     form_waves_(wide_grid(samples_, frames.count), waves_, segment.stack, segment.places,
-                frames.first, frames.step, frames.count, true, false, 0.0, probe, object,
-                layout.object_pitch);
+                frames.first, frames.count, true, false, 0.0, probe, object, layout.object_pitch);
     propagate(*compare_fft_, segment, frames, Direction::forward);
     compare_spectra_(grid(problem_.frame_pixels(), layout.slices), waves_, segment.measured,
-                     background, frames.first, frames.step, frames.count, misfits, models);
+                     background, frames.first, frames.count, misfits, models);
     return layout.slices * problem_.frame_pixels();
   }
 
@@ -92,11 +90,11 @@ class GeneralKernels final : public FrameKernels {
   }
 
   // To the detector, or back.
-  void propagate(FftPlan& fft, const Segment& segment, Stride frames, Direction direction) {
+  void propagate(FftPlan& fft, const Segment& segment, Range frames, Direction direction) {
     if (!problem_.options.is_near_field()) return fft.transform(waves_, direction);
     fft.transform(waves_, Direction::forward);
     apply_transfer_(grid(samples_, frames.count), waves_, segment.places, segment.slices,
-                    frames.first, frames.step, transfer_, direction == Direction::inverse);
+                    frames.first, transfer_, direction == Direction::inverse);
     fft.transform(waves_, Direction::inverse);
   }
 

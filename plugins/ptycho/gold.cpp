@@ -52,7 +52,7 @@ class Gold final : public Engine {
         samples_(options_.modes * pixels_),
         fft_({problem.rows, problem.columns}) {}
 
-  void load(const Counts& counts, const Checkpoint& state) override {
+  void load(const Counts& counts, const Checkpoint& state, std::size_t /*step*/) override {
     probe_ = to_vector<Complex>(state.probe);
     object_ = to_vector<Complex>(state.object);
     background_ = state.background;
@@ -86,7 +86,7 @@ class Gold final : public Engine {
     });
   }
 
-  void measure(std::size_t /*step*/) override {
+  void measure(bool /*only_sample*/) override {
     double& misfit = misfits_.emplace_back(0);
     for_each_good_sample([&](std::size_t, double counts, double model) {
       misfit += std::pow(std::sqrt(model) - std::sqrt(counts), 2);
@@ -129,7 +129,7 @@ class Gold final : public Engine {
     return to_array(overlap(nullptr).second, object_shape()).converted(DType::float32);
   }
 
-  void download(Checkpoint& state) override {
+  void download(Communicator& /*ranks*/, Checkpoint& state) override {
     state.object = to_array(object_, object_shape()).converted(DType::complex64);
     state.probe = to_array(probe_, state.probe.shape()).converted(DType::complex64);
   }

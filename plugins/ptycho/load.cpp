@@ -313,7 +313,7 @@ Job Loader::load(const Log& log) {
   selection_.read(scan, count, *window_, inputs.contains("mask") ? inputs.at("mask") : Array());
   const std::vector<std::size_t>& kept = selection_.kept();
   if (kept.empty()) fail<DataError>("{}: holds no frame", name);
-  inputs["frames"] = selection_.frames();
+  selection_.add_frames(inputs);
   select_side_inputs(kept, count, options_.follow, inputs);
   // Only reading shows which files lie behind the frames.
   if (scan.file) std::ranges::copy(scan.file->linked_files(), std::back_inserter(job.sources));

@@ -15,12 +15,17 @@ constexpr double most_object_pixels = 6e8;
 constexpr double small_object_pixels = 4e6;
 constexpr std::size_t most_frame_pixels = std::size_t{1} << 26;
 
-void read_frame_shape(const Array& frames, Problem& problem) {
-  if (frames.shape().size() != 3 || frames.size() == 0 || is_complex(frames.dtype())) {
+void read_frame_shape(const Arrays& inputs, Problem& problem) {
+  const Array& frames = inputs.at("frames");
+  const bool is_share = inputs.contains("held");
+  if (frames.shape().size() != 3 || (frames.size() == 0 && !is_share) ||
+      is_complex(frames.dtype())) {
     fail<DataError>("frames: expected real counts of shape (frames, rows, columns), found {} {}",
                     dtype_name(frames.dtype()), shape_text(frames.shape()));
   }
-  problem.frames = frames.shape()[0];
+  problem.frames = (is_share ? inputs.at("positions") : frames).shape()[0];
+  problem.held =
+      is_share ? to_vector<std::size_t>(inputs.at("held")) : indices_in({0, problem.frames});
   problem.rows = frames.shape()[1];
   problem.columns = frames.shape()[2];
   if (problem.frame_pixels() > most_frame_pixels) {
@@ -52,9 +57,7 @@ std::vector<Pair> oriented_positions(const Array& array, const Problem& problem)
 // Offsets of the stage go in double precision, before anything is rounded. The pixels of a resumed
 // object stay where they were.
 void place_windows(std::vector<Pair> positions, Problem& problem) {
-  const Options& options = problem.options;
-  // Corrections read one pixel beyond a window.
-  const double margin = options.refine_positions ? static_cast<double>(options.max_shift) + 1 : 0;
+  const double margin = problem.window_margin();
   Pair size{static_cast<double>(problem.rows), static_cast<double>(problem.columns)};
   Pair span{};
   for (std::size_t axis = 0; axis < 2; ++axis) {
@@ -208,7 +211,7 @@ Problem::Problem(const Settings& settings, const Arrays& inputs, const Log& logg
   if (options.fix_probe && !inputs.contains("probe") && !resumed) {
     fail<UsageError>("there is no probe to keep fixed; give one");
   }
-  read_frame_shape(inputs.at("frames"), *this);
+  read_frame_shape(inputs, *this);
   if (resumed) {
     check_resumed(*resumed, *this);
     options.orientation = resumed->orientation;
@@ -227,6 +230,22 @@ Problem::Problem(const Settings& settings, const Arrays& inputs, const Log& logg
   if (resumed && options.fix_probe) probe = read_probe(resumed->probe, *this);
   small_counts = element_bytes(inputs.at("frames").dtype()) <= 2 && dark.empty() &&
                  efficiency.empty() && exposure.empty();
+}
+
+Problem::Problem(const Problem& whole, std::size_t count, const Shape& object_shape)
+    : options(whole.options),
+      log(whole.log),
+      frames(std::max<std::size_t>(count, 1)),
+      rows(whole.rows),
+      columns(whole.columns),
+      object_rows(object_shape[0]),
+      object_columns(object_shape[1]),
+      support(whole.support),
+      small_counts(whole.small_counts) {}
+
+// Corrections read one pixel beyond a window.
+double Problem::window_margin() const {
+  return options.refine_positions ? static_cast<double>(options.max_shift) + 1 : 0;
 }
 
 Placement Problem::place(const Pair& position) const {

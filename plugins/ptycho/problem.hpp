@@ -26,9 +26,13 @@ Complex shift_factor(double frequency, std::int32_t step);
 
 struct Problem {
   Problem(const Settings& settings, const Arrays& inputs, const Log& logger);
+  // What kernels need, for so many of the frames in a part of the object.
+  Problem(const Problem& whole, std::size_t count, const Shape& object_shape);
 
   std::size_t frame_pixels() const { return rows * columns; }
   std::size_t object_pixels() const { return object_rows * object_columns; }
+  // How far beyond its given place a window may be read.
+  double window_margin() const;
   Placement place(const Pair& position) const;
   // The detector's pixel for an element of the transform that leads there.
   std::size_t pixel_of(std::size_t row, std::size_t column) const;
@@ -38,6 +42,8 @@ struct Problem {
   Options options;
   Log log;
   std::size_t frames = 0;
+  // The frames whose counts this process has, in rising order: all, or the input "held".
+  std::vector<std::size_t> held;
   std::size_t rows = 0;
   std::size_t columns = 0;
   std::size_t object_rows = 0;

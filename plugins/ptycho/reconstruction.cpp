@@ -12,11 +12,24 @@ constexpr std::size_t trial_frames = 160;
 constexpr std::int64_t trial_iterations = 30;
 
 Arrays some_frames(Arrays inputs, const std::vector<std::size_t>& frames) {
+  std::vector<std::size_t> rows = frames;
+  if (inputs.contains("held")) {
+    const auto held = to_vector<std::size_t>(inputs.at("held"));
+    std::vector<std::size_t> still_held;
+    rows.clear();
+    for (std::size_t i = 0; i < frames.size(); ++i) {
+      const auto found = std::ranges::lower_bound(held, frames[i]);
+      if (found == held.end() || *found != frames[i]) continue;
+      rows.push_back(found - held.begin());
+      still_held.push_back(i);
+    }
+    inputs["held"] = to_array(still_held, {still_held.size()});
+  }
   for (auto& [name, array] : inputs) {
     if (name == "monitor") array = array.reshaped({array.size()});
     const bool is_by_frame = name == "frames" || name == "positions" || name == "monitor" ||
                              (name == "mask" && array.shape().size() == 3);
-    if (is_by_frame) array = take(array, frames);
+    if (is_by_frame) array = take(array, name == "frames" ? rows : frames);
   }
   return inputs;
 }
@@ -41,8 +54,10 @@ Settings changed(const Settings& settings, Settings changes) {
 
 class Reconstruction final : public Algorithm {
  public:
-  Reconstruction(const Devices& devices, Settings settings, const Arrays& inputs, const Log& log)
+  Reconstruction(const Devices& devices, Settings settings, const Arrays& inputs, const Log& log,
+                 Checkpoints checkpoints)
       : devices_(devices),
+        checkpoints_(std::move(checkpoints)),
         settings_(std::move(settings)),
         log_(log),
         checked_(settings_, inputs, log) {
@@ -67,26 +82,25 @@ class Reconstruction final : public Algorithm {
     Settings settings = settings_;
     if (checked_.options.find_orientation && !inputs.contains("state"))
       settings["orientation"] = best_orientation(inputs, go_on);
+    going = !processes().any(!going);
     if (!going) settings["iterations"] = std::int64_t{0};
-    Result result = solve(settings, inputs, log_, go_on);
+    Result result = make_solver(Problem(settings, inputs, log_), devices_, checkpoints_)
+                        ->execute(inputs, go_on);
+    going = !processes().any(!going);
     if (checked_.options.frc && going) add_resolution(inputs, go_on, result);
     result.cancelled |= !going;
     return result;
   }
 
  private:
-  Result solve(const Settings& settings, const Arrays& inputs, const Log& log,
-               const ProgressCallback& progress) const {
-    return make_solver(Problem(settings, inputs, log), devices_)->execute(inputs, progress);
-  }
-
   // Its progress is numbered, so that callers can tell it from the main run's.
   Result side_run(std::size_t number, const Settings& settings, const Arrays& inputs,
                   const ProgressCallback& progress) const {
-    return solve(settings, inputs, {}, [&](Progress state) {
-      state.figures["side_run"] = static_cast<double>(number + 1);
-      return progress(state);
-    });
+    return make_solver(Problem(settings, inputs, {}), devices_)
+        ->execute(inputs, [&](Progress state) {
+          state.figures["side_run"] = static_cast<double>(number + 1);
+          return progress(state);
+        });
   }
 
   // One mode and fixed positions, since more freedom hides a wrong orientation. Without a probe,
@@ -148,6 +162,7 @@ class Reconstruction final : public Algorithm {
   }
 
   const Devices& devices_;
+  Checkpoints checkpoints_;
   Settings settings_;
   Log log_;
   Problem checked_;
@@ -157,11 +172,12 @@ class Reconstruction final : public Algorithm {
 }  // namespace
 
 std::unique_ptr<Algorithm> make_reconstruction(const Devices& devices, const Settings& settings,
-                                               const Arrays& inputs, const Log& log) {
+                                               const Arrays& inputs, const Log& log,
+                                               Checkpoints checkpoints) {
   const Options options = checked_options(settings);
   if (options.find_orientation || options.frc)
-    return std::make_unique<Reconstruction>(devices, settings, inputs, log);
-  return make_solver(Problem(settings, inputs, log), devices);
+    return std::make_unique<Reconstruction>(devices, settings, inputs, log, std::move(checkpoints));
+  return make_solver(Problem(settings, inputs, log), devices, std::move(checkpoints));
 }
 
 }  // namespace beamcl::ptycho

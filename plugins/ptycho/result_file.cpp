@@ -40,7 +40,8 @@ void write_frc(NexusWriter& file, const Array& table) {
 
 }  // namespace
 
-std::string encode_result(const Job& job, const Result& result, const Provenance& provenance) {
+std::string encode_result(const Job& job, const Result& result, const Provenance& provenance,
+                          const std::string& digest) {
   const Arrays& arrays = result.arrays;
   const Array& pixel_size = job.metadata.at("pixel_size");
   const auto pixel = pixel_size.values<double>();
@@ -65,7 +66,7 @@ std::string encode_result(const Job& job, const Result& result, const Provenance
     for (const auto& [name, array] : state.parts()) file.write("/entry/checkpoint/" + name, array);
   }
   file.add_process(provenance.settings, result.figures, provenance.devices);
-  file.write("/entry/process/first_frame_digest", first_frame_digest(job));
+  file.write("/entry/process/first_frame_digest", digest);
   return file.bytes();
 }
 

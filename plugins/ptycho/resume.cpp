@@ -2,6 +2,7 @@
 #include <set>
 
 #include "checkpoint.hpp"
+#include "communicator.hpp"
 #include "elements.hpp"
 #include "files.hpp"
 #include "hdf5_reader.hpp"
@@ -55,8 +56,14 @@ Checkpoint from_outputs(const Hdf5File& file, const Numbers& pixel) {
 }  // namespace
 
 std::string first_frame_digest(const Job& job) {
-  const Array frame = slice(job.inputs.at("frames"), 0);
-  return content_md5({static_cast<const char*>(frame.data()), frame.bytes()});
+  const Arrays& inputs = job.inputs;
+  const bool is_here =
+      !inputs.contains("held") ||
+      (inputs.at("held").size() > 0 && inputs.at("held").values<std::size_t>()[0] == 0);
+  const std::string own = is_here ? content_md5(text_of(slice(inputs.at("frames"), 0))) : "";
+  std::string digest;
+  for (const Array& each : processes().all_gather(bytes_of(own))) digest += text_of(each);
+  return digest;
 }
 
 Resumed read_result(const std::filesystem::path& path) {

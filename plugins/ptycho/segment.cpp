@@ -1,5 +1,6 @@
 #include "segment.hpp"
 
+#include <cstring>
 #include <numeric>
 
 #include "elements.hpp"
@@ -8,11 +9,16 @@
 namespace beamcl::ptycho {
 namespace {
 
+using Int2 = std::array<cl_int, 2>;
 using Int4 = std::array<cl_int, 4>;
 
 std::size_t most_tiles(const Problem& problem, const Layout& layout) {
   return (ceil_div(problem.rows, layout.tile_rows) + 1) *
          (ceil_div(problem.columns, layout.tile_columns) + 1);
+}
+
+std::size_t most_listed_tiles(const Problem& problem, const Layout& layout, std::size_t frames) {
+  return std::min(layout.tiles(problem), frames * most_tiles(problem, layout)) + 1;
 }
 
 std::size_t light_bytes(const Problem& problem, const Layout& layout, std::size_t frames) {
@@ -35,48 +41,62 @@ std::size_t Segment::measured_bytes(const Problem& problem, const Layout& layout
   return layout.pixel_in_slot.size() * (problem.small_counts ? sizeof(cl_ushort) : sizeof(float));
 }
 
-std::uint64_t Segment::bytes_for(const Problem& problem, const Layout& layout, std::size_t frames) {
-  const std::size_t tables = 2 * sizeof(Int4) + most_tiles(problem, layout) * sizeof(cl_int);
-  return frames * (stack_bytes(problem, layout) + measured_bytes(problem, layout) + tables) +
-         (layout.tiles(problem) + step_count + 2) * sizeof(cl_int) +
+std::uint64_t Berth::bytes_for(const Problem& problem, const Layout& layout, std::size_t frames) {
+  return frames *
+             (Segment::stack_bytes(problem, layout) + Segment::measured_bytes(problem, layout)) +
          light_bytes(problem, layout, frames);
 }
 
-Segment::Segment(Device& device, const Problem& problem, const Layout& layout, Range frames)
-    : frames(frames),
-      stack(device.allocate(frames.count * stack_bytes(problem, layout))),
-      measured(device.allocate(frames.count * measured_bytes(problem, layout))),
+Berth::Berth(Device& device, const Problem& problem, const Layout& layout, std::size_t frames) {
+  const auto allocate = [&](std::size_t bytes) {
+    return std::make_shared<Buffer>(device.allocate(bytes));
+  };
+  stack = allocate(frames * Segment::stack_bytes(problem, layout));
+  measured = allocate(frames * Segment::measured_bytes(problem, layout));
+  if (!problem.options.subpixel) return;
+  lights = allocate(light_bytes(problem, layout, frames));
+  device.zero(*lights);
+}
+
+std::uint64_t Segment::table_bytes(const Problem& problem, const Layout& layout,
+                                   std::size_t frames) {
+  return frames * (2 * sizeof(Int4) + most_tiles(problem, layout) * sizeof(cl_int)) +
+         most_listed_tiles(problem, layout, frames) * sizeof(Int2) +
+         (step_count + 1) * sizeof(cl_int);
+}
+
+Segment::Segment(Device& device, const Problem& problem, const Layout& layout, Range frames,
+                 Berth berth)
+    : Berth(std::move(berth)),
+      frames(frames),
       places(device.allocate(frames.count * sizeof(Int4))),
-      list_starts(device.allocate((layout.tiles(problem) + 1) * sizeof(cl_int))),
+      tiles(device.allocate(most_listed_tiles(problem, layout, frames.count) * sizeof(Int2))),
       lists(device.allocate(frames.count * most_tiles(problem, layout) * sizeof(cl_int))),
       device_(&device),
       problem_(&problem),
       layout_(&layout),
       placements_(frames.count, {{-1, -1}}) {
-  if (problem.options.subpixel) {
-    slices = device.allocate(frames.count * sizeof(Int4));
-    step_starts = device.allocate((step_count + 1) * sizeof(cl_int));
-    lights = device.allocate(light_bytes(problem, layout, frames.count));
-    device.zero(lights);
-  }
-  place(problem.positions);
+  if (!problem.options.subpixel) return;
+  slices = device.allocate(frames.count * sizeof(Int4));
+  step_starts = device.allocate((step_count + 1) * sizeof(cl_int));
 }
 
-std::vector<cl_int> Segment::place(const std::vector<Pair>& positions) {
+std::vector<cl_int> Segment::place(std::span<const Placement> placements,
+                                   const std::vector<bool>& is_shared_tile) {
   std::vector<cl_int> moved;
-  std::vector<std::array<cl_int, 2>> corners;
+  std::vector<Int2> corners;
   for (std::size_t frame = 0; frame < frames.count; ++frame) {
-    const Placement placement = problem_->place(positions[frames.first + frame]);
+    const Placement& placement = placements[frames.first + frame];
     if (placement.corner != placements_[frame].corner) moved.push_back(static_cast<cl_int>(frame));
     placements_[frame] = placement;
     corners.push_back(placement.corner);
   }
-  if (!moved.empty()) list_tiles();
+  if (!moved.empty()) list_tiles(is_shared_tile);
   problem_->options.subpixel ? cut_slices() : device_->write(places, corners);
   return moved;
 }
 
-void Segment::list_tiles() {
+void Segment::list_tiles(const std::vector<bool>& is_shared) {
   const Layout& layout = *layout_;
   const auto for_each_touch = [&](const auto& action) {
     const std::size_t across = layout.tiles_across();
@@ -91,11 +111,23 @@ void Segment::list_tiles() {
       }
     }
   };
-  std::vector<cl_int> starts(layout.tiles(*problem_) + 1);
-  for_each_touch([&](std::size_t tile, std::size_t) { ++starts[tile + 1]; });
-  std::partial_sum(starts.begin(), starts.end(), starts.begin());
-  device_->write(list_starts, starts);
-  std::vector<cl_int> entries(starts.back());
+  std::vector<cl_int> lengths(layout.tiles(*problem_));
+  for_each_touch([&](std::size_t tile, std::size_t) { ++lengths[tile]; });
+  std::vector<cl_int> starts(lengths.size());
+  std::vector<Int2> listed;
+  cl_int total = 0;
+  for (Range* kind : {&shared_tiles, &own_tiles}) {
+    kind->first = listed.size();
+    for (std::size_t tile = 0; tile < lengths.size(); ++tile) {
+      if (lengths[tile] == 0 || is_shared[tile] != (kind == &shared_tiles)) continue;
+      listed.push_back({static_cast<cl_int>(tile), starts[tile] = total});
+      total += lengths[tile];
+    }
+    kind->count = listed.size() - kind->first;
+  }
+  listed.push_back({0, total});
+  device_->write(tiles, listed);
+  std::vector<cl_int> entries(total);
   for_each_touch([&](std::size_t tile, std::size_t frame) {
     entries[starts[tile]++] = static_cast<cl_int>(frame);
   });
@@ -130,12 +162,13 @@ void Segment::cut_slices() {
 }
 
 template <class Copy>
-void Segment::for_each_sample(const Copy& copy) const {
+void Segment::for_each_sample(std::span<const std::size_t> numbers, const Copy& copy) const {
   const std::size_t rows = problem_->rows;
   const std::size_t columns = problem_->columns;
   const std::size_t waves = problem_->options.waves();
   parallel_each(frames.count * waves, [&](std::size_t wave) {
-    std::size_t index = (frames.first * waves + wave) * rows * columns;
+    std::size_t index =
+        (numbers[frames.first + wave / waves] * waves + wave % waves) * rows * columns;
     for (std::size_t row = 0; row < rows; ++row) {
       for (std::size_t column = 0; column < columns; ++column) {
         const std::size_t within = layout_->in_strips
@@ -148,23 +181,23 @@ void Segment::for_each_sample(const Copy& copy) const {
   });
 }
 
-void Segment::upload_stack(const Array& whole) {
-  Array staged(DType::float32, {stack.bytes() / sizeof(float)});
-  const auto parts = staged.values<float>();
-  const auto values = whole.values<std::complex<float>>();
-  for_each_sample([&](std::size_t index, std::size_t real, std::size_t imaginary) {
+void Segment::pack_waves(const Array& scan, std::span<const std::size_t> numbers,
+                         void* packed) const {
+  auto* const parts = static_cast<float*>(packed);
+  if (layout_->pitch != problem_->columns)
+    std::memset(packed, 0, frames.count * stack_bytes(*problem_, *layout_));
+  const auto values = scan.values<std::complex<float>>();
+  for_each_sample(numbers, [&](std::size_t index, std::size_t real, std::size_t imaginary) {
     parts[real] = values[index].real();
     parts[imaginary] = values[index].imag();
   });
-  device_->write_bytes(stack, std::as_bytes(parts));
 }
 
-void Segment::download_stack(Array& whole) {
-  Array staged(DType::float32, {stack.bytes() / sizeof(float)});
-  const auto parts = staged.values<float>();
-  const auto values = whole.values<std::complex<float>>();
-  device_->read_bytes(stack, std::as_writable_bytes(parts));
-  for_each_sample([&](std::size_t index, std::size_t real, std::size_t imaginary) {
+void Segment::unpack_waves(const void* packed, std::span<const std::size_t> numbers,
+                           Array& scan) const {
+  const auto* const parts = static_cast<const float*>(packed);
+  const auto values = scan.values<std::complex<float>>();
+  for_each_sample(numbers, [&](std::size_t index, std::size_t real, std::size_t imaginary) {
     values[index] = {parts[real], parts[imaginary]};
   });
 }

@@ -29,41 +29,56 @@ struct Layout {
 // With sub-pixel positions, each pair of steps may add a slice.
 std::size_t most_slices(const Problem& problem, const Layout& layout, std::size_t frames);
 
-// kernels/ptycho_common.cl describes the buffers.
-class Segment {
- public:
-  Segment(Device& device, const Problem& problem, const Layout& layout, Range frames);
-
-  static std::size_t stack_bytes(const Problem& problem, const Layout& layout);
-  static std::size_t measured_bytes(const Problem& problem, const Layout& layout);
+// The large buffers of a segment. Segments that do not stay on the device take turns in one.
+struct Berth {
+  Berth(Device& device, const Problem& problem, const Layout& layout, std::size_t frames);
   static std::uint64_t bytes_for(const Problem& problem, const Layout& layout, std::size_t frames);
 
-  // From the positions of the whole scan. Gives the frames whose corner has changed.
-  std::vector<cl_int> place(const std::vector<Pair>& positions);
-  // Its part of (frames, waves, rows, columns).
-  void upload_stack(const Array& whole);
-  void download_stack(Array& whole);
+  std::shared_ptr<Buffer> stack;
+  std::shared_ptr<Buffer> measured;
+  // Only with sub-pixel positions: each slice's shifted probe.
+  std::shared_ptr<Buffer> lights;
+};
 
+// kernels/ptycho_common.cl describes the buffers.
+class Segment : public Berth {
+ public:
+  Segment(Device& device, const Problem& problem, const Layout& layout, Range frames, Berth berth);
+
+  // Of one frame.
+  static std::size_t stack_bytes(const Problem& problem, const Layout& layout);
+  static std::size_t measured_bytes(const Problem& problem, const Layout& layout);
+  // Without the berth.
+  static std::uint64_t table_bytes(const Problem& problem, const Layout& layout,
+                                   std::size_t frames);
+
+  // From those of all the worker's frames. Gives the frames whose corner has changed.
+  std::vector<cl_int> place(std::span<const Placement> placements,
+                            const std::vector<bool>& is_shared_tile);
+  // Between the scan's (frames, waves, rows, columns) and the kernels' order. `numbers` are those
+  // that the worker's frames have in the scan.
+  void pack_waves(const Array& scan, std::span<const std::size_t> numbers, void* packed) const;
+  void unpack_waves(const void* packed, std::span<const std::size_t> numbers, Array& scan) const;
+
+  // Among the worker's.
   Range frames;
-  Buffer stack;
-  Buffer measured;
   Buffer places;
-  // The frames that touch tile t of the object are lists[list_starts[t], list_starts[t + 1]).
-  Buffer list_starts;
+  Buffer tiles;
   Buffer lists;
+  // The tiles that other ranks have a part in come first.
+  Range shared_tiles;
+  Range own_tiles;
   // These only with sub-pixel positions. The slices are in the order of their step along the rows.
   std::size_t slice_count = 0;
   Buffer slices;
   Buffer step_starts;
-  // Each slice's shifted probe.
-  Buffer lights;
 
  private:
-  void list_tiles();
+  void list_tiles(const std::vector<bool>& is_shared);
   void cut_slices();
   // Calls copy(index in the array, the floats of its real and imaginary part in the stack).
   template <class Copy>
-  void for_each_sample(const Copy& copy) const;
+  void for_each_sample(std::span<const std::size_t> numbers, const Copy& copy) const;
 
   Device* device_;
   const Problem* problem_;

@@ -1,16 +1,20 @@
-// Divides the frames among the devices, and runs the iteration on each.
+// The iteration, as every rank runs it.
 #include <numeric>
+#include <utility>
 
 #include "algorithms.hpp"
+#include "crew.hpp"
+#include "elements.hpp"
 #include "history.hpp"
+#include "host_memory.hpp"
 #include "parallel.hpp"
 #include "start.hpp"
-#include "worker.hpp"
 
 namespace beamcl::ptycho {
 namespace {
 
-using Workers = std::vector<std::unique_ptr<Worker>>;
+// On their way to a file.
+constexpr double copies_of_saved_waves = 5;
 
 // The running residual comes from every step-th frame: 16 frames or more, and 1.6% or more.
 // An odd step seldom keeps to one column of a raster.
@@ -30,186 +34,227 @@ double median(std::vector<double> values) {
   return values[values.size() / 2];
 }
 
-// Like devices get equal shares without a trial, which keeps their result repeatable.
-std::vector<double> speeds_of(const Workers& workers) {
-  const auto kind = [](const auto& worker) {
-    const DeviceInfo& info = worker->device().info();
-    return std::tie(info.name, info.compute_units, worker->kernel_form());
-  };
-  std::vector<double> speeds(workers.size(), 1);
-  if (std::all_of(workers.begin(), workers.end(),
-                  [&](const auto& worker) { return kind(worker) == kind(workers[0]); })) {
-    return speeds;
-  }
-  run_threads(workers.size(), [&](std::size_t i) { speeds[i] = workers[i]->frames_per_second(); });
-  return speeds;
-}
+// What all the ranks of a process share in one execute().
+struct Round {
+  const Problem& problem;
+  const Counts& counts;
+  const Summary& summary;
+  const Checkpoints& checkpoints;
+  const ProgressCallback& progress;
+  bool is_gold;
+  bool has_room_for_waves;
+  Array stack;
+};
 
-std::vector<std::size_t> capacities_of(const Workers& workers, const Problem& problem) {
-  std::vector<std::size_t> capacities;
-  std::uint64_t needed = workers[0]->bytes_for(problem.frames);
-  std::uint64_t available = 0;
-  for (const auto& worker : workers) {
-    capacities.push_back(worker->capacity());
-    needed += worker->device().used_memory();
-    available += worker->device().info().memory;
+// Every rank sees the same residuals and sums, and so takes the same decisions.
+class Rank {
+ public:
+  Rank(Round& round, Engine& engine, const FrameList& frames, Communicator& ranks, Checkpoint start)
+      : round_(round),
+        problem_(round.problem),
+        options_(problem_.options),
+        engine_(engine),
+        frames_(frames),
+        ranks_(ranks),
+        state_(std::move(start)),
+        history_(options_, state_),
+        first_(history_.iterations()),
+        step_(round.is_gold ? 1 : sampling_step(problem_.frames, round.summary.empty_frames)) {}
+
+  // The result is empty but on the first rank of each process.
+  Result run() {
+    engine_.load(round_.counts, state_, step_);
+    Stopwatch watch;
+    for (std::size_t iteration = first_; history_.stop_reason().empty(); ++iteration) {
+      const std::uint64_t sent_before = ranks_.bytes_sent();
+      engine_.iterate(iteration, ranks_, syncs(iteration));
+      if (options_.corrects_after(iteration)) correct(iteration);
+      engine_.measure(true);
+      if (!syncs(iteration)) continue;
+      const std::vector<double> estimates = take_residuals(step_);
+      for (const double estimate : estimates) history_.add_estimate(estimate);
+      if (round_.is_gold) history_.set_exact(estimates[0]);
+      if (history_.needs_exact()) make_exact(history_);
+      seconds_.push_back(watch.lap() / static_cast<double>(estimates.size()));
+      exchanged_ = static_cast<double>(ranks_.bytes_sent() - sent_before);
+      const auto wish = static_cast<Wish>(ranks_.max(own_wish()));
+      if (wish == stop) break;
+      if (wish != save) continue;
+      Result saved = result(history_);
+      if (ranks_.thread() == 0) round_.checkpoints.save(std::move(saved));
+      watch.lap();
+    }
+    return result(history_);
   }
-  const auto fitting = std::accumulate(capacities.begin(), capacities.end(), std::size_t{0});
-  if (fitting < problem.frames) {
-    fail<DeviceMemoryError>(
-        "too little device memory: {} frames of {} x {} need {}, and {} holds {} of them.\n"
-        "Allow more memory, add devices, or leave frames out.",
-        problem.frames, problem.rows, problem.columns, size_text(needed), size_text(available),
-        fitting);
+
+ private:
+  enum Wish : int { go_on, save, stop };
+
+  Wish own_wish() const {
+    if (ranks_.thread() != 0) return go_on;
+    if (!round_.progress(history_.progress())) return stop;
+    const auto& is_due = round_.checkpoints.is_due;
+    return is_due && history_.stop_reason().empty() && is_due() ? save : go_on;
   }
-  return capacities;
-}
+
+  // Ranks exchange until the probe has had one update, and always at the end.
+  bool syncs(std::size_t iteration) const {
+    return ranks_.size() == 1 || iteration <= iterations_with_held_probe || iteration == first_ ||
+           (iteration + 1) % options_.sync_every == 0 || iteration + 1 == options_.iterations ||
+           options_.corrects_after(iteration);
+  }
+
+  std::vector<double> take_residuals(std::size_t step) {
+    std::vector<double> values = engine_.take_misfits();
+    ranks_.sum(values);
+    const double sampled =
+        static_cast<double>(ceil_div(problem_.frames, step)) / static_cast<double>(problem_.frames);
+    for (double& value : values) value = std::sqrt(value / (sampled * round_.summary.total));
+    return values;
+  }
+
+  void make_exact(History& history) {
+    engine_.measure(false);
+    history.set_exact(take_residuals(1)[0]);
+  }
+
+  void correct(std::size_t iteration) {
+    if (options_.background) {
+      std::vector<float> sums = engine_.sum_background();
+      ranks_.sum(sums);
+      correct_background(sums, state_.background);
+      engine_.set_background(state_.background);
+    }
+    if (!options_.refine_positions) return;
+    std::vector<PositionSums> sums = engine_.sum_slopes();
+    ranks_.sum(std::span(sums[0].pull.data(), sums.size() * sizeof(PositionSums) / sizeof(float)));
+    correct_positions(problem_, sums, options_.beta_at(iteration), state_.positions);
+    engine_.move_to(state_.positions);
+  }
+
+  Result result(History history) {
+    if (!history.is_exact()) make_exact(history);
+    const Array coverage = engine_.coverage(ranks_, !seconds_.empty());
+    Checkpoint state = state_;
+    const bool keeps_waves = history.stop_reason().empty() || options_.keep_state;
+    if (!keeps_waves || !seconds_.empty()) state.stack = keeps_waves ? gather_waves() : Array();
+    engine_.download(ranks_, state);
+    Numbers exchanged{exchanged_};
+    ranks_.sum(exchanged);
+    if (ranks_.thread() != 0) return {};
+    history.save(state);
+    Result result = make_result(problem_, round_.summary, state, coverage, history);
+    if (!seconds_.empty() && !round_.is_gold) result.figures["seconds_per_iteration"] = typical();
+    if (ranks_.size() > 1)
+      result.figures["exchanged_bytes"] = static_cast<std::int64_t>(exchanged[0]);
+    return result;
+  }
+
+  // The ranks of a process write to one array, and wait for each other around that.
+  Array gather_waves() {
+    const Shape shape{problem_.frames, options_.waves(), problem_.rows, problem_.columns};
+    if (!round_.has_room_for_waves) {
+      if (ranks_.rank() == 0) {
+        problem_.log.warn(
+            "the waves take {}, too much to save from this machine's memory; a resumed run starts "
+            "them again",
+            size_text(element_count(shape) * sizeof(std::complex<float>)));
+      }
+      return {};
+    }
+    if (ranks_.thread() == 0) round_.stack = Array(DType::complex64, shape);
+    ranks_.any(false);
+    engine_.download_stack(round_.stack);
+    const FrameList sent = is_first_process() ? FrameList() : frames_;
+    const auto numbers = ranks_.gather(to_array(sent, {sent.size()}));
+    if (!sent.empty()) ranks_.send(0, take(round_.stack, sent));
+    for (std::size_t rank = 0; rank < numbers.size(); ++rank) {
+      if (numbers[rank].size() == 0) continue;
+      const Array waves = ranks_.receive(rank);
+      for (std::size_t i = 0; i < numbers[rank].size(); ++i)
+        copy_rows(slice(waves, i).data(), round_.stack,
+                  {numbers[rank].values<std::size_t>()[i], 1});
+    }
+    ranks_.any(false);
+    return ranks_.rank() == 0 ? std::exchange(round_.stack, {}) : Array();
+  }
+
+  // The median, unless corrections make some iterations longer by design.
+  double typical() const {
+    if (!options_.refine_positions && !options_.background) return median(seconds_);
+    const auto rest = std::span(seconds_).subspan(seconds_.size() > 1 ? 1 : 0);
+    return std::accumulate(rest.begin(), rest.end(), 0.0) / static_cast<double>(rest.size());
+  }
+
+  Round& round_;
+  const Problem& problem_;
+  const Options& options_;
+  Engine& engine_;
+  const FrameList& frames_;
+  Communicator& ranks_;
+  Checkpoint state_;
+  History history_;
+  std::size_t first_;
+  std::size_t step_;
+  std::vector<double> seconds_;
+  // By this rank, in the last iteration that had an exchange.
+  double exchanged_ = 0;
+};
 
 class Solver final : public Algorithm {
  public:
-  Solver(Problem problem, const Devices& devices)
+  Solver(Problem problem, const Devices& devices, Checkpoints checkpoints)
       : problem_(std::move(problem)),
-        sync_every_(devices.size() > 1 ? problem_.options.sync_every : 1) {
-    if (devices.empty()) {
-      gold_ = make_gold(problem_);
-      return;
-    }
-    for (const auto& device : devices) {
-      workers_.push_back(std::make_unique<Worker>(*device, problem_, sync_every_ > 1));
-    }
-    const auto capacities = capacities_of(workers_, problem_);
-    const auto shares = split_by_speed(problem_.frames, speeds_of(workers_), capacities);
-    for (std::size_t i = 0; i < workers_.size(); ++i) workers_[i]->assign(shares[i]);
-  }
+        checkpoints_(std::move(checkpoints)),
+        gold_(devices.empty() ? make_gold(problem_) : nullptr),
+        crew_(devices.empty() ? Crew() : make_crew(problem_, devices)),
+        figures_(devices.empty() ? Settings() : describe(crew_)) {}
 
   Result execute(const Arrays& data, const ProgressCallback& progress) override {
     const Counts counts(problem_, data.at("frames"));
     const Summary summary = summarise(problem_, counts);
     const Start start = make_start(problem_, counts, summary);
+    const auto completed = [&](Result result) {
+      if (start.defocus) result.figures["defocus"] = *start.defocus;
+      result.figures.merge(Settings(figures_));
+      return result;
+    };
+    const Checkpoints checkpoints{
+        checkpoints_.is_due, [&](Result saved) { checkpoints_.save(completed(std::move(saved))); }};
+    Round round{
+        problem_, counts, summary, checkpoints, progress, gold_ != nullptr, has_room_for_waves()};
     Result result;
-    Array stack;
-    run_ranks(std::max<std::size_t>(workers_.size(), 1), [&](Communicator& ranks) {
-      Engine& engine = gold_ ? *gold_ : *workers_[ranks.rank()];
-      Checkpoint state = start.state;
-      engine.load(counts, state);
-      std::vector<double> seconds;
-      const History history = run(engine, ranks, summary, state, progress, seconds);
-      const Array coverage = engine.coverage(ranks, !seconds.empty());
-      const bool keeps_stack = history.stop_reason().empty() || problem_.options.keep_state;
-      state.stack = keeps_stack ? state.stack : Array();
-      if (keeps_stack && !seconds.empty()) state.stack = gather_stack(engine, ranks, stack);
-      if (ranks.rank() != 0) return;
-      engine.download(state);
-      history.save(state);
-      result = make_result(problem_, summary, state, coverage, history);
-      if (!seconds.empty() && !gold_) result.figures["seconds_per_iteration"] = typical(seconds);
+    run_ranks(std::max<std::size_t>(crew_.size(), 1), [&](Communicator& ranks) {
+      Worker* const worker = gold_ ? nullptr : crew_[ranks.thread()].get();
+      Result own = Rank(round, gold_ ? *gold_ : *worker, gold_ ? problem_.held : worker->frames(),
+                        ranks, start.state)
+                       .run();
+      if (ranks.thread() == 0) result = completed(std::move(own));
     });
-    if (start.defocus) result.figures["defocus"] = *start.defocus;
-    if (!gold_) describe_devices(result);
     return result;
   }
 
  private:
-  // Ranks exchange until each has seen the others' probe sums, and always at the end.
-  bool syncs(std::size_t iteration, std::size_t first) const {
-    return iteration <= iterations_with_held_probe || iteration == first ||
-           (iteration + 1) % sync_every_ == 0 || iteration + 1 == problem_.options.iterations ||
-           problem_.options.corrects_after(iteration);
-  }
-
-  // Every rank sees the same residuals and sums, and so takes the same decisions.
-  History run(Engine& engine, Communicator& ranks, const Summary& summary, Checkpoint& state,
-              const ProgressCallback& progress, std::vector<double>& seconds) const {
-    const auto take_residuals = [&](std::size_t step) {
-      std::vector<double> values = engine.take_misfits();
-      ranks.sum(values);
-      const double sampled = static_cast<double>(ceil_div(problem_.frames, step)) /
-                             static_cast<double>(problem_.frames);
-      for (double& value : values) value = std::sqrt(value / (sampled * summary.total));
-      return values;
-    };
-    History history(problem_.options, state);
-    const auto make_exact = [&] {
-      engine.measure(1);
-      history.set_exact(take_residuals(1)[0]);
-    };
-
-    const std::size_t step = gold_ ? 1 : sampling_step(problem_.frames, summary.empty_frames);
-    const std::size_t first = history.iterations();
-    Stopwatch watch;
-    for (std::size_t iteration = first; history.stop_reason().empty(); ++iteration) {
-      engine.iterate(iteration, ranks, syncs(iteration, first));
-      if (problem_.options.corrects_after(iteration)) correct(engine, ranks, iteration, state);
-      engine.measure(step);
-      if (!syncs(iteration, first)) continue;
-      const std::vector<double> estimates = take_residuals(step);
-      for (const double estimate : estimates) history.add_estimate(estimate);
-      if (gold_) history.set_exact(estimates[0]);
-      if (history.needs_exact()) make_exact();
-      seconds.push_back(watch.lap() / static_cast<double>(estimates.size()));
-      if (ranks.any(ranks.rank() == 0 && !progress(history.progress()))) break;
-    }
-    if (!history.is_exact()) make_exact();
-    return history;
-  }
-
-  void correct(Engine& engine, Communicator& ranks, std::size_t iteration,
-               Checkpoint& state) const {
-    if (problem_.options.background) {
-      std::vector<float> sums = engine.sum_background();
-      ranks.sum(sums);
-      correct_background(sums, state.background);
-      engine.set_background(state.background);
-    }
-    if (!problem_.options.refine_positions) return;
-    std::vector<PositionSums> sums = engine.sum_slopes();
-    ranks.sum(std::span(sums[0].pull.data(), sums.size() * sizeof(PositionSums) / sizeof(float)));
-    correct_positions(problem_, sums, problem_.options.beta_at(iteration), state.positions);
-    engine.move_to(state.positions);
-  }
-
-  // The ranks share `stack`, and wait for each other around their writes to it.
-  Array gather_stack(Engine& engine, Communicator& ranks, Array& stack) const {
-    if (ranks.rank() == 0)
-      stack = Array(DType::complex64,
-                    {problem_.frames, problem_.options.waves(), problem_.rows, problem_.columns});
-    ranks.any(false);
-    engine.download_stack(stack);
-    ranks.any(false);
-    return stack;
-  }
-
-  // The median, unless corrections make some iterations longer by design.
-  double typical(const std::vector<double>& seconds) const {
-    if (!problem_.options.refine_positions && !problem_.options.background) return median(seconds);
-    const auto rest = std::span(seconds).subspan(seconds.size() > 1 ? 1 : 0);
-    return std::accumulate(rest.begin(), rest.end(), 0.0) / static_cast<double>(rest.size());
-  }
-
-  void describe_devices(Result& result) const {
-    std::vector<std::string> forms;
-    std::vector<std::string> shares;
-    std::uint64_t bytes = 0;
-    for (const auto& worker : workers_) {
-      forms.push_back(worker->kernel_form());
-      shares.push_back(std::to_string(worker->share().count));
-      bytes += worker->device().used_memory();
-    }
-    result.figures["kernels"] = joined(forms, ",");
-    result.figures["frames_per_device"] = joined(shares, ",");
-    result.figures["device_bytes"] = static_cast<std::int64_t>(bytes);
+  bool has_room_for_waves() const {
+    const auto bytes = static_cast<double>(problem_.frames * problem_.options.waves() *
+                                           problem_.frame_pixels() * sizeof(std::complex<float>));
+    // Asking the system takes longer than a small run.
+    return bytes < 1e7 ||
+           !processes().any(copies_of_saved_waves * bytes > static_cast<double>(usable_memory()));
   }
 
   Problem problem_;
-  std::size_t sync_every_;
-  Workers workers_;
+  Checkpoints checkpoints_;
   std::unique_ptr<Engine> gold_;
+  Crew crew_;
+  Settings figures_;
 };
 
 }  // namespace
 
-std::unique_ptr<Algorithm> make_solver(Problem problem, const Devices& devices) {
-  return std::make_unique<Solver>(std::move(problem), devices);
+std::unique_ptr<Algorithm> make_solver(Problem problem, const Devices& devices,
+                                       Checkpoints checkpoints) {
+  return std::make_unique<Solver>(std::move(problem), devices, std::move(checkpoints));
 }
 
 }  // namespace beamcl::ptycho

@@ -1,8 +1,9 @@
-// The command: a run in rounds, between which it saves its state or takes in new frames.
+// The command: a run that saves its state as it goes, or one in rounds that take in new frames.
 #include <thread>
 
 #include "algorithms.hpp"
 #include "array_file.hpp"
+#include "elements.hpp"
 #include "files.hpp"
 #include "load.hpp"
 #include "output_file.hpp"
@@ -57,7 +58,9 @@ class Run {
         opened_(request.inputs, request.file_options, request.output, request.log),
         loader_(opened_.loader.value()) {
     may_replace_ = request.may_replace || (opened_.is_own_output && opened_.resumed);
-    require_all_distinct({{request.output, true}}, {locate(request.inputs[0]).file});
+    if (loader_.options().follow && process_place().count > 1)
+      throw UsageError("--follow takes one process, which may have several devices");
+    require_all_distinct(outputs_here(request.output, "", true), {locate(request.inputs[0]).file});
     outputs();
   }
 
@@ -66,14 +69,14 @@ class Run {
     const bool follows = loader_.options().follow;
     follows ? wait_for_first_frames() : take(opened_.load(request_.log));
     if (job_.inputs.empty()) return {.result = {.cancelled = true}};
-    require_all_distinct(outputs(), job_.sources);
+    require_all_distinct(outputs(), sources_of_all());
     report_.provenance = provenance_of(request_, settings_);
     report_.provenance.settings.merge(Settings(opened_.options));
     opened_.resumed.reset();
     report_.seconds["read_and_init"] = watch.lap();
     Settings last = settings_;
     if (follows) follow(last);
-    if (going_) run_to_end(last);
+    if (going_) run_round(last, periodic_saves());
     if (!going_) request_.log.info("interrupted: saving the current state");
     watch.lap();
     save();
@@ -82,16 +85,26 @@ class Run {
     if (!request_.png.empty()) request_.log.info("wrote {}", request_.png);
     job_.inputs.erase("state");
     job_.settings = settings_;
-    report_.sample = [job = job_] { return job; };
+    report_.sample = [job = job_, inputs = request_.inputs, options = opened_.options]() mutable {
+      if (job.inputs.contains("held")) job.inputs = Loader(inputs, options).load({}).inputs;
+      return job;
+    };
     report_.result.arrays.clear();
     return report_;
   }
 
  private:
   std::vector<OutputFile> outputs() const {
-    std::vector<OutputFile> files{{request_.output, may_replace_}};
-    if (!request_.png.empty()) files.emplace_back(request_.png, may_replace_);
-    return files;
+    return outputs_here(request_.output, request_.png, may_replace_);
+  }
+
+  // A process knows only of the linked files that it has read.
+  std::vector<std::filesystem::path> sources_of_all() const {
+    const std::string own = joined({job_.sources.begin(), job_.sources.end()}, "\n");
+    std::vector<std::filesystem::path> all = job_.sources;
+    for (const Array& theirs : processes().gather(bytes_of(own)))
+      std::ranges::copy(split(text_of(theirs), "\n"), std::back_inserter(all));
+    return all;
   }
 
   void take(Job job) {
@@ -109,21 +122,21 @@ class Run {
     return std::get<std::int64_t>(report_.result.figures.at("iterations"));
   }
 
-  // Stops after about so many seconds, with the state in the job. Gives those spent iterating.
-  double run_round(const Settings& settings, double seconds) {
+  // Leaves the state in the job. Gives the seconds spent iterating.
+  double run_round(const Settings& settings, const Checkpoints& checkpoints = {}) {
     Stopwatch watch;
     const Log log = rounds_++ == 0 ? request_.log : Log();
-    const auto solver = make_reconstruction(request_.devices(), settings, job_.inputs, log);
+    const auto solver =
+        make_reconstruction(request_.devices(), settings, job_.inputs, log, checkpoints);
     report_.seconds["configure"] += watch.lap();
     std::optional<Stopwatch> clock;
     double spent = 0;
     report_.result = solver->execute(job_.inputs, [&](const Progress& progress) {
-      going_ = request_.progress(progress);
-      // There is nothing to save of a side run.
-      if (progress.figures.contains("side_run")) return going_;
-      spent += clock ? clock->lap() : clock.emplace().lap();
-      return going_ && (spent < seconds || progress.done == progress.total);
+      if (!progress.figures.contains("side_run"))
+        spent += clock ? clock->lap() : clock.emplace().lap();
+      return going_ = request_.progress(progress);
     });
+    going_ = !processes().any(!going_);
     report_.seconds["execute"] += watch.lap();
     job_.inputs["state"] = report_.result.arrays.at("state");
     return spent;
@@ -137,22 +150,31 @@ class Run {
           std::ranges::max(job_.metadata.at("pixel_size").values<double>());
     }
     const auto files = outputs();
-    files[0].write(encode_result(job_, result, report_.provenance));
+    const std::string digest = first_frame_digest(job_);
+    if (!files.empty()) files[0].write(encode_result(job_, result, report_.provenance, digest));
     if (files.size() > 1) files[1].write(draw_result(job_, result));
     may_replace_ = true;
   }
 
-  void run_to_end(const Settings& settings) {
+  // The first process's clock decides, since only it knows how long a save takes.
+  Checkpoints periodic_saves() {
     const double every = loader_.options().checkpoint_every;
-    for (double seconds = every > 0 ? every : HUGE_VAL;;) {
-      run_round(settings, seconds);
-      if (!going_ || !report_.result.cancelled) return;
-      Stopwatch watch;
-      save();
-      const double taken = watch.lap();
-      report_.seconds["write"] += taken;
-      seconds = std::max(every, taken / checkpoint_share);
-    }
+    return {.is_due =
+                [this, every] {
+                  if (!since_due_) until_due_ = every;
+                  until_due_ -= since_due_ ? since_due_->lap() : since_due_.emplace().lap();
+                  return every > 0 && until_due_ <= 0 && is_first_process();
+                },
+            .save =
+                [this, every](Result result) {
+                  report_.result = std::move(result);
+                  save();
+                  report_.result = {};
+                  const double taken = since_due_.value().lap();
+                  report_.seconds["write"] += taken;
+                  report_.seconds["execute"] -= taken;
+                  until_due_ = std::max(every, taken / checkpoint_share);
+                }};
   }
 
   // A file that is being written may be missing, locked or incomplete for a while.
@@ -203,7 +225,7 @@ class Run {
     double idle = 0;
     for (double iterations = 2 * least_round_iterations;;) {
       live["iterations"] = reached += static_cast<std::int64_t>(iterations);
-      const double spent = run_round(live, HUGE_VAL);
+      const double spent = run_round(live);
       if (!going_) return;
       save();
       const std::size_t before = frames();
@@ -238,6 +260,8 @@ class Run {
   Job job_;
   Settings settings_;
   RunReport report_;
+  std::optional<Stopwatch> since_due_;
+  double until_due_ = 0;
   std::size_t rounds_ = 0;
   std::size_t seen_ = 0;
   bool going_ = true;

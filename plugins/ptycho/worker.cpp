@@ -1,5 +1,6 @@
 #include "worker.hpp"
 
+#include <numeric>
 #include <utility>
 
 #include "parallel.hpp"
@@ -9,29 +10,6 @@ namespace beamcl::ptycho {
 namespace {
 
 using Float2 = std::complex<float>;
-
-std::size_t frames_per_transfer(const Device& device, std::size_t frames, std::size_t frame_bytes) {
-  const DeviceInfo& info = device.info();
-  const auto bytes = std::min<std::uint64_t>({16 << 20, info.memory / 64, info.max_allocation});
-  return std::clamp<std::size_t>(bytes / frame_bytes, 1, frames);
-}
-
-// In 16 bits, Counts::masked wraps to 65535.
-template <class Stored>
-void pack_counts(const Counts& counts, std::size_t pixels, const Layout& layout, Range frames,
-                 Stored* packed) {
-  const std::size_t slots = layout.pixel_in_slot.size();
-  parallel_for(frames.count, [&](Range part) {
-    std::vector<float> frame(pixels + 1, Counts::masked);
-    for (std::size_t i = part.first; i < part.end(); ++i) {
-      counts.read(frames.first + i, {0, pixels}, frame.data());
-      using Step = std::conditional_t<std::is_integral_v<Stored>, int, float>;
-      std::transform(
-          layout.pixel_in_slot.begin(), layout.pixel_in_slot.end(), packed + i * slots,
-          [&](auto pixel) { return static_cast<Stored>(static_cast<Step>(frame[pixel])); });
-    }
-  });
-}
 
 template <class T>
 std::vector<T> with_padding(std::span<const T> values, std::size_t columns, std::size_t pitch) {
@@ -51,84 +29,78 @@ Array without_padding(const T* values, std::size_t pitch, const Shape& shape) {
   return array;
 }
 
+Overlaps shared_by_all(std::size_t size, std::size_t ranks) {
+  Overlaps all{std::vector<std::int32_t>(ranks > 1 ? size : 0),
+               {{{0, 3 * size}, indices_in({0, ranks})}}};
+  std::iota(all.pixels.begin(), all.pixels.end(), 0);
+  return all;
+}
+
 }  // namespace
 
-Worker::Worker(Device& device, const Problem& problem, bool syncs_rarely)
+Worker::Worker(Device& device, const Problem& scan, FrameList frames, std::vector<Box> boxes,
+               std::size_t rank, bool syncs_rarely)
     : device_(device),
-      problem_(problem),
-      syncs_rarely_(syncs_rarely),
-      kernels_(make_frame_kernels(device, problem)),
+      scan_(scan),
+      frames_(std::move(frames)),
+      boxes_(std::move(boxes)),
+      box_(boxes_[rank]),
+      problem_(scan, frames_.size(), {box_[0].count, box_[1].count}),
+      kernels_(make_frame_kernels(device, problem_)),
       layout_(kernels_->layout),
       program_(device, {}, {kernels::ptycho_update}),
-      add_slices_(program_.kernel("add_slices")),
-      divide_sums_(program_.kernel("divide_sums")),
       reducer_(device),
-      uploader_(
-          device, Segment::measured_bytes(problem, layout_),
-          frames_per_transfer(device, problem.frames, Segment::measured_bytes(problem, layout_))),
-      probe_(allocate_unknown(problem.options.modes * problem.rows * layout_.pitch)),
-      object_(allocate_unknown(problem.object_rows * layout_.object_pitch)),
-      largest_(device.allocate(sizeof(float))),
-      misfits_(device.allocate(problem.options.sync_every * sizeof(float))) {
-  const Options& options = problem.options;
-  if (!problem.support.empty())
-    support_ = device.allocate_copy(
-        with_padding(std::span(problem.support), problem.columns, layout_.pitch));
-  if (options.subpixel) shifter_.emplace(device, problem, layout_, program_);
+      is_shared_tile_(layout_.tiles(problem_)),
+      misfits_(device.allocate(scan.options.sync_every * sizeof(float))),
+      store_(device, problem_, layout_) {
+  const Options& options = scan.options;
+  // The pitch differs between the kernels' forms, so the probe is shared without its padding.
+  Overlaps whole_probe = shared_by_all(options.modes * scan.frame_pixels(), boxes_.size());
+  for (std::int32_t& pixel : whole_probe.pixels)
+    pixel = static_cast<std::int32_t>(pixel / scan.columns * layout_.pitch + pixel % scan.columns);
+  probe_ = allocate_unknown(options.modes * scan.rows * layout_.pitch, whole_probe, syncs_rarely);
+  const Overlaps overlaps = overlaps_of(boxes_, rank, layout_.object_pitch);
+  object_ = allocate_unknown(problem_.object_rows * layout_.object_pitch, overlaps, syncs_rarely);
+  for (const std::size_t pixel : overlaps.pixels) {
+    is_shared_tile_[pixel / layout_.object_pitch / layout_.tile_rows * layout_.tiles_across() +
+                    pixel % layout_.object_pitch / layout_.tile_columns] = true;
+  }
+  if (!scan.support.empty())
+    support_ =
+        device.allocate_copy(with_padding(std::span(scan.support), scan.columns, layout_.pitch));
+  if (options.subpixel) shifter_.emplace(device, problem_, layout_, program_);
   if (options.refine_positions || options.background)
-    corrections_.emplace(device, problem, *kernels_);
+    corrections_.emplace(device, problem_, *kernels_);
 }
 
-Worker::Unknown Worker::allocate_unknown(std::size_t size) {
-  Unknown unknown{size, device_.allocate(size * sizeof(Float2)),
-                  device_.allocate(3 * size * sizeof(float))};
-  if (syncs_rarely_) {
-    unknown.remote_sums = device_.allocate(unknown.sums.bytes());
-    unknown.agreed = device_.allocate(unknown.values.bytes());
+Worker::Unknown Worker::allocate_unknown(std::size_t size, Overlaps overlaps, bool syncs_rarely) {
+  return {size, device_.allocate(size * sizeof(Float2)), device_.allocate(3 * size * sizeof(float)),
+          device_.allocate(sizeof(float)),
+          overlaps.pixels.empty()
+              ? nullptr
+              : std::make_unique<SharedSums>(device_, program_, std::move(overlaps), size,
+                                             syncs_rarely)};
+}
+
+std::vector<Placement> Worker::placements_of(const std::vector<Pair>& positions) const {
+  std::vector<Placement> placements;
+  for (const std::size_t frame : frames_) {
+    auto& corner = placements.emplace_back(scan_.place(positions[frame])).corner;
+    for (std::size_t axis = 0; axis < 2; ++axis)
+      corner[axis] -= static_cast<std::int32_t>(box_[axis].first);
   }
-  return unknown;
-}
-
-std::size_t Worker::frames_per_segment() const {
-  // The second axis of a grid takes no more on some GPUs.
-  const std::size_t most_frames = 65535 / problem_.options.modes;
-  const std::uint64_t bytes =
-      std::min<std::uint64_t>(std::uint64_t{device_.is_cpu() ? 512U : 2048U} *
-                                      std::min<std::size_t>(problem_.options.waves(), 4)
-                                  << 20,
-                              device_.info().max_allocation);
-  const std::size_t each =
-      std::max(Segment::stack_bytes(problem_, layout_), Segment::measured_bytes(problem_, layout_));
-  return std::clamp<std::size_t>(bytes / each, 1, most_frames);
-}
-
-std::uint64_t Worker::bytes_for(std::size_t frames) const {
-  const std::size_t segments = ceil_div(frames, frames_per_segment());
-  return frames == 0 ? 0
-                     : segments * Segment::bytes_for(problem_, layout_, ceil_div(frames, segments));
-}
-
-std::size_t Worker::capacity() const {
-  std::size_t frames = problem_.frames;
-  while (bytes_for(frames) > device_.free_memory()) --frames;
-  return frames;
-}
-
-void Worker::assign(Range frames) {
-  share_ = frames;
-  for (const Range piece : pieces(frames, frames_per_segment())) {
-    segments_.emplace_back(device_, problem_, layout_, piece);
-  }
+  return placements;
 }
 
 double Worker::frames_per_second() {
   // Enough samples to fill the device.
   const std::size_t samples = device_.info().compute_units << 18;
-  const std::size_t frames =
-      std::min({ceil_div(samples, problem_.frame_pixels()), capacity(), frames_per_segment()});
+  const std::size_t frames = std::min(
+      {ceil_div(samples, problem_.frame_pixels()), capacity(), store_.frames_per_segment()});
   if (frames == 0) return 1;
-  const Segment trial(device_, problem_, layout_, {0, frames});
-  device_.zero(trial.measured);
+  Segment trial(device_, problem_, layout_, {0, frames}, {device_, problem_, layout_, frames});
+  trial.place(placements_of(scan_.positions), is_shared_tile_);
+  device_.zero(*trial.measured);
   device_.zero(probe_.values);
   device_.zero(object_.values);
   double best = std::numeric_limits<double>::infinity();
@@ -136,7 +108,7 @@ double Worker::frames_per_second() {
     Stopwatch watch;
     kernels_->update(trial, light_for(trial), object_.values, round == 0,
                      problem_.options.beta_at(0));
-    kernels_->overlap(trial, light_for(trial), object_.sums, false);
+    kernels_->overlap(trial, trial.own_tiles, light_for(trial), object_.sums, false);
     device_.finish();
     best = std::min(best, watch.lap());
   }
@@ -146,112 +118,126 @@ double Worker::frames_per_second() {
 void Worker::set(Unknown& unknown, const Array& values, std::size_t pitch) {
   device_.write(unknown.values,
                 with_padding(values.values<Float2>(), values.shape().back(), pitch));
-  if (syncs_rarely_) device_.copy(unknown.values, unknown.agreed);
+  device_.zero(unknown.sums);
+  if (unknown.shared) unknown.shared->agree_on(unknown.values);
 }
 
 void Worker::make_lights() {
-  for (const Segment& segment : segments_) {
-    if (shifter_) shifter_->make_lights(probe_.values, segment);
+  for (const Segment& segment : store_.segments()) {
+    if (shifter_ && store_.stays(segment)) shifter_->make_lights(probe_.values, segment);
   }
 }
 
-void Worker::load(const Counts& counts, const Checkpoint& state) {
+void Worker::visit(const Segment& segment, FrameStore::Use use,
+                   const std::function<void()>& enqueue) {
+  store_.visit(segment, use, [&] {
+    if (shifter_ && !store_.stays(segment)) shifter_->make_lights(probe_.values, segment);
+    enqueue();
+  });
+}
+
+void Worker::load(const Counts& counts, const Checkpoint& state, std::size_t sampling_step) {
+  const auto is_sampled = [&](std::size_t frame) { return frame % sampling_step == 0; };
+  std::ranges::sort(frames_, {},
+                    [&](std::size_t frame) { return std::pair(!is_sampled(frame), frame); });
+  sampled_ = std::ranges::count_if(frames_, is_sampled);
   set(probe_, state.probe.converted(DType::complex64), layout_.pitch);
-  set(object_, state.object, layout_.object_pitch);
+  set(object_, cut_out(state.object, box_), layout_.object_pitch);
   if (problem_.options.background) set_background(state.background);
   pending_misfits_ = 0;
   is_fresh_ = state.stack.size() == 0;
 
-  for (Segment& segment : segments_) {
-    segment.place(state.positions);
-    if (!is_fresh_) segment.upload_stack(state.stack);
-    uploader_.upload(segment.measured, segment.frames.count, [&](Range frames, void* packed) {
-      frames.first += segment.frames.first;
-      const std::size_t pixels = problem_.frame_pixels();
-      if (problem_.small_counts) {
-        pack_counts(counts, pixels, layout_, frames, static_cast<cl_ushort*>(packed));
-      } else {
-        pack_counts(counts, pixels, layout_, frames, static_cast<float*>(packed));
-      }
-    });
-  }
+  const std::vector<Placement> placements = placements_of(state.positions);
+  for (Segment& segment : store_.segments()) segment.place(placements, is_shared_tile_);
+  store_.load(counts, state.stack, frames_);
   make_lights();
 }
 
 void Worker::iterate(std::size_t iteration, Communicator& ranks, bool sync) {
-  const bool with_probe = problem_.options.updates_probe(iteration);
-  if (segments_.empty()) device_.zero(probe_.sums);
-  for (const Segment& segment : segments_) {
-    const std::size_t slices = kernels_->update(segment, light_for(segment), object_.values,
-                                                is_fresh_, problem_.options.beta_at(iteration));
-    const bool accumulate = &segment != segments_.data();
-    if (with_probe && shifter_)
-      shifter_->add_sums(segment, kernels_->slice_sums, probe_.values, probe_.sums, accumulate);
-    if (with_probe && !shifter_) add_slices(kernels_->slice_sums, slices, probe_, accumulate);
-  }
-  is_fresh_ = false;
-  if (with_probe) {
-    add_other_ranks(probe_, ranks, sync);
-    divide(probe_, sync);
+  update_frames(iteration);
+  if (problem_.options.updates_probe(iteration)) {
+    if (probe_.shared && sync) probe_.shared->start(probe_.sums);
+    if (probe_.shared && sync) probe_.shared->finish(ranks, probe_.sums, probe_.values);
+    divide(probe_, ranks, sync);
     make_lights();
   }
   sum_object(ranks, sync);
-  divide(object_, sync);
+  divide(object_, ranks, sync);
 }
 
-void Worker::sum_object(Communicator& ranks, bool sync) {
-  if (segments_.empty()) device_.zero(object_.sums);
-  for (const Segment& segment : segments_) {
-    kernels_->overlap(segment, light_for(segment), object_.sums, &segment != segments_.data());
+void Worker::update_frames(std::size_t iteration) {
+  const bool with_probe = problem_.options.updates_probe(iteration);
+  if (frames_.empty()) device_.zero(probe_.sums);
+  for (const Segment& segment : store_.segments()) {
+    visit(segment, {.reads_counts = true, .reads_waves = !is_fresh_, .writes_waves = true}, [&] {
+      const std::size_t slices = kernels_->update(segment, light_for(segment), object_.values,
+                                                  is_fresh_, problem_.options.beta_at(iteration));
+      const bool accumulate = segment.frames.first > 0;
+      if (with_probe && shifter_)
+        shifter_->add_sums(segment, kernels_->slice_sums, probe_.values, probe_.sums, accumulate);
+      if (with_probe && !shifter_) {
+        add_slices_(Grid::covering(3 * probe_.size, device_.group_size(256)), kernels_->slice_sums,
+                    slices, 3 * probe_.size, probe_.sums, accumulate);
+      }
+    });
   }
-  add_other_ranks(object_, ranks, sync);
+  is_fresh_ = false;
 }
 
-void Worker::add_slices(const Buffer& slices, std::size_t count, Unknown& unknown,
-                        bool accumulate) {
-  add_slices_(Grid::covering(3 * unknown.size, device_.group_size(256)), slices, count,
-              3 * unknown.size, unknown.sums, accumulate);
+// The tiles that no other rank needs are summed during the exchange.
+void Worker::sum_object(Communicator& ranks, bool sync) {
+  const std::vector<Segment>& segments = store_.segments();
+  const bool accumulate = segments.size() > 1 || object_.shared;
+  // Moving frames may leave a tile.
+  if (accumulate || problem_.options.refine_positions) device_.zero(object_.sums);
+  const auto add = [&](const Segment& segment, Range tiles) {
+    kernels_->overlap(segment, tiles, light_for(segment), object_.sums, accumulate);
+  };
+  // Backwards, since the last to be updated are still in their berths.
+  for (auto segment = segments.rbegin(); segment != segments.rend(); ++segment) {
+    visit(*segment, {.reads_waves = true}, [&] {
+      add(*segment,
+          store_.stays(*segment) ? segment->shared_tiles : Range{0, segment->own_tiles.end()});
+    });
+  }
+  if (object_.shared && sync) object_.shared->start(object_.sums);
+  for (const Segment& segment : segments) {
+    if (store_.stays(segment)) add(segment, segment.own_tiles);
+  }
+  if (object_.shared && sync) object_.shared->finish(ranks, object_.sums, object_.values);
 }
 
-void Worker::add_other_ranks(Unknown& unknown, Communicator& ranks, bool sync) {
-  if (ranks.size() == 1) return;
-  if (!sync) return add_slices(unknown.remote_sums, 1, unknown, true);
-  std::vector<float> sums(3 * unknown.size);
-  device_.read(unknown.sums, sums);
-  std::vector<float> own = syncs_rarely_ ? sums : std::vector<float>();
-  ranks.sum(sums);
-  device_.write(unknown.sums, sums);
-  if (!syncs_rarely_) return;
-  std::transform(sums.begin(), sums.end(), own.begin(), sums.begin(), std::minus());
-  device_.write(unknown.remote_sums, sums);
-}
-
-void Worker::divide(Unknown& unknown, bool sync) {
-  // The damping draws on the old values. Taking the agreed ones makes all ranks agree again.
-  const bool rejoin = syncs_rarely_ && sync;
-  if (rejoin) device_.copy(unknown.agreed, unknown.values);
-  reducer_.find_max(unknown.sums, {2 * unknown.size, unknown.size}, largest_, 0);
+void Worker::divide(Unknown& unknown, Communicator& ranks, bool sync) {
+  const bool is_object = &unknown == &object_;
+  if (sync) reducer_.find_max(unknown.sums, {2 * unknown.size, unknown.size}, unknown.largest, 0);
+  if (sync && is_object && ranks.size() > 1) {
+    std::vector<float> largest(1);
+    device_.read(unknown.largest, largest);
+    device_.write(unknown.largest, std::vector{static_cast<float>(ranks.max(largest[0]))});
+  }
   const Grid grid = Grid::covering(unknown.size, device_.group_size(256));
-  divide_sums_(grid, unknown.values, unknown.sums, unknown.size, largest_, damping);
+  divide_sums_(grid, unknown.values, unknown.sums, unknown.size, unknown.largest, damping);
   const Numbers& range = problem_.options.amplitude_range;
-  if (&unknown == &object_ && !range.empty())
+  if (is_object && !range.empty())
     limit_object_(grid, unknown.values, unknown.size, range[0], range[1]);
-  if (&unknown == &probe_ && !problem_.support.empty())
+  if (!is_object && !problem_.support.empty())
     confine_probe_(grid, unknown.values, unknown.size, support_, problem_.rows * layout_.pitch);
-  if (rejoin) device_.copy(unknown.values, unknown.agreed);
+  if (unknown.shared && sync) unknown.shared->agree_on(unknown.values);
 }
 
-void Worker::measure(std::size_t step) {
+void Worker::measure(bool only_sample) {
   if (pending_misfits_ == 0) device_.zero(misfits_);
-  for (const Segment& segment : segments_) {
-    const std::size_t first = ceil_div(segment.frames.first, step);
-    const std::size_t end = ceil_div(segment.frames.end(), step);
-    for (const Range chosen : pieces({first, end - first}, kernels_->batch)) {
-      const Stride frames{chosen.first * step - segment.frames.first, step, chosen.count};
-      const std::size_t parts =
-          kernels_->compare(segment, frames, light_for(segment), object_.values);
-      reducer_.add_sum(kernels_->misfits, {0, parts}, misfits_, pending_misfits_);
-    }
+  const std::size_t end = only_sample ? sampled_ : frames_.size();
+  for (const Segment& segment : store_.segments()) {
+    if (segment.frames.first >= end) break;
+    const std::size_t count = std::min(segment.frames.count, end - segment.frames.first);
+    visit(segment, {.reads_counts = true}, [&] {
+      for (const Range some : pieces({0, count}, kernels_->batch)) {
+        const std::size_t parts =
+            kernels_->compare(segment, some, light_for(segment), object_.values);
+        reducer_.add_sum(kernels_->misfits, {0, parts}, misfits_, pending_misfits_);
+      }
+    });
   }
   ++pending_misfits_;
 }
@@ -263,23 +249,33 @@ std::vector<double> Worker::take_misfits() {
 }
 
 std::vector<PositionSums> Worker::sum_slopes() {
-  std::vector<PositionSums> all(problem_.frames);
-  for (const Segment& segment : segments_)
-    corrections_.value().sum_slopes(segment, segment.lights, object_.values, all);
+  std::vector<PositionSums> own(frames_.size());
+  for (const Segment& segment : store_.segments()) {
+    visit(segment, {.reads_waves = true},
+          [&] { corrections_.value().sum_slopes(segment, *segment.lights, object_.values, own); });
+  }
+  std::vector<PositionSums> all(scan_.frames);
+  for (std::size_t i = 0; i < own.size(); ++i) all[frames_[i]] = own[i];
   return all;
 }
 
 std::vector<float> Worker::sum_background() {
-  for (const Segment& segment : segments_)
-    corrections_.value().add_to_background_sums(segment, light_for(segment), object_.values);
+  for (const Segment& segment : store_.segments()) {
+    visit(segment, {.reads_counts = true}, [&] {
+      corrections_.value().add_to_background_sums(segment, light_for(segment), object_.values);
+    });
+  }
   return corrections_.value().take_background_sums();
 }
 
 void Worker::move_to(const std::vector<Pair>& positions) {
-  for (Segment& segment : segments_) {
-    const std::vector<cl_int> moved = segment.place(positions);
-    shifter_.value().make_lights(probe_.values, segment);
-    corrections_.value().restart(segment, moved, segment.lights, object_.values);
+  const std::vector<Placement> placements = placements_of(positions);
+  for (Segment& segment : store_.segments()) {
+    const std::vector<cl_int> moved = segment.place(placements, is_shared_tile_);
+    if (store_.stays(segment)) shifter_.value().make_lights(probe_.values, segment);
+    if (moved.empty()) continue;
+    visit(segment, {.reads_waves = true, .writes_waves = true},
+          [&] { corrections_.value().restart(segment, moved, *segment.lights, object_.values); });
   }
 }
 
@@ -291,22 +287,32 @@ Array Worker::coverage(Communicator& ranks, bool is_current) {
   if (!is_current) sum_object(ranks, true);
   std::vector<float> sums(3 * object_.size);
   device_.read(object_.sums, sums);
-  return without_padding(&sums[2 * object_.size], layout_.object_pitch,
-                         {problem_.object_rows, problem_.object_columns});
+  return assembled(ranks, boxes_,
+                   without_padding(&sums[2 * object_.size], layout_.object_pitch,
+                                   {problem_.object_rows, problem_.object_columns}),
+                   Array(DType::float32, {scan_.object_rows, scan_.object_columns}));
 }
 
-void Worker::download(Checkpoint& state) {
+void Worker::download(Communicator& ranks, Checkpoint& state) {
   const auto fetch = [&](const Unknown& unknown, std::size_t pitch, const Shape& shape) {
     std::vector<Float2> values(unknown.size);
     device_.read(unknown.values, values);
     return without_padding(values.data(), pitch, shape);
   };
   state.probe = fetch(probe_, layout_.pitch, state.probe.shape());
-  state.object = fetch(object_, layout_.object_pitch, state.object.shape());
-}
-
-void Worker::download_stack(Array& stack) {
-  for (Segment& segment : segments_) segment.download_stack(stack);
+  state.object = assembled(
+      ranks, boxes_,
+      fetch(object_, layout_.object_pitch, {problem_.object_rows, problem_.object_columns}),
+      state.object);
+  // The pixels in no rank's box too.
+  const Numbers& range = problem_.options.amplitude_range;
+  if (range.empty() || is_fresh_ || ranks.size() == 1 || ranks.thread() != 0) return;
+  const auto lowest = static_cast<float>(range[0]), highest = static_cast<float>(range[1]);
+  for (Float2& value : state.object.values<Float2>()) {
+    const float modulus = std::abs(value);
+    if (modulus < 0.9999F * lowest || modulus > 1.0001F * highest)
+      value = std::polar(std::clamp(modulus, lowest, highest), std::arg(value));
+  }
 }
 
 }  // namespace beamcl::ptycho

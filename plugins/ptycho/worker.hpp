@@ -3,40 +3,41 @@
 
 #include "correction_kernels.hpp"
 #include "engine.hpp"
+#include "frame_store.hpp"
 #include "probe_shifter.hpp"
 #include "reduce.hpp"
-#include "uploader.hpp"
+#include "shared_sums.hpp"
 
 namespace beamcl::ptycho {
 
 class Worker final : public Engine {
  public:
-  // Compiles, and allocates all but the frames. `syncs_rarely` if some iterations will go
-  // without an exchange.
-  Worker(Device& device, const Problem& problem, bool syncs_rarely);
+  // Compiles, and allocates all but the frames. `boxes` are every rank's. `syncs_rarely` if some
+  // iterations will go without an exchange.
+  Worker(Device& device, const Problem& scan, FrameList frames, std::vector<Box> boxes,
+         std::size_t rank, bool syncs_rarely);
 
   Device& device() const { return device_; }
   const std::string& kernel_form() const { return kernels_->name; }
-  Range share() const { return share_; }
+  const FrameList& frames() const { return frames_; }
+  std::size_t streamed_frames() const { return frames_.size() - store_.resident_frames(); }
 
-  // Before assign(): the memory that some frames would take, and how many fit.
-  std::uint64_t bytes_for(std::size_t frames) const;
-  std::size_t capacity() const;
-  // Times a few blank frames.
+  // Before allocate_frames(): how many would stay on the device, and the time of a few blank ones.
+  std::size_t capacity() const { return store_.capacity(frames_.size()); }
   double frames_per_second();
-  void assign(Range frames);
+  void allocate_frames() { store_.allocate(frames_.size()); }
 
-  void load(const Counts& counts, const Checkpoint& state) override;
+  void load(const Counts& counts, const Checkpoint& state, std::size_t sampling_step) override;
   void iterate(std::size_t iteration, Communicator& ranks, bool sync) override;
-  void measure(std::size_t step) override;
+  void measure(bool only_sample) override;
   std::vector<double> take_misfits() override;
   std::vector<PositionSums> sum_slopes() override;
   std::vector<float> sum_background() override;
   void move_to(const std::vector<Pair>& positions) override;
   void set_background(const std::vector<float>& background) override;
   Array coverage(Communicator& ranks, bool is_current) override;
-  void download(Checkpoint& state) override;
-  void download_stack(Array& stack) override;
+  void download(Communicator& ranks, Checkpoint& state) override;
+  void download_stack(Array& stack) override { store_.download_waves(frames_, stack); }
 
  private:
   // The probe or the object.
@@ -44,47 +45,51 @@ class Worker final : public Engine {
     std::size_t size = 0;
     Buffer values;
     Buffer sums;
-    // Only if syncs are rare: the others' sums, and the values, at the last exchange.
-    Buffer remote_sums;
-    Buffer agreed;
+    // The largest denominator.
+    Buffer largest;
+    // Null if no other rank has a part in it.
+    std::unique_ptr<SharedSums> shared;
   };
 
-  Unknown allocate_unknown(std::size_t size);
-  std::size_t frames_per_segment() const;
+  Unknown allocate_unknown(std::size_t size, Overlaps overlaps, bool syncs_rarely);
+  std::vector<Placement> placements_of(const std::vector<Pair>& positions) const;
   const Buffer& light_for(const Segment& segment) const {
-    return shifter_ ? segment.lights : probe_.values;
+    return shifter_ ? *segment.lights : probe_.values;
   }
   void make_lights();
+  void visit(const Segment& segment, FrameStore::Use use, const std::function<void()>& enqueue);
   void set(Unknown& unknown, const Array& values, std::size_t pitch);
+  void update_frames(std::size_t iteration);
   void sum_object(Communicator& ranks, bool sync);
-  void add_slices(const Buffer& slices, std::size_t count, Unknown& unknown, bool accumulate);
-  void add_other_ranks(Unknown& unknown, Communicator& ranks, bool sync);
-  void divide(Unknown& unknown, bool sync);
+  void divide(Unknown& unknown, Communicator& ranks, bool sync);
 
   Device& device_;
-  const Problem& problem_;
-  bool syncs_rarely_;
+  const Problem& scan_;
+  // By their numbers in the scan, with the sample's first.
+  FrameList frames_;
+  std::size_t sampled_ = 0;
+  std::vector<Box> boxes_;
+  Box box_;
+  Problem problem_;
   std::unique_ptr<FrameKernels> kernels_;
   const Layout& layout_;
   Program program_;
-  Kernel add_slices_;
-  Kernel divide_sums_;
+  Kernel add_slices_ = program_.kernel("add_slices");
+  Kernel divide_sums_ = program_.kernel("divide_sums");
   Kernel confine_probe_ = program_.kernel("confine_probe");
   Kernel limit_object_ = program_.kernel("limit_object");
   Reducer reducer_;
-  Uploader uploader_;
   Unknown probe_;
   Unknown object_;
-  Buffer largest_;
+  std::vector<bool> is_shared_tile_;
   Buffer misfits_;
   Buffer support_;
   std::optional<ProbeShifter> shifter_;
   std::optional<CorrectionKernels> corrections_;
+  FrameStore store_;
   // The stack holds nothing yet.
   bool is_fresh_ = true;
   std::size_t pending_misfits_ = 0;
-  Range share_;
-  std::vector<Segment> segments_;
 };
 
 }  // namespace beamcl::ptycho

@@ -89,7 +89,8 @@ Definition definition() {
                 .fields = file_fields(),
                 .load = load,
                 .other_endings = {{".tif", ".tiff", ".edf", ".npy"}},
-                .stream = stream}};
+                .stream = stream},
+      .uses_processes = true};
 }
 
 }  // namespace beamcl::tomo

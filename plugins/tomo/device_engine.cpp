@@ -96,12 +96,12 @@ class RowWorker {
 class DeviceEngine final : public Engine {
  public:
   DeviceEngine(const Devices& devices, const Problem& problem, std::size_t size)
-      : problem_(problem), result_shape_(problem.result_shape(size)) {
+      : problem_(problem), result_shape_(problem.result_shape(size)), share_(problem) {
     for (const auto& device : devices) row_workers_.emplace_back(*device, problem, size);
     if (problem.phase) prepare_phase(devices, *problem.phase);
 
     const std::size_t samples = problem.views() * problem.columns();
-    Conveyor::Load load{problem.rows.count, problem.options.chunk,
+    Conveyor::Load load{share_.rows.size(), problem.options.chunk,
                         samples * element_bytes(row_type(problem)),
                         element_count(result_shape_) * sizeof(float),
                         problem.makes_slices() ? samples * sizeof(float) : 0};
@@ -158,8 +158,7 @@ class DeviceEngine final : public Engine {
                                  Tallies& tallies, const GoOn& go_on) override {
     for (RowWorker& worker : row_workers_) worker.start(source.calibration, centres);
     const auto fill = [&](Range rows, void* input) {
-      read_bands(*source.frames, {0, problem_.views()}, {source.first_row + rows.first, rows.count},
-                 input);
+      read_bands(*source.frames, {0, problem_.views()}, rows, input);
     };
     const auto compute = [&](std::size_t device, Range rows, const Buffer& input,
                              const Buffer& output) { row_workers_[device](input, rows, output); };
@@ -184,7 +183,7 @@ class DeviceEngine final : public Engine {
     for (const auto& device : devices) phase_workers_.emplace_back(*device, problem_, model, batch);
     projections_ = std::make_unique<Conveyor>(
         devices,
-        Conveyor::Load{problem_.views(), batch,
+        Conveyor::Load{share_.views.count, batch,
                        (model.is_tie ? 2 : 1) * pixels * element_bytes(problem_.dtype),
                        problem_.rows.count * problem_.columns() * sizeof(float)},
         2);
@@ -192,6 +191,7 @@ class DeviceEngine final : public Engine {
 
   const Problem& problem_;
   Shape result_shape_;
+  Share share_;
   std::vector<RowWorker> row_workers_;
   std::vector<PhaseWorker> phase_workers_;
   std::unique_ptr<Conveyor> projections_;

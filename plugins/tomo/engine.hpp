@@ -2,22 +2,18 @@
 #pragma once
 
 #include "conveyor.hpp"
-#include "frame_spool.hpp"
-#include "problem.hpp"
+#include "share.hpp"
 
 namespace beamcl::tomo {
 
 // Takes the number of projections or rows done; false stops the pass.
 using GoOn = std::function<bool(std::size_t)>;
-// Takes the results of some of the chosen rows, in order. It may be called on another thread.
+// Takes the results of some rows, in order. It may be called on another thread.
 using Sink = std::function<void(Range, const Array&)>;
 
-// What the pass over the rows reads.
+// What the pass over the rows reads: those of the share alone.
 struct RowSource {
   SharedFrames frames;
-  // Where the chosen rows begin in them.
-  std::size_t first_row;
-  // Of the chosen rows.
   Calibration calibration;
 };
 
@@ -27,7 +23,7 @@ class Engine {
 
   // The rows that it reads at once.
   virtual std::size_t chunk() const = 0;
-  // Each projection whole, with its chosen rows into the spool.
+  // Each projection of the share whole, with its chosen rows into the spool.
   virtual Conveyor::Outcome retrieve_phase(const Scan& scan, FrameSpool& spool, Tallies& tallies,
                                            const GoOn& go_on) = 0;
   virtual Conveyor::Outcome process_rows(const RowSource& source, const Centres& centres,

@@ -69,10 +69,9 @@ class GoldEngine final : public Engine {
     shape.insert(shape.begin(), 1);
     for (std::size_t row = 0; row < problem_.rows.count; ++row) {
       if (!go_on(row)) return {row, true};
-      auto values =
-          read_normalised(*source.frames, {0, problem_.views()}, {source.first_row + row, 1},
-                          std::span(source.calibration).subspan(row * problem_.columns()),
-                          problem_.has_line_integrals() ? 0 : 1, tallies);
+      auto values = read_normalised(*source.frames, {0, problem_.views()}, {row, 1},
+                                    std::span(source.calibration).subspan(row * problem_.columns()),
+                                    problem_.has_line_integrals() ? 0 : 1, tallies);
       if (problem_.options.stop_at != Stage::transmission) make_sinogram(values, tallies);
       if (problem_.makes_slices())
         values = make_slice(std::move(values), centres.common, centres.of_slices[row]);

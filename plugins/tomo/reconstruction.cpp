@@ -38,7 +38,10 @@ SharedFrames spooled(const FrameSource& source, Range rows, const FrameSpool::Pl
   return spool;
 }
 
-void report(const Tallies& tallies, const Log& log, Result& result) {
+void report(const Tallies& own, const Log& log, Result& result) {
+  Numbers sums{static_cast<double>(own.unknown), static_cast<double>(own.opaque)};
+  processes().sum(sums);
+  const Tallies tallies{static_cast<std::uint64_t>(sums[0]), static_cast<std::uint64_t>(sums[1])};
   result.figures["unknown_samples"] = static_cast<std::int64_t>(tallies.unknown);
   result.figures["opaque_samples"] = static_cast<std::int64_t>(tallies.opaque);
   if (tallies.unknown > 0) {
@@ -55,7 +58,7 @@ void report(const Tallies& tallies, const Log& log, Result& result) {
 
 Reconstruction::Reconstruction(const Devices& devices, const Problem& problem,
                                const std::filesystem::path& folder, Log log)
-    : devices_(devices), problem_(problem), place_{folder}, log_(std::move(log)) {
+    : devices_(devices), problem_(problem), share_(problem), place_{folder}, log_(std::move(log)) {
   if (problem_.options.scratch.empty()) return;
   place_ = {problem_.options.scratch, true};
   if (std::error_code ignored; !std::filesystem::is_directory(place_.folder, ignored)) {
@@ -87,46 +90,66 @@ void Reconstruction::prepare(std::size_t size) {
   size_ = size;
 }
 
+// All chosen rows of this process's views. Null if cancelled.
+SharedFrames Reconstruction::first_pass(const Scan& scan, Tallies& tallies, const GoOn& go_on) {
+  Scan own = share_.own_views(scan);
+  if (!problem_.phase) return spooled(*own.planes[0].projections, problem_.rows, place_, go_on);
+  for (Exposures& plane : own.planes) {
+    if (plane.projections->block().frames > deepest_frame_block) {
+      plane.projections = spooled(*plane.projections, {0, problem_.frame[0]}, place_,
+                                  [&](std::size_t) { return go_on(0); });
+    }
+    if (!plane.projections) return nullptr;
+  }
+  const auto spool = std::make_shared<FrameSpool>(
+      share_.views.count, Shape{problem_.rows.count, problem_.columns()}, DType::float32, place_);
+  return engine_->retrieve_phase(own, *spool, tallies, go_on).cancelled ? nullptr : spool;
+}
+
 Result Reconstruction::run(const Scan& scan, double centre, const Sink& sink,
                            const ProgressCallback& progress) {
   const Range rows = problem_.rows;
-  const Centres centres = problem_.makes_slices() ? problem_.centres(centre) : Centres{};
+  Centres centres = problem_.makes_slices() ? problem_.centres(centre) : Centres{};
+  centres.of_slices = share_.own_rows(centres.of_slices, 1);
   prepare(problem_.slice_size(centre));
-  RowSource source{scan.planes[0].projections, rows.first};
+  Communicator all = processes();
+  const SharedFrames& frames = scan.planes[0].projections;
   // Compressed frames would be decoded again for every chunk of rows.
+  const std::size_t at_once = all.size() > 1 ? share_.turns.block : 2 * engine_->chunk();
   const bool has_first_pass =
-      problem_.phase || std::min(source.frames->block().rows, rows.count) > 2 * engine_->chunk();
+      problem_.phase || std::min(frames->block().rows, rows.count) > at_once;
   const std::size_t before = has_first_pass ? problem_.views() : 0;
   std::size_t reported = 0;
-  const GoOn go_on = [&](std::size_t done) {
-    return progress({reported = std::max(reported, done), before + rows.count});
+  const auto report_done = [&](std::size_t earlier, std::size_t own, std::size_t most) {
+    reported = std::max(reported, earlier + std::min(own * all.size(), most));
+    return progress({reported, before + rows.count});
   };
 
   Result result{.figures = {{"slices", std::int64_t{0}}}, .cancelled = true};
   if (problem_.makes_slices()) result.figures["center"] = centre;
   Tallies tallies;
-  if (problem_.phase) {
-    Scan by_frames = scan;
-    for (Exposures& plane : by_frames.planes) {
-      if (plane.projections->block().frames > deepest_frame_block) {
-        plane.projections = spooled(*plane.projections, {0, problem_.frame[0]}, place_,
-                                    [&](std::size_t) { return go_on(0); });
-      }
-      if (!plane.projections) return result;
-    }
-    const auto spool = std::make_shared<FrameSpool>(
-        problem_.views(), Shape{rows.count, problem_.columns()}, DType::float32, place_);
-    if (engine_->retrieve_phase(by_frames, *spool, tallies, go_on).cancelled) return result;
-    source = {spool, 0, Calibration(rows.count * problem_.columns())};
-  } else {
-    if (has_first_pass) source = {spooled(*source.frames, rows, place_, go_on), 0};
-    if (!source.frames) return result;
-    source.calibration = calibrate(scan.planes[0], rows);
+  RowSource source{share_.own_rows(frames, rows.first)};
+  if (has_first_pass) {
+    source.frames =
+        first_pass(scan, tallies, [&](std::size_t done) { return report_done(0, done, before); });
+    if (all.any(!source.frames)) return result;
+    source.frames = share_.exchanged(source.frames, problem_.views(), place_);
   }
+  source.calibration = problem_.phase
+                           ? Calibration(share_.rows.size() * problem_.columns())
+                           : share_.own_rows(calibrate(scan.planes[0], rows), problem_.columns());
+  Relay relay(share_.turns,
+              [&](Range some, const Arrays& results) { sink(some, results.at("images")); });
   const auto outcome = engine_->process_rows(
-      source, centres, sink, tallies, [&](std::size_t done) { return go_on(before + done); });
-  result.cancelled = outcome.cancelled;
-  result.figures["slices"] = static_cast<std::int64_t>(outcome.drained);
+      source, centres,
+      [&](Range, const Array& images) {
+        relay.deliver({{"images", images}});
+      },
+      tallies,
+      [&](std::size_t done) { return report_done(before, done, rows.count) && relay.is_wanted(); });
+  const std::size_t written = relay.finish();
+  result.cancelled = all.size() > 1 ? written < rows.count : outcome.cancelled;
+  result.figures["slices"] = static_cast<std::int64_t>(written);
   report(tallies, log_, result);
   return result;
 }

@@ -18,12 +18,15 @@ class Reconstruction {
   // Compiles and allocates, unless that is done for this size.
   void prepare(std::size_t size);
 
-  // The result has figures and no arrays.
+  // The result has figures and no arrays. The sink is called on a job's first process alone.
   Result run(const Scan& scan, double centre, const Sink& sink, const ProgressCallback& progress);
 
  private:
+  SharedFrames first_pass(const Scan& scan, Tallies& tallies, const GoOn& go_on);
+
   const Devices& devices_;
   const Problem& problem_;
+  Share share_;
   FrameSpool::Place place_;
   Log log_;
   std::size_t size_ = 0;

@@ -48,12 +48,12 @@ RunReport stream(const Stream& request) {
   OpenScan opened =
       open_scan(request.inputs, request.file_options, request.settings, names, request.log);
   opened.settings = resolve(option_fields().fields(), opened.settings);
-  std::vector<OutputFile> outputs{{request.output, request.may_replace}};
-  if (!request.png.empty()) outputs.emplace_back(request.png, request.may_replace);
+  const auto outputs = outputs_here(request.output, request.png, request.may_replace);
   require_all_distinct(outputs, opened.sources);
   const Problem problem(opened.settings, opened.scan, request.log);
   // The devices are starting meanwhile.
-  const double centre = centre_of(problem, opened.scan, request.log);
+  const double centre = processes().max(
+      is_first_process() ? centre_of(problem, opened.scan, request.log) : -HUGE_VAL);
   const std::size_t size = problem.slice_size(centre);
   Reconstruction job(request.devices(), problem,
                      std::filesystem::absolute(request.output).parent_path(), request.log);
@@ -66,6 +66,7 @@ RunReport stream(const Stream& request) {
 
   const Range rows = problem.rows;
   request.progress({0, rows.count});
+  if (outputs.empty()) return {job.run(opened.scan, centre, {}, request.progress)};
   StackFile file(outputs[0], {"tomo", format_version, stage_name(problem.options.stop_at),
                               result_units(problem), rows.count, problem.result_shape(size)});
   std::size_t shown_row = 0;

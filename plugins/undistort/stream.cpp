@@ -41,7 +41,7 @@ Array correct_all(const Stream& request, const Job& job, const ImageSeries& imag
       file->add("origin", correction.origin(), "pixel");
     }
     report.seconds["configure"] += watch.lap();
-    const auto convert = [&](const RebinnedBatch& batch, std::size_t) {
+    const auto convert = [&](const RebinnedBatch& batch, std::span<const std::size_t>) {
       Array corrected = correction.allocate(batch.frames.count);
       correction.fill(batch, corrected, 0);
       return Arrays{{"corrected", corrected}};
@@ -53,7 +53,7 @@ Array correct_all(const Stream& request, const Job& job, const ImageSeries& imag
         shown = slice(arrays.at("corrected"), good - faults.begin());
       file->append(arrays.at("corrected"));
     };
-    series->run(correction.rebinner(), {*frames}, convert, write);
+    series->run(correction.rebinner(), frames, nullptr, convert, write);
     report.seconds["execute"] += watch.lap();
     if (series->tally().cancelled) break;
   }

@@ -128,6 +128,20 @@ TEST(Communicator, GivesEveryRankTheSum) {
   });
 }
 
+TEST(Communicator, SumsOverlapsAmongTheirOwnRanks) {
+  static constexpr std::size_t length = 5001;
+  run_ranks(3, [](Communicator& ranks) {
+    std::vector<Communicator::Shared> parts{{{0, length}, {0, 1, 2}}};
+    if (ranks.rank() != 1) parts.push_back({{length, length}, {0, 2}});
+    std::vector<float> values(2 * length + 1, static_cast<float>(1U << ranks.rank()));
+    ranks.sum(values, parts);
+    EXPECT_EQ(std::ranges::count(values, 7), length);
+    EXPECT_EQ(std::ranges::count(values, 5), ranks.rank() == 1 ? 0 : length);
+    EXPECT_EQ(values.back(), static_cast<float>(1U << ranks.rank()));
+    EXPECT_EQ(ranks.max(-1.0 - static_cast<double>(ranks.rank())), -1);
+  });
+}
+
 TEST(Communicator, AFailingRankReleasesTheOthers) {
   const auto work = [](Communicator& ranks) {
     ranks.any(false);

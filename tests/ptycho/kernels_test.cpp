@@ -80,14 +80,29 @@ TEST(PtychoMemory, SmallAllocationsAndBatchesChangeNothing) {
   }
 }
 
-TEST(PtychoMemory, ARefusalSaysWhatIsNeededAndDevicesAddUp) {
-  const Sample sample = ptycho_sample(400, 64, 64);
-  constexpr std::uint64_t limit = 14 << 20;
-  EXPECT_ERROR(run("ptycho", sample, {.device_memory = limit}), DeviceMemoryError,
-               "400 frames of 64 x 64 need");
-  const Result shared = run("ptycho", sample, {.device = same_device(2), .device_memory = limit});
-  EXPECT_LE(figure(shared, "device_bytes"), 2 * limit);
-  expect_agreement(shared, reconstruct(sample));
+TEST(PtychoOutOfCore, FramesStreamThroughWhatMemoryThereIs) {
+  Sample sample = odd_sample();
+  sample.settings["keep_state"] = true;
+  const Result whole = reconstruct(sample);
+  EXPECT_EQ(figure(whole, "streamed_frames"), 0);
+  std::set<double> streamed;
+  for (auto limit = static_cast<std::uint64_t>(figure(whole, "device_bytes")) * 8 / 10;;
+       limit -= limit / 8) {
+    try {
+      const Result result = run("ptycho", sample, {.device_memory = limit});
+      EXPECT_LE(figure(result, "device_bytes"), limit);
+      expect_agreement(result, whole);
+      streamed.insert(figure(result, "streamed_frames"));
+      Sample rest = sample;
+      rest.settings["iterations"] = static_cast<std::int64_t>(figure(whole, "iterations")) + 1;
+      rest.inputs["state"] = result.arrays.at("state");
+      expect_agreement(run("ptycho", rest, {.device_memory = limit}), reconstruct(rest));
+    } catch (const DeviceMemoryError& error) {
+      EXPECT_THAT(error.what(), testing::HasSubstr("too little device memory"));
+      break;
+    }
+  }
+  EXPECT_GE(streamed.size(), 3U);
 }
 
 TEST(PtychoDevices, UnlikeDevicesShareTheFrames) {

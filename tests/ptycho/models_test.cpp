@@ -69,6 +69,13 @@ TEST_P(PtychoModels, AgreeWithGoldAndResumeExactly) {
   EXPECT_EQ(std::get<std::string>(result.figures.at("kernels")), form);
   expect_model_agreement(result, reconstruct(sample, "reference"));
 
+  Result streamed = result;
+  while (figure(streamed, "streamed_frames") == 0) {
+    const auto limit = static_cast<std::uint64_t>(0.95 * figure(streamed, "device_bytes"));
+    streamed = run("ptycho", sample, {.device_memory = limit});
+  }
+  expect_model_agreement(streamed, result);
+
   Plugin plugin("ptycho");
   plugin.init();
   plugin.configure(sample.settings, sample.inputs);

@@ -134,6 +134,23 @@ Array slice(const Array& array, std::size_t index) {
                      static_cast<std::byte*>(owner->data()) + index * stride, owner);
 }
 
+Array rows_of(const Array& array, Range rows) {
+  Shape shape = array.shape();
+  const std::size_t row_bytes = array.bytes() / std::max<std::size_t>(shape.at(0), 1);
+  shape[0] = rows.count;
+  const auto owner = std::make_shared<Array>(array);
+  return Array::view(array.dtype(), shape,
+                     static_cast<char*>(owner->data()) + rows.first * row_bytes, owner);
+}
+
+Array bytes_of(const std::string& text) {
+  return to_array<std::uint8_t>({text.begin(), text.end()}, {text.size()});
+}
+
+std::string text_of(const Array& bytes) {
+  return {static_cast<const char*>(bytes.data()), bytes.bytes()};
+}
+
 Array take(const Array& array, const std::vector<std::size_t>& indices) {
   Shape shape = array.shape();
   shape.at(0) = indices.size();

@@ -23,12 +23,6 @@ Done after(std::vector<Done> earlier, Action action) {
   });
 }
 
-void keep_time(Device& device, const std::string& name, const Event& event) {
-  if (!device.profiler()) return;
-  check(clRetainEvent(event.get()), "time a transfer");
-  device.profiler()->record(name, Event(event.get()));
-}
-
 }  // namespace
 
 Conveyor::Conveyor(const Devices& devices, Load load, std::size_t step)
@@ -42,11 +36,11 @@ Conveyor::Conveyor(const Devices& devices, Load load, std::size_t step)
     batch = std::min<std::size_t>(
         batch,
         device->info().max_allocation / std::max({load.in_bytes, load.out_bytes, load.work_bytes}));
-    queues_.push_back({device->make_queue(), device->make_queue()});
+    queues_.push_back({TransferQueue(*device), TransferQueue(*device)});
   }
   if (std::min(load.items, slots_per_device * batch) > room)
     batch = std::min(batch, room / slots_per_device);
-  load_.batch = std::min(std::max(batch / step * step, step), load.items);
+  load_.batch = std::clamp<std::size_t>(load.items, 1, std::max(batch / step * step, step));
   const std::size_t depth = std::clamp<std::size_t>(room / load_.batch, 1, slots_per_device);
   const std::size_t count = std::min(depth * devices.size(), ceil_div(load.items, load_.batch));
   for (std::size_t i = 0; i < count; ++i) {
@@ -57,39 +51,23 @@ Conveyor::Conveyor(const Devices& devices, Load load, std::size_t step)
     device.require_memory(2 * (in_bytes + out_bytes));
     Slot& slot =
         slots_.emplace_back(Slot{index, device.allocate(in_bytes), device.allocate(out_bytes)});
-    slot.filled = std::make_unique<PinnedMemory>(device, queues_[index].up.get(), in_bytes);
-    slot.to_drain = std::make_unique<PinnedMemory>(device, queues_[index].down.get(), out_bytes);
+    slot.filled = std::make_unique<PinnedMemory>(device, queues_[index].up.handle(), in_bytes);
+    slot.to_drain = std::make_unique<PinnedMemory>(device, queues_[index].down.handle(), out_bytes);
   }
 }
 
 void Conveyor::enqueue(Slot& slot, Range items, const Steps& steps) {
   Device& device = *devices_[slot.device];
-  const Queues& queues = queues_[slot.device];
-  cl_event event = nullptr;
+  Queues& queues = queues_[slot.device];
   if (load_.in_bytes > 0) {
-    check(
-        clEnqueueWriteBuffer(queues.up.get(), slot.input.handle(), CL_FALSE, 0,
-                             items.count * load_.in_bytes, slot.filled->data(), 0, nullptr, &event),
-        "upload");
-    const Event upload(event);
-    check(clFlush(queues.up.get()), "upload");
-    keep_time(device, "upload", upload);
-    check(clEnqueueBarrierWithWaitList(device.queue(), 1, &event, nullptr), "wait for an upload");
+    device.wait_for(
+        queues.up.upload(slot.filled->data(), slot.input, items.count * load_.in_bytes, {}));
   }
   device.time_commands("(all kernels)",
                        [&] { steps.compute(slot.device, items, slot.input, slot.output); });
   if (load_.out_bytes == 0) return device.finish();
-  check(clEnqueueMarkerWithWaitList(device.queue(), 0, nullptr, &event), "wait for kernels");
-  const Event computed(event);
-  check(clFlush(device.queue()), "start kernels");
-  cl_event download = nullptr;
-  check(clEnqueueReadBuffer(queues.down.get(), slot.output.handle(), CL_FALSE, 0,
-                            items.count * load_.out_bytes, slot.to_drain->data(), 1, &event,
-                            &download),
-        "download");
-  slot.download.reset(download);
-  check(clFlush(queues.down.get()), "download");
-  keep_time(device, "download", slot.download);
+  slot.download = queues.down.download(slot.output, slot.to_drain->data(),
+                                       items.count * load_.out_bytes, device.mark());
 }
 
 Conveyor::Outcome Conveyor::run(const Steps& steps) {
@@ -104,7 +82,7 @@ Conveyor::Outcome Conveyor::run(const Steps& steps) {
       }
     }
     for (const Queues& queues : queues_) {
-      for (cl_command_queue queue : {queues.up.get(), queues.down.get()}) clFinish(queue);
+      for (cl_command_queue queue : {queues.up.handle(), queues.down.handle()}) clFinish(queue);
     }
   };
   const std::unique_ptr<Conveyor, decltype(settle)> settled(this, settle);
@@ -126,7 +104,7 @@ Conveyor::Outcome Conveyor::run(const Steps& steps) {
     Done& on_device = enqueued[slot.device];
     on_device = after({on_device}, [&, items] { enqueue(slot, items, steps); });
     latest = emptied[turn % slots_.size()] = after({on_device, latest}, [&, items] {
-      if (cl_event event = slot.download.get()) check(clWaitForEvents(1, &event), "download");
+      beamcl::wait_for(slot.download);
       steps.drain(items, slot.to_drain->data());
       drained = items.end();
     });

@@ -6,6 +6,7 @@
 
 #include "partition.hpp"
 #include "pinned_memory.hpp"
+#include "transfer_queue.hpp"
 
 namespace beamcl {
 
@@ -46,8 +47,8 @@ class Conveyor {
 
  private:
   struct Queues {
-    Owned<cl_command_queue> up;
-    Owned<cl_command_queue> down;
+    TransferQueue up;
+    TransferQueue down;
   };
   struct Slot {
     std::size_t device;

@@ -1,8 +1,11 @@
 #include "definition.hpp"
 
+#include <iomanip>
 #include <list>
 #include <mutex>
+#include <sstream>
 
+#include "communicator.hpp"
 #include "elements.hpp"
 
 namespace beamcl {
@@ -20,6 +23,15 @@ Registry& registry() {
     return new Registry{{}, {built_in.begin(), built_in.end()}};
   }();
   return *instance;
+}
+
+template <class T>
+decltype(auto) quoted_if_text(T& value) {
+  if constexpr (std::is_arithmetic_v<T>) {
+    return (value);
+  } else {
+    return std::quoted(value);
+  }
 }
 
 }  // namespace
@@ -48,11 +60,31 @@ const Definition& find_definition(const std::string& name) {
   fail<UsageError>("unknown plugin \"{}\"; {}", name, suggestion(name, plugin_names()));
 }
 
+std::vector<DeviceInfo> devices_of_job(const std::vector<DeviceInfo>& own) {
+  const auto members = [](auto& info) {
+    return std::tie(info.id, info.name, info.type, info.vendor, info.platform, info.driver,
+                    info.fp64, info.compute_units, info.max_group_size, info.memory,
+                    info.max_allocation, info.local_memory);
+  };
+  std::ostringstream text;
+  for (const DeviceInfo& info : own)
+    std::apply([&](const auto&... each) { ((text << quoted_if_text(each) << ' '), ...); },
+               members(info));
+  std::vector<DeviceInfo> all;
+  for (const Array& bytes : processes().all_gather(bytes_of(text.str()))) {
+    for (std::istringstream words(text_of(bytes)); !(words >> std::ws).eof() && words;) {
+      std::apply([&](auto&... each) { ((words >> quoted_if_text(each)), ...); },
+                 members(all.emplace_back()));
+    }
+  }
+  return all;
+}
+
 Provenance provenance_of(const Stream& request, Settings settings) {
   settings.merge(Settings(request.file_options));
   const std::size_t more = request.inputs.size() - 1;
   settings["input"] = request.inputs[0] + (more > 0 ? fmt::format(" and {} more", more) : "");
-  return {settings, infos_of(request.devices())};
+  return {settings, devices_of_job(infos_of(request.devices()))};
 }
 
 double relative_difference(const Array& values, const Array& gold, std::span<const float> weights) {

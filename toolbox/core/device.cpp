@@ -23,6 +23,7 @@ void check(cl_int code, std::string_view action) {
 
 Device::Device(const bcl_device& device, DeviceInfo info, bool profile)
     : info_(std::move(info)),
+      hardware_memory_(device.memory),
       source_mark_(info_),
       handle_(device.handle),
       profiler_(profile ? std::make_unique<Profiler>() : nullptr) {
@@ -61,17 +62,38 @@ Buffer Device::allocate(std::size_t bytes, cl_mem_flags flags, void* host_memory
   return {{made, {context()}}, never_empty};
 }
 
+std::uint64_t Device::fillable_memory() const {
+  const std::uint64_t reserve = std::min<std::uint64_t>(hardware_memory_ / 6, 2ULL << 30);
+  const std::uint64_t limit = std::min(info_.memory, hardware_memory_ - reserve);
+  return limit - std::min(limit, used_memory());
+}
+
+Buffer Device::allocate_on_host(std::size_t bytes) {
+  cl_int code = CL_SUCCESS;
+  cl_mem made =
+      clCreateBuffer(bcl_context_handle(context()), CL_MEM_ALLOC_HOST_PTR, bytes, nullptr, &code);
+  check(code, "pin host memory");
+  return {{made, {}}, bytes};
+}
+
 Buffer Device::allocate_copy(const Array& array) {
   Buffer buffer = allocate(array.bytes());
-  write_bytes(buffer, {static_cast<const std::byte*>(array.data()), array.bytes()});
+  write(buffer, array);
   return buffer;
 }
 
-void Device::write_bytes(const Buffer& target, std::span<const std::byte> bytes) {
+Array Device::read(const Buffer& source, DType dtype, Shape shape) {
+  Array array(dtype, std::move(shape));
+  read_bytes(source, {static_cast<std::byte*>(array.data()), array.bytes()});
+  return array;
+}
+
+void Device::write_bytes(const Buffer& target, std::span<const std::byte> bytes,
+                         std::size_t offset) {
   if (bytes.empty()) return;
   enqueue("write", [&](cl_event* event) {
-    return clEnqueueWriteBuffer(queue(), target.handle(), CL_TRUE, 0, bytes.size(), bytes.data(), 0,
-                                nullptr, event);
+    return clEnqueueWriteBuffer(queue(), target.handle(), CL_TRUE, offset, bytes.size(),
+                                bytes.data(), 0, nullptr, event);
   });
 }
 
@@ -101,6 +123,19 @@ void Device::copy(const Buffer& source, const Buffer& target) {
 
 void Device::finish() {
   check(clFinish(queue()), "wait for the device");
+}
+
+Event Device::mark() {
+  cl_event event = nullptr;
+  check(clEnqueueMarkerWithWaitList(queue(), 0, nullptr, &event), "wait for kernels");
+  Event marker(event);
+  check(clFlush(queue()), "start kernels");
+  return marker;
+}
+
+void Device::wait_for(const Event& event) {
+  if (cl_event handle = event.get())
+    check(clEnqueueBarrierWithWaitList(queue(), 1, &handle, nullptr), "wait for a transfer");
 }
 
 void Device::enqueue(const std::string& name, const std::function<cl_int(cl_event*)>& command) {

@@ -53,6 +53,10 @@ class Device {
   void require_memory(std::uint64_t bytes) const;
   std::uint64_t used_memory() const { return bcl_allocated_bytes(context()); }
   std::uint64_t free_memory() const { return info_.memory - used_memory(); }
+  // What a plugin may fill: the driver and the FFT libraries need some for themselves.
+  std::uint64_t fillable_memory() const;
+  // Pinned host memory, which the limit does not count.
+  Buffer allocate_on_host(std::size_t bytes);
 
   // Reads and writes wait. For large uploads there is Uploader.
   template <class T>
@@ -63,11 +67,19 @@ class Device {
   void read(const Buffer& source, std::vector<T>& values) {
     read_bytes(source, std::as_writable_bytes(std::span(values)));
   }
-  void write_bytes(const Buffer& target, std::span<const std::byte> bytes);
+  void write(const Buffer& target, const Array& array, std::size_t offset = 0) {
+    write_bytes(target, {static_cast<const std::byte*>(array.data()), array.bytes()}, offset);
+  }
+  Array read(const Buffer& source, DType dtype, Shape shape);
+  void write_bytes(const Buffer& target, std::span<const std::byte> bytes, std::size_t offset = 0);
   void read_bytes(const Buffer& source, std::span<std::byte> bytes);
   void zero(const Buffer& target);
   void copy(const Buffer& source, const Buffer& target);
   void finish();
+  // Done when all that has been enqueued is. It also starts that work.
+  Event mark();
+  // What is enqueued from now on waits for the event, if there is one.
+  void wait_for(const Event& event);
 
   // `command` enqueues one command, passing on the event pointer that it is given.
   void enqueue(const std::string& name, const std::function<cl_int(cl_event*)>& command);
@@ -82,6 +94,7 @@ class Device {
   };
 
   DeviceInfo info_;
+  std::uint64_t hardware_memory_;
   SourceMark source_mark_;
   cl_device_id handle_;
   std::unique_ptr<bcl_context, ReleaseContext> context_;

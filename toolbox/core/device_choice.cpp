@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <utility>
 
+#include "network.hpp"
 #include "text.hpp"
 
 namespace beamcl {
@@ -74,11 +75,32 @@ std::vector<const bcl_device*> choose_all_gpus(const Discovery& found) {
   return gpus;
 }
 
+// The processes on one machine share out the devices like the chosen one.
+const bcl_device* own_among_like(const Discovery& found, const bcl_device* chosen) {
+  std::vector<const bcl_device*> like{chosen};
+  for (const bcl_device* other : found.all) {
+    if (other != chosen && other->usable && other->type == chosen->type &&
+        std::string_view(other->platform) == chosen->platform)
+      like.push_back(other);
+  }
+  return like[process_place().local_index % like.size()];
+}
+
+std::vector<const bcl_device*> own_share(const std::vector<const bcl_device*>& all) {
+  const ProcessPlace place = process_place();
+  std::vector<const bcl_device*> own;
+  for (std::size_t i = place.local_index % all.size(); i < all.size(); i += place.local_count)
+    own.push_back(all[i]);
+  return own;
+}
+
 bool is_id(const std::string& text) {
   const std::size_t dot = text.find('.');
   return text.find_first_not_of("0123456789.") == std::string::npos && dot == text.rfind('.') &&
          dot > 0 && dot < text.size() - 1;
 }
+
+}  // namespace
 
 std::string requested_device(const InitOptions& options) {
   const char* variable = std::getenv("BEAMCL_DEVICE");
@@ -86,8 +108,6 @@ std::string requested_device(const InitOptions& options) {
   const std::string tidy = joined(split(lower_case(request), ", "), ",");
   return tidy.empty() ? "auto" : tidy;
 }
-
-}  // namespace
 
 std::vector<DeviceInfo> list_devices() {
   const Discovery found;
@@ -116,11 +136,11 @@ Devices open_devices(const InitOptions& options) {
   const Discovery found;
   std::vector<const bcl_device*> chosen;
   if (request == "auto") {
-    chosen = {choose_automatically(found, log)};
+    chosen = {own_among_like(found, choose_automatically(found, log))};
   } else if (request == "all-gpus") {
-    chosen = choose_all_gpus(found);
+    chosen = own_share(choose_all_gpus(found));
   } else if (types.contains(request)) {
-    chosen = {found.require({.type = types.at(request)}, request)};
+    chosen = {own_among_like(found, found.require({.type = types.at(request)}, request))};
   } else {
     for (const std::string& id : ids) chosen.push_back(found.require({.id = id.c_str()}, id));
   }

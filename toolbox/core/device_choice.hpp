@@ -4,7 +4,9 @@
 
 namespace beamcl {
 
-// Opens what InitOptions::device names: nothing for "reference".
+// InitOptions::device, or what stands in for it, in lower case.
+std::string requested_device(const InitOptions& options);
+// Opens that: nothing for "reference". Processes on one machine take different devices of a kind.
 Devices open_devices(const InitOptions& options);
 
 // While it lives, devices open with `adjust` applied to their description. Tests use it to make

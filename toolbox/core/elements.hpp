@@ -42,6 +42,11 @@ std::vector<T> to_vector(const Array& array) {
 
 // array[index], sharing memory.
 Array slice(const Array& array, std::size_t index);
+// Part of the first axis, sharing memory.
+Array rows_of(const Array& array, Range rows);
+// A text as uint8, and back.
+Array bytes_of(const std::string& text);
+std::string text_of(const Array& bytes);
 // A copy of array[indices].
 Array take(const Array& array, const std::vector<std::size_t>& indices);
 // Part of the first axis, out of or into an array, on all cores.

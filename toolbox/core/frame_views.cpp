@@ -39,13 +39,44 @@ class SelectedFrames final : public FrameView {
   std::size_t count() const override { return numbers_.size(); }
   std::string name(std::size_t frame) const override { return source_->name(numbers_.at(frame)); }
 
+  void read(std::size_t frame, void* pixels) const override {
+    source_->read(numbers_.at(frame), pixels);
+  }
   void read_band(Range frames, Range rows, void* pixels) const override {
-    for (std::size_t done = 0; done < frames.count;) {
-      Range run{numbers_.at(frames.first + done), 1};
-      while (done + run.count < frames.count &&
-             numbers_.at(frames.first + done + run.count) == run.end())
-        ++run.count;
-      source_->read_band(run, rows, static_cast<char*>(pixels) + done * rows.count * row_bytes());
+    char* next = static_cast<char*>(pixels);
+    for (const Range run : runs_in(std::span(numbers_).subspan(frames.first, frames.count))) {
+      source_->read_band(run, rows, next);
+      next += run.count * rows.count * row_bytes();
+    }
+  }
+  std::size_t packed_bytes(std::size_t frame) const override {
+    return source_->packed_bytes(numbers_.at(frame));
+  }
+  void read_packed(std::size_t frame, std::span<std::byte> chunk,
+                   std::span<std::uint32_t> offsets) const override {
+    source_->read_packed(numbers_.at(frame), chunk, offsets);
+  }
+
+ private:
+  std::vector<std::size_t> numbers_;
+};
+
+class SelectedRows final : public FrameView {
+ public:
+  SelectedRows(SharedFrames source, std::vector<std::size_t> numbers)
+      : FrameView(std::move(source)), numbers_(std::move(numbers)) {}
+
+  Shape shape() const override { return {numbers_.size(), source_->shape()[1]}; }
+
+  void read_band(Range frames, Range rows, void* pixels) const override {
+    std::size_t done = 0;
+    for (const Range run : runs_in(std::span(numbers_).subspan(rows.first, rows.count))) {
+      if (run.count == rows.count) return source_->read_band(frames, run, pixels);
+      const Array band = stored_band(frames, run);
+      for (std::size_t frame = 0; frame < frames.count; ++frame) {
+        std::memcpy(static_cast<char*>(pixels) + (frame * rows.count + done) * row_bytes(),
+                    slice(band, frame).data(), run.count * row_bytes());
+      }
       done += run.count;
     }
   }
@@ -95,6 +126,10 @@ class ConvertedFrames final : public FrameView {
 
 SharedFrames select_frames(SharedFrames source, std::vector<std::size_t> numbers) {
   return std::make_shared<SelectedFrames>(std::move(source), std::move(numbers));
+}
+
+SharedFrames select_rows(SharedFrames source, std::vector<std::size_t> numbers) {
+  return std::make_shared<SelectedRows>(std::move(source), std::move(numbers));
 }
 
 SharedFrames swap_frames_and_rows(SharedFrames source) {

@@ -15,7 +15,11 @@ void check(cl_int code, std::string_view action);
 
 struct ReleaseFromContext {
   bcl_context* context = nullptr;
-  void operator()(void* object) const { bcl_release(context, object); }
+  // Only buffers on the host have no context.
+  void operator()(void* object) const {
+    if (context) bcl_release(context, object);
+    if (!context) clReleaseMemObject(static_cast<cl_mem>(object));
+  }
 };
 
 // A queue, buffer, program or kernel. It must not outlive its device.

@@ -1,6 +1,7 @@
 #include "partition.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <stdexcept>
 
 namespace beamcl {
@@ -18,6 +19,21 @@ std::vector<Range> pieces(Range whole, std::size_t limit) {
     ranges[i].first += whole.first;
   }
   return ranges;
+}
+
+std::vector<Range> runs_in(std::span<const std::size_t> numbers) {
+  std::vector<Range> runs;
+  for (const std::size_t number : numbers) {
+    if (runs.empty() || runs.back().end() != number) runs.push_back({number, 0});
+    ++runs.back().count;
+  }
+  return runs;
+}
+
+std::vector<std::size_t> indices_in(Range range) {
+  std::vector<std::size_t> numbers(range.count);
+  std::iota(numbers.begin(), numbers.end(), range.first);
+  return numbers;
 }
 
 // Each frame goes to the device that would finish it first.

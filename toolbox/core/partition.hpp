@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <span>
 #include <vector>
 
 namespace beamcl {
@@ -27,6 +28,10 @@ Range even_part(std::size_t count, std::size_t parts, std::size_t index);
 
 // The fewest even pieces of at most `limit` each.
 std::vector<Range> pieces(Range whole, std::size_t limit);
+
+// The numbers as ranges of consecutive ones, in their order.
+std::vector<Range> runs_in(std::span<const std::size_t> numbers);
+std::vector<std::size_t> indices_in(Range range);
 
 // Consecutive ranges in proportion to `speeds`. What passes a device's capacity goes to the
 // others. The capacities must add up to `count` or more.

@@ -24,10 +24,12 @@ class Mapping {
 class PinnedMemory {
  public:
   PinnedMemory(Device& device, cl_command_queue queue, std::size_t bytes)
-      : buffer_(device.allocate(bytes, CL_MEM_ALLOC_HOST_PTR)),
-        mapping_(queue, buffer_, buffer_.bytes()) {}
+      : PinnedMemory(queue, device.allocate(bytes, CL_MEM_ALLOC_HOST_PTR)) {}
+  PinnedMemory(cl_command_queue queue, Buffer on_host)
+      : buffer_(std::move(on_host)), mapping_(queue, buffer_, buffer_.bytes()) {}
 
   void* data() const { return mapping_.data(); }
+  std::size_t bytes() const { return buffer_.bytes(); }
 
  private:
   Buffer buffer_;

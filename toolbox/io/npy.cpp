@@ -1,5 +1,9 @@
 #include "npy.hpp"
 
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include <bit>
 #include <charconv>
 #include <cstring>
@@ -102,6 +106,22 @@ Array read_values(const InputFile& file, const Header& header) {
 
 Array read_npy(const InputFile& file) {
   return read_values(file, read_header(file));
+}
+
+std::optional<Array> map_npy(const std::string& path) {
+  if (std::error_code ignored; !std::filesystem::is_regular_file(path, ignored))
+    return std::nullopt;
+  const InputFile file(path);
+  if (file.is_gzip() || file.text(0, magic.size()) != magic) return std::nullopt;
+  const Header header = read_header(file);
+  if (header.swapped || header.fortran_order || header.data_offset % 16 != 0) return std::nullopt;
+  file.require(header.data_offset, element_count(header.shape) * element_bytes(header.dtype));
+  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  void* const start = mmap(nullptr, file.size(), PROT_READ, MAP_PRIVATE, descriptor, 0);
+  close(descriptor);
+  if (start == MAP_FAILED) return std::nullopt;
+  return Array::view(header.dtype, header.shape, static_cast<char*>(start) + header.data_offset,
+                     {start, [bytes = file.size()](void* mapped) { munmap(mapped, bytes); }});
 }
 
 std::string npy_header(DType dtype, const Shape& shape) {

@@ -5,10 +5,12 @@
 #include <unistd.h>
 
 #include <cstring>
+#include <mutex>
 #include <random>
 #include <set>
 #include <utility>
 
+#include "network.hpp"
 #include "text.hpp"
 
 namespace beamcl {
@@ -26,6 +28,10 @@ std::string random_digits() {
   return fmt::format("{:08x}", std::random_device()());
 }
 
+std::mutex drafts_mutex;
+// Never destroyed: another thread may end the program.
+std::set<fs::path>& open_drafts = *new std::set<fs::path>;
+
 }  // namespace
 
 OutputFile::OutputFile(fs::path path, bool may_replace)
@@ -42,6 +48,14 @@ OutputFile::OutputFile(fs::path path, bool may_replace)
     fail<FileError>("{}: cannot write in {}: {}", path_.string(), target_.parent_path().string(),
                     std::strerror(errno));
   }
+}
+
+std::vector<OutputFile> outputs_here(const std::string& output, const std::string& picture,
+                                     bool may_replace) {
+  if (!is_first_process()) return {};
+  std::vector<OutputFile> outputs{{output, may_replace}};
+  if (!picture.empty()) outputs.emplace_back(picture, may_replace);
+  return outputs;
 }
 
 void require_all_distinct(const std::vector<OutputFile>& outputs,
@@ -83,11 +97,20 @@ Draft::Draft(const OutputFile& output)
       path_(output.target_.parent_path() / fmt::format(".beamcl-{}.part", random_digits())),
       descriptor_(open(path_.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666)) {
   if (descriptor_ < 0) check(errno);
+  const std::lock_guard lock(drafts_mutex);
+  open_drafts.insert(path_);
+}
+
+void Draft::remove_all() {
+  const std::lock_guard lock(drafts_mutex);
+  for (const fs::path& path : open_drafts) unlink(path.c_str());
 }
 
 Draft::~Draft() {
   if (descriptor_ >= 0) close(descriptor_);
   if (!published_) unlink(path_.c_str());
+  const std::lock_guard lock(drafts_mutex);
+  open_drafts.erase(path_);
 }
 
 std::string Draft::failure() const {

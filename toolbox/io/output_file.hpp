@@ -25,6 +25,9 @@ class OutputFile {
   bool may_replace_;
 };
 
+// The output and, unless its name is empty, the picture. None but on a job's first process.
+std::vector<OutputFile> outputs_here(const std::string& output, const std::string& picture,
+                                     bool may_replace);
 // Throws FileError if an output is an input or another output, under any name.
 void require_all_distinct(const std::vector<OutputFile>& outputs,
                           const std::vector<std::filesystem::path>& inputs);
@@ -37,6 +40,9 @@ class Draft {
   Draft(const Draft&) = delete;
   Draft& operator=(const Draft&) = delete;
   ~Draft();
+
+  // For a program that is about to end without running destructors.
+  static void remove_all();
 
   const std::filesystem::path& path() const { return path_; }
   void append(std::string_view bytes);

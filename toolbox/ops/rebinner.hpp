@@ -84,13 +84,10 @@ struct BinScatter {
 
 struct RebinInput {
   const FrameSource& frames;
-  // One for all frames, or one for each, from `first_variance` on.
+  // One for all frames, or one for each.
   const FrameSource* variances = nullptr;
-  std::size_t first_variance = 0;
 
-  Range variances_of(Range part) const {
-    return variances->count() == 1 ? Range{0, 1} : Range{first_variance + part.first, part.count};
-  }
+  Range variances_of(Range part) const { return variances->count() == 1 ? Range{0, 1} : part; }
 };
 
 // Valid during the call that receives it.

@@ -19,6 +19,9 @@ __all__ = [
     "Undistort",
     "UndistortResult",
     "undistort",
+    "Fft",
+    "FftResult",
+    "fft",
     "Nufft",
     "NufftResult",
     "nufft",
@@ -1069,6 +1072,152 @@ def undistort(
             "delta_dummy": delta_dummy,
             "keep_negative": keep_negative,
             "empty": empty,
+        },
+        progress,
+    )
+
+
+class FftResult(Result):
+    """What fft gives.
+
+    Attributes
+    ----------
+    transformed
+        Of the data's shape, or with one element for each point.
+    """
+
+    transformed: NDArray[Any]
+
+
+class Fft(Lifecycle):
+    """The Fourier transform of an array that is spread over devices, as numpy.fft.fftn, many
+    times over. A context manager."""
+
+    _name = "fft"
+
+    @suggests_keywords
+    def configure(
+        self,
+        data: ArrayLike,
+        *,
+        z1: ArrayLike | None = None,
+        z2: ArrayLike | None = None,
+        z3: ArrayLike | None = None,
+        inverse: bool = False,
+        method: str = "fft",
+        exchange: str = "transpose",
+    ) -> None:
+        """Validates, compiles and allocates. Of what `execute` takes, it reads only the form.
+
+        Parameters
+        ----------
+        data
+            1 to 3 axes, real or complex.
+        z1
+            The points z at which to sum x[n] z^-n along axis 1.
+        z2
+            The points z at which to sum x[n] z^-n along axis 2.
+        z3
+            The points z at which to sum x[n] z^-n along axis 3.
+        inverse
+            The positive exponent, over the number of elements.
+        method
+            dft multiplies by matrices, and is taken if points are given (fft, dft).
+        exchange
+            How several devices share an FFT: one all-to-all, or a ring with phase adjustment
+            (transpose, ring).
+        """
+        self._configure(
+            {
+                "data": data,
+                "z1": z1,
+                "z2": z2,
+                "z3": z3,
+                "inverse": inverse,
+                "method": method,
+                "exchange": exchange,
+            }
+        )
+
+    @suggests_keywords
+    def execute(
+        self,
+        data: ArrayLike,
+        *,
+        progress: ProgressCallback | None = None,
+    ) -> FftResult:
+        """Runs from the start, on data of the configured shape and type.
+
+        Parameters
+        ----------
+        data
+            1 to 3 axes, real or complex.
+        progress
+            Called with a Progress as the run goes on; it may return False to stop.
+        """
+        return self._execute(
+            FftResult,
+            {
+                "data": data,
+            },
+            progress,
+        )
+
+
+@suggests_keywords
+def fft(
+    data: ArrayLike,
+    *,
+    z1: ArrayLike | None = None,
+    z2: ArrayLike | None = None,
+    z3: ArrayLike | None = None,
+    inverse: bool = False,
+    method: str = "fft",
+    exchange: str = "transpose",
+    progress: ProgressCallback | None = None,
+    device: DeviceChoice = None,
+    device_memory: int | str | None = None,
+    profile: bool = False,
+) -> FftResult:
+    """The Fourier transform of an array that is spread over devices, as numpy.fft.fftn.
+
+    Parameters
+    ----------
+    data
+        1 to 3 axes, real or complex.
+    z1
+        The points z at which to sum x[n] z^-n along axis 1.
+    z2
+        The points z at which to sum x[n] z^-n along axis 2.
+    z3
+        The points z at which to sum x[n] z^-n along axis 3.
+    inverse
+        The positive exponent, over the number of elements.
+    method
+        dft multiplies by matrices, and is taken if points are given (fft, dft).
+    exchange
+        How several devices share an FFT: one all-to-all, or a ring with phase adjustment
+        (transpose, ring).
+    progress
+        Called with a Progress as the run goes on; it may return False to stop.
+    device
+        Such as "gpu", "cpu" or "0.1"; see `init`.
+    device_memory
+        The most to use on each device.
+    profile
+        Time each kernel.
+    """
+    _handle = Fft(device=device, device_memory=device_memory, profile=profile)
+    return _handle._run_once(
+        FftResult,
+        {
+            "data": data,
+            "z1": z1,
+            "z2": z2,
+            "z3": z3,
+            "inverse": inverse,
+            "method": method,
+            "exchange": exchange,
         },
         progress,
     )

@@ -9,6 +9,7 @@ __all__ = [
     "read_ptycho",
     "read_azint",
     "read_undistort",
+    "read_fft",
     "read_nufft",
     "read_tomo",
     "read_radon",
@@ -207,6 +208,38 @@ def read_undistort(
             "displacement_x": displacement_x,
             "displacement_y": displacement_y,
             "mask": mask,
+        },
+    )
+
+
+@suggests_keywords
+def read_fft(
+    source: Source,
+    *,
+    z1: Source | None = None,
+    z2: Source | None = None,
+    z3: Source | None = None,
+) -> Inputs:
+    """Reads the inputs of fft, as its command does.
+
+    Parameters
+    ----------
+    source
+        The array: .npy, an image, or FILE::/path.
+    z1
+        Complex points z for axis 1: .npy or FILE::/path.
+    z2
+        Complex points z for axis 2: .npy or FILE::/path.
+    z3
+        Complex points z for axis 3: .npy or FILE::/path.
+    """
+    return read_inputs(
+        "fft",
+        source,
+        {
+            "z1": z1,
+            "z2": z2,
+            "z3": z3,
         },
     )
 

@@ -1,0 +1,77 @@
+#include "elements.hpp"
+#include "parallel.hpp"
+#include "plans.hpp"
+
+namespace beamcl::fft {
+namespace {
+
+class Transform final : public Algorithm {
+ public:
+  Transform(const Devices& devices, Problem problem)
+      : devices_(devices), problem_(std::move(problem)) {
+    const Range own = ranks_here(devices.size());
+    const auto ranks = static_cast<std::size_t>(processes().max(static_cast<double>(own.end())));
+    for (std::size_t i = 0; i < own.count; ++i)
+      plans_.push_back(make_plan(*devices[i], problem_, own.first + i, ranks));
+  }
+
+  Result execute(const Arrays& data, const ProgressCallback& progress) override {
+    Result result{.cancelled = true};
+    run_ranks(plans_.size(), [&](Communicator& ranks) {
+      Plan& plan = *plans_[ranks.thread()];
+      Device& device = *devices_[ranks.thread()];
+      const auto goes_on = [&](std::size_t done) {
+        return !ranks.any(ranks.thread() == 0 && !progress({done, 2}));
+      };
+      if (!goes_on(0)) return;
+      plan.begin(data.at("data"));
+      if (!goes_on(1)) return;
+      device.finish();
+      Stopwatch watch;
+      const std::uint64_t sent_before = ranks.bytes_sent();
+      plan.exchange(ranks);
+      device.finish();
+      Numbers sent{static_cast<double>(ranks.bytes_sent() - sent_before)};
+      const double seconds = ranks.max(watch.lap());
+      ranks.sum(sent);
+      const Block own = plan.block_of(ranks.rank());
+      const auto parts = ranks.gather(
+          device.read(plan.result(), problem_.dtype, {own.rows.count, own.columns.count}));
+      if (ranks.rank() != 0) return;
+      result = {{{"transformed", joined_result(parts)}}};
+      if (ranks.size() > 1)
+        result.figures = {{"exchange_seconds", seconds},
+                          {"exchanged_bytes", static_cast<std::int64_t>(sent[0])}};
+    });
+    if (result.cancelled)
+      result.arrays["transformed"] = Array(problem_.dtype, problem_.result_shape);
+    return result;
+  }
+
+ private:
+  Array joined_result(const std::vector<Array>& parts) const {
+    if (parts.size() == 1) return parts[0].reshaped(problem_.result_shape);
+    Array whole(problem_.dtype, problem_.result_shape);
+    for (std::size_t rank = 0; rank < parts.size(); ++rank)
+      paste(parts[rank], plans_[0]->block_of(rank), whole);
+    return whole;
+  }
+
+  const Devices& devices_;
+  Problem problem_;
+  std::vector<std::unique_ptr<Plan>> plans_;
+};
+
+}  // namespace
+
+std::unique_ptr<Algorithm> make_transform(const Devices& devices, Problem problem, const Log& log) {
+  const auto lacks_fp64 = [](const auto& device) { return !device->info().fp64; };
+  if (problem.dtype == DType::complex128 &&
+      processes().any(std::ranges::any_of(devices, lacks_fp64))) {
+    log.warn("a device lacks fp64, so the transform is in single precision");
+    problem.dtype = DType::complex64;
+  }
+  return std::make_unique<Transform>(devices, std::move(problem));
+}
+
+}  // namespace beamcl::fft
