@@ -68,7 +68,12 @@ double difference_from_gold(const Definition& definition, const Job& job, InitOp
 
 RunReport run_in_memory(const Definition& definition, const Request& request) {
   require_all_distinct(outputs_here(request.output, "", true), {locate(request.inputs[0]).file});
-  const std::vector<OutputFile> outputs = outputs_here(request.output, request.png, request.force);
+  std::vector<OutputFile> outputs = outputs_here(request.output, request.png, request.force);
+  const std::size_t named = outputs.size();
+  if (named > 0 && definition.files.beside_output) {
+    for (const auto& path : definition.files.beside_output(request.output))
+      outputs.emplace_back(path, request.force);
+  }
   RunReport report;
   Stopwatch watch;
   Plugin plugin(definition.name);
@@ -91,6 +96,8 @@ RunReport run_in_memory(const Definition& definition, const Request& request) {
   if (outputs.empty()) return report;
   if (report.result.cancelled) say("interrupted: saving the current state");
   outputs[0].write(definition.files.encode(job, report.result, report.provenance));
+  for (const OutputFile& beside : std::span(outputs).subspan(named))
+    beside.write(definition.files.encode(job, report.result, {.output = beside.path()}));
   say("wrote " + request.output);
   if (!request.png.empty()) {
     outputs[1].write(definition.files.draw(job, report.result));

@@ -43,7 +43,8 @@ def cufft_pair(size: int, frames: int) -> tuple[str, float]:
         shape = (frames, size, size, 2)
         source = cupy.random.standard_normal(shape, "float32").view("complex64")[..., 0]
     except (ImportError, RuntimeError):
-        return "cuFFT pair on an H200 (stored: CuPy does not run here)", STORED_CUFFT_SECONDS
+        stored = STORED_CUFFT_SECONDS * frames * size**2 / SAMPLES
+        return "cuFFT pair on an H200 (stored: CuPy does not run here)", stored
     stack = source.copy()
     plan = get_fft_plan(stack, axes=(1, 2))
     start, end = cupy.cuda.Event(), cupy.cuda.Event()

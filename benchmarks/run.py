@@ -8,6 +8,7 @@ from pathlib import Path
 
 import azint
 import fresnel
+import iterative
 import nufft
 import ptycho
 import ptycho_models
@@ -23,6 +24,7 @@ BENCHMARKS = {
     **nufft.BENCHMARKS,
     **tomo.BENCHMARKS,
     **fresnel.BENCHMARKS,
+    **iterative.BENCHMARKS,
     **scale.BENCHMARKS,
     **python_calls.BENCHMARKS,
 }

@@ -28,8 +28,8 @@ INLINE Pair load(Ends ends, int i) {
   return pair_times(value, PASS == 0 ? ends.factors[i * ends.step] : ends.twists[i]);
 }
 
-INLINE Pair response(Ends ends, int k) {
-  return ends.factors[k];
+INLINE Pair filter(Ends ends, int k, Pair value) {
+  return pair_times(value, ends.factors[k]);
 }
 
 INLINE void store(Ends ends, int i, Pair value) {

@@ -51,6 +51,22 @@ INLINE Pair unit_phasor(ulong turns) {
   return (Pair)(cospi(half_turns), sinpi(half_turns));
 }
 
+// exp(2 pi i turns / 2^32), by the series of half the angle. The error is below 5e-7.
+INLINE Pair phase_factor(int turns) {
+  const float x = turns * (M_PI_F / 4294967296.0f);
+  const float s = x * x;
+  const float cosine =
+      1 +
+      s * (-1 / 2.0f +
+           s * (1 / 24.0f + s * (-1 / 720.0f + s * (1 / 40320.0f + s * (-1 / 3628800.0f +
+                                                                        s * (1 / 479001600.0f))))));
+  const float sine =
+      x *
+      (1 + s * (-1 / 6.0f + s * (1 / 120.0f + s * (-1 / 5040.0f +
+                                                   s * (1 / 362880.0f + s * (-1 / 39916800.0f))))));
+  return (Pair)(cosine * cosine - sine * sine, 2 * cosine * sine);
+}
+
 INLINE Complex plus(Complex a, Complex b) {
   return make_complex(a.re + b.re, a.im + b.im);
 }

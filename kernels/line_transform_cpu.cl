@@ -43,7 +43,7 @@ kernel __attribute__((reqd_work_group_size(1, 1, 1))) void TRANSFORM(int lines,
 #if FILTER
     FOR_ELEMENTS(lane, k) {
       global Complex* element = x + positions[k];
-      set_lane(element, lane, pair_times(get_lane(element, lane), response(ends[lane], k)));
+      set_lane(element, lane, filter(ends[lane], k, get_lane(element, lane)));
     }
 #endif
     if (INVERSE || FILTER) lines_inverse(x);

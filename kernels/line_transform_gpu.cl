@@ -21,7 +21,9 @@ kernel __attribute__((reqd_work_group_size(LANES * GROUP_LINES, 1, 1))) void TRA
   line_forward(x, line);
 #endif
 #if FILTER
-  FOR_POINTS(p) x[p] = times(x[p], from_pair(response(ends, line.lane + p * LANES)));
+  if (index < lines) {
+    FOR_POINTS(p) x[p] = from_pair(filter(ends, line.lane + p * LANES, to_pair(x[p])));
+  }
 #endif
 #if INVERSE || FILTER
   line_inverse(x, line);

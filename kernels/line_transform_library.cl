@@ -18,7 +18,7 @@ kernel void load_lines(int first_line, int own_lines, global Pair* line_scratch,
 kernel void filter_lines(int first_line, int own_lines, global Pair* line_scratch,
                          LINE_PARAMETERS) {
   FIND_ELEMENT;
-  *element = pair_times(*element, response(ends, i));
+  *element = filter(ends, i, *element);
 }
 #endif
 

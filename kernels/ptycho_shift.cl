@@ -28,8 +28,8 @@ INLINE Pair load(Ends ends, int i) {
   return ends.source[INTERLEAVED ? i * PITCH : i];
 }
 
-INLINE Pair response(Ends ends, int k) {
-  return ends.ramp[k];
+INLINE Pair filter(Ends ends, int k, Pair value) {
+  return pair_times(value, ends.ramp[k]);
 }
 
 INLINE void store(Ends ends, int i, Pair value) {

@@ -47,22 +47,6 @@ INLINE Ends find_ends(int line, LINE_PARAMETERS) {
   return ends;
 }
 
-// exp(2 pi i turns / 2^32), by the series of half the angle. The error is below 5e-7.
-INLINE Pair phase_factor(int turns) {
-  const float x = turns * (M_PI_F / 4294967296.0f);
-  const float s = x * x;
-  const float cosine =
-      1 +
-      s * (-1 / 2.0f +
-           s * (1 / 24.0f + s * (-1 / 720.0f + s * (1 / 40320.0f + s * (-1 / 3628800.0f +
-                                                                        s * (1 / 479001600.0f))))));
-  const float sine =
-      x *
-      (1 + s * (-1 / 6.0f + s * (1 / 120.0f + s * (-1 / 5040.0f +
-                                                   s * (1 / 362880.0f + s * (-1 / 39916800.0f))))));
-  return (Pair)(cosine * cosine - sine * sine, 2 * cosine * sine);
-}
-
 INLINE int frequency_at(int i) {
   return i < LENGTH / 2 ? i : i - LENGTH;
 }
@@ -97,11 +81,11 @@ INLINE Pair load(Ends ends, int i) {
 
 #if FILTER
 
-INLINE Pair response(Ends ends, int i) {
+INLINE Pair filter(Ends ends, int i, Pair value) {
   const int k = frequency_at(i);
   const Pair factor =
       ends.part == 0 ? (Pair)(ends.weight * ends.responses[abs(k)], 0) : factor_at(ends, k);
-  return i == LENGTH / 2 ? (Pair)(2 * factor.x, 0) : factor;
+  return pair_times(value, i == LENGTH / 2 ? (Pair)(2 * factor.x, 0) : factor);
 }
 
 INLINE void store(Ends ends, int i, Pair value) {

@@ -36,9 +36,9 @@ INLINE Pair load(Ends ends, int i) {
   return ends.column[extended(i, ends.rows) * ends.width];
 }
 
-INLINE Pair response(Ends ends, int k) {
+INLINE Pair filter(Ends ends, int k, Pair value) {
   const float divisor = ends.down[k] + ends.across;
-  return (Pair)(divisor == 0 ? 0 : ends.scale / divisor, 0);
+  return value * (divisor == 0 ? 0 : ends.scale / divisor);
 }
 
 INLINE void store(Ends ends, int i, Pair value) {

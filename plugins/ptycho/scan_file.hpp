@@ -56,7 +56,4 @@ ScanFile read_ptyd(const Hdf5File& file, const Replaced& replaced);
 std::vector<Pair> read_position_list(const std::string& source, const std::string& unit,
                                      bool is_growing);
 
-// 1 where `is_bad` holds, else 0.
-Array mask_where(const Array& array, const std::function<bool(double)>& is_bad);
-
 }  // namespace beamcl::ptycho

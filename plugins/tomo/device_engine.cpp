@@ -4,6 +4,7 @@
 #include "phase_device.hpp"
 #include "radon_fourier.hpp"
 #include "rings_device.hpp"
+#include "total_variation.hpp"
 
 namespace beamcl::tomo {
 namespace {
@@ -31,7 +32,9 @@ class RowWorker {
       rings_ = make(device, options, problem.views(), problem.columns());
     }
     if (!problem.makes_slices()) return;
-    if (options.method == Method::fbp) {
+    if (options.method == Method::tv) {
+      projector_ = make_tv_solver(device, problem, size);
+    } else if (options.method == Method::fbp) {
       projector_ = make_direct_back_projector(device, problem.geometry(size), problem.filter(size),
                                               problem.rows.count);
     } else {
@@ -69,7 +72,7 @@ class RowWorker {
 
     const std::size_t group_size = device_.group_size(256);
     const std::size_t samples = problem_.views() * problem_.columns();
-    if (options.half_acquisition) {
+    if (options.half_acquisition && options.method != Method::tv) {
       weigh_overlap_(Grid::covering(samples, group_size, rows.count), sinograms, samples,
                      problem_.columns(), centres_, rows.first);
     }
@@ -105,6 +108,8 @@ class DeviceEngine final : public Engine {
                         samples * element_bytes(row_type(problem)),
                         element_count(result_shape_) * sizeof(float),
                         problem.makes_slices() ? samples * sizeof(float) : 0};
+    if (load.batch == 0 && problem.makes_slices() && problem.options.method == Method::tv)
+      load.batch = tv_batch;
     if (load.batch == 0) {
       const std::size_t full =
           problem.options.method == Method::fbp ? direct_back_projection_batch(*devices[0]) : 4;

@@ -5,6 +5,7 @@
 #include "engine.hpp"
 #include "parallel.hpp"
 #include "stripes.hpp"
+#include "total_variation.hpp"
 
 namespace beamcl::tomo {
 namespace {
@@ -73,8 +74,13 @@ class GoldEngine final : public Engine {
                                     std::span(source.calibration).subspan(row * problem_.columns()),
                                     problem_.has_line_integrals() ? 0 : 1, tallies);
       if (problem_.options.stop_at != Stage::transmission) make_sinogram(values, tallies);
-      if (problem_.makes_slices())
-        values = make_slice(std::move(values), centres.common, centres.of_slices[row]);
+      if (problem_.makes_slices()) {
+        const double centre = centres.of_slices[row];
+        values = problem_.options.method == Method::tv
+                     ? solve_tv_gold(problem_, size_, centre, values)
+                     : make_slice(std::move(values), centres.common, centre);
+        if (problem_.options.circle) keep_circle(size_, values);
+      }
       sink({row, 1}, to_array(values, shape).converted(DType::float32));
     }
     return {problem_.rows.count, !go_on(problem_.rows.count)};
@@ -97,10 +103,8 @@ class GoldEngine final : public Engine {
     if (options.half_acquisition) weigh_overlap(centre, problem_.columns(), sinogram);
     const auto interpolation =
         options.method == Method::fbp ? ViewInterpolation::linear : ViewInterpolation::band_limited;
-    auto slice = back_project_gold(problem_.geometry(size_), problem_.filter(size_), interpolation,
-                                   common, centre, sinogram);
-    if (options.circle) keep_circle(size_, slice);
-    return slice;
+    return back_project_gold(problem_.geometry(size_), problem_.filter(size_), interpolation,
+                             common, centre, sinogram);
   }
 
   const Problem& problem_;

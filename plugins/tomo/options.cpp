@@ -14,7 +14,8 @@ Field choice(const char* name, const char* help, std::vector<std::string> choice
 
 void add_slice_fields(FieldList<Options>& list) {
   list.add(&Options::method,
-           choice("method", "Gridding, or filtered back-projection", {"fourier", "fbp"}))
+           choice("method", "Gridding, filtered back-projection, or total variation for few angles",
+                  {"fourier", "fbp", "tv"}))
       .add(&Options::center, {.name = "center",
                               .help = "The axis's column in the middle row, with pixel centres at "
                                       "whole numbers; found if not given",
@@ -39,6 +40,14 @@ void add_slice_fields(FieldList<Options>& list) {
            {"sinogram_order", "The projections are (rows, angles, columns)"})
       .add(&Options::line_integrals,
            {"line_integrals", "The projections are line integrals already: take no logarithm"});
+}
+
+void add_tv_fields(FieldList<Options>& list) {
+  list.add(&Options::tv,
+           {"tv", "tv: the weight of a slice's total variation; more is smoother", "", 1e-30, 1e30})
+      .add(&Options::iterations, {"iterations", "tv: of ADMM", "", 1, 1e6})
+      .add(&Options::cg_steps,
+           {"cg_steps", "tv: the conjugate gradients in each iteration", "", 1, 1000});
 }
 
 void add_phase_fields(FieldList<Options>& list) {
@@ -83,6 +92,7 @@ const FieldList<Options>& option_fields() {
   static const auto fields = [] {
     FieldList<Options> list;
     add_slice_fields(list);
+    add_tv_fields(list);
     add_phase_fields(list);
     add_ring_fields(list);
     list.add(&Options::stop_at,

@@ -5,7 +5,7 @@
 
 namespace beamcl::tomo {
 
-enum class Method { fourier, fbp };
+enum class Method { fourier, fbp, tv };
 enum class Padding { zero, edge };
 enum class Rings { none, sorting, vo, wavelet, titarenko };
 enum class Stage { volume, sinograms, transmission };
@@ -24,6 +24,10 @@ struct Options {
   bool radians = false;
   bool sinogram_order = false;
   bool line_integrals = false;
+
+  double tv = 0.3;
+  std::size_t iterations = 30;
+  std::size_t cg_steps = 5;
 
   std::optional<double> paganin;
   std::optional<double> energy;

@@ -80,6 +80,11 @@ Problem::Problem(const Settings& settings, const Scan& scan, const Log& log)
   else if (options.paganin || scan.planes.size() > 1)
     log.warn("the transmission comes before phase retrieval; --stop-at sinograms comes after it");
   require_compatible(*this);
+  if (options.method == Method::tv &&
+      (options.filter != RampWindow::ramp || options.padding != Padding::zero))
+    fail<UsageError>(
+        "the method tv takes no filter and no padding; for a wide sample, give a size that holds "
+        "it");
   const double span = std::ranges::max(angles) - std::ranges::min(angles);
   if (options.radians && span > 80 && span < 361)
     log.warn("the angles span {:.0f} radians; are they degrees?", span);

@@ -17,7 +17,7 @@ INLINE Ends find_ends(int line, LINE_PARAMETERS) {
   return ends;
 }
 INLINE Pair load(Ends ends, int i) { return ends.first[i * ends.step]; }
-INLINE Pair response(Ends ends, int k) { return (Pair)(k % 7, 1); }
+INLINE Pair filter(Ends ends, int k, Pair value) { return pair_times(value, (Pair)(k % 7, 1)); }
 INLINE void store(Ends ends, int i, Pair value) { ends.first[i * ends.step] = value; }
 )";
 

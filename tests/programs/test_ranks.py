@@ -4,6 +4,7 @@ import json
 import shutil
 from pathlib import Path
 
+import coils
 import h5py
 import numpy as np
 import phantoms
@@ -172,3 +173,9 @@ def test_fft(options):
     np.save("data.npy", data)
     alone = expect_one_result("fft", "transformed/data", "data.npy", *options)
     assert relative_error(alone, np.fft.fftn(data)) < 1e-6
+
+
+def test_mri():
+    coils.write_bart_files(coils.make_scan(coils=2))
+    options = ["--trajectory", "trajectory", "--shape", 23, 20, "--tv", 0.01, "--iterations", 3]
+    expect_one_result("mri", "image/data", "kspace", *options, "--cg-steps", 3, tolerance=1e-5)

@@ -5,7 +5,9 @@ import re
 import sys
 from pathlib import Path
 
+import coils
 import numpy as np
+import particles
 import phantoms
 import pytest
 import rays
@@ -52,6 +54,10 @@ def test_examples_run(page, scan, tmp_path, monkeypatch):
     rays.write_shadow(rays.make_rays())
     np.save("points.npy", np.random.default_rng(0).uniform(-3, 3, (99, 2)))
     np.save("values.npy", np.arange(99, dtype="complex64"))
+    coils.write_bart_files(coils.make_scan())
+    particle = particles.make_particle()
+    np.save("pattern.npy", particle.pattern)
+    np.save("beamstop.npy", particle.mask)
     call("bash", "-ec", "".join(code for _, code in blocks(page, "sh")))
     call(sys.executable, "-c", "".join(code for _, code in blocks(page, "python")))
 

@@ -34,6 +34,17 @@ void expect_tomo_matches_gold(const Sample& sample, double limit) {
   EXPECT_EQ(result.figures, gold.figures);
 }
 
+// Seven rows leave the solver's second batch partly empty.
+TEST(Tomo, TotalVariationMatchesGold) {
+  expect_tomo_matches_gold(tomo_sample({{"method", "tv"},
+                                        {"iterations", 3},
+                                        {"cg_steps", 2},
+                                        {"center_slope", 0.3},
+                                        {"chunk", 8}},
+                                       11, 7),
+                           2e-3);
+}
+
 void expect_rings_match_gold(std::size_t views) {
   for (const char* rings : {"sorting", "vo", "wavelet", "titarenko"}) {
     SCOPED_TRACE(rings);

@@ -174,6 +174,35 @@ void copy_rows(const void* source, Array& target, Range rows) {
                     rows.count * bytes);
 }
 
+Array with_axes_reversed(const Array& array, std::size_t count) {
+  Shape shape = array.shape();
+  const auto first = shape.end() - static_cast<std::ptrdiff_t>(count);
+  std::reverse(first, shape.end());
+  const Shape lengths(first, shape.end());
+  const std::size_t block = element_count(lengths);
+  Array reversed(array.dtype(), shape);
+  const std::size_t width = element_bytes(array.dtype());
+  parallel_pieces(array.size(), piece_size, [&](Range part) {
+    for (std::size_t from = part.first; from < part.end(); ++from) {
+      std::size_t to = from / block;
+      std::size_t rest = from;
+      for (const std::size_t length : lengths) {
+        to = to * length + rest % length;
+        rest /= length;
+      }
+      std::memcpy(static_cast<char*>(reversed.data()) + to * width,
+                  static_cast<const char*>(array.data()) + from * width, width);
+    }
+  });
+  return reversed;
+}
+
+Array mask_where(const Array& array, const std::function<bool(double)>& is_bad) {
+  Array mask(DType::uint8, array.shape());
+  std::ranges::transform(to_vector<double>(array), mask.values<std::uint8_t>().begin(), is_bad);
+  return mask;
+}
+
 std::optional<std::size_t> first_not_finite(const Array& array) {
   std::vector<std::size_t> found(ceil_div(array.size(), piece_size), SIZE_MAX);
   with_element_type(array.dtype(), [&]<class T>(T) {

@@ -78,6 +78,8 @@ struct FileFront {
   std::function<Job(Job, const Result&)> sample;
   // If set, the endings that an output may have besides those of HDF5.
   std::optional<std::vector<std::string>> other_endings;
+  // If set, the further files that make up an output. Each is encoded under its own name.
+  std::function<std::vector<std::filesystem::path>(const std::filesystem::path&)> beside_output;
   // If set, the command takes several inputs and calls this instead of load, encode and draw.
   std::function<RunReport(const Stream&)> stream;
 };

@@ -1,6 +1,7 @@
 #include "device.hpp"
 
 #include <bit>
+#include <utility>
 
 #include "text.hpp"
 
@@ -70,8 +71,7 @@ std::uint64_t Device::fillable_memory() const {
 
 Buffer Device::allocate_on_host(std::size_t bytes) {
   cl_int code = CL_SUCCESS;
-  cl_mem made =
-      clCreateBuffer(bcl_context_handle(context()), CL_MEM_ALLOC_HOST_PTR, bytes, nullptr, &code);
+  cl_mem made = create_buffer_on_host(bcl_context_handle(context()), handle_, bytes, code);
   check(code, "pin host memory");
   return {{made, {}}, bytes};
 }
@@ -115,10 +115,20 @@ void Device::zero(const Buffer& target) {
 }
 
 void Device::copy(const Buffer& source, const Buffer& target) {
+  copy(source, 0, target, 0, source.bytes());
+}
+
+void Device::copy(const Buffer& source, std::size_t from, const Buffer& target, std::size_t to,
+                  std::size_t bytes) {
   enqueue("copy", [&](cl_event* event) {
-    return clEnqueueCopyBuffer(queue(), source.handle(), target.handle(), 0, 0, source.bytes(), 0,
+    return clEnqueueCopyBuffer(queue(), source.handle(), target.handle(), from, to, bytes, 0,
                                nullptr, event);
   });
+}
+
+void Device::keep_pace() {
+  const Event earlier = std::exchange(pace_, mark());
+  if (cl_event handle = earlier.get()) check(clWaitForEvents(1, &handle), "wait for the device");
 }
 
 void Device::finish() {

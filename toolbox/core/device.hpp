@@ -75,7 +75,12 @@ class Device {
   void read_bytes(const Buffer& source, std::span<std::byte> bytes);
   void zero(const Buffer& target);
   void copy(const Buffer& source, const Buffer& target);
+  void copy(const Buffer& source, std::size_t from, const Buffer& target, std::size_t to,
+            std::size_t bytes);
   void finish();
+  // Waits for what was enqueued before the last call: the device never idles, and the host does
+  // not run far ahead of it.
+  void keep_pace();
   // Done when all that has been enqueued is. It also starts that work.
   Event mark();
   // What is enqueued from now on waits for the event, if there is one.
@@ -100,6 +105,7 @@ class Device {
   std::unique_ptr<bcl_context, ReleaseContext> context_;
   std::unique_ptr<Profiler> profiler_;
   Owned<cl_command_queue> queue_;
+  Event pace_;
 };
 
 using Devices = std::vector<std::unique_ptr<Device>>;

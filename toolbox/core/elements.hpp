@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <optional>
 
 #include "beamcl/array.hpp"
@@ -49,6 +50,14 @@ Array bytes_of(const std::string& text);
 std::string text_of(const Array& bytes);
 // A copy of array[indices].
 Array take(const Array& array, const std::vector<std::size_t>& indices);
+// A copy with the last `count` axes in reverse order.
+Array with_axes_reversed(const Array& array, std::size_t count);
+// The array itself if it has that type, else a copy.
+inline Array as_type(const Array& array, DType dtype) {
+  return array.dtype() == dtype ? array : array.converted(dtype);
+}
+// 1 where `is_bad` holds, else 0.
+Array mask_where(const Array& array, const std::function<bool(double)>& is_bad);
 // Part of the first axis, out of or into an array, on all cores.
 void copy_rows(const Array& source, Range rows, void* target);
 void copy_rows(const void* source, Array& target, Range rows);

@@ -42,6 +42,20 @@ bool has_close_native_sine(const DeviceInfo& device) {
   return device.platform == "NVIDIA CUDA";
 }
 
+cl_mem create_buffer_on_host(cl_context context, cl_device_id device, std::size_t bytes,
+                             cl_int& code) {
+  // From the extension cl_nv_create_buffer.
+  using Create = cl_mem (*)(cl_context, cl_mem_flags, cl_bitfield, std::size_t, void*, cl_int*);
+  constexpr cl_bitfield located_on_host = 1;
+  cl_platform_id platform = nullptr;
+  code = clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, nullptr);
+  if (code != CL_SUCCESS) return nullptr;
+  const auto create = reinterpret_cast<Create>(
+      clGetExtensionFunctionAddressForPlatform(platform, "clCreateBufferNV"));
+  return create ? create(context, CL_MEM_READ_WRITE, located_on_host, bytes, nullptr, &code)
+                : clCreateBuffer(context, CL_MEM_ALLOC_HOST_PTR, bytes, nullptr, &code);
+}
+
 SourceMark::SourceMark(const DeviceInfo& device) {
   if (device.platform != "Portable Computing Language") return;
   const std::lock_guard lock(marks_mutex);

@@ -1,6 +1,7 @@
 // Faults of drivers, and what beamcl does about them.
 #pragma once
 
+#include "beamcl/bcl.h"
 #include "beamcl/devices.hpp"
 
 namespace beamcl {
@@ -15,6 +16,10 @@ bool understates_group_sizes(const DeviceInfo& device);
 
 // OpenCL gives native_sin and native_cos no bound. NVIDIA documents 4e-7 within half a turn of 0.
 bool has_close_native_sine(const DeviceInfo& device);
+
+// NVIDIA's driver backs CL_MEM_ALLOC_HOST_PTR with as much device memory. Its own call does not.
+cl_mem create_buffer_on_host(cl_context context, cl_device_id device, std::size_t bytes,
+                             cl_int& code);
 
 // PoCL counts the users of loaded kernels by the hash of their source, and aborts when two queues
 // run one kernel with different grids at once. So each live PoCL context marks its sources with a

@@ -3,6 +3,7 @@ beamcl_add_layer(
   SOURCES array_file.cpp canvas.cpp figure.cpp hdf5_handle.cpp hdf5_reader.cpp hdf5_writer.cpp
           job_files.cpp nexus.cpp npy.cpp output_file.cpp poni.cpp series_arrays.cpp single_result.cpp
           spline_file.cpp stack_file.cpp text_file.cpp length_units.cpp number_table.cpp ray_file.cpp
+          cfl.cpp
   USES core)
 # Images and stacks of frames.
 target_sources(

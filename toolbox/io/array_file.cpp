@@ -3,6 +3,7 @@
 #include <cstring>
 #include <fstream>
 
+#include "cfl.hpp"
 #include "elements.hpp"
 #include "image_folder.hpp"
 #include "image_formats.hpp"
@@ -55,6 +56,10 @@ void require_readable_file(const std::filesystem::path& path) {
 }
 
 ArrayFile read_array_file(const std::string& source, const std::vector<std::string>& usual_paths) {
+  if (const auto bart = find_cfl(source)) {
+    const Array stored = read_cfl(*bart);
+    return {with_axes_reversed(stored, stored.shape().size()), {bart->header, bart->values}};
+  }
   const Location location = locate(source);
   if (std::error_code ignored; std::filesystem::is_directory(location.file, ignored)) {
     return read_series(source);

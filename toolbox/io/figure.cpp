@@ -175,6 +175,20 @@ void Figure::add_scale_bar(Box under, double length_per_dot, bool in_metres) {
                in_metres ? length_text(length) : fmt::format("{:.0f} px", length), Align::left);
 }
 
+void Figure::add_complex_image(const Array& image) {
+  const Array plane = image.shape().size() == 3 ? slice(image, image.shape()[0] / 2) : image;
+  std::vector<double> moduli;
+  std::vector<double> phases;
+  for (const auto& value : to_vector<std::complex<double>>(plane)) {
+    moduli.push_back(std::abs(value));
+    phases.push_back(std::arg(value));
+  }
+  const double faint = 0.05 * std::ranges::max(moduli);
+  for (std::size_t i = 0; i < moduli.size(); ++i) phases[i] = moduli[i] < faint ? NAN : phases[i];
+  add_image("modulus", to_array(moduli, plane.shape()), std::nullopt, Colours::grey);
+  add_image("phase (rad)", to_array(phases, plane.shape()), std::nullopt, Colours::blue_to_yellow);
+}
+
 void Figure::add_log_curve(const std::string& title, const std::vector<double>& values,
                            const std::string& x_label) {
   const Box box = next_panel(title);

@@ -24,6 +24,8 @@ class Figure {
   // NaN is blank, and blank margins are cut.
   void add_image(const std::string& title, const Array& image,
                  std::optional<std::array<double, 2>> metres, Colours colours);
+  // Two panels: modulus, and phase where that is not faint. Of a volume, the middle plane.
+  void add_complex_image(const Array& image);
   // Against 1, 2, 3, ... on a logarithmic axis.
   void add_log_curve(const std::string& title, const std::vector<double>& values,
                      const std::string& x_label);

@@ -63,22 +63,6 @@ Header parse_header(const std::string& text, const std::string& name) {
   return header;
 }
 
-Array from_fortran_order(const Array& stored) {
-  Array array(stored.dtype(), stored.shape());
-  const std::size_t width = element_bytes(array.dtype());
-  for (std::size_t from = 0; from < array.size(); ++from) {
-    std::size_t to = 0;
-    std::size_t rest = from;
-    for (const std::size_t length : array.shape()) {
-      to = to * length + rest % length;
-      rest /= length;
-    }
-    std::memcpy(static_cast<char*>(array.data()) + to * width,
-                static_cast<const char*>(stored.data()) + from * width, width);
-  }
-  return array;
-}
-
 Header read_header(const InputFile& file) {
   if (file.text(0, magic.size()) != magic) fail<FileError>("{}: not a .npy file", file.name());
   const std::size_t length_bytes = file.text(magic.size(), 1) == "\1" ? 2 : 4;
@@ -99,7 +83,9 @@ Array read_values(const InputFile& file, const Header& header) {
   Array array(header.dtype, header.shape);
   file.read(header.data_offset, array.bytes(), array.data());
   if (header.swapped) swap_bytes(array.data(), array.bytes(), array.dtype());
-  return header.fortran_order ? from_fortran_order(array) : array;
+  if (!header.fortran_order) return array;
+  const Shape& shape = header.shape;
+  return with_axes_reversed(array.reshaped({shape.rbegin(), shape.rend()}), shape.size());
 }
 
 }  // namespace

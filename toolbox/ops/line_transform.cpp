@@ -45,9 +45,12 @@ std::size_t smooth_length(std::size_t least) {
   return length;
 }
 
-std::size_t LineTransform::good_length(const Device& device, std::size_t least, DType dtype) {
+std::size_t LineTransform::good_length(const Device& device, std::size_t least, std::size_t axes,
+                                       DType dtype) {
   const std::size_t power = std::bit_ceil(least);
-  return register_fft(device, power, dtype) ? power : smooth_length(least);
+  // In three dimensions, spare cells soon cost more than a slower transform.
+  const bool is_wasteful = axes == 3 && 2 * power > 3 * least;
+  return !is_wasteful && register_fft(device, power, dtype) ? power : smooth_length(least);
 }
 
 LineTransform::LineTransform(Device& device, Design design)

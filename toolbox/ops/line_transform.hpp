@@ -5,7 +5,7 @@
 //   LINE_PARAMETERS, LINE_ARGUMENTS    its own kernel parameters, with and without their types
 //   Ends find_ends(int line, LINE_PARAMETERS)
 //   Pair load(Ends, int i)             for i below LENGTH
-//   Pair response(Ends, int k)         filters only: the factor for frequency k, in FFT order
+//   Pair filter(Ends, int k, Pair)     filters only: what becomes of frequency k, in FFT order
 //   void store(Ends, int i, Pair)
 // A line is loaded whole before any of it is stored. The parameters' names must not be those of
 // the variables in kernels/line_transform_*.cl.
@@ -24,7 +24,7 @@ std::size_t smooth_length(std::size_t least);
 
 class LineTransform {
  public:
-  // Forward has the negative exponent. A filter is forward, response, inverse. None is scaled.
+  // Forward has the negative exponent. A filter goes forward and back. None is scaled.
   enum class Kind { forward, inverse, filter };
 
   struct Design {
@@ -40,8 +40,8 @@ class LineTransform {
     DType dtype = DType::complex64;
   };
 
-  // A length from `least` on that is quick on this device.
-  static std::size_t good_length(const Device& device, std::size_t least,
+  // A length from `least` on that is quick on this device, for an array with so many axes.
+  static std::size_t good_length(const Device& device, std::size_t least, std::size_t axes = 1,
                                  DType dtype = DType::complex64);
 
   LineTransform(Device& device, Design design);

@@ -35,10 +35,8 @@ Shape oversampled(const Device& device, const NufftDesign& design, double factor
     const auto least =
         std::max(static_cast<std::size_t>(std::ceil(factor * static_cast<double>(modes))),
                  2 * widest_window);
-    const std::size_t quick = LineTransform::good_length(device, least, design.dtype);
-    // In three dimensions, spare cells soon cost more than a slower transform.
-    const bool is_wasteful = design.modes.shape.size() == 3 && 2 * quick > 3 * least;
-    grid.push_back(is_wasteful ? smooth_length(least) : quick);
+    grid.push_back(
+        LineTransform::good_length(device, least, design.modes.shape.size(), design.dtype));
   }
   return grid;
 }

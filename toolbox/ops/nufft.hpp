@@ -36,15 +36,27 @@ std::vector<Complex> direct_type1(const NufftModes& modes, Points points,
 std::vector<Complex> direct_type2(const NufftModes& modes, Points points,
                                   std::span<const Complex> amplitudes);
 
-class Nufft {
+class PointTransform {
+ public:
+  virtual ~PointTransform() = default;
+
+  // These enqueue `count` vectors: values are (count, points), and modes (count, shape...).
+  virtual void type1(const Buffer& values, const Buffer& modes, std::size_t count) = 0;
+  virtual void type2(const Buffer& modes, const Buffer& values, std::size_t count) = 0;
+};
+
+// The direct sums on a device, in single precision, for modes that rise.
+std::unique_ptr<PointTransform> make_direct_transform(Device& device, const Shape& modes,
+                                                      Points points);
+
+class Nufft final : public PointTransform {
  public:
   // Sorts the points, compiles and allocates. Throws UsageError, with the least tolerance that can
   // be reached, if this one cannot.
   Nufft(Device& device, const NufftDesign& design, Points points);
 
-  // These enqueue `count` vectors: values are (count, points), and modes (count, shape...).
-  void type1(const Buffer& values, const Buffer& modes, std::size_t count);
-  void type2(const Buffer& modes, const Buffer& values, std::size_t count);
+  void type1(const Buffer& values, const Buffer& modes, std::size_t count) override;
+  void type2(const Buffer& modes, const Buffer& values, std::size_t count) override;
 
   const GridLayout& grid() const { return layout_; }
   // From the window's aliasing and from rounding. At most the tolerance.

@@ -24,6 +24,7 @@ from ._live import LivePtycho
 from ._loading import load_plugin
 from ._plugin import Device, Plugin, Progress, devices
 from ._result import KernelTime, Result
+from ._stepping import SteppedCdi
 
 __all__ = [
     "DataError",
@@ -41,6 +42,7 @@ __all__ = [
     "Progress",
     "Result",
     "StateError",
+    "SteppedCdi",
     "UsageError",
     "devices",
     "io",

@@ -31,6 +31,12 @@ __all__ = [
     "Radon",
     "RadonResult",
     "radon",
+    "Mri",
+    "MriResult",
+    "mri",
+    "Cdi",
+    "CdiResult",
+    "cdi",
     "Fresnel2d",
     "Fresnel2dResult",
     "fresnel2d",
@@ -1436,6 +1442,9 @@ class Tomo(Lifecycle):
         radians: bool = False,
         sinogram_order: bool = False,
         line_integrals: bool = False,
+        tv: float = 0.3,
+        iterations: int = 30,
+        cg_steps: int = 5,
         paganin: float | None = None,
         energy: float | None = None,
         distance: float | None = None,
@@ -1473,7 +1482,8 @@ class Tomo(Lifecycle):
         second_darks
             Their darks.
         method
-            Gridding, or filtered back-projection (fourier, fbp).
+            Gridding, filtered back-projection, or total variation for few angles (fourier, fbp,
+            tv).
         center
             The axis's column in the middle row, with pixel centres at whole numbers; found if
             not given [pixels] (auto).
@@ -1499,6 +1509,12 @@ class Tomo(Lifecycle):
             The projections are (rows, angles, columns).
         line_integrals
             The projections are line integrals already: take no logarithm.
+        tv
+            tv: the weight of a slice's total variation; more is smoother.
+        iterations
+            tv: of ADMM.
+        cg_steps
+            tv: the conjugate gradients in each iteration.
         paganin
             Retrieve the phase by Paganin's filter, for this delta / beta.
         energy
@@ -1558,6 +1574,9 @@ class Tomo(Lifecycle):
                 "radians": radians,
                 "sinogram_order": sinogram_order,
                 "line_integrals": line_integrals,
+                "tv": tv,
+                "iterations": iterations,
+                "cg_steps": cg_steps,
                 "paganin": paganin,
                 "energy": energy,
                 "distance": distance,
@@ -1646,6 +1665,9 @@ def tomo(
     radians: bool = False,
     sinogram_order: bool = False,
     line_integrals: bool = False,
+    tv: float = 0.3,
+    iterations: int = 30,
+    cg_steps: int = 5,
     paganin: float | None = None,
     energy: float | None = None,
     distance: float | None = None,
@@ -1687,7 +1709,8 @@ def tomo(
     second_darks
         Their darks.
     method
-        Gridding, or filtered back-projection (fourier, fbp).
+        Gridding, filtered back-projection, or total variation for few angles (fourier, fbp,
+        tv).
     center
         The axis's column in the middle row, with pixel centres at whole numbers; found if
         not given [pixels] (auto).
@@ -1713,6 +1736,12 @@ def tomo(
         The projections are (rows, angles, columns).
     line_integrals
         The projections are line integrals already: take no logarithm.
+    tv
+        tv: the weight of a slice's total variation; more is smoother.
+    iterations
+        tv: of ADMM.
+    cg_steps
+        tv: the conjugate gradients in each iteration.
     paganin
         Retrieve the phase by Paganin's filter, for this delta / beta.
     energy
@@ -1782,6 +1811,9 @@ def tomo(
             "radians": radians,
             "sinogram_order": sinogram_order,
             "line_integrals": line_integrals,
+            "tv": tv,
+            "iterations": iterations,
+            "cg_steps": cg_steps,
             "paganin": paganin,
             "energy": energy,
             "distance": distance,
@@ -1935,6 +1967,514 @@ def radon(
             "center": center,
             "radians": radians,
             "tolerance": tolerance,
+        },
+        progress,
+    )
+
+
+class MriResult(Result):
+    """What mri gives.
+
+    Attributes
+    ----------
+    image
+        complex64, with the origin at element N // 2 of each axis.
+    sensitivities
+        If they were estimated.
+    """
+
+    image: NDArray[Any]
+    sensitivities: NDArray[Any]
+
+
+class Mri(Lifecycle):
+    """An image from non-Cartesian, multi-coil k-space, many times over. A context manager."""
+
+    _name = "mri"
+
+    @suggests_keywords
+    def configure(
+        self,
+        kspace: ArrayLike,
+        trajectory: ArrayLike,
+        *,
+        sensitivities: ArrayLike | None = None,
+        weights: ArrayLike | None = None,
+        method: str = "iterative",
+        shape: Sequence[float] | None = None,
+        trajectory_units: str = "cycles-per-fov",
+        l2: float = 0.0,
+        tv: float = 0.0,
+        iterations: int = 30,
+        cg_steps: int = 10,
+        penalty: float | str | None = None,
+        calibration: float = 32.0,
+        transform: str = "toeplitz",
+    ) -> None:
+        """Validates, compiles and allocates. Of what `execute` takes, it reads only the form.
+
+        Parameters
+        ----------
+        kspace
+            (coils, samples...).
+        trajectory
+            (samples..., 2 or 3); the first coordinate goes with the image's first axis.
+        sensitivities
+            (coils, image's shape...); estimated from the centre of k-space if not given.
+        weights
+            (samples...): the area around each sample, for gridding; found if not given.
+        method
+            Least squares, or one gridding with density compensation (iterative, gridding).
+        shape
+            Of the image; by default the sensitivities', or what holds the trajectory [pixels].
+        trajectory_units
+            BART's and SigPy's are cycles per field of view (cycles-per-fov, cycles-per-pixel,
+            radians).
+        l2
+            The weight of half the image's squared norm.
+        tv
+            The weight of the image's total variation.
+        iterations
+            Of conjugate gradients; with tv, of ADMM.
+        cg_steps
+            With tv, the conjugate gradients in each iteration.
+        penalty
+            ADMM's; it sets the speed of convergence, not the solution (auto).
+        calibration
+            The width of the k-space centre that gives the sensitivities [cycles per field of
+            view].
+        transform
+            In each step: a convolution, a pair of NUFFTs, or the exact sums (toeplitz, nufft,
+            dft).
+        """
+        self._configure(
+            {
+                "kspace": kspace,
+                "trajectory": trajectory,
+                "sensitivities": sensitivities,
+                "weights": weights,
+                "method": method,
+                "shape": shape,
+                "trajectory_units": trajectory_units,
+                "l2": l2,
+                "tv": tv,
+                "iterations": iterations,
+                "cg_steps": cg_steps,
+                "penalty": penalty,
+                "calibration": calibration,
+                "transform": transform,
+            }
+        )
+
+    @suggests_keywords
+    def execute(
+        self,
+        kspace: ArrayLike,
+        *,
+        progress: ProgressCallback | None = None,
+    ) -> MriResult:
+        """Runs from the start, on data of the configured shape and type.
+
+        Parameters
+        ----------
+        kspace
+            (coils, samples...).
+        progress
+            Called with a Progress as the run goes on; it may return False to stop.
+        """
+        return self._execute(
+            MriResult,
+            {
+                "kspace": kspace,
+            },
+            progress,
+        )
+
+
+@suggests_keywords
+def mri(
+    kspace: ArrayLike,
+    trajectory: ArrayLike,
+    *,
+    sensitivities: ArrayLike | None = None,
+    weights: ArrayLike | None = None,
+    method: str = "iterative",
+    shape: Sequence[float] | None = None,
+    trajectory_units: str = "cycles-per-fov",
+    l2: float = 0.0,
+    tv: float = 0.0,
+    iterations: int = 30,
+    cg_steps: int = 10,
+    penalty: float | str | None = None,
+    calibration: float = 32.0,
+    transform: str = "toeplitz",
+    progress: ProgressCallback | None = None,
+    device: DeviceChoice = None,
+    device_memory: int | str | None = None,
+    profile: bool = False,
+) -> MriResult:
+    """An image from non-Cartesian, multi-coil k-space.
+
+    Parameters
+    ----------
+    kspace
+        (coils, samples...).
+    trajectory
+        (samples..., 2 or 3); the first coordinate goes with the image's first axis.
+    sensitivities
+        (coils, image's shape...); estimated from the centre of k-space if not given.
+    weights
+        (samples...): the area around each sample, for gridding; found if not given.
+    method
+        Least squares, or one gridding with density compensation (iterative, gridding).
+    shape
+        Of the image; by default the sensitivities', or what holds the trajectory [pixels].
+    trajectory_units
+        BART's and SigPy's are cycles per field of view (cycles-per-fov, cycles-per-pixel,
+        radians).
+    l2
+        The weight of half the image's squared norm.
+    tv
+        The weight of the image's total variation.
+    iterations
+        Of conjugate gradients; with tv, of ADMM.
+    cg_steps
+        With tv, the conjugate gradients in each iteration.
+    penalty
+        ADMM's; it sets the speed of convergence, not the solution (auto).
+    calibration
+        The width of the k-space centre that gives the sensitivities [cycles per field of
+        view].
+    transform
+        In each step: a convolution, a pair of NUFFTs, or the exact sums (toeplitz, nufft,
+        dft).
+    progress
+        Called with a Progress as the run goes on; it may return False to stop.
+    device
+        Such as "gpu", "cpu" or "0.1"; see `init`.
+    device_memory
+        The most to use on each device.
+    profile
+        Time each kernel.
+    """
+    _handle = Mri(device=device, device_memory=device_memory, profile=profile)
+    return _handle._run_once(
+        MriResult,
+        {
+            "kspace": kspace,
+            "trajectory": trajectory,
+            "sensitivities": sensitivities,
+            "weights": weights,
+            "method": method,
+            "shape": shape,
+            "trajectory_units": trajectory_units,
+            "l2": l2,
+            "tv": tv,
+            "iterations": iterations,
+            "cg_steps": cg_steps,
+            "penalty": penalty,
+            "calibration": calibration,
+            "transform": transform,
+        },
+        progress,
+    )
+
+
+class CdiResult(Result):
+    """What cdi gives.
+
+    Attributes
+    ----------
+    object
+        The mean of the best starts, aligned.
+    support
+        That of the best start.
+    prtf
+        The phase-retrieval transfer function, in shells.
+    frequency
+        Of those shells, in cycles a pixel.
+    errors
+        Each start's distance from the measured amplitudes, over their norm.
+    states
+        With keep_state: each start's, to go on from.
+    supports
+        Likewise.
+    """
+
+    object: NDArray[Any]
+    support: NDArray[Any]
+    prtf: NDArray[Any]
+    frequency: NDArray[Any]
+    errors: NDArray[Any]
+    states: NDArray[Any]
+    supports: NDArray[Any]
+
+
+class Cdi(Lifecycle):
+    """An isolated object from one oversampled diffraction pattern, many times over. A context
+    manager."""
+
+    _name = "cdi"
+
+    @suggests_keywords
+    def configure(
+        self,
+        pattern: ArrayLike,
+        *,
+        mask: ArrayLike | None = None,
+        support: ArrayLike | None = None,
+        states: ArrayLike | None = None,
+        supports: ArrayLike | None = None,
+        algorithm: str = "hio",
+        iterations: int = 1000,
+        polish: int = 20,
+        beta: float = 0.9,
+        positive: bool = False,
+        starts: int = 16,
+        keep: float = 0.5,
+        seed: int = 0,
+        center: Sequence[float] | None = None,
+        autocorrelation_threshold: float = 0.04,
+        shrink_every: int = 20,
+        shrink_threshold: float = 0.06,
+        shrink_sigma: float = 1.2,
+        first_threshold: float = 0.2,
+        first_sigma: float = 3.0,
+        anneal: int = 600,
+        first_iteration: int = 0,
+        keep_state: bool = False,
+    ) -> None:
+        """Validates, compiles and allocates. Of what `execute` takes, it reads only the form.
+
+        Parameters
+        ----------
+        pattern
+            Intensities, with 2 or 3 axes.
+        mask
+            Not 0 where pixels are missing.
+        support
+            Not 0 where the object may be at first.
+        states
+            (starts, shape...): in place of random ones.
+        supports
+            Likewise, one for each start.
+        algorithm
+            Hybrid input-output, RAAR, or error reduction (hio, raar, er).
+        iterations
+            Of that algorithm.
+        polish
+            The iterations of error reduction that follow.
+        beta
+            The feedback of HIO and RAAR.
+        positive
+            The object is real and not negative.
+        starts
+            The number of random starts.
+        keep
+            The part of them, with the least errors, that is averaged.
+        seed
+            The random seed.
+        center
+            The pixel with frequency 0, along each axis; by default N // 2 [pixels].
+        autocorrelation_threshold
+            Without a support, the first is where the autocorrelation passes this part of its
+            peak.
+        shrink_every
+            Iterations between new supports; 0 for none.
+        shrink_threshold
+            A support is where the blurred modulus reaches this part of its peak.
+        shrink_sigma
+            That blur [pixels].
+        first_threshold
+            The threshold at first, if higher.
+        first_sigma
+            The blur at first, if wider [pixels].
+        anneal
+            The iterations over which those two fall.
+        first_iteration
+            With states, the iterations that they have had.
+        keep_state
+            Also give the states and supports, from before the polish.
+        """
+        self._configure(
+            {
+                "pattern": pattern,
+                "mask": mask,
+                "support": support,
+                "states": states,
+                "supports": supports,
+                "algorithm": algorithm,
+                "iterations": iterations,
+                "polish": polish,
+                "beta": beta,
+                "positive": positive,
+                "starts": starts,
+                "keep": keep,
+                "seed": seed,
+                "center": center,
+                "autocorrelation_threshold": autocorrelation_threshold,
+                "shrink_every": shrink_every,
+                "shrink_threshold": shrink_threshold,
+                "shrink_sigma": shrink_sigma,
+                "first_threshold": first_threshold,
+                "first_sigma": first_sigma,
+                "anneal": anneal,
+                "first_iteration": first_iteration,
+                "keep_state": keep_state,
+            }
+        )
+
+    @suggests_keywords
+    def execute(
+        self,
+        pattern: ArrayLike,
+        *,
+        states: ArrayLike | None = None,
+        supports: ArrayLike | None = None,
+        progress: ProgressCallback | None = None,
+    ) -> CdiResult:
+        """Runs from the start, on data of the configured shape and type.
+
+        Parameters
+        ----------
+        pattern
+            Intensities, with 2 or 3 axes.
+        states
+            (starts, shape...): in place of random ones.
+        supports
+            Likewise, one for each start.
+        progress
+            Called with a Progress as the run goes on; it may return False to stop.
+        """
+        return self._execute(
+            CdiResult,
+            {
+                "pattern": pattern,
+                "states": states,
+                "supports": supports,
+            },
+            progress,
+        )
+
+
+@suggests_keywords
+def cdi(
+    pattern: ArrayLike,
+    *,
+    mask: ArrayLike | None = None,
+    support: ArrayLike | None = None,
+    states: ArrayLike | None = None,
+    supports: ArrayLike | None = None,
+    algorithm: str = "hio",
+    iterations: int = 1000,
+    polish: int = 20,
+    beta: float = 0.9,
+    positive: bool = False,
+    starts: int = 16,
+    keep: float = 0.5,
+    seed: int = 0,
+    center: Sequence[float] | None = None,
+    autocorrelation_threshold: float = 0.04,
+    shrink_every: int = 20,
+    shrink_threshold: float = 0.06,
+    shrink_sigma: float = 1.2,
+    first_threshold: float = 0.2,
+    first_sigma: float = 3.0,
+    anneal: int = 600,
+    first_iteration: int = 0,
+    keep_state: bool = False,
+    progress: ProgressCallback | None = None,
+    device: DeviceChoice = None,
+    device_memory: int | str | None = None,
+    profile: bool = False,
+) -> CdiResult:
+    """An isolated object from one oversampled diffraction pattern.
+
+    Parameters
+    ----------
+    pattern
+        Intensities, with 2 or 3 axes.
+    mask
+        Not 0 where pixels are missing.
+    support
+        Not 0 where the object may be at first.
+    states
+        (starts, shape...): in place of random ones.
+    supports
+        Likewise, one for each start.
+    algorithm
+        Hybrid input-output, RAAR, or error reduction (hio, raar, er).
+    iterations
+        Of that algorithm.
+    polish
+        The iterations of error reduction that follow.
+    beta
+        The feedback of HIO and RAAR.
+    positive
+        The object is real and not negative.
+    starts
+        The number of random starts.
+    keep
+        The part of them, with the least errors, that is averaged.
+    seed
+        The random seed.
+    center
+        The pixel with frequency 0, along each axis; by default N // 2 [pixels].
+    autocorrelation_threshold
+        Without a support, the first is where the autocorrelation passes this part of its
+        peak.
+    shrink_every
+        Iterations between new supports; 0 for none.
+    shrink_threshold
+        A support is where the blurred modulus reaches this part of its peak.
+    shrink_sigma
+        That blur [pixels].
+    first_threshold
+        The threshold at first, if higher.
+    first_sigma
+        The blur at first, if wider [pixels].
+    anneal
+        The iterations over which those two fall.
+    first_iteration
+        With states, the iterations that they have had.
+    keep_state
+        Also give the states and supports, from before the polish.
+    progress
+        Called with a Progress as the run goes on; it may return False to stop.
+    device
+        Such as "gpu", "cpu" or "0.1"; see `init`.
+    device_memory
+        The most to use on each device.
+    profile
+        Time each kernel.
+    """
+    _handle = Cdi(device=device, device_memory=device_memory, profile=profile)
+    return _handle._run_once(
+        CdiResult,
+        {
+            "pattern": pattern,
+            "mask": mask,
+            "support": support,
+            "states": states,
+            "supports": supports,
+            "algorithm": algorithm,
+            "iterations": iterations,
+            "polish": polish,
+            "beta": beta,
+            "positive": positive,
+            "starts": starts,
+            "keep": keep,
+            "seed": seed,
+            "center": center,
+            "autocorrelation_threshold": autocorrelation_threshold,
+            "shrink_every": shrink_every,
+            "shrink_threshold": shrink_threshold,
+            "shrink_sigma": shrink_sigma,
+            "first_threshold": first_threshold,
+            "first_sigma": first_sigma,
+            "anneal": anneal,
+            "first_iteration": first_iteration,
+            "keep_state": keep_state,
         },
         progress,
     )

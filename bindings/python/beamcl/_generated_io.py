@@ -13,6 +13,8 @@ __all__ = [
     "read_nufft",
     "read_tomo",
     "read_radon",
+    "read_mri",
+    "read_cdi",
     "read_fresnel2d",
     "read_fresnel1d",
     "read_propagate1d",
@@ -336,6 +338,70 @@ def read_radon(
         source,
         {
             "angles": angles,
+        },
+    )
+
+
+@suggests_keywords
+def read_mri(
+    source: Source,
+    *,
+    trajectory: Source | None = None,
+    sensitivities: Source | None = None,
+    weights: Source | None = None,
+) -> Inputs:
+    """Reads the inputs of mri, as its command does.
+
+    Parameters
+    ----------
+    source
+        The coils' samples: BART's .cfl, .npy or FILE::/path.
+    trajectory
+        The samples' places in k-space: BART's .cfl, .npy or FILE::/path.
+    sensitivities
+        The coils' maps, likewise; estimated if not given.
+    weights
+        Density weights for gridding, likewise; found if not given.
+    """
+    return read_inputs(
+        "mri",
+        source,
+        {
+            "trajectory": trajectory,
+            "sensitivities": sensitivities,
+            "weights": weights,
+        },
+    )
+
+
+@suggests_keywords
+def read_cdi(
+    source: Source,
+    *,
+    mask: Source | None = None,
+    support: Source | None = None,
+    frame: float | None = None,
+) -> Inputs:
+    """Reads the inputs of cdi, as its command does.
+
+    Parameters
+    ----------
+    source
+        A CXI file, .npy, an image, or FILE::/path.
+    mask
+        An image that is not 0 where pixels are missing, in place of the file's.
+    support
+        An image that is not 0 where the object may be.
+    frame
+        The pattern's number in a stack, from 0.
+    """
+    return read_inputs(
+        "cdi",
+        source,
+        {
+            "mask": mask,
+            "support": support,
+            "frame": frame,
         },
     )
 

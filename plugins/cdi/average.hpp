@@ -1,0 +1,12 @@
+#pragma once
+
+#include "problem.hpp"
+
+namespace beamcl::cdi {
+
+// Aligns the starts with the least errors to the best one, and gives their mean with its
+// phase-retrieval transfer function. Only the first starts may have errors.
+Result average(const Problem& problem, const std::vector<float>& amplitudes, const Array& objects,
+               const Array& supports, const Numbers& errors);
+
+}  // namespace beamcl::cdi

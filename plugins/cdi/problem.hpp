@@ -1,0 +1,85 @@
+// Settings and arrays, checked. The pattern is |F object|^2, with F unitary.
+#pragma once
+
+#include "definition.hpp"
+
+namespace beamcl::cdi {
+
+enum class Update { hio, raar, er };
+
+struct Options {
+  Update algorithm = Update::hio;
+  std::size_t iterations = 1000;
+  std::size_t polish = 20;
+  double beta = 0.9;
+  bool positive = false;
+  std::size_t starts = 16;
+  double keep = 0.5;
+  std::size_t seed = 0;
+  Numbers center;
+  double autocorrelation_threshold = 0.04;
+  std::size_t shrink_every = 20;
+  double shrink_threshold = 0.06;
+  double shrink_sigma = 1.2;
+  double first_threshold = 0.2;
+  double first_sigma = 3;
+  std::size_t anneal = 600;
+  std::size_t first_iteration = 0;
+  bool keep_state = false;
+
+  // A geometric fall from `first` to `last`. A harsh cut finds the particle, and a mild one then
+  // lets its edges back in.
+  double annealed(double first, double last, std::size_t iteration) const;
+};
+
+const FieldList<Options>& option_fields();
+
+struct Problem {
+  Problem(const Settings& settings, const Arrays& inputs);
+
+  std::size_t pixels() const;
+  // (count, shape...)
+  Shape stack_shape(std::size_t count) const;
+
+  Options options;
+  Shape shape;
+  // Where the pattern has frequency 0.
+  Shape centre;
+  std::size_t starts;
+  // Empty unless given.
+  std::vector<std::uint8_t> mask;
+  std::vector<std::uint8_t> support;
+};
+
+// In FFT order; negative where a pixel is missing.
+std::vector<float> measured_amplitudes(const Problem& problem, const Array& pattern);
+
+// Calls action(flat index, index along each axis), in order. Planes lack the third.
+template <class Action>
+void for_each_element(const Shape& shape, const Action& action) {
+  std::array<std::size_t, 3> at{};
+  const std::size_t count = shape[0] * shape[1] * (shape.size() == 3 ? shape[2] : 1);
+  for (std::size_t i = 0; i < count; ++i) {
+    action(i, at);
+    for (std::size_t axis = shape.size(); axis-- > 0 && ++at[axis] == shape[axis];) at[axis] = 0;
+  }
+}
+
+// Periodic: element `from` goes to element `to`.
+template <class T>
+std::vector<T> rolled(const std::vector<T>& values, const Shape& shape, const Shape& from,
+                      const Shape& to) {
+  std::vector<T> moved(values.size());
+  for_each_element(shape, [&](std::size_t i, const auto& at) {
+    std::size_t target = 0;
+    for (std::size_t axis = 0; axis < shape.size(); ++axis)
+      target =
+          target * shape[axis] + (at[axis] + shape[axis] - from[axis] + to[axis]) % shape[axis];
+    moved[target] = values[i];
+  });
+  return moved;
+}
+
+Shape middle_of(Shape shape);
+
+}  // namespace beamcl::cdi

@@ -1,0 +1,32 @@
+#include "elements.hpp"
+#include "figure.hpp"
+#include "files.hpp"
+#include "nexus.hpp"
+
+namespace beamcl::cdi {
+
+std::string encode_result(const Job&, const Result& result, const Provenance& provenance) {
+  constexpr std::int64_t format_version = 1;
+  NexusWriter file("cdi", format_version, "object");
+  for (const auto& [name, array] : result.arrays) {
+    if (name == "frequency") continue;
+    file.add_data(
+        "/entry/" + name, array,
+        std::vector<std::string>(array.shape().size(), name == "prtf" ? "frequency" : "."));
+  }
+  file.write("/entry/prtf/frequency", result.arrays.at("frequency"), "1/pixel");
+  file.add_process(provenance.settings, result.figures, provenance.devices);
+  return file.bytes();
+}
+
+std::string draw_result(const Job&, const Result& result) {
+  Figure figure(4);
+  figure.add_complex_image(result.arrays.at("object"));
+  const auto transfer = to_vector<double>(result.arrays.at("prtf"));
+  const double half_shell = 0.25 / static_cast<double>(transfer.size() - 1);
+  figure.add_wide_curve("phase-retrieval transfer function", transfer,
+                        {"cycles a pixel", -half_shell, 0.5 + half_shell});
+  return figure.png();
+}
+
+}  // namespace beamcl::cdi

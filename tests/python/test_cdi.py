@@ -1,0 +1,188 @@
+"""Phase retrieval against simulated particles, and against NumPy."""
+
+import json
+
+import h5py
+import numpy as np
+import particles
+import pytest
+from particles import error_from_truth
+from running import refusal, run
+from scans import relative_error
+
+import beamcl
+
+BRIEF = {"iterations": 4, "polish": 1, "starts": 2}
+
+
+@pytest.fixture(scope="module")
+def particle():
+    return particles.make_particle()
+
+
+@pytest.mark.parametrize("options", [{}, {"positive": True}, {"algorithm": "raar"}], ids=str)
+def test_a_particle_with_noise_and_a_beamstop(particle, options):
+    result = beamcl.cdi(particle.pattern, mask=particle.mask, starts=8, **options)
+    assert error_from_truth(result.object, particle.density) < 0.05
+    assert result.support[48, 45] and result.support.mean() < 0.15
+    assert np.nanmin(result.prtf[result.frequency < 0.2]) > 0.9
+
+
+def test_a_particle_in_three_dimensions():
+    particle = particles.make_particle((40, 36, 45), beamstop=1)
+    result = beamcl.cdi(particle.pattern, mask=particle.mask, starts=4, positive=True)
+    assert error_from_truth(result.object, particle.density) < 0.05
+
+
+@pytest.mark.parametrize("device", [None, "reference"])
+@pytest.mark.parametrize("algorithm", ["er", "hio", "raar"])
+def test_updates_are_the_textbook_ones(particle, algorithm, device):
+    from scipy.ndimage import gaussian_filter
+
+    start = np.random.default_rng(0).normal(size=(96, 90, 2)).view(complex)[..., 0] * 300
+    support = particle.density > 0
+    amplitudes, missing = (np.fft.ifftshift(a) for a in (np.sqrt(particle.pattern), particle.mask))
+    x = start
+    for _ in range(3):
+        f = np.fft.fft2(x, norm="ortho")
+        y = np.fft.ifft2(np.where(missing, f, amplitudes * f / abs(f)), norm="ortho")
+        x = np.where(
+            support, y, {"er": 0, "hio": x - 0.8 * y, "raar": 0.8 * x - 0.6 * y}[algorithm]
+        )
+    result = beamcl.cdi(
+        particle.pattern,
+        mask=particle.mask,
+        support=support,
+        states=start[None],
+        algorithm=algorithm,
+        beta=0.8,
+        iterations=3,
+        shrink_every=3,
+        anneal=6,
+        keep_state=True,
+        device=device,
+    )
+    assert relative_error(result.states[0], x) < 1e-4
+    blurred = gaussian_filter(abs(y), np.sqrt(3 * 1.2), mode="wrap", radius=6)
+    least = np.sqrt(0.2 * 0.06) * blurred.max()
+    assert np.count_nonzero(result.supports[0] != (blurred >= least)) <= 1
+
+
+def test_shifted_turned_and_twinned_starts_average_to_the_object(particle):
+    from scipy.ndimage import gaussian_filter
+
+    truth = gaussian_filter(particle.density, 1.5) * np.exp(0.1j * np.arange(90))
+    spectrum = np.fft.fft2(truth, norm="ortho")
+    moves = [(spectrum, (0, 0)), (1j * spectrum, (7.5, -3.3)), (-spectrum.conj(), (-40.2, 0.5))]
+    states = [np.fft.ifft2(particles.shifted(*move), norm="ortho") for move in moves]
+    result = beamcl.cdi(
+        np.fft.fftshift(abs(spectrum) ** 2),
+        states=states,
+        supports=np.ones((3, 96, 90)),
+        iterations=0,
+        keep=1,
+    )
+    assert result.figures["averaged"] == 3
+    assert error_from_truth(result.object, truth) < 2e-3
+    assert result.prtf[result.frequency < 0.25] == pytest.approx(1, abs=1e-3)
+
+
+def test_unrelated_phases_have_a_low_transfer_function(particle):
+    states = np.random.default_rng(0).normal(size=(16, 96, 90))
+    result = beamcl.cdi(
+        particle.pattern, states=states, supports=np.ones(states.shape), iterations=0, keep=1
+    )
+    # The mean of n random unit phasors has the length sqrt(pi / 4 n).
+    assert result.prtf[20:].mean() == pytest.approx(np.sqrt(np.pi / 64), rel=0.1)
+
+
+def test_steps_add_up_to_one_run_and_take_changes(particle):
+    given = {"mask": particle.mask, "starts": 2}
+    whole = beamcl.cdi(particle.pattern, iterations=45, keep_state=True, **given)
+    with beamcl.SteppedCdi(particle.pattern, **given) as steps:
+        steps.step(27)
+        result = steps.step(18)
+        assert result.figures["iterations"] == 45
+        assert np.array_equal(result.supports, whole.supports)
+        assert np.array_equal(result.states, whole.states)
+        with pytest.raises(beamcl.UsageError, match="beta"):
+            steps.step(beta=7)
+        tight = particle.density > 0
+        steps.step(1, algorithm="er", support=tight, shrink_every=0)
+        assert not steps.step(30).states[:, ~tight].any()
+
+
+def test_starts_do_not_depend_on_their_batches(particle):
+    options = {"iterations": 25, "starts": 5, "keep_state": True}
+    together = beamcl.cdi(particle.pattern, **options)
+    apart = beamcl.cdi(particle.pattern, device_memory="1M", **options)
+    assert np.array_equal(together.states, apart.states)
+    assert len({state.tobytes() for state in together.states}) == 5
+
+
+def test_ways_to_mark_missing_pixels(particle):
+    expected = beamcl.cdi(particle.pattern, mask=particle.mask, **BRIEF).object
+    for marker in [np.nan, -1.0, np.int32(-2), np.uint32(2**32 - 1)]:
+        marked = np.where(particle.mask, marker, particle.pattern.astype(type(marker)))
+        assert np.array_equal(beamcl.cdi(marked, **BRIEF).object, expected)
+    subtracted = np.where(
+        particle.pattern == 0, -np.random.default_rng(0).random((96, 90)), particle.pattern
+    )
+    assert np.array_equal(beamcl.cdi(subtracted, mask=particle.mask, **BRIEF).object, expected)
+
+
+def test_bad_input_is_named(particle):
+    for change, message in [
+        ({"pattern": np.ones(50)}, "2 or 3 axes"),
+        ({"pattern": particle.pattern * 1j}, "real intensities"),
+        ({"mask": np.ones((96, 90))}, "no counts outside its mask"),
+        ({"mask": np.zeros((90, 96))}, r"mask: has the shape \(90, 96\)"),
+        ({"support": np.zeros((96, 90))}, "support: is empty"),
+        ({"center": (3, 90)}, "center: is 3 90"),
+        ({"states": np.zeros((96, 90))}, "one for each start"),
+    ]:
+        with pytest.raises(beamcl.Error, match=message):
+            beamcl.cdi(**{"pattern": particle.pattern} | BRIEF | change)
+
+
+def write_cxi(group, **datasets):
+    with h5py.File("pattern.cxi", "w") as file:
+        for name, value in datasets.items():
+            file[f"entry_1/{group}/{name}"] = value
+        file["entry_1/data_1/data"] = h5py.SoftLink(f"/entry_1/{group}/data")
+
+
+def test_dialects_of_cxi(particle):
+    expected = beamcl.cdi(particle.pattern, mask=particle.mask, **BRIEF).object
+
+    def expect_same(**options):
+        found = beamcl.cdi(**beamcl.io.read_cdi("pattern.cxi", **options), **BRIEF).object
+        assert relative_error(found, expected) < 1e-5
+
+    bits = np.where(particle.mask, 0x10, 0x1000)
+    write_cxi("instrument_1/detector_1", data=particle.pattern[None], mask=bits)
+    expect_same()
+    amplitudes, mask = np.fft.ifftshift(np.sqrt(particle.pattern)), np.fft.ifftshift(bits)
+    write_cxi(
+        "image_1", data=amplitudes, mask=mask, data_type="unphased amplitude", is_fft_shifted=1
+    )
+    expect_same()
+    pattern, mask = (np.roll(a, (2, -5), (0, 1)) for a in (particle.pattern, bits))
+    write_cxi("image_1", data=pattern, mask=mask, image_center=[40.0, 50.0, 0])
+    expect_same()
+    write_cxi("instrument_1/detector_1", data=[pattern, particle.pattern], mask=bits)
+    with h5py.File("pattern.cxi", "a") as file:
+        file["entry_1/data_1/data"].attrs["axes"] = "experiment_identifier:y:x"
+    expect_same(frame=1)
+    assert "choose one with --frame" in refusal("cdi", "pattern.cxi", program="beamcl")
+
+
+def test_the_command_on_the_formats_own_example(measured):
+    done = run(
+        "beamcl", "cdi", measured / "minimal.cxi", "--iterations", 20, "--starts", 3, "--json"
+    )
+    with h5py.File("minimal_cdi.h5") as file:
+        entry = file["entry"]
+        assert entry["object/data"].shape == entry["support/data"].shape == (50, 100)
+        assert entry["prtf/data"].shape == entry["prtf/frequency"].shape == (26,)
+        assert entry["errors/data"][()].min() == json.loads(done.stdout)["error"]
