@@ -16,7 +16,17 @@ def command(program, *arguments):
 
 def mpirun(ranks):
     """The start of a command line; without a launcher for 0."""
-    launcher = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "-q"]
+    # See docs/scaling.md for the variable.
+    launcher = [
+        "env",
+        "HWLOC_COMPONENTS=-opencl",
+        "mpirun",
+        "--allow-run-as-root",
+        "--oversubscribe",
+        "--bind-to",
+        "none",
+        "-q",
+    ]
     return [*launcher, "-n", str(ranks)] if ranks else []
 
 

@@ -166,13 +166,25 @@ Shape centre_of_mass(const Shape& shape, const Spectrum& object) {
   return centre;
 }
 
+// A support that has grown over the whole field fits any pattern, so its size counts against it.
+std::vector<std::size_t> best_first(const Array& supports, Numbers errors) {
+  parallel_each(errors.size(), [&](std::size_t start) {
+    const Array support = slice(supports, start);
+    const auto area = static_cast<double>(std::ranges::count(support.values<std::uint8_t>(), 1));
+    errors[start] =
+        (errors[start] + 1e-6) * area / (static_cast<double>(support.size()) + 1 - area);
+  });
+  std::vector<std::size_t> order = indices_in({0, errors.size()});
+  std::ranges::stable_sort(order, {}, [&](std::size_t start) { return errors[start]; });
+  return order;
+}
+
 }  // namespace
 
 Result average(const Problem& problem, const std::vector<float>& amplitudes, const Array& objects,
                const Array& supports, const Numbers& errors) {
   const Shape& shape = problem.shape;
-  std::vector<std::size_t> order = indices_in({0, errors.size()});
-  std::ranges::stable_sort(order, {}, [&](std::size_t start) { return errors[start]; });
+  std::vector<std::size_t> order = best_first(supports, errors);
   order.resize(std::max(std::lround(problem.options.keep * static_cast<double>(order.size())), 1L));
 
   const Aligner aligner(shape);

@@ -4,7 +4,7 @@
 
 namespace beamcl::cdi {
 
-// Aligns the starts with the least errors to the best one, and gives their mean with its
+// Aligns the better starts to the best one, and gives their mean with its
 // phase-retrieval transfer function. Only the first starts may have errors.
 Result average(const Problem& problem, const std::vector<float>& amplitudes, const Array& objects,
                const Array& supports, const Numbers& errors);

@@ -16,7 +16,6 @@ std::size_t starts_at_once(const Device& device, std::size_t pixels, std::size_t
   const std::size_t room =
       std::min<std::uint64_t>({device.is_cpu() ? 8U << 20U : 1U << 30U, device.free_memory() / 2,
                                device.info().max_allocation});
-  if (const char* t = std::getenv("TUNE")) return std::atoi(t);
   return pieces({0, starts}, std::clamp<std::size_t>(room / (pixels * bytes_per_pixel), 1, 4096))[0]
       .count;
 }

@@ -78,7 +78,7 @@ const FieldList<Options>& option_fields() {
           .add(&Options::positive, {"positive", "The object is real and not negative"})
           .add(&Options::starts, {"starts", "The number of random starts", "", 1, 65536})
           .add(&Options::keep,
-               {"keep", "The part of them, with the least errors, that is averaged", "", 0, 1})
+               {"keep", "The part of them that is averaged, from the best", "", 0, 1})
           .add(&Options::seed, {"seed", "The random seed", "", 0, 4294967295.0})
           .add(&Options::center,
                {"center", "The pixel with frequency 0, along each axis; by default N // 2",

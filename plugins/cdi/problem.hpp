@@ -21,9 +21,9 @@ struct Options {
   std::size_t shrink_every = 20;
   double shrink_threshold = 0.06;
   double shrink_sigma = 1.2;
-  double first_threshold = 0.2;
+  double first_threshold = 0.25;
   double first_sigma = 3;
-  std::size_t anneal = 600;
+  std::size_t anneal = 700;
   std::size_t first_iteration = 0;
   bool keep_state = false;
 

@@ -17,7 +17,6 @@ std::size_t coils_at_once(const Device& device, const Problem& problem, std::siz
       Toeplitz::bytes_each(device, problem.shape) + problem.samples() * sizeof(cl_float2);
   const std::size_t room =
       std::min<std::uint64_t>(device.is_cpu() ? 16 << 20 : 1 << 30, device.free_memory() / 16);
-  if (const char* t = std::getenv("TUNE")) return std::atoi(t);
   return pieces({0, std::max<std::size_t>(coils, 1)}, std::max<std::size_t>(room / bytes, 1))[0]
       .count;
 }
@@ -51,15 +50,15 @@ class DeviceEngine final : public Engine {
     if (problem.options.transform == Normal::toeplitz)
       toeplitz_.emplace(device, *transform_, problem.shape, problem.points,
                         1 / static_cast<double>(pixels_), batch_);
-    normal_ = algebra_.shifted(
+    const LinearOperator normal = algebra_.shifted(
         LinearOperator::self_adjoint(
             2 * pixels_, [this](const Buffer& from, const Buffer& to) { apply_normal(from, to); }),
         l2);
     if (problem.options.tv > 0) {
-      admm_.emplace(algebra_, normal_, algebra_.differences(problem.shape, 1, true),
+      admm_.emplace(algebra_, normal, algebra_.differences(problem.shape, 1, true),
                     2 * problem.shape.size());
     } else {
-      gradients_.emplace(algebra_, normal_);
+      gradients_.emplace(algebra_, normal);
     }
   }
 
@@ -87,11 +86,7 @@ class DeviceEngine final : public Engine {
   }
 
   double typical_value() override {
-    normal_.forward(b_, x_);
-    const Array b = download(b_);
-    const Array normal_b = download(x_);
-    return rms_of_best_multiple(b.values<std::complex<float>>(),
-                                normal_b.values<std::complex<float>>());
+    return admm_.value().norm_after_one_step(b_, x_) / std::sqrt(pixels_);
   }
 
   void start(const AdmmSettings& settings) override {
@@ -103,7 +98,9 @@ class DeviceEngine final : public Engine {
     device_.keep_pace();
   }
 
-  Array image() override { return download(problem_.is_iterative() ? x_ : b_); }
+  Array image() override {
+    return device_.read(problem_.is_iterative() ? x_ : b_, DType::complex64, problem_.shape);
+  }
 
   Array own_sensitivities() override {
     return coils_.count == 0
@@ -114,9 +111,6 @@ class DeviceEngine final : public Engine {
  private:
   Buffer allocate(std::size_t count, std::size_t length) {
     return device_.allocate(std::max<std::size_t>(count, 1) * length * sizeof(cl_float2));
-  }
-  Array download(const Buffer& image) {
-    return device_.read(image, DType::complex64, problem_.shape);
   }
 
   void prepare_weights() {
@@ -187,7 +181,6 @@ class DeviceEngine final : public Engine {
   std::unique_ptr<PointTransform> transform_ = plan_transform(device_, problem_, batch_);
   std::optional<Toeplitz> toeplitz_;
   Algebra algebra_{device_};
-  LinearOperator normal_{};
   std::optional<ConjugateGradients> gradients_;
   std::optional<Admm> admm_;
 };

@@ -36,14 +36,18 @@ class GoldEngine final : public Engine {
     }
   }
 
-  double typical_value() override { return rms_of_best_multiple(b_, normal(b_)); }
+  double typical_value() override {
+    GoldConjugateGradients first(normal_, b_, HostVector(b_.size()));
+    first.step();
+    return std::sqrt(real_inner_product(first.solution(), first.solution()) /
+                     static_cast<double>(b_.size()));
+  }
 
   void start(const AdmmSettings& settings) override {
-    const HostOperator apply = [this](const HostVector& image) { return normal(image); };
     if (settings.weight > 0) {
-      admm_.emplace(apply, b_, problem_.shape, settings);
+      admm_.emplace(normal_, b_, problem_.shape, settings);
     } else {
-      gradients_.emplace(apply, b_, HostVector(b_.size()));
+      gradients_.emplace(normal_, b_, HostVector(b_.size()));
     }
   }
 
@@ -91,6 +95,7 @@ class GoldEngine final : public Engine {
   HostOperator to_samples_ = [this](const HostVector& image) {
     return direct_type2(modes_, problem_.points, image);
   };
+  HostOperator normal_ = [this](const HostVector& image) { return normal(image); };
   std::vector<HostVector> maps_;
   std::vector<double> density_;
   HostVector b_;

@@ -57,9 +57,9 @@ class Reconstruction final : public Algorithm {
     const double gain = problem_.sensitivity_scale;
     AdmmSettings admm{options.tv / (scale * gain), 1, options.cg_steps};
     if (options.tv > 0) {
-      admm.penalty = options.penalty
-                         ? *options.penalty / (gain * gain)
-                         : ranks.max(admm.weight / (usual_threshold * engine.typical_value()));
+      const double typical = options.penalty ? 0 : ranks.max(engine.typical_value());
+      if (typical > 0) admm.penalty = admm.weight / (usual_threshold * typical);
+      if (options.penalty) admm.penalty = *options.penalty / (gain * gain);
       result.figures["penalty"] = admm.penalty * gain * gain;
     }
     engine.start(admm);

@@ -46,8 +46,8 @@ def test_l2_agrees_with_bart(bart):
     assert float(call("bart", "nrmse", "bart", "out")) < 0.01
 
 
-@pytest.mark.parametrize("weight", [3, 30])
-def test_tv_reaches_barts_objective(bart, weight):
+@pytest.mark.parametrize(("weight", "to_converge"), [(3, "-i 2000 -u 0.5"), (30, "-i 500 -u 0.1")])
+def test_tv_reaches_barts_objective(bart, weight, to_converge):
     fourier = coils.fourier_matrix(read_cfl("trajectory").real.T[..., :2], (64, 64))
     maps, kspace = read_cfl("maps"), read_cfl("kspace").T.reshape(4, -1).T
 
@@ -56,7 +56,7 @@ def test_tv_reaches_barts_objective(bart, weight):
         variation = np.linalg.norm([x - np.roll(x, 1, axis) for axis in (0, 1)], axis=0).sum()
         return np.linalg.norm(misfit) ** 2 / 2 + weight * variation
 
-    bart(f"-R T:3:0:{weight} -i 500 -u 0.1")
+    bart(f"-R T:3:0:{weight} {to_converge}")
     mri(*FILES, "--tv", weight, "--iterations", 100)
     assert objective(read_cfl("out")) <= 1.001 * objective(read_cfl("bart"))
     assert relative_error(read_cfl("out"), read_cfl("bart")) < 0.02

@@ -64,7 +64,7 @@ def test_updates_are_the_textbook_ones(particle, algorithm, device):
     )
     assert relative_error(result.states[0], x) < 1e-4
     blurred = gaussian_filter(abs(y), np.sqrt(3 * 1.2), mode="wrap", radius=6)
-    least = np.sqrt(0.2 * 0.06) * blurred.max()
+    least = np.sqrt(0.25 * 0.06) * blurred.max()
     assert np.count_nonzero(result.supports[0] != (blurred >= least)) <= 1
 
 
@@ -85,6 +85,19 @@ def test_shifted_turned_and_twinned_starts_average_to_the_object(particle):
     assert result.figures["averaged"] == 3
     assert error_from_truth(result.object, truth) < 2e-3
     assert result.prtf[result.frequency < 0.25] == pytest.approx(1, abs=1e-3)
+
+
+def test_a_support_that_holds_everything_does_not_win(particle):
+    supports = [np.ones((96, 90)), particle.density > 0]
+    result = beamcl.cdi(
+        particle.pattern,
+        mask=particle.mask,
+        states=[particle.density] * 2,
+        supports=supports,
+        iterations=0,
+    )
+    assert result.errors[0] < result.errors[1]
+    assert result.figures["best_start"] == 1
 
 
 def test_unrelated_phases_have_a_low_transfer_function(particle):
@@ -181,8 +194,9 @@ def test_the_command_on_the_formats_own_example(measured):
     done = run(
         "beamcl", "cdi", measured / "minimal.cxi", "--iterations", 20, "--starts", 3, "--json"
     )
+    summary = json.loads(done.stdout)
     with h5py.File("minimal_cdi.h5") as file:
         entry = file["entry"]
         assert entry["object/data"].shape == entry["support/data"].shape == (50, 100)
         assert entry["prtf/data"].shape == entry["prtf/frequency"].shape == (26,)
-        assert entry["errors/data"][()].min() == json.loads(done.stdout)["error"]
+        assert entry["errors/data"][summary["best_start"]] == summary["error"]

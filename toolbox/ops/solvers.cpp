@@ -1,5 +1,7 @@
 #include "solvers.hpp"
 
+#include <cmath>
+#include <numeric>
 #include <utility>
 
 #include "complex.cl.hpp"
@@ -59,6 +61,13 @@ void ConjugateGradients::step(const Buffer& x) {
   std::swap(rr_, next_rr_);
 }
 
+double ConjugateGradients::norm_of(const Buffer& x) {
+  inner_product_(grid_, x, x, pap_, length_);
+  std::vector<float> parts(pap_.bytes() / sizeof(float));
+  algebra_.device().read(pap_, parts);
+  return std::sqrt(std::accumulate(parts.begin(), parts.end(), 0.0));
+}
+
 Admm::Admm(Algebra& algebra, const LinearOperator& normal, LinearOperator sparsifier,
            std::size_t group, std::size_t systems)
     : algebra_(algebra),
@@ -78,6 +87,13 @@ Admm::Admm(Algebra& algebra, const LinearOperator& normal, LinearOperator sparsi
                                             algebra_.combine(to, 1.0, to, settings_.penalty, pull_);
                                           }),
              systems) {}
+
+double Admm::norm_after_one_step(const Buffer& b, const Buffer& x) {
+  settings_.penalty = 0;
+  inner_.start_from_zero(b, x);
+  inner_.step(x);
+  return inner_.norm_of(x);
+}
 
 void Admm::start(const AdmmSettings& settings, const Buffer& x) {
   settings_ = settings;

@@ -1,4 +1,4 @@
-// Iterative solvers that know only operators. They enqueue their steps and never wait. A vector
+// Iterative solvers that know only operators. They enqueue their steps without a wait. A vector
 // may hold several systems of equal length, which the operators must keep apart.
 #pragma once
 
@@ -17,6 +17,8 @@ class ConjugateGradients {
   // Also sets x.
   void start_from_zero(const Buffer& b, const Buffer& x);
   void step(const Buffer& x);
+  // Over all systems. It waits.
+  double norm_of(const Buffer& x);
 
  private:
   void begin_search(const Buffer& b);
@@ -44,6 +46,8 @@ class Admm {
   Admm(const Admm&) = delete;
   Admm& operator=(const Admm&) = delete;
 
+  // |x| after one step without the penalty: a scale to choose that by. It waits.
+  double norm_after_one_step(const Buffer& b, const Buffer& x);
   // Sets x to zero.
   void start(const AdmmSettings& settings, const Buffer& x);
   // b is A^H y.

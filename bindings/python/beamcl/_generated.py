@@ -2238,9 +2238,9 @@ class Cdi(Lifecycle):
         shrink_every: int = 20,
         shrink_threshold: float = 0.06,
         shrink_sigma: float = 1.2,
-        first_threshold: float = 0.2,
+        first_threshold: float = 0.25,
         first_sigma: float = 3.0,
-        anneal: int = 600,
+        anneal: int = 700,
         first_iteration: int = 0,
         keep_state: bool = False,
     ) -> None:
@@ -2271,7 +2271,7 @@ class Cdi(Lifecycle):
         starts
             The number of random starts.
         keep
-            The part of them, with the least errors, that is averaged.
+            The part of them that is averaged, from the best.
         seed
             The random seed.
         center
@@ -2378,9 +2378,9 @@ def cdi(
     shrink_every: int = 20,
     shrink_threshold: float = 0.06,
     shrink_sigma: float = 1.2,
-    first_threshold: float = 0.2,
+    first_threshold: float = 0.25,
     first_sigma: float = 3.0,
-    anneal: int = 600,
+    anneal: int = 700,
     first_iteration: int = 0,
     keep_state: bool = False,
     progress: ProgressCallback | None = None,
@@ -2415,7 +2415,7 @@ def cdi(
     starts
         The number of random starts.
     keep
-        The part of them, with the least errors, that is averaged.
+        The part of them that is averaged, from the best.
     seed
         The random seed.
     center
