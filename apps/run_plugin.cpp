@@ -95,9 +95,12 @@ RunReport run_in_memory(const Definition& definition, const Request& request) {
   report.seconds["execute"] = watch.lap();
   if (outputs.empty()) return report;
   if (report.result.cancelled) say("interrupted: saving the current state");
-  outputs[0].write(definition.files.encode(job, report.result, report.provenance));
+  std::vector<std::pair<OutputFile, std::string>> parts;
+  parts.emplace_back(outputs[0], definition.files.encode(job, report.result, report.provenance));
   for (const OutputFile& beside : std::span(outputs).subspan(named))
-    beside.write(definition.files.encode(job, report.result, {.output = beside.path()}));
+    parts.emplace_back(beside,
+                       definition.files.encode(job, report.result, {.output = beside.path()}));
+  write_together(parts);
   say("wrote " + request.output);
   if (!request.png.empty()) {
     outputs[1].write(definition.files.draw(job, report.result));

@@ -7,6 +7,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 import azint
+import commands
 import fresnel
 import iterative
 import nufft
@@ -26,6 +27,7 @@ BENCHMARKS = {
     **fresnel.BENCHMARKS,
     **iterative.BENCHMARKS,
     **scale.BENCHMARKS,
+    **commands.BENCHMARKS,
     **python_calls.BENCHMARKS,
 }
 

@@ -3,7 +3,7 @@ set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=$root/build
 python=$build/venv/bin/python
-jobs=$(getconf _NPROCESSORS_ONLN)
+jobs=$(nproc)
 
 install_packages() {
   if ! command -v apt-get >/dev/null; then

@@ -8,7 +8,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(beamcl_tests ${sources})
 target_include_directories(beamcl_tests PRIVATE . ${PROJECT_SOURCE_DIR}/toolbox/c)
 target_link_libraries(beamcl_tests PRIVATE beamcl_internals GTest::gmock GTest::gtest_main
-                                           ${LZ4_LIBRARY})
+                                           ${LZ4_LIBRARY} ${CMAKE_DL_LIBS})
 target_include_directories(beamcl_tests SYSTEM PRIVATE ${LZ4_INCLUDE_DIR})
 target_compile_options(beamcl_tests PRIVATE -O1)
 set_target_properties(beamcl_tests PROPERTIES CROSSCOMPILING_EMULATOR
@@ -23,7 +23,7 @@ if(NOT BEAMCL_PYTHON)
   list(FILTER python_tests EXCLUDE REGEX "^python/")
 endif()
 set(python_environment BEAMCL_BUILD=${PROJECT_BINARY_DIR} PYTHONPATH=${PROJECT_BINARY_DIR}/python
-                       MPLBACKEND=agg)
+                       MPLBACKEND=agg ${BEAMCL_PYTEST_ENVIRONMENT})
 foreach(test IN LISTS python_tests)
   add_test(NAME ${test} COMMAND ${Python3_EXECUTABLE} -m pytest -q -rs -p no:cacheprovider ${test}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})

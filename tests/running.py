@@ -10,6 +10,10 @@ ROOT = Path(__file__).resolve().parents[1]
 BUILD = Path(os.environ.get("BEAMCL_BUILD", ROOT / "build")).resolve()
 
 
+def is_sanitized():
+    return "BEAMCL_SANITIZER" in os.environ
+
+
 def command(program, *arguments):
     return [str(BUILD / "bin" / program), *map(str, arguments)]
 

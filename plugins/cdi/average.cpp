@@ -210,6 +210,8 @@ Result average(const Problem& problem, const std::vector<float>& amplitudes, con
                  {"averaged", static_cast<std::int64_t>(order.size())},
                  {"best_start", static_cast<std::int64_t>(order[0])}}};
   add_transfer_function(aligner, shape, mean, amplitudes, result);
+  // One start always agrees with itself.
+  if (order.size() < 2) result.figures.erase("prtf_limit");
   const Complex turn = std::polar(1.0, -std::arg(mean[0]));
   Spectrum object = aligner.object_of(mean);
   for (Complex& value : object)

@@ -39,8 +39,10 @@ Definition definition() {
                   {"states", "With keep_state: each start's, to go on from"},
                   {"supports", "Likewise"}},
       .configure =
-          [](const Devices& devices, const Settings& settings, const Arrays& inputs, const Log&,
-             Kept& kept) { return make_retrieval(devices, Problem(settings, inputs), kept); },
+          [](const Devices& devices, const Settings& settings, const Arrays& inputs, const Log& log,
+             Kept& kept) {
+            return make_retrieval(devices, Problem(settings, inputs, log), log, kept);
+          },
       .verification = verification(),
       .files = {.input_name = "PATTERN",
                 .input_help = "A CXI file, .npy, an image, or FILE::/path",

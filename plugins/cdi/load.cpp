@@ -3,6 +3,7 @@
 #include "elements.hpp"
 #include "fields.hpp"
 #include "files.hpp"
+#include "image_formats.hpp"
 #include "job_files.hpp"
 
 namespace beamcl::cdi {
@@ -30,7 +31,7 @@ bool is_stack_of_frames(const Dataset& data) {
           data.file().find({"/entry_1/data_1/translation"}));
 }
 
-void apply_cxi_conventions(const Dataset& data, Job& job) {
+void apply_cxi_conventions(const Dataset& data, std::size_t frame, Job& job) {
   Array& pattern = job.inputs.at("pattern");
   const auto text = [&](const char* name) {
     const auto found = beside(data, name);
@@ -51,22 +52,76 @@ void apply_cxi_conventions(const Dataset& data, Job& job) {
   if (shifted && shifted->read_number() != 0) {
     job.settings["center"] = Numbers(axes, 0);
   } else if (const auto centre = beside(data, "image_center")) {
-    // x, y, z
-    Numbers places = to_vector<double>(centre->read());
+    // x, y, z, perhaps for each frame. The first pixel reaches from 0 to 1.
+    const Array all = centre->read();
+    Numbers places = to_vector<double>(
+        all.shape().size() == 2 ? slice(all, all.shape()[0] > 1 ? frame : 0) : all);
+    if (places.size() < axes || first_not_finite(to_array(places, {places.size()}))) return;
     places.resize(axes);
+    for (double& place : places) place = std::floor(place);
     job.settings["center"] = Numbers(places.rbegin(), places.rend());
   }
 }
 
-Array chosen_frame(const Array& stack, const std::optional<Value>& frame,
-                   const std::string& source) {
-  const Shape& shape = stack.shape();
-  if (!frame) return shape.size() > 2 && shape[0] == 1 ? slice(stack, 0) : stack;
-  const double number = std::get<double>(*frame);
+// Empty for the whole array.
+std::optional<std::size_t> chosen_frame(const Shape& shape, const std::optional<Value>& given,
+                                        const std::string& source) {
+  if (!given) return shape.size() > 2 && shape[0] == 1 ? std::optional(0) : std::nullopt;
+  const double number = std::get<double>(*given);
   if (shape.size() < 3 || number >= static_cast<double>(shape[0]) || number != std::floor(number))
     fail<UsageError>("frame: {} has the shape {}, with no frame {}", source, shape_text(shape),
                      number);
-  return slice(stack, static_cast<std::size_t>(number));
+  return static_cast<std::size_t>(number);
+}
+
+Array read_frame(const Dataset& data, std::optional<std::size_t> frame) {
+  if (!frame) return data.read();
+  Array one(data.dtype(), {data.shape().begin() + 1, data.shape().end()});
+  data.read_rows({*frame, 1}, one.dtype(), one.data());
+  return one;
+}
+
+std::optional<Dataset> find_dataset(const std::string& source) {
+  const Location location = locate(source);
+  std::error_code ignored;
+  if (!std::filesystem::is_regular_file(location.file, ignored)) return std::nullopt;
+  const InputFile input(location.file);
+  if (input.is_gzip() || image_format(input) != ImageFormat::hdf5) return std::nullopt;
+  const Hdf5File file(location.file);
+  if (!location.path.empty()) return file.dataset(location.path);
+  return file.find({"/entry_1/data_1/data", std::string(cxi_image) + "data",
+                    std::string(cxi_detector) + "data"});
+}
+
+Job load_dataset(const Dataset& data, const std::optional<Value>& given, const Log& log) {
+  const auto frame = chosen_frame(data.shape(), given, data.name());
+  const bool is_cxi = data.path().starts_with("/entry_");
+  if (is_cxi && !frame && data.shape().size() == 3) {
+    if (is_stack_of_frames(data))
+      fail<DataError>("{}: is a stack of {} patterns; choose one with --frame", data.name(),
+                      data.shape()[0]);
+    if (std::ranges::max(data.shape()) > 4 * std::ranges::min(data.shape()))
+      log.warn("{} is taken as one volume of {}; if it is a stack, choose with --frame",
+               data.name(), shape_text(data.shape()));
+  }
+  Job job{.inputs = {{"pattern", read_frame(data, frame)}}};
+  if (is_cxi) apply_cxi_conventions(data, frame.value_or(0), job);
+  if (const auto mask = is_cxi ? beside(data, "mask") : std::nullopt;
+      mask && element_count(mask->shape()) > 0) {
+    // These two bits say that there is signal, and that a pixel is in the support.
+    job.inputs["mask"] =
+        mask_where(read_frame(*mask, mask->shape() == data.shape() ? frame : std::nullopt),
+                   [](double value) { return (std::llround(value) & ~0x11000LL) != 0; });
+  }
+  job.sources = data.file().linked_files();
+  return job;
+}
+
+Job load_array(const std::string& source, const std::optional<Value>& given) {
+  const ArrayFile read = read_array_file(source);
+  const auto frame = chosen_frame(read.array.shape(), given, source);
+  return {.inputs = {{"pattern", frame ? slice(read.array, *frame) : read.array}},
+          .sources = read.files};
 }
 
 }  // namespace
@@ -81,28 +136,12 @@ std::vector<Field> file_fields() {
        .type = Field::Type::real}};
 }
 
-Job load(const std::string& input, const Settings& options, const Log&) {
+Job load(const std::string& input, const Settings& options, const Log& log) {
   Settings sources = resolve(file_fields(), options);
   const auto node = sources.extract("frame");
   const auto frame = node ? std::optional(node.mapped()) : std::nullopt;
-  const ArrayFile read =
-      read_array_file(input, {"/entry_1/data_1/data", std::string(cxi_image) + "data",
-                              std::string(cxi_detector) + "data"});
-  Job job{.inputs = {{"pattern", chosen_frame(read.array, frame, input)}}, .sources = read.files};
-  if (read.dataset && read.dataset->path().starts_with("/entry_")) {
-    const Dataset& data = *read.dataset;
-    if (!frame && is_stack_of_frames(data))
-      fail<DataError>("{}: is a stack of {} patterns; choose one with --frame", data.name(),
-                      data.shape()[0]);
-    apply_cxi_conventions(data, job);
-    if (const auto mask = beside(data, "mask"); mask && element_count(mask->shape()) > 0) {
-      const Array bits =
-          mask->shape() == data.shape() ? chosen_frame(mask->read(), frame, input) : mask->read();
-      // These two bits say that there is signal, and that a pixel is in the support.
-      job.inputs["mask"] =
-          mask_where(bits, [](double value) { return (std::llround(value) & ~0x11000LL) != 0; });
-    }
-  }
+  const auto dataset = find_dataset(input);
+  Job job = dataset ? load_dataset(*dataset, frame, log) : load_array(input, frame);
   read_input_files(sources, job);
   // One detector's mask serves each plane of a volume.
   const Shape& shape = job.inputs.at("pattern").shape();

@@ -43,23 +43,21 @@ std::size_t count_starts(const Problem& problem, const Arrays& inputs) {
   return count.value_or(problem.options.starts);
 }
 
-// Integers mark a bad pixel with their largest value, and any type with one negative value. Floats
-// with several have had a background subtracted.
+// Negative where missing. Detectors mark such pixels with -1, -2 and so on, which wrap in unsigned
+// types. A negative fraction is no marker: it is what a subtracted background leaves.
 std::vector<double> intensities_of(const Array& pattern) {
-  std::vector<double> values = to_vector<double>(pattern);
-  const double marker = with_element_type(pattern.dtype(), []<class T>(T) -> double {
-    if constexpr (std::is_integral_v<T>) return static_cast<double>(std::numeric_limits<T>::max());
-    return INFINITY;
+  const double least_marker = with_element_type(pattern.dtype(), []<class T>(T) -> double {
+    if constexpr (std::is_integral_v<T>) {
+      return static_cast<double>(std::numeric_limits<T>::max()) -
+             (std::is_unsigned_v<T> && sizeof(T) > 1 ? 1 : 0);
+    }
+    return HUGE_VAL;
   });
-  double lowest = 0;
-  double highest = -INFINITY;
-  for (const double value : values) {
-    if (value < 0 && std::isfinite(value))
-      std::tie(lowest, highest) = std::pair(std::min(lowest, value), std::max(highest, value));
+  std::vector<double> values = to_vector<double>(pattern);
+  for (double& value : values) {
+    if (std::isnan(value) || value >= least_marker) value = -1;
+    if (value < 0 && value != std::floor(value)) value = 0;
   }
-  const bool is_subtracted = std::isinf(marker) && lowest < highest;
-  for (double& value : values)
-    value = !std::isfinite(value) || value == marker ? -1 : value < 0 && is_subtracted ? 0 : value;
   return values;
 }
 
@@ -111,7 +109,7 @@ double Options::annealed(double first, double last, std::size_t iteration) const
          std::pow(last / first, static_cast<double>(iteration) / static_cast<double>(anneal));
 }
 
-Problem::Problem(const Settings& settings, const Arrays& inputs)
+Problem::Problem(const Settings& settings, const Arrays& inputs, const Log& log)
     : options(option_fields().parse(settings)), shape(inputs.at("pattern").shape()) {
   const DType dtype = inputs.at("pattern").dtype();
   if (shape.size() < 2 || shape.size() > 3 || std::ranges::min(shape) < 4 || is_complex(dtype)) {
@@ -122,6 +120,11 @@ Problem::Problem(const Settings& settings, const Arrays& inputs)
   if (pixels() > 1U << 30U)
     fail<DataError>("pattern: the shape {} has more than 2^30 pixels", shape_text(shape));
   centre = checked_centre(options.center, shape);
+  if (options.positive && !options.center.empty() &&
+      options.center != Numbers(centre.begin(), centre.end())) {
+    log.warn("the center is rounded to {}; the phase ramp that is left spoils positivity",
+             shape_text(centre));
+  }
   starts = count_starts(*this, inputs);
   mask = flags_of(inputs, "mask", shape);
   support = flags_of(inputs, "support", shape);

@@ -35,7 +35,7 @@ struct Options {
 const FieldList<Options>& option_fields();
 
 struct Problem {
-  Problem(const Settings& settings, const Arrays& inputs);
+  Problem(const Settings& settings, const Arrays& inputs, const Log& log);
 
   std::size_t pixels() const;
   // (count, shape...)

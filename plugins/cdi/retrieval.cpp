@@ -40,8 +40,8 @@ void fill_randomly(std::span<std::complex<float>> state, std::span<const std::ui
 
 class Retrieval final : public Algorithm {
  public:
-  Retrieval(std::shared_ptr<Engines> engines, Problem problem)
-      : engines_(std::move(engines)), problem_(std::move(problem)) {}
+  Retrieval(std::shared_ptr<Engines> engines, Problem problem, Log log)
+      : engines_(std::move(engines)), problem_(std::move(problem)), log_(std::move(log)) {}
 
   Result execute(const Arrays& data, const ProgressCallback& progress) override {
     Run run = begin(data);
@@ -58,6 +58,14 @@ class Retrieval final : public Algorithm {
     run.errors.resize(starts);
     Result result = average(problem_, run.amplitudes, run.objects, run.supports, run.errors);
     result.cancelled = run.cancelled;
+    const auto area = std::ranges::count(result.arrays.at("support").values<std::uint8_t>(), 1);
+    if (2 * static_cast<std::size_t>(area) > problem_.pixels() && !problem_.options.keep_state) {
+      log_.warn(
+          "the support covers {:.0f}% of the field, so no isolated object was found; check the "
+          "center and the mask, or iterate longer",
+          100.0 * static_cast<double>(area) / static_cast<double>(problem_.pixels()));
+      result.figures.erase("prtf_limit");
+    }
     result.figures["iterations"] =
         static_cast<std::int64_t>(problem_.options.first_iteration + run.iterations);
     result.figures["seconds_per_iteration"] =
@@ -171,11 +179,13 @@ class Retrieval final : public Algorithm {
 
   std::shared_ptr<Engines> engines_;
   Problem problem_;
+  Log log_;
 };
 
 }  // namespace
 
-std::unique_ptr<Algorithm> make_retrieval(const Devices& devices, Problem problem, Kept& kept) {
+std::unique_ptr<Algorithm> make_retrieval(const Devices& devices, Problem problem, const Log& log,
+                                          Kept& kept) {
   const Shape stack = problem.stack_shape(problem.starts);
   const auto engines =
       Kept::as<Memo<Engines>>(kept.on_devices)
@@ -187,7 +197,7 @@ std::unique_ptr<Algorithm> make_retrieval(const Devices& devices, Problem proble
                                                 ceil_div(problem.starts, devices.size())));
             return made;
           });
-  return std::make_unique<Retrieval>(engines, std::move(problem));
+  return std::make_unique<Retrieval>(engines, std::move(problem), log);
 }
 
 }  // namespace beamcl::cdi

@@ -194,8 +194,8 @@ class RingPlan final : public SpreadPlan {
   // More classes share out more evenly, but each adds a term to every result.
   static std::size_t class_count(std::size_t length, std::size_t ranks) {
     return best_divisor(length, [&](std::size_t classes) {
-      const auto busiest = static_cast<double>(ceil_div(classes, ranks) * (length / classes));
-      return 16 * busiest + static_cast<double>(classes * ceil_div(length, ranks));
+      const std::size_t busiest = ceil_div(classes, ranks) * (length / classes);
+      return static_cast<double>(16 * busiest + classes * ceil_div(length, ranks));
     });
   }
 

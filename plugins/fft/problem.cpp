@@ -10,7 +10,7 @@ std::vector<Complex> checked_points(const Array& given, const std::string& name)
     fail<DataError>("{}: found the shape {}; expected a list of complex numbers", name,
                     shape_text(given.shape()));
   }
-  const auto points = to_vector<Complex>(given);
+  auto points = to_vector<Complex>(given);
   for (std::size_t i = 0; i < points.size(); ++i) {
     if (std::isnormal(std::abs(points[i]))) continue;
     fail<DataError>("{}: point {} has the modulus {}; expected a finite one above 0", name, i,

@@ -68,6 +68,20 @@ Shape given_shape(const Options& options, const Arrays& inputs, std::size_t coil
   return maps;
 }
 
+// Even, unless the axis is Cartesian and both ends are sampled, as in a stack of stars.
+std::size_t size_that_holds(const std::vector<double>& points, std::size_t axes, std::size_t axis) {
+  double least = 0;
+  double most = 0;
+  bool is_cartesian = true;
+  for (std::size_t i = axis; i < points.size(); i += axes) {
+    std::tie(least, most) = std::pair(std::min(least, points[i]), std::max(most, points[i]));
+    is_cartesian = is_cartesian && std::abs(std::remainder(points[i], 1)) < 1e-3;
+  }
+  const auto half =
+      static_cast<std::size_t>(std::max(std::ceil(std::max(-least, most) - 1e-3), 1.0));
+  return 2 * half + (is_cartesian && most > static_cast<double>(half) - 0.5 ? 1 : 0);
+}
+
 void settle_shape(Problem& problem, std::size_t axes, const Log& log) {
   Shape& shape = problem.shape;
   const Numbers reach = reach_of(problem.points, axes);
@@ -90,7 +104,7 @@ void settle_shape(Problem& problem, std::size_t axes, const Log& log) {
           farthest);
     }
     for (std::size_t axis = 0; axis < axes; ++axis)
-      shape.push_back(2 * static_cast<std::size_t>(std::max(std::ceil(reach[axis] - 1e-3), 1.0)));
+      shape.push_back(size_that_holds(problem.points, axes, axis));
     log.info("no shape is given, so the image is {}, which holds the trajectory",
              shape_text(shape));
   }
@@ -115,7 +129,7 @@ void convert_to_radians(Problem& problem) {
     const double cycles = reach[axis] / turn * size;
     most_cycles = std::max(most_cycles, cycles);
     // Gradient delays take samples a little past the edge. They wrap.
-    if (cycles > size / 2 + 2) {
+    if (cycles > size / 2 + std::min(2.0, size / 8)) {
       fail<DataError>(
           "trajectory: reaches {:.4g} cycles per field of view along axis {}, where {} pixels hold "
           "{}; "

@@ -140,7 +140,9 @@ void FrameStore::add_streamed(Range frames, std::size_t batch, std::size_t berth
   turns_.resize(berths);
   for (const Range piece : pieces(frames, batch)) {
     segments_.emplace_back(device_, problem_, layout_, piece, shared[homes_.size() % berths]);
-    homes_.push_back({pin(piece.count * wave_bytes_), pin(piece.count * count_bytes_)});
+    Home& home = homes_.emplace_back();
+    home.waves = pin(piece.count * wave_bytes_);
+    home.counts = pin(piece.count * count_bytes_);
   }
 }
 

@@ -62,7 +62,8 @@ std::vector<FrameList> split_compactly(FrameList frames, const std::vector<Pair>
     return std::pair(place(frame, axis), place(frame, 1 - axis));
   });
   const auto near = lengths.first(lengths.size() / 2);
-  const auto middle = frames.begin() + std::reduce(near.begin(), near.end(), std::ptrdiff_t{0});
+  const auto middle =
+      frames.begin() + static_cast<std::ptrdiff_t>(std::reduce(near.begin(), near.end()));
   std::vector<FrameList> lists = split_compactly({frames.begin(), middle}, positions, near);
   std::ranges::move(
       split_compactly({middle, frames.end()}, positions, lengths.subspan(near.size())),

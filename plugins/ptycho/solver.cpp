@@ -225,10 +225,9 @@ class Solver final : public Algorithm {
         problem_, counts, summary, checkpoints, progress, gold_ != nullptr, has_room_for_waves()};
     Result result;
     run_ranks(std::max<std::size_t>(crew_.size(), 1), [&](Communicator& ranks) {
-      Worker* const worker = gold_ ? nullptr : crew_[ranks.thread()].get();
-      Result own = Rank(round, gold_ ? *gold_ : *worker, gold_ ? problem_.held : worker->frames(),
-                        ranks, start.state)
-                       .run();
+      Engine& engine = gold_ ? *gold_ : *crew_[ranks.thread()];
+      const auto& frames = gold_ ? problem_.held : crew_[ranks.thread()]->frames();
+      Result own = Rank(round, engine, frames, ranks, start.state).run();
       if (ranks.thread() == 0) result = completed(std::move(own));
     });
     return result;

@@ -85,6 +85,10 @@ Problem::Problem(const Settings& settings, const Scan& scan, const Log& log)
     fail<UsageError>(
         "the method tv takes no filter and no padding; for a wide sample, give a size that holds "
         "it");
+  if (options.method == Method::tv && options.size > 0 && options.size < columns())
+    log.warn(
+        "slices are narrower than the detector; tv gives wrong values unless they hold the whole "
+        "sample");
   const double span = std::ranges::max(angles) - std::ranges::min(angles);
   if (options.radians && span > 80 && span < 361)
     log.warn("the angles span {:.0f} radians; are they degrees?", span);

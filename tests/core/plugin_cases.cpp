@@ -2,6 +2,7 @@
 #include "plugin_cases.hpp"
 
 #include "definition.hpp"
+#include "opencl_faults.hpp"
 
 namespace beamcl::test {
 
@@ -120,6 +121,40 @@ TEST_P(EveryPlugin, StaysUsableAfterMistakes) {
   EXPECT_ERROR(f.prepare({.device_memory = 1000}), DeviceMemoryError, "too little device memory");
   f.prepare();
   f.expect_same(f.plugin.execute(f.data), result);
+}
+
+// A failure may pass unreported only if the result is whole.
+TEST_P(EveryPlugin, SurvivesTheFailureOfEachOpenclCall) {
+  const OpenclFaults faults;
+  Fixture f(GetParam());
+  const auto whole_run = [&] {
+    f.prepare();
+    return f.plugin.execute(f.data);
+  };
+  const Result expected = whole_run();
+  std::size_t reported = 0;
+  for (std::string failed = "none yet"; !failed.empty() && !HasFailure();) {
+    f.plugin.clean();
+    EXPECT_EQ(OpenclFaults::live_objects(), 0) << "after " << failed;
+    OpenclFaults::arm();
+    int steps_done = 0;
+    try {
+      f.plugin.init();
+      ++steps_done;
+      f.plugin.configure(f.sample.settings, f.sample.inputs);
+      ++steps_done;
+      f.expect_same(f.plugin.execute(f.data), expected);
+    } catch (const DeviceError& error) {
+      EXPECT_THAT(error.what(), testing::HasSubstr("CL_INVALID_OPERATION"));
+      ++reported;
+    }
+    failed = OpenclFaults::disarm();
+    SCOPED_TRACE(failed);
+    if (steps_done < 1) f.plugin.init();
+    if (steps_done < 2) f.plugin.configure(f.sample.settings, f.sample.inputs);
+    f.expect_same(f.plugin.execute(f.data), expected);
+  }
+  EXPECT_GT(reported, 10U);
 }
 
 TEST_P(EveryPlugin, ReportsProgressAndCanBeCancelled) {

@@ -68,7 +68,7 @@ def test_a_lost_summary_is_a_failure():
 
 
 def test_too_little_device_memory(scan):
-    assert "too little device memory" in refusal(write_cxi(scan), "--device-memory", "300K")
+    assert "too little device memory" in refusal(write_cxi(scan), "--device-memory", "100K")
     result = reconstruct("scan.cxi", "--device-memory", "0.01GiB", "--iterations", 1)
     assert result.summary["device_bytes"] <= 0.01 * 2**30
 

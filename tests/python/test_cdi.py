@@ -125,6 +125,22 @@ def test_steps_add_up_to_one_run_and_take_changes(particle):
         assert not steps.step(30).states[:, ~tight].any()
 
 
+def test_the_support_that_is_shown_can_be_given_back(particle):
+    with beamcl.SteppedCdi(particle.pattern, mask=particle.mask, starts=4) as steps:
+        shown = steps.step(800).support
+        result = steps.step(20, support=shown, shrink_every=0, algorithm="er", keep=1)
+        assert error_from_truth(result.object, particle.density) < 0.05
+        with pytest.raises(beamcl.UsageError, match="starts: cannot change"):
+            steps.step(starts=8)
+
+
+def test_a_failed_search_is_reported_and_claims_no_resolution(caplog):
+    noise = np.random.default_rng(0).poisson(100, (96, 90)) * (np.arange(90) % 7 == 0)
+    result = beamcl.cdi(noise, support=np.ones((96, 90)), iterations=3, starts=4)
+    assert "no isolated object was found" in caplog.text
+    assert "prtf_limit" not in result.figures
+
+
 def test_starts_do_not_depend_on_their_batches(particle):
     options = {"iterations": 25, "starts": 5, "keep_state": True}
     together = beamcl.cdi(particle.pattern, **options)
@@ -135,13 +151,14 @@ def test_starts_do_not_depend_on_their_batches(particle):
 
 def test_ways_to_mark_missing_pixels(particle):
     expected = beamcl.cdi(particle.pattern, mask=particle.mask, **BRIEF).object
-    for marker in [np.nan, -1.0, np.int32(-2), np.uint32(2**32 - 1)]:
+    for marker in [np.nan, -1.0, np.int32(-2), np.uint32(2**32 - 1), np.uint32(2**32 - 2)]:
         marked = np.where(particle.mask, marker, particle.pattern.astype(type(marker)))
         assert np.array_equal(beamcl.cdi(marked, **BRIEF).object, expected)
     subtracted = np.where(
         particle.pattern == 0, -np.random.default_rng(0).random((96, 90)), particle.pattern
     )
-    assert np.array_equal(beamcl.cdi(subtracted, mask=particle.mask, **BRIEF).object, expected)
+    subtracted[particle.mask] = -1 - np.arange(particle.mask.sum()) % 2
+    assert np.array_equal(beamcl.cdi(subtracted, **BRIEF).object, expected)
 
 
 def test_bad_input_is_named(particle):
@@ -181,9 +198,10 @@ def test_dialects_of_cxi(particle):
     )
     expect_same()
     pattern, mask = (np.roll(a, (2, -5), (0, 1)) for a in (particle.pattern, bits))
-    write_cxi("image_1", data=pattern, mask=mask, image_center=[40.0, 50.0, 0])
+    write_cxi("image_1", data=pattern, mask=mask, image_center=[40.5, 50.5, 0.5])
     expect_same()
-    write_cxi("instrument_1/detector_1", data=[pattern, particle.pattern], mask=bits)
+    centres = [[45, 48, 0], [40, 50, 0]]
+    write_cxi("image_1", data=[particle.pattern, pattern], mask=[bits, mask], image_center=centres)
     with h5py.File("pattern.cxi", "a") as file:
         file["entry_1/data_1/data"].attrs["axes"] = "experiment_identifier:y:x"
     expect_same(frame=1)

@@ -119,6 +119,16 @@ def test_units_of_the_trajectory(scan):
         image_of(scan, trajectory_units="radians")
 
 
+@pytest.mark.parametrize("partitions", [4, 5])
+def test_a_stack_of_stars_keeps_every_partition(partitions):
+    star = coils.radial((8, 8), 5, 8).reshape(-1, 2)
+    points = [[*point, z - 2] for z in range(partitions) for point in star * 1.1]
+    result = beamcl.mri(np.ones(len(points)), points, iterations=1, device="reference")
+    assert result.image.shape == (8, 8, partitions)
+    with pytest.raises(beamcl.DataError, match="along axis 3"):
+        beamcl.mri(np.ones(len(points)), points, shape=(8, 8, 2))
+
+
 def test_no_signal_gives_no_image(scan):
     for options in [{}, {"tv": 1}, {"sensitivities": None, "shape": (23, 20)}]:
         assert not image_of(scan, kspace=0 * scan.kspace, iterations=3, **options).any()

@@ -320,7 +320,13 @@ void Dataset::read_rows(Range rows, DType dtype, void* destination) const {
 }
 
 Array Dataset::read() const {
-  Array array(dtype(), shape_);
+  const DType type = dtype();
+  Array array;
+  try {
+    array = Array(type, shape_);
+  } catch (const DataError& error) {
+    fail<DataError>("{}: {}", name(), error.what());
+  }
   if (array.size() > 0) read_rows({0, shape_.empty() ? 1 : shape_[0]}, array.dtype(), array.data());
   return array;
 }

@@ -21,6 +21,9 @@ constexpr std::string_view gzip_magic = "\x1f\x8b\x08";
 constexpr std::size_t window_bytes = std::size_t{16} << 20;
 // A bookmark takes 40 KB, too much to keep for each of very many single images.
 constexpr std::size_t first_bookmark = 6 * window_bytes;
+// Past both it is taken for a bomb. Frames with photons in them pack far less well.
+constexpr std::size_t most_unpacked_freely = std::size_t{2} << 30;
+constexpr std::size_t most_gzip_ratio = 500;
 
 class Descriptor {
  public:
@@ -155,6 +158,12 @@ struct InputFile::State {
       size = window.end();
       is_cut = !window.inflater->ended;
       if (window.size < window_bytes) return;
+      if (size > most_unpacked_freely && size / most_gzip_ratio > window.inflater->packed_offset) {
+        fail<FileError>(
+            "{}: unpacks to more than {} times its size, and to more than {}; if that is right, "
+            "unpack it first",
+            name, most_gzip_ratio, size_text(most_unpacked_freely));
+      }
       if (size >= first_bookmark) bookmarks.emplace(size, *window.inflater);
     }
   }

@@ -5,9 +5,12 @@
 #include <unistd.h>
 
 #include <cstring>
+#include <fstream>
 #include <mutex>
+#include <optional>
 #include <random>
 #include <set>
+#include <span>
 #include <utility>
 
 #include "network.hpp"
@@ -84,6 +87,28 @@ void OutputFile::write(std::string_view content) const {
   Draft draft(*this);
   draft.append(content);
   draft.publish();
+}
+
+void write_together(const std::vector<std::pair<OutputFile, std::string>>& parts) {
+  Draft first(parts[0].first);
+  first.append(parts[0].second);
+  std::vector<std::pair<fs::path, std::optional<std::string>>> replaced;
+  try {
+    for (const auto& [file, content] : std::span(parts).subspan(1)) {
+      std::optional<std::string> earlier;
+      if (std::ifstream stream{file.path(), std::ios::binary})
+        earlier.emplace(std::istreambuf_iterator<char>(stream), std::istreambuf_iterator<char>());
+      file.write(content);
+      replaced.emplace_back(file.path(), earlier);
+    }
+    first.publish();
+  } catch (const FileError&) {
+    for (const auto& [path, earlier] : replaced) {
+      if (earlier) OutputFile(path, true).write(*earlier);
+      if (!earlier) unlink(path.c_str());
+    }
+    throw;
+  }
 }
 
 void OutputFile::remove_if_replacing() const {

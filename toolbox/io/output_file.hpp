@@ -25,6 +25,10 @@ class OutputFile {
   bool may_replace_;
 };
 
+// The files of one output, with their contents. All but the first are small, and are put back as
+// they were if any fails.
+void write_together(const std::vector<std::pair<OutputFile, std::string>>& parts);
+
 // The output and, unless its name is empty, the picture. None but on a job's first process.
 std::vector<OutputFile> outputs_here(const std::string& output, const std::string& picture,
                                      bool may_replace);

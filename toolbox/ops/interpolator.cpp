@@ -17,16 +17,16 @@ struct PointRegion {
   cl_int end;
 };
 
-struct Tiling {
+struct LocalTiles {
   // The cells where a tile's points start, and those with the halo.
   Triple sides;
   Triple covered;
   bool is_local;
 };
 
-Tiling choose_tiling(const Device& device, const GridLayout& layout, const Triple& widths) {
+LocalTiles choose_tiling(const Device& device, const GridLayout& layout, const Triple& widths) {
   const std::array<Triple, 3> usual{{{128, 1, 1}, {32, 32, 1}, {16, 8, 8}}};
-  Tiling tiling{usual.at(layout.shape.size() - 1)};
+  LocalTiles tiling{usual.at(layout.shape.size() - 1)};
   while (true) {
     std::size_t bytes = element_bytes(layout.dtype);
     for (std::size_t axis = 0; axis < 3; ++axis) {
@@ -114,7 +114,7 @@ KeyOrder sort_by_tile(const GridPoints& points, const Triple& sides) {
 
 Interpolator::Interpolator(Device& device, const GridLayout& layout, Points points) {
   const GridPoints located(layout, points);
-  const Tiling tiling = choose_tiling(device, layout, located.widths());
+  const LocalTiles tiling = choose_tiling(device, layout, located.widths());
   sizes_ = located.sizes();
   points_ = located.count();
   group_size_ = device.is_cpu() ? 1 : device.group_size(128);

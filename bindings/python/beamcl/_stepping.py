@@ -2,10 +2,24 @@
 
 from typing import Any, Self
 
-from numpy.typing import ArrayLike
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
+from ._errors import UsageError
 from ._generated import Cdi, CdiResult
 from ._plugin import DeviceChoice
+
+
+def _states_on_object(result: CdiResult) -> NDArray[Any]:
+    """Moves the starts onto the mean: each settles at its own place, and perhaps as the twin."""
+    reference = np.fft.fftn(result.object).conj()
+    moved = []
+    for state, support in zip(result.states, result.supports, strict=True):
+        pairs = [(state, support), (np.flip(state).conj(), np.flip(support))]
+        matches = np.abs([np.fft.ifftn(np.fft.fftn(x * inside) * reference) for x, inside in pairs])
+        twin, *shift = map(int, np.unravel_index(matches.argmax(), matches.shape))
+        moved.append(np.roll(pairs[twin][0], [-step for step in shift], tuple(range(state.ndim))))
+    return np.array(moved)
 
 
 class SteppedCdi:
@@ -29,19 +43,24 @@ class SteppedCdi:
         """The latest. Changes to its `states` and `supports` enter the next step."""
 
     def step(self, iterations: int = 1, **changes: Any) -> CdiResult:
-        """Goes on, with changed settings that stay. A `support` replaces that of every start.
+        """Goes on, with changed settings that stay.
 
-        The result is polished and averaged, but the next step goes on from before that.
+        The result is polished and averaged, but the next step goes on from before that. A `support`
+        lies over the latest object, and replaces that of every start.
         """
         settings = self._settings | changes
         state = {name: settings.pop(name, None) for name in ("states", "supports")}
         if self.result is not None:
+            if changes.get("starts", len(self.result.states)) != len(self.result.states):
+                raise UsageError("starts: cannot change between steps; give other states instead")
             settings["first_iteration"] = self.result.figures["iterations"]
-            supports = self.result.supports if changes.get("support") is None else None
-            earlier = {"states": self.result.states, "supports": supports}
-            state = {
-                name: earlier[name] if given is None else given for name, given in state.items()
-            }
+            keeps_supports = changes.get("support") is None
+            if state["states"] is None:
+                state["states"] = (
+                    self.result.states if keeps_supports else _states_on_object(self.result)
+                )
+            if state["supports"] is None and keeps_supports:
+                state["supports"] = self.result.supports
         fixed: dict[str, Any] = {"iterations": iterations, "keep_state": True}
         self._solver.configure(self._pattern, **state, **settings | fixed)
         self.result = self._solver.execute(self._pattern, **state)

@@ -1,0 +1,76 @@
+"""Writes sound files for each parser into a folder of its name, here."""
+
+import gzip
+from pathlib import Path
+
+import coils
+import fabio
+import h5py
+import hdf5plugin
+import numpy as np
+import rays
+import rings
+
+
+def place(parser, name):
+    Path(parser).mkdir(exist_ok=True)
+    return Path(parser, name)
+
+
+def write_images(image, name):
+    edf = fabio.edfimage.EdfImage(data=image)
+    edf.append_frame(data=image)
+    edf.write(str(place("edf", name)))
+    packed = gzip.compress(image.tobytes())
+    keys = f"Dim_1 = 12 ;\nDim_2 = {3 * image.itemsize} ;\n"
+    keys += "DataType = UnsignedByte ;\nCompression = gzip ;"
+    place("edf", name + ".z").write_bytes(
+        f"{{\n{keys}\nSize = {len(packed)} ;\n}}\n".encode() + packed
+    )
+    fabio.cbfimage.CbfImage(data=image).write(str(place("cbf", name)))
+    lines = place("cbf", name).read_bytes().split(b"\n")
+    place("cbf", name + ".unchecked").write_bytes(b"\n".join(x for x in lines if b"MD5" not in x))
+    fabio.fit2dmaskimage.Fit2dMaskImage(data=image % 2).write(str(place("msk", name)))
+    np.save(place("npy", name), image)
+    np.save(place("npy", name + ".swapped"), np.asfortranarray([image, image], ">f4"))
+
+
+def write_bitshuffle(values, name):
+    with h5py.File(name, "w", driver="core", backing_store=False) as file:
+        data = file.create_dataset(
+            "data", data=values, chunks=values.shape, **hdf5plugin.Bitshuffle(64)
+        )
+        width = bytes([values.itemsize.bit_length() - 1])
+        place("bitshuffle", name).write_bytes(width + data.id.read_direct_chunk((0,))[1])
+
+
+def write_spline():
+    surface = ["8 8", "0 0 0 0 12 12 12 12", "0 0 0 0 9 9 9 9", *[f"{-0.25:14.7E}" * 4] * 4]
+    head = ["VALID REGION", "0 0 12 9", "GRID SPACING, X-PIXEL SIZE, Y-PIXEL SIZE", "2000 50 50"]
+    place("spline", "fit2d").write_text(
+        "\n".join([*head, "X-DISTORTION", *surface, "Y-DISTORTION", *surface])
+    )
+
+
+def main():
+    for dtype in ("u1", "i2", "i4", "u8"):
+        frames = (rings.make_frames(5, shape=(3, 12)) ** 3).astype(dtype)
+        write_images(frames[0], dtype)
+        write_bitshuffle(frames.ravel() // 64, dtype)
+    for columns, order, marker in [(18, "<", "i4"), (12, ">", "i8")]:
+        rays.write_shadow(rays.make_rays(3)[:, :columns], place("shadow", marker), order, marker)
+    rings.write_poni(name=place("poni", "version2"))
+    place("poni", "version1").write_text(
+        "PixelSize1: 1e-4\nPixelSize2: 1e-4\nSplineFile: a.spline\n"
+        + rings.PONI[rings.PONI.index("Distance") :],
+        "utf-16",
+    )
+    write_spline()
+    coils.write_cfl("array", np.ones((3, 1, 2, 2)))
+    place("cfl", "array").write_bytes(
+        Path("array.hdr").read_bytes() + b"\0" + Path("array.cfl").read_bytes()
+    )
+
+
+if __name__ == "__main__":
+    main()
