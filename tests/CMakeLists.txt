@@ -2,7 +2,8 @@ include(GoogleTest)
 
 # PoCL's cache lasts from test to test. beamcl's own is off: to fill it, PoCL compiles every kernel
 # a second time, and the unused ones too.
-set(environment POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/cache/pocl BEAMCL_CACHE_DIR= POCL_SIGFPE_HANDLER=0)
+set(environment POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/cache/pocl BEAMCL_CACHE_DIR= POCL_SIGFPE_HANDLER=0
+                OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(beamcl_tests ${sources})
@@ -25,7 +26,7 @@ endif()
 set(python_environment BEAMCL_BUILD=${PROJECT_BINARY_DIR} PYTHONPATH=${PROJECT_BINARY_DIR}/python
                        MPLBACKEND=agg ${BEAMCL_PYTEST_ENVIRONMENT})
 foreach(test IN LISTS python_tests)
-  add_test(NAME ${test} COMMAND ${Python3_EXECUTABLE} -m pytest -q -rs -p no:cacheprovider ${test}
+  add_test(NAME ${test} COMMAND ${Python3_EXECUTABLE} -m pytest -q -rs --durations=10 -p no:cacheprovider ${test}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(${test} PROPERTIES TIMEOUT 900 DISABLED ${python_lacks_modules}
                        ENVIRONMENT "${environment};${python_environment}")

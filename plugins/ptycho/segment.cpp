@@ -91,7 +91,10 @@ std::vector<cl_int> Segment::place(std::span<const Placement> placements,
     placements_[frame] = placement;
     corners.push_back(placement.corner);
   }
-  if (!moved.empty()) list_tiles(is_shared_tile);
+  // The lists stay stale if their upload fails.
+  has_stale_lists_ = has_stale_lists_ || !moved.empty();
+  if (has_stale_lists_) list_tiles(is_shared_tile);
+  has_stale_lists_ = false;
   problem_->options.subpixel ? cut_slices() : device_->write(places, corners);
   return moved;
 }

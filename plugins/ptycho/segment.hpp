@@ -84,6 +84,7 @@ class Segment : public Berth {
   const Problem* problem_;
   const Layout* layout_;
   std::vector<Placement> placements_;
+  bool has_stale_lists_ = false;
 };
 
 }  // namespace beamcl::ptycho

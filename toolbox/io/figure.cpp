@@ -184,7 +184,7 @@ void Figure::add_complex_image(const Array& image) {
     phases.push_back(std::arg(value));
   }
   const double faint = 0.05 * std::ranges::max(moduli);
-  for (std::size_t i = 0; i < moduli.size(); ++i) phases[i] = moduli[i] < faint ? NAN : phases[i];
+  for (std::size_t i = 0; i < moduli.size(); ++i) phases[i] = moduli[i] < faint ? 0 : phases[i];
   add_image("modulus", to_array(moduli, plane.shape()), std::nullopt, Colours::grey);
   add_image("phase (rad)", to_array(phases, plane.shape()), std::nullopt, Colours::blue_to_yellow);
 }

@@ -1,5 +1,7 @@
 #include "hdf5_handle.hpp"
 
+#include <utility>
+
 #include <array>
 
 #include "elements.hpp"
@@ -9,6 +11,10 @@ namespace beamcl {
 
 Hdf5Handle::Hdf5Handle(hid_t id, const std::string& failure) : id_(id) {
   if (id < 0) check_hdf5(-1, failure);
+}
+
+void Hdf5Handle::close(const std::string& failure) {
+  check_hdf5(H5Idec_ref(std::exchange(id_, H5I_INVALID_HID)), failure);
 }
 
 void silence_hdf5() {

@@ -20,9 +20,13 @@ class Hdf5Handle {
   Hdf5Handle(hid_t id, const std::string& failure);
   Hdf5Handle(const Hdf5Handle& other) : id_(other.id_) { H5Iinc_ref(id_); }
   Hdf5Handle& operator=(const Hdf5Handle&) = delete;
-  ~Hdf5Handle() { H5Idec_ref(id_); }
+  ~Hdf5Handle() {
+    if (id_ >= 0) H5Idec_ref(id_);
+  }
 
   hid_t get() const { return id_; }
+  // Closing writes what the library has held back, and only this reports if that fails.
+  void close(const std::string& failure);
 
  private:
   hid_t id_;

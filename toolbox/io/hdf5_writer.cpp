@@ -134,13 +134,13 @@ struct Hdf5Writer::State {
 
   void write_dataset(const std::string& path, const Content& content) {
     const hid_t root = file_with_room(content.bytes());
-    const Hdf5Handle dataset(
-        H5Dcreate2(root, path.c_str(), content.type.get(), content.space().get(),
-                   with_parents->get(), H5P_DEFAULT, H5P_DEFAULT),
-        own_failure);
+    Hdf5Handle dataset(H5Dcreate2(root, path.c_str(), content.type.get(), content.space().get(),
+                                  with_parents->get(), H5P_DEFAULT, H5P_DEFAULT),
+                       own_failure);
     check_hdf5(
         H5Dwrite(dataset.get(), content.type.get(), H5S_ALL, H5S_ALL, H5P_DEFAULT, content.data),
         own_failure);
+    dataset.close(own_failure);
   }
 
   void write_attribute(const std::string& path, const std::string& name, const Content& content) {
@@ -297,9 +297,10 @@ std::string Hdf5Writer::bytes() const {
 void Hdf5Writer::close() {
   const Hdf5Lock lock;
   if (!state_->file) return;
-  state_->growing.clear();
   check_hdf5(H5Fflush(state_->file->get(), H5F_SCOPE_GLOBAL), state_->own_failure);
+  for (auto& [name, growing] : state_->growing) growing.dataset.close(state_->own_failure);
   const std::size_t size = state_->size();
+  state_->file->close(state_->own_failure);
   state_->release();
   if (!state_->draft) return;
   // Gives back the room that was not needed.

@@ -60,6 +60,11 @@ Header parse_header(const std::string& text, const std::string& name) {
       fail<FileError>("{}: the .npy header has the length \"{}\"", name, digits);
     }
   }
+  try {
+    element_count(header.shape);
+  } catch (const DataError& error) {
+    fail<FileError>("{}: {}", name, error.what());
+  }
   return header;
 }
 
