@@ -3,6 +3,7 @@
 #include <lz4.h>
 #include <zstd.h>
 
+#include <algorithm>
 #include <array>
 #include <cstring>
 
@@ -179,7 +180,7 @@ std::size_t decode_bitshuffle(BlockCodec codec, const std::string& name,
   };
   const std::size_t tail = walk_blocks(name, chunk, element_bytes, plain.size(), decode);
   const std::size_t tail_bytes = plain.size() % (8 * element_bytes);
-  std::memcpy(plain.last(tail_bytes).data(), chunk.data() + tail, tail_bytes);
+  std::ranges::copy(chunk.subspan(tail, tail_bytes), plain.last(tail_bytes).begin());
   return tail + tail_bytes;
 }
 
