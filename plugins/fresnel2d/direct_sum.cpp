@@ -9,7 +9,6 @@
 #include "fresnel_tiles.cl.hpp"
 #include "parallel.hpp"
 #include "partial_sums.cl.hpp"
-#include "uploader.hpp"
 
 namespace beamcl::fresnel2d {
 namespace {
@@ -55,16 +54,10 @@ DeviceRays::DeviceRays(Device& device, const Problem& problem)
                 problem.largest_u(along_x) + problem.largest_u(along_z)),
       scale(std::max(std::ranges::max(problem.largest), 1e-300)),
       records(device.allocate(problem.rays.size() * record_bytes())) {
-  Uploader uploader(device, record_bytes(), std::min<std::size_t>(problem.rays.size(), 1 << 17));
-  uploader.upload(records, problem.rays.size(), [&](Range some, void* target) {
-    parallel_pieces(some.count, 4096, [&](Range part) {
-      for (std::size_t i = part.first; i < part.end(); ++i) {
-        encode(problem.rays[some.first + i], scale,
-               static_cast<char*>(target) + i * record_bytes());
-      }
-    });
+  device.write_items(records, problem.rays.size(), record_bytes(), [&](Range some, void* place) {
+    for (std::size_t i = 0; i < some.count; ++i)
+      encode(problem.rays[some.first + i], scale, static_cast<char*>(place) + i * record_bytes());
   });
-  device.finish();
 }
 
 void DeviceRays::encode(const Ray& ray, double amplitude_unit, void* record) const {

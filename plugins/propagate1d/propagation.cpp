@@ -23,9 +23,11 @@ class TargetShare : public WaveShare {
         sources_(device, problem),
         totals_(device, sources_.precision, {1, range.count, 1}) {}
 
-  void load(const Array& values) {
-    const Array own = precision().in_double ? values : values.converted(DType::complex64);
-    device().write_bytes(sources_.values, {static_cast<const std::byte*>(own.data()), own.bytes()});
+  void load(std::span<const Complex> values) {
+    const auto value_of = [&](std::size_t i) { return values[i]; };
+    precision().in_double
+        ? device().write_each<Complex>(sources_.values, values.size(), value_of)
+        : device().write_each<std::complex<float>>(sources_.values, values.size(), value_of);
   }
 
   Device& device() const override { return sources_.device; }
@@ -95,12 +97,6 @@ class TargetShare : public WaveShare {
   std::optional<WaveTotals> sample_totals_;
 };
 
-void multiply(std::span<Complex> values, const std::function<Complex(std::size_t)>& factor) {
-  parallel_pieces(values.size(), points_per_piece, [&](Range part) {
-    for (std::size_t i = part.first; i < part.end(); ++i) values[i] *= factor(i);
-  });
-}
-
 class Propagation : public Algorithm {
  public:
   Propagation(const Devices& devices, Problem problem, const Log& log)
@@ -122,7 +118,7 @@ class Propagation : public Algorithm {
     if (const auto bad = first_not_finite(data.at("field")))
       fail<DataError>("field: element {} is not finite", *bad);
     const Array fields =
-        data.at("field").converted(DType::complex128).reshaped({problem_.batch, count});
+        as_type(data.at("field"), DType::complex128).reshaped({problem_.batch, count});
     Array all(DType::complex128, {problem_.batch, problem_.targets.count()});
     if (choice_) choice_->take_figures("sources");
     bool going = progress({0, fields.size()});
@@ -138,21 +134,31 @@ class Propagation : public Algorithm {
   }
 
  private:
-  bool propagate(Array field, std::span<Complex> result, const MethodChoice::GoOn& go_on) {
-    const auto values = field.values<Complex>();
+  bool propagate(const Array& field, std::span<Complex> result, const MethodChoice::GoOn& go_on) {
+    const auto given = field.values<Complex>();
     // Near 1, for the range of floats.
-    const double scale = std::max(peak_of(values) * widest_, 1e-300);
-    multiply(values, [&](std::size_t i) { return problem_.sources.factors[i] / scale; });
-    for (TargetShare* share : shares_) share->load(field);
+    const double scale = std::max(peak_of(given) * widest_, 1e-300);
+    const std::span values(weighted_);
+    Numbers squares(ceil_div(values.size(), points_per_piece));
+    parallel_pieces(values.size(), points_per_piece, [&](Range part) {
+      double sum = 0;
+      for (std::size_t i = part.first; i < part.end(); ++i) {
+        values[i] = given[i] * (problem_.sources.factors[i] / scale);
+        sum += values[i].real() * values[i].real() + values[i].imag() * values[i].imag();
+      }
+      squares[part.first / points_per_piece] = sum;
+    });
+    for (TargetShare* share : shares_) share->load(values);
     const bool going = choice_ ? choice_->sum({0, values.size()}, result.size(), result, go_on)
                                : sum_on_host(values, result, go_on);
     if (choice_ && going) {
-      const double squares = std::transform_reduce(
-          values.begin(), values.end(), 0.0, std::plus(),
-          [](Complex z) { return z.real() * z.real() + z.imag() * z.imag(); });
-      choice_->warn_of_rounding({.root_sum_of_squares = std::sqrt(squares)}, result);
+      choice_->warn_of_rounding(
+          {.root_sum_of_squares = std::sqrt(std::reduce(squares.begin(), squares.end()))}, result);
     }
-    multiply(result, [&](std::size_t i) { return problem_.targets.factors[i] * scale; });
+    parallel_pieces(result.size(), points_per_piece, [&](Range part) {
+      for (std::size_t i = part.first; i < part.end(); ++i)
+        result[i] *= problem_.targets.factors[i] * scale;
+    });
     return going;
   }
 
@@ -179,6 +185,7 @@ class Propagation : public Algorithm {
 
   Problem problem_;
   double widest_ = peak_of(problem_.sources.factors);
+  std::vector<Complex> weighted_ = std::vector<Complex>(problem_.sources.count());
   std::vector<TargetShare*> shares_;
   std::optional<MethodChoice> choice_;
 };

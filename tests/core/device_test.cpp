@@ -14,6 +14,24 @@ constexpr bcl_source scale_source{
     "kernel void scale(global int* x, int n) { if (get_global_id(0) < n) "
     "x[get_global_id(0)] *= FACTOR; }"};
 
+// Through pinned memory, in several uneven parts, and past the buffer's start.
+TEST(Device, LargeTransfersArriveWhole) {
+  const ScopedDeviceLimits limits(test::as_small_gpu);
+  const auto device = test::open_device();
+  const std::vector<double> values = test::random_reals(1'300'021);
+  const Buffer buffer = device->allocate((values.size() + 1) * sizeof(double));
+  device->write_each<double>(buffer, values.size() + 1, [](std::size_t i) { return i + 7; });
+  std::vector<double> found(values.size() + 1);
+  device->read(buffer, found);
+  EXPECT_EQ(found.back(), 1'300'028);
+  device->write(buffer, to_array(values, {values.size()}), sizeof(double));
+  device->read_items(buffer, found.size(), sizeof(double), [&](Range some, const void* place) {
+    std::copy_n(static_cast<const double*>(place), some.count, &found[some.first]);
+  });
+  EXPECT_EQ(found[0], 7);
+  EXPECT_TRUE(std::equal(values.begin(), values.end(), found.begin() + 1));
+}
+
 TEST(Device, KeepsToItsMemoryLimit) {
   const auto device = open_device({.device_memory = 1 << 20});
   {

@@ -1,11 +1,10 @@
-#include <sys/mman.h>
-
 #include <array>
 #include <cstdlib>
 #include <cstring>
 #include <limits>
 
 #include "elements.hpp"
+#include "large_vector.hpp"
 #include "parallel.hpp"
 #include "text.hpp"
 
@@ -22,20 +21,7 @@ void copy_on_all_cores(void* target, const void* source, std::size_t bytes) {
 }
 
 std::shared_ptr<void> allocate_zeros(std::size_t bytes) {
-  constexpr std::size_t large = std::size_t{4} << 20;
-  if (bytes < large) {
-    void* memory = std::calloc(bytes + 1, 1);
-    if (!memory) throw std::bad_alloc();
-    return {memory, std::free};
-  }
-  void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (memory == MAP_FAILED)
-    fail<DataError>("an array of {} does not fit in memory", size_text(bytes));
-#ifdef MADV_HUGEPAGE
-  // Page faults would otherwise cost more than reading a cached file.
-  madvise(memory, bytes, MADV_HUGEPAGE);
-#endif
-  return {memory, [bytes](void* mapped) { munmap(mapped, bytes); }};
+  return {take_zeros(bytes), [bytes](void* memory) { give_back_zeros(memory, bytes); }};
 }
 
 template <class To, class From>

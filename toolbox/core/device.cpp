@@ -1,8 +1,10 @@
 #include "device.hpp"
 
 #include <bit>
+#include <cstring>
 #include <utility>
 
+#include "staging.hpp"
 #include "text.hpp"
 
 namespace beamcl {
@@ -33,6 +35,8 @@ Device::Device(const bcl_device& device, DeviceInfo info, bool profile)
   context_.reset(made);
   queue_ = make_queue();
 }
+
+Device::~Device() = default;
 
 std::size_t Device::group_size(std::size_t wanted) const {
   return std::bit_floor(std::min(wanted, info_.max_group_size));
@@ -91,6 +95,11 @@ Array Device::read(const Buffer& source, DType dtype, Shape shape) {
 void Device::write_bytes(const Buffer& target, std::span<const std::byte> bytes,
                          std::size_t offset) {
   if (bytes.empty()) return;
+  if (Staging* staging = staging_for(bytes.size())) {
+    return staging->write(target, offset, bytes.size(), 1, [&](Range some, void* place) {
+      std::memcpy(place, &bytes[some.first], some.count);
+    });
+  }
   enqueue("write", [&](cl_event* event) {
     return clEnqueueWriteBuffer(queue(), target.handle(), CL_TRUE, offset, bytes.size(),
                                 bytes.data(), 0, nullptr, event);
@@ -99,10 +108,42 @@ void Device::write_bytes(const Buffer& target, std::span<const std::byte> bytes,
 
 void Device::read_bytes(const Buffer& source, std::span<std::byte> bytes) {
   if (bytes.empty()) return;
+  if (Staging* staging = staging_for(bytes.size())) {
+    return staging->read(source, bytes.size(), 1, [&](Range some, const void* place) {
+      std::memcpy(&bytes[some.first], place, some.count);
+    });
+  }
   enqueue("read", [&](cl_event* event) {
     return clEnqueueReadBuffer(queue(), source.handle(), CL_TRUE, 0, bytes.size(), bytes.data(), 0,
                                nullptr, event);
   });
+}
+
+Staging* Device::staging_for(std::size_t bytes) {
+  if (is_cpu() || bytes < Staging::least_bytes) return nullptr;
+  if (!staging_) staging_ = std::make_unique<Staging>(*this);
+  return staging_.get();
+}
+
+void Device::write_items(const Buffer& target, std::size_t items, std::size_t item_bytes,
+                         const Fill& fill) {
+  const std::size_t bytes = items * item_bytes;
+  if (Staging* staging = staging_for(bytes))
+    return staging->write(target, 0, items, item_bytes, fill);
+  if (is_cpu() && bytes > 0)
+    return for_item_pieces({0, items}, item_bytes, Mapping(queue(), target, bytes).data(), fill);
+  Array made(DType::uint8, {bytes});
+  for_item_pieces({0, items}, item_bytes, made.data(), fill);
+  write(target, made);
+}
+
+void Device::read_items(const Buffer& source, std::size_t items, std::size_t item_bytes,
+                        const Drain& drain) {
+  const std::size_t bytes = items * item_bytes;
+  if (Staging* staging = staging_for(bytes)) return staging->read(source, items, item_bytes, drain);
+  if (is_cpu() && bytes > 0)
+    return for_item_pieces({0, items}, item_bytes, Mapping(queue(), source, bytes).data(), drain);
+  for_item_pieces({0, items}, item_bytes, read(source, DType::uint8, {bytes}).data(), drain);
 }
 
 void Device::zero(const Buffer& target) {

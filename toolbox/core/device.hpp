@@ -3,10 +3,13 @@
 #include <functional>
 #include <span>
 
+#include "partition.hpp"
 #include "profiler.hpp"
 #include "quirks.hpp"
 
 namespace beamcl {
+
+class Staging;
 
 class Buffer {
  public:
@@ -26,6 +29,7 @@ class Device {
  public:
   // `info` holds the limits to keep to, which may be below the hardware's.
   Device(const bcl_device& device, DeviceInfo info, bool profile);
+  ~Device();
 
   const DeviceInfo& info() const { return info_; }
   // CPUs want whole rows or frames in each work-item, explicit vectors, and no barriers.
@@ -42,8 +46,8 @@ class Device {
   // `host_memory` goes with CL_MEM_USE_HOST_PTR.
   Buffer allocate(std::size_t bytes, cl_mem_flags flags = CL_MEM_READ_WRITE,
                   void* host_memory = nullptr);
-  template <class T>
-  Buffer allocate_copy(const std::vector<T>& values) {
+  template <class T, class Allocator>
+  Buffer allocate_copy(const std::vector<T, Allocator>& values) {
     Buffer buffer = allocate(values.size() * sizeof(T));
     write(buffer, values);
     return buffer;
@@ -58,9 +62,9 @@ class Device {
   // Pinned host memory, which the limit does not count.
   Buffer allocate_on_host(std::size_t bytes);
 
-  // Reads and writes wait. For large uploads there is Uploader.
-  template <class T>
-  void write(const Buffer& target, const std::vector<T>& values) {
+  // Reads and writes wait. For uploads beside running kernels there is Uploader.
+  template <class T, class Allocator>
+  void write(const Buffer& target, const std::vector<T, Allocator>& values) {
     write_bytes(target, std::as_bytes(std::span(values)));
   }
   template <class T>
@@ -73,6 +77,22 @@ class Device {
   Array read(const Buffer& source, DType dtype, Shape shape);
   void write_bytes(const Buffer& target, std::span<const std::byte> bytes, std::size_t offset = 0);
   void read_bytes(const Buffer& source, std::span<std::byte> bytes);
+  // With no copy in between: all cores make or take some items each, at the place that they are
+  // given.
+  using Fill = std::function<void(Range, void*)>;
+  using Drain = std::function<void(Range, const void*)>;
+  void write_items(const Buffer& target, std::size_t items, std::size_t item_bytes,
+                   const Fill& fill);
+  void read_items(const Buffer& source, std::size_t items, std::size_t item_bytes,
+                  const Drain& drain);
+  // Element i is value_of(i).
+  template <class T, class ValueOf>
+  void write_each(const Buffer& target, std::size_t count, const ValueOf& value_of) {
+    write_items(target, count, sizeof(T), [&](Range some, void* place) {
+      for (std::size_t i = 0; i < some.count; ++i)
+        static_cast<T*>(place)[i] = static_cast<T>(value_of(some.first + i));
+    });
+  }
   void zero(const Buffer& target);
   void copy(const Buffer& source, const Buffer& target);
   void copy(const Buffer& source, std::size_t from, const Buffer& target, std::size_t to,
@@ -98,6 +118,9 @@ class Device {
     void operator()(bcl_context* context) const { bcl_release_context(context); }
   };
 
+  // Null where it gains nothing.
+  Staging* staging_for(std::size_t bytes);
+
   DeviceInfo info_;
   std::uint64_t hardware_memory_;
   SourceMark source_mark_;
@@ -106,6 +129,7 @@ class Device {
   std::unique_ptr<Profiler> profiler_;
   Owned<cl_command_queue> queue_;
   Event pace_;
+  std::unique_ptr<Staging> staging_;
 };
 
 using Devices = std::vector<std::unique_ptr<Device>>;

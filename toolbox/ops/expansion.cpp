@@ -107,22 +107,22 @@ Expansion::Weights Expansion::upload(
     Device& device, std::size_t sources, bool in_double,
     const std::function<double(std::size_t source, std::size_t axis)>& value) const {
   std::vector<cl_int> orders;
-  Numbers places;
+  std::vector<std::size_t> axes;
   for (std::size_t axis = 0; axis < box_.size(); ++axis) {
     if (orders_[axis] == 1) continue;
     orders.push_back(static_cast<cl_int>(orders_[axis]));
-    places.resize(places.size() + sources);
-    const auto own = std::span(places).last(sources);
-    parallel_for(sources, [&](Range part) {
-      for (std::size_t i = part.first; i < part.end(); ++i) {
-        own[i] = 2 * (value(i, axis) - box_[axis].low) / box_[axis].width() - 1;
-      }
-    });
+    axes.push_back(axis);
   }
   orders.push_back(0);
-  return {device.allocate_copy(orders),
-          in_double ? device.allocate_copy(places)
-                    : device.allocate_copy(std::vector<float>(places.begin(), places.end()))};
+  const auto place = [&](std::size_t i) {
+    const std::size_t axis = axes[i / sources];
+    return 2 * (value(i % sources, axis) - box_[axis].low) / box_[axis].width() - 1;
+  };
+  const std::size_t count = axes.size() * sources;
+  Buffer places = device.allocate(count * (in_double ? sizeof(double) : sizeof(float)));
+  in_double ? device.write_each<double>(places, count, place)
+            : device.write_each<float>(places, count, place);
+  return {device.allocate_copy(orders), std::move(places)};
 }
 
 }  // namespace beamcl

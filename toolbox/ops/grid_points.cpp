@@ -53,20 +53,21 @@ Buffer GridPoints::upload(Device& device, std::size_t entries,
   const std::size_t pitch = axes == 3 ? 4 : axes;
   const auto make = [&]<class Fixed, class Real>(Fixed, Real) {
     constexpr Fixed one_cell = Fixed{1} << (8 * sizeof(Fixed) - 8);
-    Array positions(dtype_of<Fixed>(), {entries, pitch});
-    Fixed* const values = positions.values<Fixed>().data();
-    parallel_pieces(entries, points_per_thread, [&](Range part) {
-      for (std::size_t i = part.first; i < part.end(); ++i) {
+    Buffer positions = device.allocate(entries * pitch * sizeof(Fixed));
+    device.write_items(positions, entries, pitch * sizeof(Fixed), [&](Range part, void* place) {
+      auto* values = static_cast<Fixed*>(place);
+      for (std::size_t i = part.first; i < part.end(); ++i, values += pitch) {
+        values[pitch - 1] = 0;
         const auto [point, cell] = entry(i);
         for (std::size_t axis = 0; axis < axes; ++axis) {
           const double x = points_[point * axes + axes - 1 - axis];
           const Real fraction = cell_and_fraction<Real>(x, sizes_[axis], widths_[axis]).second;
-          values[i * pitch + axis] =
+          values[axis] =
               static_cast<Fixed>(cell[axis]) * one_cell + static_cast<Fixed>(fraction * one_cell);
         }
       }
     });
-    return device.allocate_copy(positions);
+    return positions;
   };
   return layout_.dtype == DType::complex64 ? make(cl_uint{}, 0.0) : make(cl_ulong{}, 0.0L);
 }

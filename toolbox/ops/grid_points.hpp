@@ -3,6 +3,7 @@
 #pragma once
 
 #include "gridding.hpp"
+#include "large_vector.hpp"
 
 namespace beamcl {
 
@@ -36,7 +37,7 @@ class GridPoints {
   Points points_;
   Triple sizes_{1, 1, 1};
   Triple widths_{1, 1, 1};
-  std::vector<Cell> cells_;
+  LargeVector<Cell> cells_;
 };
 
 }  // namespace beamcl

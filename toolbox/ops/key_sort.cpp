@@ -29,8 +29,8 @@ KeyOrder sort_by_key(std::span<const std::uint32_t> keys, std::size_t key_count)
     }
     bucket_starts.push_back(total);
   }
-  KeyOrder sorted{std::vector<std::uint32_t>(keys.size()),
-                  std::vector<std::uint32_t>(key_count + 1)};
+  KeyOrder sorted{LargeVector<std::uint32_t>(keys.size()),
+                  LargeVector<std::uint32_t>(key_count + 1)};
   for_each_key([&](std::size_t counter, std::size_t i) { sorted.order[next[counter]++] = i; });
 
   parallel_each(buckets, [&](std::size_t bucket) {

@@ -2,15 +2,16 @@
 
 #include <cstdint>
 #include <span>
-#include <vector>
+
+#include "large_vector.hpp"
 
 namespace beamcl {
 
 struct KeyOrder {
   // Indices of the keys, by rising key. Equal keys keep their order.
-  std::vector<std::uint32_t> order;
+  LargeVector<std::uint32_t> order;
   // Where each key begins in that, and the total.
-  std::vector<std::uint32_t> starts;
+  LargeVector<std::uint32_t> starts;
 };
 
 // A counting sort on all cores, of keys below `key_count`.

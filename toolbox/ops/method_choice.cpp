@@ -93,7 +93,7 @@ bool MethodChoice::sum_terms(Range sources, std::span<Complex> field, const GoOn
     for (std::size_t i = 0; i < shares_.size(); ++i) {
       if (term < terms_[i]) shares_[i]->add_term(term, sources);
     }
-    finish();
+    for (const auto& share : shares_) share->device().keep_pace();
   }
   for (const auto& share : shares_) share->read(field);
   return true;

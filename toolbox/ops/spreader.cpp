@@ -25,6 +25,8 @@ struct PatchRegion {
 // The points, sorted as spread.cl wants them. One that reaches past the grid's end is there again
 // a period earlier, so kernels never wrap.
 class PatchBins {
+  using Copies = std::vector<GridPoints::Entry>;
+
  public:
   PatchBins(const GridPoints& points, const Triple& patch, std::size_t bin_y)
       : points_(points), patch_(patch), bin_{1, bin_y, patch[2]} {
@@ -32,8 +34,15 @@ class PatchBins {
       before_[axis] = ceil_div(points.widths()[axis] - 1, bin_[axis]);
       counts_[axis] = points.sizes()[axis] / bin_[axis] + before_[axis];
     }
-    for (std::uint32_t point = 0; point < points.count(); ++point) add_copies(point);
-    std::vector<std::uint32_t> keys(points.count() + copies_.size());
+    std::vector<Copies> found(core_count());
+    parallel_each(found.size(), [&](std::size_t part) {
+      const Range own = even_part(points.count(), found.size(), part);
+      Copies copies;
+      for (std::size_t point = own.first; point < own.end(); ++point) add_copies(point, copies);
+      found[part] = std::move(copies);
+    });
+    for (const Copies& some : found) copies_.insert(copies_.end(), some.begin(), some.end());
+    LargeVector<std::uint32_t> keys(points.count() + copies_.size());
     if (keys.size() > INT32_MAX) fail<DataError>("{} points are too many", points.count());
     const std::array shifts{std::countr_zero(bin_[1]), std::countr_zero(bin_[2])};
     parallel_for(keys.size(), [&](Range part) {
@@ -48,7 +57,7 @@ class PatchBins {
 
   std::size_t entries() const { return sorted_.order.size(); }
   GridPoints::Entry entry(std::size_t index) const { return unsorted(sorted_.order[index]); }
-  const std::vector<std::uint32_t>& starts() const { return sorted_.starts; }
+  const LargeVector<std::uint32_t>& starts() const { return sorted_.starts; }
   // The bins that reach a patch.
   std::size_t reaching(std::size_t axis) const { return before_[axis] + patch_[axis] / bin_[axis]; }
   std::size_t patches(std::size_t axis) const { return points_.sizes()[axis] / patch_[axis]; }
@@ -75,16 +84,16 @@ class PatchBins {
     return copies_[index - points_.count()];
   }
 
-  void add_copies(std::uint32_t point) {
-    const std::size_t first = copies_.size();
+  void add_copies(std::uint32_t point, Copies& copies) const {
+    const std::size_t first = copies.size();
     const Cell& cell = points_.cell(point);
     for (std::size_t axis = 0; axis < 3; ++axis) {
       if (cell[axis] + points_.widths()[axis] <= points_.sizes()[axis]) continue;
-      const std::size_t end = copies_.size();
+      const std::size_t end = copies.size();
       for (std::size_t i = first; i <= end; ++i) {
-        GridPoints::Entry copy = i < end ? copies_[i] : GridPoints::Entry{point, cell};
+        GridPoints::Entry copy = i < end ? copies[i] : GridPoints::Entry{point, cell};
         copy.cell[axis] -= static_cast<int>(points_.sizes()[axis]);
-        copies_.push_back(copy);
+        copies.push_back(copy);
       }
     }
   }
@@ -94,7 +103,7 @@ class PatchBins {
   Triple bin_;
   Triple before_{};
   Triple counts_{};
-  std::vector<GridPoints::Entry> copies_;
+  Copies copies_;
   KeyOrder sorted_;
 };
 
@@ -211,11 +220,8 @@ Spreader::Spreader(Device& device, const GridLayout& layout, Points points) {
   regions_ = device.allocate_copy(regions.all);
   shared_ = device.allocate_copy(regions.shared);
 
-  std::vector<cl_uint> order(entries_);
-  parallel_for(entries_, [&](Range part) {
-    for (std::size_t i = part.first; i < part.end(); ++i) order[i] = bins.entry(i).point;
-  });
-  order_ = device.allocate_copy(order);
+  order_ = device.allocate(entries_ * sizeof(cl_uint));
+  device.write_each<cl_uint>(order_, entries_, [&](std::size_t i) { return bins.entry(i).point; });
   starts_ = device.allocate_copy(bins.starts());
   positions_ = located.upload(device, entries_, [&](std::size_t i) { return bins.entry(i); });
   const std::size_t bytes = element_bytes(layout.dtype);

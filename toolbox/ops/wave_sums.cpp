@@ -153,28 +153,18 @@ WaveTotals::WaveTotals(Device& device, const WavePrecision& precision, Shape sha
     : device_(&device),
       paired_(precision.paired),
       shape_(std::move(shape)),
-      buffer_(device.allocate(element_count(shape_) * sizeof(Complex))),
-      staged_(std::min<std::size_t>(element_count(shape_), 1 << 20)),
-      stage_(device, device.queue(), staged_ * sizeof(Complex)) {}
+      buffer_(device.allocate(element_count(shape_) * sizeof(Complex))) {}
 
-// Through pinned memory, so that all cores share the target's page faults.
 void WaveTotals::read(std::span<Complex> target, double scale) {
   const auto value_of = [&](double stored) {
     const auto [high, low] = std::bit_cast<std::array<float, 2>>(stored);
     return scale * (paired_ ? static_cast<double>(high) + low : stored);
   };
-  const auto* const stage = static_cast<const Complex*>(stage_.data());
-  for (const Range piece : pieces({0, target.size()}, staged_)) {
-    device_->enqueue("read", [&](cl_event* event) {
-      return clEnqueueReadBuffer(device_->queue(), buffer_.handle(), CL_TRUE,
-                                 piece.first * sizeof(Complex), piece.count * sizeof(Complex),
-                                 stage_.data(), 0, nullptr, event);
-    });
-    parallel_pieces(piece.count, values_per_thread, [&](Range part) {
-      for (std::size_t i = part.first; i < part.end(); ++i)
-        target[piece.first + i] = {value_of(stage[i].real()), value_of(stage[i].imag())};
-    });
-  }
+  device_->read_items(buffer_, target.size(), sizeof(Complex), [&](Range some, const void* place) {
+    const auto* const stored = static_cast<const Complex*>(place);
+    for (std::size_t i = 0; i < some.count; ++i)
+      target[some.first + i] = {value_of(stored[i].real()), value_of(stored[i].imag())};
+  });
 }
 
 PartialSums::PartialSums(Device& device, const WavePrecision& precision, const Program& program,

@@ -4,7 +4,6 @@
 #include "definition.hpp"
 #include "host_fft.hpp"
 #include "partition.hpp"
-#include "pinned_memory.hpp"
 #include "program.hpp"
 #include "text.hpp"
 
@@ -77,8 +76,6 @@ class WaveTotals {
   bool paired_;
   Shape shape_;
   Buffer buffer_;
-  std::size_t staged_;
-  PinnedMemory stage_;
 };
 
 // Room for the parts of a direct sum that one launch makes; see kernels/partial_sums.cl.
