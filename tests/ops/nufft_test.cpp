@@ -188,7 +188,7 @@ TEST(KeySort, IsStable) {
     std::iota(expected.begin(), expected.end(), 0);
     std::ranges::stable_sort(expected, {}, [&](std::uint32_t i) { return keys[i]; });
     const KeyOrder sorted = sort_by_key(keys, key_count);
-    EXPECT_EQ(sorted.order, expected);
+    EXPECT_TRUE(std::ranges::equal(sorted.order, expected));
     EXPECT_EQ(sorted.starts[keys[0] + 1] - sorted.starts[keys[0]],
               std::ranges::count(keys, keys[0]));
     EXPECT_EQ(sorted.starts.back(), keys.size());
