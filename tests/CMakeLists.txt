@@ -14,7 +14,15 @@ target_include_directories(beamcl_tests SYSTEM PRIVATE ${LZ4_INCLUDE_DIR})
 target_compile_options(beamcl_tests PRIVATE -O1)
 set_target_properties(beamcl_tests PROPERTIES CROSSCOMPILING_EMULATOR
                                               "${CMAKE_COMMAND};-E;env;${environment}")
-gtest_discover_tests(beamcl_tests NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 600)
+set(discovery NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 600)
+gtest_discover_tests(beamcl_tests TEST_FILTER -*UnderOclgrind* ${discovery})
+
+# Oclgrind only prints what it finds, with the kernel's name.
+find_file(OCLGRIND_DRIVER liboclgrind-rt-icd.so PATHS /usr/lib/oclgrind /usr/local/lib)
+if(OCLGRIND_DRIVER)
+  gtest_discover_tests(beamcl_tests TEST_FILTER *UnderOclgrind* ${discovery}
+                       ENVIRONMENT OCL_ICD_VENDORS=${OCLGRIND_DRIVER} FAIL_REGULAR_EXPRESSION "Kernel:|OCLGRIND")
+endif()
 
 find_package(Python3 COMPONENTS Interpreter)
 execute_process(COMMAND ${Python3_EXECUTABLE} -c "import h5py, numpy, PIL, pytest"

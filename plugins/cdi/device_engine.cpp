@@ -22,7 +22,7 @@ std::size_t starts_at_once(const Device& device, std::size_t pixels, std::size_t
 
 // a to e in kernels/cdi_lines.cl.
 std::array<double, 5> coefficients_of(const Step& step) {
-  const double beta = step.beta;
+  const double beta = step.relaxation;
   if (step.update == Update::hio) return {1, -beta, 1, 1 + beta, -1};
   if (step.update == Update::raar) return {beta, 1 - 2 * beta, beta, 2, -1};
   return {0, 0, 1, 1, 0};

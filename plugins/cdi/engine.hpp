@@ -11,7 +11,7 @@ struct Step {
   enum class Note { nothing, modulus, misfit };
 
   Update update;
-  double beta;
+  double relaxation;
   bool positive;
   Note note;
 };

@@ -23,7 +23,7 @@ class GoldEngine final : public Engine {
 
   void step(const Step& step) override {
     const std::vector<Complex> fitted = with_measured_moduli();
-    const double beta = step.beta;
+    const double beta = step.relaxation;
     for (std::size_t i = 0; i < state_.size(); ++i) {
       const auto allowed = [&](Complex z) -> Complex {
         return support_[i] == 0 ? 0 : step.positive ? std::max(z.real(), 0.0) : z;

@@ -72,7 +72,8 @@ const FieldList<Options>& option_fields() {
           .add(&Options::iterations, {"iterations", "Of that algorithm", "", 0, 1e9})
           .add(&Options::polish,
                {"polish", "The iterations of error reduction that follow", "", 1, 1e6})
-          .add(&Options::beta, {"beta", "The feedback of HIO and RAAR", "", 0, 1})
+          .add(&Options::relaxation,
+               {"relaxation", "The feedback of HIO and RAAR, often called beta", "", 0, 1})
           .add(&Options::positive, {"positive", "The object is real and not negative"})
           .add(&Options::starts, {"starts", "The number of random starts", "", 1, 65536})
           .add(&Options::keep,
@@ -130,16 +131,6 @@ Problem::Problem(const Settings& settings, const Arrays& inputs, const Log& log)
   support = flags_of(inputs, "support", shape);
   if (!support.empty() && std::ranges::max(support) == 0)
     fail<DataError>("support: is empty; expected 1 where the object may be");
-}
-
-std::size_t Problem::pixels() const {
-  return element_count(shape);
-}
-
-Shape Problem::stack_shape(std::size_t count) const {
-  Shape stack = shape;
-  stack.insert(stack.begin(), count);
-  return stack;
 }
 
 std::vector<float> measured_amplitudes(const Problem& problem, const Array& pattern) {

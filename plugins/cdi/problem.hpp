@@ -2,6 +2,7 @@
 #pragma once
 
 #include "definition.hpp"
+#include "elements.hpp"
 
 namespace beamcl::cdi {
 
@@ -11,7 +12,7 @@ struct Options {
   Update algorithm = Update::hio;
   std::size_t iterations = 1000;
   std::size_t polish = 20;
-  double beta = 0.9;
+  double relaxation = 0.9;
   bool positive = false;
   std::size_t starts = 16;
   double keep = 0.5;
@@ -37,9 +38,8 @@ const FieldList<Options>& option_fields();
 struct Problem {
   Problem(const Settings& settings, const Arrays& inputs, const Log& log);
 
-  std::size_t pixels() const;
-  // (count, shape...)
-  Shape stack_shape(std::size_t count) const;
+  std::size_t pixels() const { return element_count(shape); }
+  Shape stack_shape(std::size_t count) const { return stacked(count, shape); }
 
   Options options;
   Shape shape;

@@ -140,7 +140,7 @@ class Retrieval final : public Algorithm {
     };
     const auto step = [&](Update update, Step::Note note) {
       on_each([&](Engine& engine, Range) {
-        engine.step({update, options.beta, options.positive, note});
+        engine.step({update, options.relaxation, options.positive, note});
       });
     };
     on_each([&](Engine& engine, Range own) {

@@ -134,7 +134,7 @@ Job sample(Job job, const Result&) {
                 {"trajectory", take(to_array(points, {problem.samples(), axes}), kept)}};
   job.settings["shape"] = shape;
   job.settings["trajectory_units"] = "radians";
-  job.settings.erase("penalty");
+  job.settings.erase("beta");
   // The weights were for the given maps, and the estimated ones have the norm 1.
   const double gain = problem.sensitivity_scale;
   job.settings["l2"] = problem.options.l2 / (gain * gain);

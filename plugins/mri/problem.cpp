@@ -181,12 +181,13 @@ const FieldList<Options>& option_fields() {
                {"iterations", "Of conjugate gradients; with tv, of ADMM", "", 1, 1e6})
           .add(&Options::cg_steps,
                {"cg_steps", "With tv, the conjugate gradients in each iteration", "", 1, 1000})
-          .add(&Options::penalty, {"penalty",
-                                   "ADMM's; it sets the speed of convergence, not the solution",
-                                   "",
-                                   1e-30,
-                                   1e30,
-                                   {"auto"}})
+          .add(&Options::beta,
+               {"beta",
+                "ADMM's penalty; it sets the speed of convergence, not the solution",
+                "",
+                1e-30,
+                1e30,
+                {"auto"}})
           .add(&Options::calibration,
                {"calibration", "The width of the k-space centre that gives the sensitivities",
                 "cycles per field of view", 2})
@@ -221,16 +222,6 @@ Problem::Problem(const Settings& settings, const Arrays& inputs, const Log& log)
   }
   if (!density_weights.empty() && !needs_density())
     log.warn("the weights are not used: they serve gridding and estimated sensitivities");
-}
-
-std::size_t Problem::pixels() const {
-  return element_count(shape);
-}
-
-Shape Problem::stack_shape(std::size_t count) const {
-  Shape stack = shape;
-  stack.insert(stack.begin(), count);
-  return stack;
 }
 
 double scale_of(const Array& values, const std::string& name) {

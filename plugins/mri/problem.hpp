@@ -3,6 +3,7 @@
 #pragma once
 
 #include "definition.hpp"
+#include "elements.hpp"
 
 namespace beamcl::mri {
 
@@ -18,7 +19,7 @@ struct Options {
   double tv = 0;
   std::size_t iterations = 30;
   std::size_t cg_steps = 10;
-  std::optional<double> penalty;
+  std::optional<double> beta;
   double calibration = 32;
   Normal transform = Normal::toeplitz;
 };
@@ -29,9 +30,8 @@ struct Problem {
   Problem(const Settings& settings, const Arrays& inputs, const Log& log);
 
   std::size_t samples() const { return points.size() / shape.size(); }
-  std::size_t pixels() const;
-  // (count, shape...)
-  Shape stack_shape(std::size_t count) const;
+  std::size_t pixels() const { return element_count(shape); }
+  Shape stack_shape(std::size_t count) const { return stacked(count, shape); }
   bool is_iterative() const { return options.method == Method::iterative; }
   bool estimates_sensitivities() const { return !sensitivities; }
   bool needs_density() const { return !is_iterative() || estimates_sensitivities(); }

@@ -57,10 +57,10 @@ class Reconstruction final : public Algorithm {
     const double gain = problem_.sensitivity_scale;
     AdmmSettings admm{options.tv / (scale * gain), 1, options.cg_steps};
     if (options.tv > 0) {
-      const double typical = options.penalty ? 0 : ranks.max(engine.typical_value());
+      const double typical = options.beta ? 0 : ranks.max(engine.typical_value());
       if (typical > 0) admm.penalty = admm.weight / (usual_threshold * typical);
-      if (options.penalty) admm.penalty = *options.penalty / (gain * gain);
-      result.figures["penalty"] = admm.penalty * gain * gain;
+      if (options.beta) admm.penalty = *options.beta / (gain * gain);
+      result.figures["beta"] = admm.penalty * gain * gain;
     }
     engine.start(admm);
     const std::size_t stride = options.tv > 0 || ranks.size() == 1 ? 1 : steps_between_votes;

@@ -12,7 +12,7 @@ namespace {
 // the near field, the detector's pixel over the magnification.
 Pair add_geometry(ScanFile scan, const LoadOptions& options, const Shape& shape,
                   const std::string& file, Settings& settings) {
-  if (options.energy) scan.wavelength = kev_metres / *options.energy;
+  if (options.energy) scan.wavelength = metre_kev / *options.energy;
   if (options.distance) scan.distance = options.distance;
   if (options.detector_pixel)
     scan.detector_pixel = {*options.detector_pixel, *options.detector_pixel};

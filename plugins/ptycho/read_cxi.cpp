@@ -116,7 +116,7 @@ std::optional<double> read_wavelength(const Hdf5File& file, const Groups& in) {
   if (!energy) return std::nullopt;
   const auto unit = kev_per_unit.find(lower_case(energy->text_attribute("units")));
   if (unit == kev_per_unit.end()) return std::nullopt;
-  return kev_metres / (energy->read_number() * unit->second);
+  return metre_kev / (energy->read_number() * unit->second);
 }
 
 std::optional<double> read_distance(const Hdf5File& file, const Groups& in,

@@ -90,7 +90,7 @@ ScanFile read_ptyd(const Hdf5File& file, const Replaced& replaced) {
     scan.extras["mask"] = mask_where(common->read(), [](double weight) { return !(weight > 0); });
   }
   if (const auto energy = unless_replaced("energy", "/meta/energy")) {
-    scan.wavelength = kev_metres / energy->read_number();
+    scan.wavelength = metre_kev / energy->read_number();
   }
   if (const auto distance = unless_replaced("distance", "/meta/distance")) {
     scan.distance = distance->read_number();

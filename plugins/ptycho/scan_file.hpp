@@ -7,12 +7,11 @@
 #include "checkpoint.hpp"
 #include "frame_source.hpp"
 #include "hdf5_reader.hpp"
+#include "long_phase.hpp"
 #include "text.hpp"
 
 namespace beamcl::ptycho {
 
-// Planck's constant times the speed of light.
-constexpr double kev_metres = 1.2398419843320026e-9;
 constexpr double joules_per_kev = 1.602176634e-16;
 
 using Vector = std::array<double, 3>;

@@ -170,7 +170,7 @@ std::string encode_simulation(const Settings& settings) {
   constexpr double detector_pixel = 75e-6;
   const Simulation scan = simulate(field_list().parse(settings));
   const Shape& shape = scan.frames.shape();
-  const double extent = kev_metres / kev * distance / detector_pixel;
+  const double extent = metre_kev / kev * distance / detector_pixel;
   const std::vector<double> pixel{extent / static_cast<double>(shape[1]),
                                   extent / static_cast<double>(shape[2])};
   const auto positions = scan.positions.values<double>();

@@ -3,13 +3,13 @@
 #include <cmath>
 #include <numbers>
 
+#include "long_phase.hpp"
 #include "text.hpp"
 
 namespace beamcl::tomo {
 namespace {
 
 using std::numbers::pi;
-constexpr double kev_metres = 1.23984198e-9;
 
 double needed(const std::optional<double>& value, const char* what, const char* option) {
   if (value) return *value;
@@ -37,7 +37,7 @@ std::optional<PhaseModel> PhaseModel::from(const Options& options, bool has_seco
   if (options.paganin && has_second_scan) {
     throw UsageError("Paganin's filter takes one distance; leave out it or the second scan");
   }
-  const double wavelength = kev_metres / needed(options.energy, "energy", "energy");
+  const double wavelength = metre_kev / needed(options.energy, "energy", "energy");
   const double pixel =
       needed(options.pixel_size, "pixel size", "pixel-size") / options.magnification;
   const double distance = needed(options.distance, "distance", "distance");

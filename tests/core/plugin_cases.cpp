@@ -145,7 +145,8 @@ TEST_P(EveryPlugin, SurvivesTheFailureOfEachOpenclCall) {
       ++steps_done;
       f.expect_same(f.plugin.execute(f.data), expected);
     } catch (const DeviceError& error) {
-      EXPECT_THAT(error.what(), testing::HasSubstr("CL_INVALID_OPERATION"));
+      // VkFFT does not pass the code on.
+      EXPECT_THAT(error.what(), testing::ContainsRegex("CL_INVALID_OPERATION|VkFFT"));
       ++reported;
     }
     failed = OpenclFaults::disarm();

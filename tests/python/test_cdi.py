@@ -55,7 +55,7 @@ def test_updates_are_the_textbook_ones(particle, algorithm, device):
         support=support,
         states=start[None],
         algorithm=algorithm,
-        beta=0.8,
+        relaxation=0.8,
         iterations=3,
         shrink_every=3,
         anneal=6,
@@ -118,8 +118,8 @@ def test_steps_add_up_to_one_run_and_take_changes(particle):
         assert result.figures["iterations"] == 45
         assert np.array_equal(result.supports, whole.supports)
         assert np.array_equal(result.states, whole.states)
-        with pytest.raises(beamcl.UsageError, match="beta"):
-            steps.step(beta=7)
+        with pytest.raises(beamcl.UsageError, match="relaxation"):
+            steps.step(relaxation=7)
         tight = particle.density > 0
         steps.step(1, algorithm="er", support=tight, shrink_every=0)
         assert not steps.step(30).states[:, ~tight].any()

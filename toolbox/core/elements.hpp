@@ -24,6 +24,12 @@ const char* dtype_name(DType dtype);
 // Throws DataError if the product overflows.
 std::size_t element_count(const Shape& shape);
 
+// (count, shape...)
+inline Shape stacked(std::size_t count, Shape shape) {
+  shape.insert(shape.begin(), count);
+  return shape;
+}
+
 inline bool is_complex(DType dtype) {
   return dtype == DType::complex64 || dtype == DType::complex128;
 }

@@ -215,6 +215,8 @@ class FrameReader {
     hsize_t bytes = 0;
     if (H5Dget_chunk_storage_size(dataset.handle->get(), corner.data(), &bytes) < 0) {
       const std::string reason = hdf5_reason();
+      // The library would leak the messages if this thread ended with them.
+      H5Eclear2(H5E_DEFAULT);
       if (reason.find("not allocated") == std::string::npos) {
         require_whole_file();
         fail<FileError>("{}: the index of chunks is damaged ({})", name(), reason);

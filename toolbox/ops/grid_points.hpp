@@ -34,10 +34,11 @@ class GridPoints {
 
  private:
   const GridLayout& layout_;
-  Points points_;
   Triple sizes_{1, 1, 1};
   Triple widths_{1, 1, 1};
   LargeVector<Cell> cells_;
+  // (point, axis), in units of 2^-56 cells.
+  LargeVector<std::uint64_t> fractions_;
 };
 
 }  // namespace beamcl

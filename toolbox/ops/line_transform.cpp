@@ -28,9 +28,11 @@ bool has_factors_up_to(std::size_t length, std::size_t largest) {
   return length == 1;
 }
 
-std::optional<LineFft> register_fft(const Device& device, std::size_t length, DType dtype) {
+std::optional<LineFft> register_fft(const Device& device, std::size_t length, DType dtype,
+                                    bool interleaved = false) {
   if (device.is_cpu() || dtype != DType::complex64) return std::nullopt;
-  auto fft = LineFft::of_length(length, 16);
+  // Columns gain more from one exchange less than they lose to the registers.
+  auto fft = LineFft::of_length(length, interleaved ? 32 : 16);
   if (!fft) fft = LineFft::of_length(length, 32);
   const bool fits = fft && fft->lanes() <= device.info().max_group_size &&
                     fft->local_bytes() / 2 < device.info().local_memory;
@@ -96,10 +98,10 @@ bool LineTransform::plan_for_cpu() {
 }
 
 bool LineTransform::plan_for_gpu() {
-  const auto fft = register_fft(*device_, design_.length, design_.dtype);
+  const auto fft = register_fft(*device_, design_.length, design_.dtype, design_.interleaved);
   if (!fft) return false;
   // Columns go several to a group, so that accesses fill more of each cache line.
-  const std::size_t items = design_.interleaved ? 512 : 128;
+  const std::size_t items = design_.interleaved ? 512 : 64;
   std::size_t lines = std::max<std::size_t>(device_->group_size(items) / fft->lanes(), 1);
   if (design_.interleaved) lines = std::min<std::size_t>(lines, 16);
   for (; lines > 0; lines /= 2) {

@@ -2007,7 +2007,7 @@ class Mri(Lifecycle):
         tv: float = 0.0,
         iterations: int = 30,
         cg_steps: int = 10,
-        penalty: float | str | None = None,
+        beta: float | str | None = None,
         calibration: float = 32.0,
         transform: str = "toeplitz",
     ) -> None:
@@ -2038,8 +2038,8 @@ class Mri(Lifecycle):
             Of conjugate gradients; with tv, of ADMM.
         cg_steps
             With tv, the conjugate gradients in each iteration.
-        penalty
-            ADMM's; it sets the speed of convergence, not the solution (auto).
+        beta
+            ADMM's penalty; it sets the speed of convergence, not the solution (auto).
         calibration
             The width of the k-space centre that gives the sensitivities [cycles per field of
             view].
@@ -2060,7 +2060,7 @@ class Mri(Lifecycle):
                 "tv": tv,
                 "iterations": iterations,
                 "cg_steps": cg_steps,
-                "penalty": penalty,
+                "beta": beta,
                 "calibration": calibration,
                 "transform": transform,
             }
@@ -2105,7 +2105,7 @@ def mri(
     tv: float = 0.0,
     iterations: int = 30,
     cg_steps: int = 10,
-    penalty: float | str | None = None,
+    beta: float | str | None = None,
     calibration: float = 32.0,
     transform: str = "toeplitz",
     progress: ProgressCallback | None = None,
@@ -2140,8 +2140,8 @@ def mri(
         Of conjugate gradients; with tv, of ADMM.
     cg_steps
         With tv, the conjugate gradients in each iteration.
-    penalty
-        ADMM's; it sets the speed of convergence, not the solution (auto).
+    beta
+        ADMM's penalty; it sets the speed of convergence, not the solution (auto).
     calibration
         The width of the k-space centre that gives the sensitivities [cycles per field of
         view].
@@ -2172,7 +2172,7 @@ def mri(
             "tv": tv,
             "iterations": iterations,
             "cg_steps": cg_steps,
-            "penalty": penalty,
+            "beta": beta,
             "calibration": calibration,
             "transform": transform,
         },
@@ -2228,7 +2228,7 @@ class Cdi(Lifecycle):
         algorithm: str = "hio",
         iterations: int = 1000,
         polish: int = 20,
-        beta: float = 0.9,
+        relaxation: float = 0.9,
         positive: bool = False,
         starts: int = 16,
         keep: float = 0.5,
@@ -2264,8 +2264,8 @@ class Cdi(Lifecycle):
             Of that algorithm.
         polish
             The iterations of error reduction that follow.
-        beta
-            The feedback of HIO and RAAR.
+        relaxation
+            The feedback of HIO and RAAR, often called beta.
         positive
             The object is real and not negative.
         starts
@@ -2306,7 +2306,7 @@ class Cdi(Lifecycle):
                 "algorithm": algorithm,
                 "iterations": iterations,
                 "polish": polish,
-                "beta": beta,
+                "relaxation": relaxation,
                 "positive": positive,
                 "starts": starts,
                 "keep": keep,
@@ -2368,7 +2368,7 @@ def cdi(
     algorithm: str = "hio",
     iterations: int = 1000,
     polish: int = 20,
-    beta: float = 0.9,
+    relaxation: float = 0.9,
     positive: bool = False,
     starts: int = 16,
     keep: float = 0.5,
@@ -2408,8 +2408,8 @@ def cdi(
         Of that algorithm.
     polish
         The iterations of error reduction that follow.
-    beta
-        The feedback of HIO and RAAR.
+    relaxation
+        The feedback of HIO and RAAR, often called beta.
     positive
         The object is real and not negative.
     starts
@@ -2460,7 +2460,7 @@ def cdi(
             "algorithm": algorithm,
             "iterations": iterations,
             "polish": polish,
-            "beta": beta,
+            "relaxation": relaxation,
             "positive": positive,
             "starts": starts,
             "keep": keep,
