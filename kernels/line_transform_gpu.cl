@@ -16,7 +16,11 @@ kernel __attribute__((reqd_work_group_size(LANES * GROUP_LINES, 1, 1))) void TRA
   const Ends ends = find_ends(min(index, lines - 1), LINE_ARGUMENTS);
 
   Complex x[POINTS];
-  FOR_POINTS(p) x[p] = from_pair(load(ends, line.lane + p * LANES));
+  FOR_POINTS(p) x[p] = make_complex(0, 0);
+  // Spare members of the last group only keep the barriers.
+  if (index < lines) {
+    FOR_POINTS(p) x[p] = from_pair(load(ends, line.lane + p * LANES));
+  }
 #if !INVERSE
   line_forward(x, line);
 #endif
