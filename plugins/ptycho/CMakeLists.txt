@@ -12,4 +12,4 @@ target_sources(beamcl_ptycho PRIVATE correction_kernels.cpp cpu_kernels.cpp crew
 # The files.
 target_sources(beamcl_ptycho PRIVATE detector_window.cpp frame_selection.cpp load.cpp load_options.cpp
                                      picture.cpp read_cxi.cpp read_positions.cpp read_ptyd.cpp
-                                     result_file.cpp resume.cpp scan_file.cpp stream.cpp)
+                                     result_file.cpp resume.cpp scan_file.cpp side_inputs.cpp stream.cpp)

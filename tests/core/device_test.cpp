@@ -32,6 +32,23 @@ TEST(Device, LargeTransfersArriveWhole) {
   EXPECT_TRUE(std::equal(values.begin(), values.end(), found.begin() + 1));
 }
 
+TEST(Device, LiveGpusShareTheDriversContextAndNothingElse) {
+  const ScopedDeviceLimits limits(test::as_small_gpu);
+  auto first = open_device();
+  const auto second = open_device();
+  EXPECT_EQ(bcl_context_handle(first->context()), bcl_context_handle(second->context()));
+  const Buffer held = second->allocate_copy(std::vector{3, 5, 7});
+  EXPECT_EQ(first->used_memory(), 0U);
+  first.reset();
+  std::vector<int> found(3);
+  second->read(held, found);
+  EXPECT_THAT(found, testing::ElementsAre(3, 5, 7));
+
+  const std::string id = second->info().id;
+  const Devices twice = open_devices({.device = id + "," + id});
+  EXPECT_NE(bcl_context_handle(twice[0]->context()), bcl_context_handle(twice[1]->context()));
+}
+
 TEST(Device, KeepsToItsMemoryLimit) {
   const auto device = open_device({.device_memory = 1 << 20});
   {

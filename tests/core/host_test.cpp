@@ -1,9 +1,12 @@
 // The parts of the core that need no device.
+#include <sys/mman.h>
+
 #include <atomic>
 #include <numeric>
 
 #include "communicator.hpp"
 #include "fields.hpp"
+#include "large_vector.hpp"
 #include "memo.hpp"
 #include "parallel.hpp"
 #include "streaming_copy.hpp"
@@ -24,6 +27,24 @@ TEST(Array, ViewsShareMemoryAndConversionsLoseNothingSilently) {
   EXPECT_ERROR(view.converted(DType::complex64).converted(DType::float32), DataError, "complex64");
   EXPECT_ERROR(view.reshaped({4, 2}), DataError, "cannot reshape");
   EXPECT_ERROR(Array(DType::uint8, {1U << 31, 1U << 31, 1U << 31}), DataError, "too large");
+}
+
+TEST(Array, SpareMemoryComesBackAsZerosAndGoesWithItsKeeper) {
+  constexpr std::size_t bytes = 5'000'003;
+  const auto use_and_free = [&] {
+    Array array(DType::uint8, {bytes});
+    EXPECT_EQ(std::ranges::count(array.values<std::uint8_t>(), 0), bytes);
+    std::ranges::fill(array.values<std::uint8_t>(), 1);
+    return array.data();
+  };
+  const auto is_mapped = [&](void* memory) { return msync(memory, bytes, MS_ASYNC) == 0; };
+  std::optional<SpareMemoryKeeper> keeper(std::in_place);
+  EXPECT_FALSE(is_mapped(use_and_free()));
+  void* kept = use_and_free();
+  EXPECT_TRUE(is_mapped(kept));
+  EXPECT_EQ(use_and_free(), kept);
+  keeper.reset();
+  EXPECT_FALSE(is_mapped(kept));
 }
 
 TEST(Parallel, EachIndexRunsOnceAlsoFromSeveralCallersAndAfterAFailure) {

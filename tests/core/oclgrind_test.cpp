@@ -178,6 +178,8 @@ class UnderOclgrind : public testing::TestWithParam<SmallJob> {
   static void expect_gold_as(const std::string& type) {
     setenv("OCLGRIND_DATA_RACES", "1", 1);
     setenv("OCLGRIND_MAX_ERRORS", "5", 1);
+    // Oclgrind lacks the intrinsic that LLVM leaves where it inlines restrict pointers.
+    setenv("OCLGRIND_BUILD_OPTIONS", "-Drestrict=", 1);
     unsetenv("OCL_ICD_FILENAMES");
     const ScopedDeviceLimits limits([=](DeviceInfo& info) { info.type = type; });
     const SmallJob& job = GetParam();

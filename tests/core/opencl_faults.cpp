@@ -197,6 +197,7 @@ COUNTS(clReleaseMemObject, cl_mem, -1)
 COUNTS(clReleaseKernel, cl_kernel, -1)
 COUNTS(clReleaseProgram, cl_program, -1)
 COUNTS(clReleaseCommandQueue, cl_command_queue, -1)
+COUNTS(clRetainContext, cl_context, 1)
 COUNTS(clReleaseContext, cl_context, -1)
 
 // One failure for each launch is enough.
@@ -229,7 +230,7 @@ extern "C" cl_context clCreateContext(const cl_context_properties* properties, c
   };
   if (!active_faults) return make();
   return made_unless_failing("clCreateContext", code, [&] {
-    return reused(active_faults.load()->contexts, devices[0], code, make, clRetainContext);
+    return reused(active_faults.load()->contexts, devices[0], code, make, REAL(clRetainContext));
   });
 }
 

@@ -55,6 +55,15 @@ bcl_status bcl_release(bcl_context* context, void* object) {
   return bcl_fail(BCL_INVALID_ARGUMENT, "bcl_release: the context does not own this object");
 }
 
+static bcl_status give_unless_failed(bcl_context* made, bcl_context** context) {
+  if (made->identity.failed) {
+    bcl_release_context(made);
+    return bcl_fail_host_memory();
+  }
+  *context = made;
+  return BCL_OK;
+}
+
 bcl_status bcl_create_context(const bcl_device* device, bcl_context** context) {
   if (!device || !context) return bcl_fail_null(__func__);
   *context = NULL;
@@ -79,12 +88,20 @@ bcl_status bcl_create_context(const bcl_device* device, bcl_context** context) {
   made->max_allocation = device->max_allocation;
   bcl_text_format(&made->identity, "%s\n%s\n%s\n%s\n", device->platform, version, device->name,
                   device->driver);
-  if (made->identity.failed) {
-    bcl_release_context(made);
-    return bcl_fail_host_memory();
-  }
-  *context = made;
-  return BCL_OK;
+  return give_unless_failed(made, context);
+}
+
+bcl_status bcl_share_context(const bcl_context* other, bcl_context** context) {
+  if (!other || !context) return bcl_fail_null(__func__);
+  *context = NULL;
+  bcl_context* made = calloc(1, sizeof *made);
+  if (!made) return bcl_fail_host_memory();
+  clRetainContext(other->handle);
+  made->handle = other->handle;
+  made->device = other->device;
+  made->max_allocation = other->max_allocation;
+  bcl_text_format(&made->identity, "%s", other->identity.data);
+  return give_unless_failed(made, context);
 }
 
 void bcl_release_context(bcl_context* context) {

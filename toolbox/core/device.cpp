@@ -24,14 +24,16 @@ void check(cl_int code, std::string_view action) {
     fail<DeviceError>("cannot {}: {} ({})", action, bcl_error_name(code), code);
 }
 
-Device::Device(const bcl_device& device, DeviceInfo info, bool profile)
+Device::Device(const bcl_device& device, DeviceInfo info, std::shared_ptr<const bcl_context> base,
+               bool profile)
     : info_(std::move(info)),
       hardware_memory_(device.memory),
       source_mark_(info_),
       handle_(device.handle),
+      base_(std::move(base)),
       profiler_(profile ? std::make_unique<Profiler>() : nullptr) {
   bcl_context* made = nullptr;
-  check(bcl_create_context(&device, &made));
+  check(bcl_share_context(base_.get(), &made));
   context_.reset(made);
   queue_ = make_queue();
 }

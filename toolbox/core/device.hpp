@@ -27,8 +27,10 @@ class Buffer {
 // One context with its in-order queue. Use it from one thread at a time.
 class Device {
  public:
-  // `info` holds the limits to keep to, which may be below the hardware's.
-  Device(const bcl_device& device, DeviceInfo info, bool profile);
+  // `info` holds the limits to keep to, which may be below the hardware's. It shares the
+  // cl_context of `base`.
+  Device(const bcl_device& device, DeviceInfo info, std::shared_ptr<const bcl_context> base,
+         bool profile);
   ~Device();
 
   const DeviceInfo& info() const { return info_; }
@@ -125,6 +127,7 @@ class Device {
   std::uint64_t hardware_memory_;
   SourceMark source_mark_;
   cl_device_id handle_;
+  std::shared_ptr<const bcl_context> base_;
   std::unique_ptr<bcl_context, ReleaseContext> context_;
   std::unique_ptr<Profiler> profiler_;
   Owned<cl_command_queue> queue_;

@@ -1,6 +1,7 @@
 #include "device_choice.hpp"
 
 #include <cstdlib>
+#include <mutex>
 #include <utility>
 
 #include "network.hpp"
@@ -94,6 +95,22 @@ std::vector<const bcl_device*> own_share(const std::vector<const bcl_device*>& a
   return own;
 }
 
+std::shared_ptr<const bcl_context> new_context(const bcl_device& device) {
+  bcl_context* made = nullptr;
+  check(bcl_create_context(&device, &made));
+  return {made, bcl_release_context};
+}
+
+// A GPU's driver takes tenths of a second and hundreds of MB for each context.
+std::shared_ptr<const bcl_context> live_or_new_context(const bcl_device& device) {
+  static std::mutex mutex;
+  static std::map<cl_device_id, std::weak_ptr<const bcl_context>> live;
+  const std::lock_guard lock(mutex);
+  auto context = live[device.handle].lock();
+  if (!context) live[device.handle] = context = new_context(device);
+  return context;
+}
+
 bool is_id(const std::string& text) {
   const std::size_t dot = text.find('.');
   return text.find_first_not_of("0123456789.") == std::string::npos && dot == text.rfind('.') &&
@@ -151,7 +168,11 @@ Devices open_devices(const InitOptions& options) {
     if (options.device_memory > 0) info.memory = std::min(info.memory, options.device_memory);
     if (adjust_limits) adjust_limits(info);
     log.info("device {}: {}", info.id, info.name);
-    devices.push_back(std::make_unique<Device>(*device, info, options.profile));
+    const bool is_repeated = std::ranges::any_of(
+        devices, [&](const auto& earlier) { return earlier->handle() == device->handle; });
+    auto base =
+        info.type == "cpu" || is_repeated ? new_context(*device) : live_or_new_context(*device);
+    devices.push_back(std::make_unique<Device>(*device, info, std::move(base), options.profile));
   }
   return devices;
 }

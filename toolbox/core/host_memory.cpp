@@ -6,11 +6,13 @@
 #include <filesystem>
 #include <fstream>
 
+#include "large_vector.hpp"
 #include "network.hpp"
 
 namespace beamcl {
 
 std::uint64_t usable_memory() {
+  release_spare_memory();  // The system would count it as used.
   std::uint64_t usable =
       static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
   std::ifstream figures("/proc/meminfo");

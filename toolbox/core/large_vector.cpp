@@ -1,15 +1,87 @@
 #include "large_vector.hpp"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
+#include <cstring>
+#include <deque>
+#include <mutex>
 
+#include "parallel.hpp"
 #include "text.hpp"
 
 namespace beamcl {
 namespace {
 
-constexpr std::size_t least_mapped = std::size_t{4} << 20;
+constexpr std::size_t least_mapped = std::size_t{2} << 20;
+constexpr std::size_t sizes_remembered = 64;
+
+struct Spares {
+  std::mutex mutex;
+  std::size_t keepers = 0;
+  std::deque<std::span<char>> blocks;
+  std::size_t bytes = 0;
+  std::deque<std::size_t> freed_sizes;
+  std::size_t most_bytes = std::min<std::size_t>(
+      std::size_t{2} << 30, sysconf(_SC_PHYS_PAGES) / 16 * sysconf(_SC_PAGESIZE));
+
+  void shrink_to(std::size_t limit) {
+    for (; bytes > limit; blocks.pop_front()) {
+      munmap(blocks.front().data(), blocks.front().size());
+      bytes -= blocks.front().size();
+    }
+  }
+
+  void* take(std::size_t size) {
+    // Without waiting: after a fork, the thread that held the lock is gone.
+    const std::unique_lock lock(mutex, std::try_to_lock);
+    if (!lock) return nullptr;
+    const auto found = std::ranges::find(blocks, size, &std::span<char>::size);
+    if (found == blocks.end()) return nullptr;
+    void* memory = found->data();
+    blocks.erase(found);
+    bytes -= size;
+    return memory;
+  }
+
+  // Only sizes that recur, so that a single run holds no more than it uses.
+  bool keep(std::span<char> block) {
+    const std::unique_lock lock(mutex, std::try_to_lock);
+    if (!lock || keepers == 0 || block.size() > most_bytes / 2) return false;
+    if (std::ranges::find(freed_sizes, block.size()) == freed_sizes.end()) {
+      if (freed_sizes.size() == sizes_remembered) freed_sizes.pop_front();
+      freed_sizes.push_back(block.size());
+      return false;
+    }
+    shrink_to(most_bytes - block.size());
+    blocks.push_back(block);
+    bytes += block.size();
+    return true;
+  }
+
+  void release() {
+    const std::unique_lock lock(mutex, std::try_to_lock);
+    if (lock) shrink_to(0);
+  }
+};
+
+// Never destroyed: arrays may outlive any static object.
+Spares& spares() {
+  static auto* const all = new Spares;
+  return *all;
+}
+
+void* map_zeros(std::size_t bytes) {
+  void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (memory == MAP_FAILED) return nullptr;
+#ifdef MADV_HUGEPAGE
+  // Page faults would otherwise cost more than reading a cached file.
+  madvise(memory, bytes, MADV_HUGEPAGE);
+#endif
+  return memory;
+}
 
 }  // namespace
 
@@ -19,19 +91,37 @@ void* take_zeros(std::size_t bytes) {
     if (!memory) throw std::bad_alloc();
     return memory;
   }
-  void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (memory == MAP_FAILED)
-    fail<DataError>("an array of {} does not fit in memory", size_text(bytes));
-#ifdef MADV_HUGEPAGE
-  // Page faults would otherwise cost more than reading a cached file.
-  madvise(memory, bytes, MADV_HUGEPAGE);
-#endif
-  return memory;
+  if (void* spare = spares().take(bytes)) {
+    parallel_pieces(bytes, 256 << 10, [&](Range part) {
+      std::memset(static_cast<char*>(spare) + part.first, 0, part.count);
+    });
+    return spare;
+  }
+  if (void* memory = map_zeros(bytes)) return memory;
+  spares().release();
+  if (void* memory = map_zeros(bytes)) return memory;
+  fail<DataError>("an array of {} does not fit in memory", size_text(bytes));
 }
 
 void give_back_zeros(void* memory, std::size_t bytes) {
   if (bytes < least_mapped) return std::free(memory);
-  munmap(memory, bytes);
+  if (!spares().keep({static_cast<char*>(memory), bytes})) munmap(memory, bytes);
+}
+
+SpareMemoryKeeper::SpareMemoryKeeper() {
+  const std::lock_guard lock(spares().mutex);
+  ++spares().keepers;
+}
+
+SpareMemoryKeeper::~SpareMemoryKeeper() {
+  const std::lock_guard lock(spares().mutex);
+  if (--spares().keepers > 0) return;
+  spares().shrink_to(0);
+  spares().freed_sizes.clear();
+}
+
+void release_spare_memory() {
+  spares().release();
 }
 
 }  // namespace beamcl

@@ -8,6 +8,17 @@ namespace beamcl {
 void* take_zeros(std::size_t bytes);
 void give_back_zeros(void* memory, std::size_t bytes);
 
+// While one lives, large blocks that are given back are kept for the next request of their size,
+// up to 2 GiB or a sixteenth of the machine's memory. Clearing costs less than page faults.
+class SpareMemoryKeeper {
+ public:
+  SpareMemoryKeeper();
+  SpareMemoryKeeper(const SpareMemoryKeeper&) = delete;
+  SpareMemoryKeeper& operator=(const SpareMemoryKeeper&) = delete;
+  ~SpareMemoryKeeper();
+};
+void release_spare_memory();
+
 // It leaves those zeros untouched, so that the cores that fill a vector share its page faults.
 template <class T>
 struct UntouchedZeros {

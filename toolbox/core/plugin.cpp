@@ -6,6 +6,7 @@
 #include "device_choice.hpp"
 #include "elements.hpp"
 #include "fields.hpp"
+#include "large_vector.hpp"
 
 namespace beamcl {
 namespace {
@@ -34,6 +35,7 @@ void check_input_names(const Definition& definition, const Arrays& inputs) {
 struct Plugin::State {
   const Definition& definition;
   Log log;
+  std::optional<SpareMemoryKeeper> spare_memory;
   std::optional<Devices> devices;
   Kept kept;
   std::unique_ptr<Algorithm> algorithm;
@@ -89,6 +91,7 @@ void Plugin::init(const InitOptions& options) {
   state_->kept.on_devices.reset();
   state_->devices = std::move(opened);
   state_->log = {options.log};
+  if (!state_->devices->empty()) state_->spare_memory.emplace();
 }
 
 void Plugin::configure(const Settings& settings, const Arrays& inputs) {
@@ -133,6 +136,7 @@ void Plugin::clean() {
   state_->algorithm.reset();
   state_->kept = {};
   state_->devices.reset();
+  state_->spare_memory.reset();
   state_->log = {};
 }
 

@@ -104,6 +104,9 @@ typedef struct bcl_context bcl_context;
 
 /* The device's list may be freed afterwards. */
 bcl_status bcl_create_context(const bcl_device* device, bcl_context** context);
+/* Another on the same cl_context, which saves the driver's time and memory for a new one. It owns
+ * only its own objects, and may serve another thread or outlive `other`. */
+bcl_status bcl_share_context(const bcl_context* other, bcl_context** context);
 cl_context bcl_context_handle(const bcl_context* context);
 
 bcl_status bcl_create_queue(bcl_context* context, cl_command_queue_properties properties,
