@@ -53,7 +53,7 @@ def peer_method(device: str) -> Any:
 
 
 def first_call_seconds(make: Callable[[], Callable[[Any], Any]], frame: Any) -> float:
-    """With a new geometry and device; the first round fills the kernel caches."""
+    """With a new integrator; the first round fills the kernel caches."""
     return median_seconds(lambda: make()(frame), 3)
 
 
@@ -70,6 +70,7 @@ def beside_pyfai(bench: Bench, device: str) -> Iterator[Row]:
         integrator = pyFAI.load(str(poni))
         return lambda data: integrator.integrate1d(data, BINS, method=method)
 
+    alone = first_call_seconds(ours, frames[0])
     integrate, peer = ours(), theirs()
     curve = integrate(frames[0])
     error = float(np.abs(curve.intensity / peer(frames[0]).intensity - 1).max())
@@ -87,6 +88,9 @@ def beside_pyfai(bench: Bench, device: str) -> Iterator[Row]:
     setup, peer_setup = (first_call_seconds(make, frames[0]) for make in (ours, theirs))
     setup_must = 1 / 5 if device == "gpu" else None
     yield Row("set-up and first frame", name, setup, "s", label, peer_setup, setup_must)
+    yield Row(
+        "the same, with no other integrator alive", name, alone, "s", label, peer_setup, setup_must
+    )
 
 
 def write_compressed(path: Path, count: int) -> None:

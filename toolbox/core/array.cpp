@@ -190,13 +190,14 @@ Array mask_where(const Array& array, const std::function<bool(double)>& is_bad) 
 }
 
 std::optional<std::size_t> first_not_finite(const Array& array) {
-  std::vector<std::size_t> found(ceil_div(array.size(), piece_size), SIZE_MAX);
+  constexpr std::size_t checked_at_once = 1 << 14;
+  std::vector<std::size_t> found(ceil_div(array.size(), checked_at_once), SIZE_MAX);
   with_element_type(array.dtype(), [&]<class T>(T) {
     const auto values = array.values<T>();
-    parallel_pieces(values.size(), piece_size, [&](Range part) {
+    parallel_pieces(values.size(), checked_at_once, [&](Range part) {
       for (std::size_t i = part.end(); i-- > part.first;) {
         if (std::isfinite(std::real(values[i])) && std::isfinite(std::imag(values[i]))) continue;
-        found[part.first / piece_size] = i;
+        found[part.first / checked_at_once] = i;
       }
     });
   });

@@ -1,11 +1,11 @@
 #include "grid_points.hpp"
 
 #include <cmath>
-#include <numbers>
 
 #include "complex.cl.hpp"
 #include "elements.hpp"
 #include "gridding.cl.hpp"
+#include "long_phase.hpp"
 #include "parallel.hpp"
 
 namespace beamcl {
@@ -13,26 +13,30 @@ namespace {
 
 constexpr std::size_t points_per_thread = 16384;
 
-// Double precision needs more than doubles here: the cell's number takes some of the digits.
-template <class Real>
-std::pair<int, std::uint64_t> cell_and_fraction(double radians, std::size_t size,
-                                                std::size_t width) {
-  const auto cells = static_cast<int>(size);
-  const Real turns = radians * (std::numbers::inv_pi_v<Real> / 2);
-  const Real whole = std::abs(turns) <= 1 ? 0 : std::trunc(turns);
-  // Above zero, so that conversion rounds down.
-  const Real t = (turns - whole + Real{2.5}) * cells + (1 - static_cast<Real>(width) / 2);
-  const auto cell = static_cast<std::int64_t>(t);
-  std::int64_t wrapped = cell;
-  while (wrapped >= cells) wrapped -= cells;
-  return {static_cast<int>(wrapped),
-          static_cast<std::int64_t>((t - static_cast<Real>(cell)) * Real{0x1p56})};
+// Modulo 1, in units of 2^-64. A double would lose to the cell's number some digits that double
+// precision needs.
+std::uint64_t fixed_turns(double radians) {
+  const DoubleDouble turns = DoubleDouble{radians} * turns_per_radian;
+  const auto fixed = [](double part) {
+    const double fraction = std::abs(part) < 1 ? part : part - std::trunc(part);
+    return 2 * static_cast<std::uint64_t>(static_cast<std::int64_t>(fraction * 0x1p63));
+  };
+  return fixed(turns.high) + fixed(turns.low);
+}
+
+// The first cell under the window, and the position in units of 2^-56 cells, modulo 256 cells.
+std::pair<int, std::uint64_t> locate(double radians, std::size_t cells, std::size_t width) {
+  __extension__ using Wide = unsigned __int128;
+  constexpr std::uint64_t half = std::uint64_t{1} << 63;
+  Wide t = Wide{fixed_turns(radians) + half} * cells + Wide{2 * cells + 2 - width} * half;
+  while (t >> 64 >= cells) t -= Wide{cells} << 64;
+  return {static_cast<int>(t >> 64), static_cast<std::uint64_t>(t >> 8)};
 }
 
 }  // namespace
 
 GridPoints::GridPoints(const GridLayout& layout, Points points)
-    : layout_(layout), cells_(points.size() / layout.shape.size()), fractions_(points.size()) {
+    : layout_(layout), cells_(points.size() / layout.shape.size()), positions_(points.size()) {
   const std::size_t axes = layout.shape.size();
   std::copy(layout.shape.rbegin(), layout.shape.rend(), sizes_.begin());
   std::fill_n(widths_.begin(), axes, layout.window.width());
@@ -40,35 +44,40 @@ GridPoints::GridPoints(const GridLayout& layout, Points points)
     for (std::size_t i = part.first; i < part.end(); ++i) {
       for (std::size_t axis = 0; axis < axes; ++axis) {
         const double x = points[i * axes + axes - 1 - axis];
-        std::tie(cells_[i][axis], fractions_[i * axes + axis]) =
-            layout.dtype == DType::complex64
-                ? cell_and_fraction<double>(x, sizes_[axis], widths_[axis])
-                : cell_and_fraction<long double>(x, sizes_[axis], widths_[axis]);
+        std::tie(cells_[i][axis], positions_[i * axes + axis]) =
+            locate(x, sizes_[axis], widths_[axis]);
       }
     }
   });
 }
 
-Buffer GridPoints::upload(Device& device, std::size_t entries,
-                          const std::function<Entry(std::size_t)>& entry) const {
+std::uint64_t GridPoints::position(const Entry& copy, std::size_t axis) const {
+  const auto shift = static_cast<std::uint64_t>(copy.cell[axis] - cells_[copy.point][axis]);
+  return positions_[copy.point * layout_.shape.size() + axis] + (shift << 56);
+}
+
+Buffer GridPoints::upload(Device& device, std::span<const std::uint32_t> order,
+                          std::span<const Entry> copies) const {
   const std::size_t axes = layout_.shape.size();
   const std::size_t pitch = axes == 3 ? 4 : axes;
   const auto make = [&]<class Fixed>(Fixed) {
-    constexpr Fixed one_cell = Fixed{1} << (8 * sizeof(Fixed) - 8);
-    Buffer positions = device.allocate(entries * pitch * sizeof(Fixed));
-    device.write_items(positions, entries, pitch * sizeof(Fixed), [&](Range part, void* place) {
+    Buffer sorted = device.allocate(order.size() * pitch * sizeof(Fixed));
+    device.write_items(sorted, order.size(), pitch * sizeof(Fixed), [&](Range part, void* place) {
       auto* values = static_cast<Fixed*>(place);
       for (std::size_t i = part.first; i < part.end(); ++i, values += pitch) {
+        // Nearly every point is a cache miss.
+        const std::size_t soon = order[std::min(i + 32, order.size() - 1)];
+        __builtin_prefetch(&positions_[std::min(soon, count() - 1) * axes]);
         values[pitch - 1] = 0;
-        const auto [point, cell] = entry(i);
         for (std::size_t axis = 0; axis < axes; ++axis) {
-          const std::uint64_t fraction =
-              fractions_[point * axes + axis] >> (64 - 8 * sizeof(Fixed));
-          values[axis] = static_cast<Fixed>(cell[axis]) * one_cell + static_cast<Fixed>(fraction);
+          const std::uint64_t found = order[i] < count()
+                                          ? positions_[order[i] * axes + axis]
+                                          : position(copies[order[i] - count()], axis);
+          values[axis] = static_cast<Fixed>(found >> (64 - 8 * sizeof(Fixed)));
         }
       }
     });
-    return positions;
+    return sorted;
   };
   return layout_.dtype == DType::complex64 ? make(cl_uint{}) : make(cl_ulong{});
 }

@@ -26,19 +26,21 @@ class GridPoints {
     // cell(point), or that less a period.
     Cell cell;
   };
-  // Uploads the positions of entry(0), entry(1), ...
-  Buffer upload(Device& device, std::size_t entries,
-                const std::function<Entry(std::size_t)>& entry) const;
+  // Uploads the positions in this order. Indices from count() on stand for the copies.
+  Buffer upload(Device& device, std::span<const std::uint32_t> order,
+                std::span<const Entry> copies = {}) const;
   // With gridding.cl before `source`.
   Program build(Device& device, Defines defines, bcl_source source) const;
 
  private:
+  std::uint64_t position(const Entry& copy, std::size_t axis) const;
+
   const GridLayout& layout_;
   Triple sizes_{1, 1, 1};
   Triple widths_{1, 1, 1};
   LargeVector<Cell> cells_;
-  // (point, axis), in units of 2^-56 cells.
-  LargeVector<std::uint64_t> fractions_;
+  // (point, axis), in units of 2^-56 cells, modulo 256 cells.
+  LargeVector<std::uint64_t> positions_;
 };
 
 }  // namespace beamcl

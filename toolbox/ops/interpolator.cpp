@@ -142,9 +142,7 @@ Interpolator::Interpolator(Device& device, const GridLayout& layout, Points poin
   region_count_ = regions.size();
   regions_ = device.allocate_copy(regions);
   order_ = device.allocate_copy(sorted.order);
-  positions_ = located.upload(device, points_, [&](std::size_t i) {
-    return GridPoints::Entry{order[i], located.cell(order[i])};
-  });
+  positions_ = located.upload(device, order);
   const Defines defines{{"TILED", tiling.is_local},           {"ON_CPU", device.is_cpu()},
                         {"TILE_X", macro(tiling.covered[0])}, {"TILE_Y", macro(tiling.covered[1])},
                         {"TILE_Z", macro(tiling.covered[2])}, {"GROUP", macro(group_size_)}};

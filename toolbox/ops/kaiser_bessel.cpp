@@ -3,12 +3,15 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <complex>
 #include <numbers>
 #include <tuple>
 #include <utility>
 #include <valarray>
+
+#include "parallel.hpp"
 
 namespace beamcl {
 namespace {
@@ -94,13 +97,14 @@ KaiserBessel KaiserBessel::best(std::size_t width, double band) {
   // The main lobe then ends where the first alias begins.
   const double touching = pi * static_cast<double>(width) * (1 - band);
   const Form ample{2 * width, 0};
-  double beta = touching;
-  double least = INFINITY;
-  for (int step = -12; step <= 2; ++step) {
-    const double trial = touching + 0.08 * step;
+  // Each error, and its beta.
+  std::array<std::pair<double, double>, 15> trials;
+  parallel_each(trials.size(), [&](std::size_t i) {
+    const double trial = touching + 0.08 * (static_cast<double>(i) - 12);
     const double error = KaiserBessel(width, trial, ample).aliasing(band, usual_modes);
-    if (error < least) std::tie(least, beta) = std::pair(error, trial);
-  }
+    trials.at(i) = {std::isnan(error) ? HUGE_VAL : error, trial};
+  });
+  const auto [least, beta] = std::ranges::min(trials);
   for (std::size_t steps = 1; steps < ample.degree; ++steps) {
     for (int squarings = 0; squarings <= 2 && squarings < static_cast<int>(steps); ++squarings) {
       KaiserBessel window(width, beta, {steps - squarings, squarings});

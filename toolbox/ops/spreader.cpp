@@ -57,6 +57,9 @@ class PatchBins {
 
   std::size_t entries() const { return sorted_.order.size(); }
   GridPoints::Entry entry(std::size_t index) const { return unsorted(sorted_.order[index]); }
+  Buffer upload_positions(Device& device) const {
+    return points_.upload(device, sorted_.order, copies_);
+  }
   const LargeVector<std::uint32_t>& starts() const { return sorted_.starts; }
   // The bins that reach a patch.
   std::size_t reaching(std::size_t axis) const { return before_[axis] + patch_[axis] / bin_[axis]; }
@@ -223,7 +226,7 @@ Spreader::Spreader(Device& device, const GridLayout& layout, Points points) {
   order_ = device.allocate(entries_ * sizeof(cl_uint));
   device.write_each<cl_uint>(order_, entries_, [&](std::size_t i) { return bins.entry(i).point; });
   starts_ = device.allocate_copy(bins.starts());
-  positions_ = located.upload(device, entries_, [&](std::size_t i) { return bins.entry(i); });
+  positions_ = bins.upload_positions(device);
   const std::size_t bytes = element_bytes(layout.dtype);
   sorted_ = device.allocate(round_up(layout.batch, vectors_) * entries_ * bytes);
   partials_ = device.allocate(layout.batch * slots_ * patch_rows_ * patch[0] * bytes);

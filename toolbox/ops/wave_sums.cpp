@@ -19,7 +19,7 @@ constexpr double worst_of_many = 3;
 // fraction() in phase.cl holds no more.
 constexpr double most_mixed_turns = 1 << 27;
 constexpr std::size_t longest_series = 12;
-constexpr std::size_t values_per_thread = 1 << 15;
+constexpr std::size_t values_per_thread = 1 << 14;
 
 double nominal_speed(const Device& device) {
   return (device.is_cpu() ? 6e8 : 6e9) * static_cast<double>(device.info().compute_units);
