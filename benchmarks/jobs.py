@@ -36,8 +36,8 @@ def ptycho(bench: Bench, scale: int) -> list[object]:
     return ["scan.cxi", "--iterations", 20, "--tolerance", 0]
 
 
-def powder_frames(count: int) -> str:
-    radii = np.hypot(*(np.indices((1000, 1000)) - 499.5)) / 1000
+def powder_frames(count: int, displacement: NDArray[Any] | float = 0) -> str:
+    radii = np.hypot(*(np.indices((1000, 1000)) + displacement - 499.5)) / 1000
     q = np.sin(np.arctan(radii) / 2)
     peaks = sum(
         np.exp(-(((q - 0.05 * np.sqrt(n)) / 8e-4) ** 2)) / n for n in (3, 4, 8, 11, 12, 16, 19, 20)
@@ -63,14 +63,9 @@ def azint(bench: Bench, scale: int) -> list[object]:
 
 
 def undistort(bench: Bench, scale: int) -> list[object]:
-    dy, dx = 20 * np.sin(np.indices((1000, 1000)) / 150)
-    return [
-        powder_frames(5 * scale),
-        "--displacement-x",
-        saved("dx", dy),
-        "--displacement-y",
-        saved("dy", dx),
-    ]
+    dx, dy = 20 * np.sin(np.indices((1000, 1000)) / 150)
+    frames = powder_frames(5 * scale, np.array([dy, dx]))
+    return [frames, "--displacement-x", saved("dx", dx), "--displacement-y", saved("dy", dy)]
 
 
 def radon(bench: Bench, scale: int) -> list[object]:

@@ -1,4 +1,4 @@
-"""Draws the manual's pictures: pictures.py PROGRAMS FOLDER."""
+"""Draws the manual's pictures: pictures.py PROGRAMS FOLDER. Ptychography's is the demo's."""
 
 import sys
 import tempfile
@@ -10,7 +10,7 @@ from jobs import JOBS
 
 
 def draw_pictures(programs: Path, target: Path) -> None:
-    for name in ("azint", "tomo", "fft", "nufft", "mri", "cdi", "fresnel2d", "fresnel1d"):
+    for name in JOBS.keys() - {"ptycho"}:
         with tempfile.TemporaryDirectory() as folder, chdir(folder):
             bench = Bench(programs, Path(folder))
             bench.beamcl(

@@ -21,6 +21,10 @@ kernel __attribute__((reqd_work_group_size(LANES * GROUP_LINES, 1, 1))) void TRA
   if (index < lines) {
     FOR_POINTS(p) x[p] = from_pair(load(ends, line.lane + p * LANES));
   }
+#ifdef LOADS_REPEAT_ELEMENTS
+  // The barriers of the exchanges order local memory only.
+  barrier(CLK_GLOBAL_MEM_FENCE);
+#endif
 #if !INVERSE
   line_forward(x, line);
 #endif

@@ -7,6 +7,7 @@
   global float *images, global Pair *spectra, global const float *down, \
       global const float *across, int count, int rows, int columns, int width, float scale
 #define LINE_ARGUMENTS images, spectra, down, across, count, rows, columns, width, scale
+#define LOADS_REPEAT_ELEMENTS
 
 INLINE int extended(int i, int size) {
   if (i < size) return i;

@@ -7,6 +7,7 @@
 //   Pair load(Ends, int i)             for i below LENGTH
 //   Pair filter(Ends, int k, Pair)     filters only: what becomes of frequency k, in FFT order
 //   void store(Ends, int i, Pair)
+//   LOADS_REPEAT_ELEMENTS              if load(i) reads what another element's store writes
 // A line is loaded whole before any of it is stored. The parameters' names must not be those of
 // the variables in kernels/line_transform_*.cl.
 #pragma once
