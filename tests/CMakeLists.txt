@@ -24,6 +24,24 @@ if(OCLGRIND_DRIVER)
                        ENVIRONMENT OCL_ICD_VENDORS=${OCLGRIND_DRIVER} FAIL_REGULAR_EXPRESSION "Kernel:|OCLGRIND")
 endif()
 
+# The core's host code under each sanitizer, in seconds. scripts/sanitize does the whole.
+if(NOT CMAKE_CXX_FLAGS_RELEASE MATCHES sanitize)
+  set(host_code array communicator fields large_vector memo parallel partition relay streaming_copy text)
+  list(TRANSFORM host_code REPLACE .+ ${PROJECT_SOURCE_DIR}/toolbox/core/\\0.cpp)
+  foreach(sanitizers address,undefined thread)
+    string(REGEX MATCH "[a-z]+" name ${sanitizers})
+    set(target host_under_${name})
+    add_executable(${target} core/host_test.cpp ${host_code})
+    target_include_directories(${target} PRIVATE . ../toolbox/core ../toolbox/core/include)
+    target_link_libraries(${target} PRIVATE bcl fmt::fmt GTest::gmock GTest::gtest_main)
+    target_compile_options(${target} PRIVATE -O0 -fsanitize=${sanitizers} -fno-sanitize-recover=all)
+    target_link_options(${target} PRIVATE -fsanitize=${sanitizers})
+    set_target_properties(${target} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+    # GCC's sanitizers cannot cope with the address randomisation of recent kernels.
+    add_test(NAME ${target} COMMAND setarch -R $<TARGET_FILE:${target}>)
+  endforeach()
+endif()
+
 find_package(Python3 COMPONENTS Interpreter)
 execute_process(COMMAND ${Python3_EXECUTABLE} -c "import h5py, numpy, PIL, pytest"
                 RESULT_VARIABLE python_lacks_modules ERROR_QUIET)

@@ -61,7 +61,10 @@ void for_each_element(const Shape& shape, const Action& action) {
   const std::size_t count = shape[0] * shape[1] * (shape.size() == 3 ? shape[2] : 1);
   for (std::size_t i = 0; i < count; ++i) {
     action(i, at);
-    for (std::size_t axis = shape.size(); axis-- > 0 && ++at[axis] == shape[axis];) at[axis] = 0;
+    for (std::size_t axis = shape.size(); axis-- > 0;) {
+      if (++at[axis] < shape[axis]) break;
+      at[axis] = 0;
+    }
   }
 }
 

@@ -85,7 +85,7 @@ void place_windows(std::vector<Pair> positions, Problem& problem) {
     problem.log.warn("all positions fall on one object pixel; check their units");
 }
 
-const Array& frame_shaped(const Array& array, const char* name, const Problem& problem) {
+Array frame_shaped(const Array& array, const char* name, const Problem& problem) {
   if (array.shape() != Shape{problem.rows, problem.columns}) {
     fail<DataError>("{}: expected the frames' shape ({}, {}), found {}", name, problem.rows,
                     problem.columns, shape_text(array.shape()));

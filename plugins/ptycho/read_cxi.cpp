@@ -174,7 +174,7 @@ std::optional<Array> read_probe(const Hdf5File& file, const Groups& in, const Sh
   const Shape& shape = dataset->shape();
   if (shape.size() >= 2 && frames.size() >= 3 &&
       std::equal(shape.end() - 2, shape.end(), frames.end() - 2)) {
-    const Array probe = dataset->read();
+    Array probe = dataset->read();
     const auto values = to_vector<std::complex<double>>(probe);
     if (std::any_of(values.begin(), values.end(), [](auto value) { return value != 0.0; }))
       return probe;

@@ -199,13 +199,15 @@ class Run {
   void wait_for_first_frames() {
     request_.log.info("following {}", request_.inputs[0]);
     Stopwatch watch;
-    for (double waited = 0; waited <= loader_.options().follow_timeout; waited += watch.lap()) {
+    double waited = 0;
+    while (waited <= loader_.options().follow_timeout) {
       // Neighbours are needed to find a defocus.
       auto job = try_load({});
       if (job && (job->inputs.at("frames").shape()[0] >= 16 || !loader_.is_being_written())) break;
       if (job && seen_ != job->inputs.at("frames").shape()[0])
         std::tie(seen_, waited) = std::pair(job->inputs.at("frames").shape()[0], 0);
       if (!wait_and_go_on()) return;
+      waited += watch.lap();
     }
     take(opened_.load(request_.log));
   }

@@ -85,7 +85,8 @@ Array read_number_list(const std::filesystem::path& path) {
       }
       numbers.push_back(number);
     }
-    if (++rows > 1 && numbers.size() != rows) {
+    ++rows;
+    if (rows > 1 && numbers.size() != rows) {
       fail<DataError>("{}, line {}: expected one column or one row of numbers, with decimal points",
                       path.string(), line_number);
     }

@@ -83,7 +83,8 @@ TileRow split_tile_row(const PixelLayout& layout, const Array& mask, const BinGr
         const std::size_t place = (row - top) * Tiling::columns + column - left;
         splitter.split(footprints.at(row, column), static_cast<std::uint32_t>(place));
       }
-      if ((shares += splitter.shares.size() - before) > most_shares) {
+      shares += splitter.shares.size() - before;
+      if (shares > most_shares) {
         fail<UsageError>("the pixels would be split into more than {} parts; use fewer bins",
                          most_shares);
       }
