@@ -62,6 +62,6 @@ if(BEAMCL_PYTHON)
   set_tests_properties(python/test_packaging.py PROPERTIES COST 1000 TIMEOUT 1500)
 endif()
 if(python_lacks_modules)
-  message(WARNING "The tests of the programs are off: they need Python with h5py, Pillow and "
-                  "pytest, which scripts/test installs.")
+  message(STATUS "The tests of the programs are off: they need Python with h5py, Pillow and "
+                 "pytest, which scripts/test installs.")
 endif()

@@ -113,13 +113,10 @@ Ray ray_from(const Columns& column, const Options& options, std::size_t index) {
   DoubleDouble path = DoubleDouble{column[optical_path]} * cm;
   if (std::abs(path.high) < 1e-10) path = {1};
 
-  const DoubleDouble turns = wavenumber * (path + depth);
-  const auto wave = [&](Column phase) {
-    return phasor(turns + DoubleDouble{column[phase]} * turns_per_radian) *
-           (wavenumber.high / (path.high * depth.high));
-  };
-  const Complex s_wave = wave(s_phase);
-  const Complex p_wave = wave(p_phase);
+  const Complex start =
+      phasor(wavenumber * (path + depth)) * (wavenumber.high / (path.high * depth.high));
+  const Complex s_wave = start * std::polar(1.0, column[s_phase]);
+  const Complex p_wave = start * std::polar(1.0, column[p_phase]);
   Ray ray{{column[place_x] * cm.high, column[place_z] * cm.high, depth.high, wavenumber.high,
            column[cosine_y]}};
   for (std::size_t i = 0; i < 3; ++i) {
