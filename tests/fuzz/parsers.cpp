@@ -39,6 +39,11 @@ void parse_npy(std::string_view bytes) {
   read_frames(file, ImageFormat::npy);
 }
 
+void parse_shadow(std::string_view bytes) {
+  // HDF5 is parsed by its own library.
+  if (bytes.find("\x89HDF") == std::string_view::npos) read_ray_files({saved(bytes)});
+}
+
 void parse_spline(std::string_view bytes) {
   Distortion::from({{"spline", read_spline_file(saved(bytes))}}, {9, 12})
       .value()
@@ -81,7 +86,7 @@ Parser chosen_parser() {
       {"msk", image_parser(ImageFormat::fit2d_mask)},
       {"npy", parse_npy},
       {"poni", [](std::string_view bytes) { read_poni(saved(bytes)); }},
-      {"shadow", [](std::string_view bytes) { read_ray_files({saved(bytes)}); }},
+      {"shadow", parse_shadow},
       {"spline", parse_spline}};
   const char* name = std::getenv("BEAMCL_FUZZ");
   return parsers.at(name ? name : "");

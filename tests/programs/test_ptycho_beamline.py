@@ -109,6 +109,9 @@ def test_a_masters_geometry_and_mask_and_bad_positions(scan):
         ("1 2\n3 oops\n", "line 2: expected a number"),
         ("1 2\n3\n", "line 2: has 1 numbers"),
         ("1,,2\n", "line 1"),
+        ("x,y\n,2\n3,4\n", "line 2: expected a number"),
+        ("x y\nN/A 2\n3 4\n", "line 2: expected a number"),
+        ("NaN 2\n" + 48 * "0 0\n", "position 0 is nan"),
         ("1 2\n", "49 frames but 1 positions"),
     ]:
         Path("bad.txt").write_text(text)

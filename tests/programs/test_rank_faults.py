@@ -125,6 +125,8 @@ def two_hosts():
     if not shutil.which("ip") or subprocess.run(["ip", "netns", "add", hosts[0]]).returncode:
         pytest.skip("needs the right to make network namespaces")
     try:
+        if subprocess.run(["ip", "netns", "exec", hosts[0], "true"]).returncode:
+            pytest.skip("cannot enter a network namespace, as in a chroot")
         call("ip", "netns", "add", hosts[1])
         call("ip", "-n", hosts[0], "link", "add", "cable", "type", "veth",
              "peer", "name", "cable", "netns", hosts[1])  # fmt: skip

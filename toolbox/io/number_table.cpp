@@ -43,6 +43,15 @@ std::vector<std::string> cells_of(std::string line) {
   return cells;
 }
 
+// Before the first row. A row whose first value is missing is not one.
+bool is_header(const std::vector<std::string>& cells, const Numbers& row) {
+  if (row.empty()) return true;
+  const auto numbers = std::ranges::count_if(row, [](double value) { return !std::isnan(value); });
+  const std::string first = lower_case(cells[0]);
+  const bool is_missing = first.empty() || first == "na" || first == "n/a" || first == "none";
+  return numbers < 2 && std::isnan(row[0]) && first != "nan" && !(is_missing && numbers == 1);
+}
+
 }  // namespace
 
 NumberTable read_number_table(const std::filesystem::path& path, bool is_growing) {
@@ -56,9 +65,7 @@ NumberTable read_number_table(const std::filesystem::path& path, bool is_growing
     for (const std::string& cell : cells) {
       if (!parse_number(cell, row.emplace_back())) row.back() = NAN;
     }
-    const auto numbers =
-        std::ranges::count_if(row, [](double value) { return !std::isnan(value); });
-    if (table.rows.empty() && numbers < 2 && (row.empty() || std::isnan(row[0]))) {
+    if (table.rows.empty() && is_header(cells, row)) {
       // SPEC's files label their columns after #L.
       const std::size_t start =
           std::min(comment + (lines[i].starts_with("#L ") ? 2 : 1), lines[i].size());
