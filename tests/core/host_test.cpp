@@ -38,7 +38,7 @@ TEST(Array, SpareMemoryComesBackAsZerosAndGoesWithItsKeeper) {
     return array.data();
   };
   const auto is_mapped = [&](void* memory) { return msync(memory, bytes, MS_ASYNC) == 0; };
-  std::optional<SpareMemoryKeeper> keeper(std::in_place);
+  std::optional<SpareMemoryKeeper> keeper(std::in_place, 4 * bytes);
   EXPECT_FALSE(is_mapped(use_and_free()));
   void* kept = use_and_free();
   EXPECT_TRUE(is_mapped(kept));

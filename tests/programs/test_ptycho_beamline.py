@@ -111,6 +111,7 @@ def test_a_masters_geometry_and_mask_and_bad_positions(scan):
         ("1,,2\n", "line 1"),
         ("x,y\n,2\n3,4\n", "line 2: expected a number"),
         ("x y\nN/A 2\n3 4\n", "line 2: expected a number"),
+        ("None,None\n3,4\n", "line 1: expected a number"),
         ("NaN 2\n" + 48 * "0 0\n", "position 0 is nan"),
         ("1 2\n", "49 frames but 1 positions"),
     ]:
@@ -187,6 +188,21 @@ def test_a_finished_run_goes_on(scan):
         "scan.cxi", "-o", "new.h5", "--resume", "new.h5", "--png", "keep.png"
     )
     assert "expected an output of ptycho" in refusal("scan.cxi", "--resume", "scan.cxi")
+
+
+def test_a_probe_as_ptypy_stores_it_and_a_change_of_algorithm(scan):
+    with h5py.File("old.ptyr", "w") as file:
+        file["content/probe/Sscan00G00/data"] = scan.guess[None]
+        file["content/probe/Sscan00G00/_psize"] = scan.pixel
+    probe = "old.ptyr::/content/probe/Sscan00G00/data"
+    first = reconstruct(write_cxi(scan), "--probe", probe, "--fix-probe", "--iterations", 3)
+    assert np.array_equal(first.probe[0], scan.guess)
+    Path("out.h5").rename("first.h5")
+    more = reconstruct("scan.cxi", "--resume", "first.h5", "--algorithm", "raar", "--iterations", 9)
+    assert len(more.residual) == 9 and more.residual[-1] < first.residual[-1]
+    assert "the probe's pixel is" in refusal(
+        "scan.cxi", "--probe", probe, "--energy", 30, "-o", "new.h5"
+    )
 
 
 def test_a_followed_list_keeps_its_unfinished_last_line(scan):

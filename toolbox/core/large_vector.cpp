@@ -1,12 +1,12 @@
 #include "large_vector.hpp"
 
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
 #include <deque>
+#include <map>
 #include <mutex>
 
 #include "parallel.hpp"
@@ -16,16 +16,16 @@ namespace beamcl {
 namespace {
 
 constexpr std::size_t least_mapped = std::size_t{2} << 20;
-constexpr std::size_t sizes_remembered = 64;
+constexpr std::size_t sizes_remembered = 256;
 
 struct Spares {
   std::mutex mutex;
   std::size_t keepers = 0;
   std::deque<std::span<char>> blocks;
   std::size_t bytes = 0;
-  std::deque<std::size_t> freed_sizes;
-  std::size_t most_bytes = std::min<std::size_t>(
-      std::size_t{2} << 30, sysconf(_SC_PHYS_PAGES) / 16 * sysconf(_SC_PAGESIZE));
+  std::size_t most_bytes = 0;
+  // Those given back lately, and whether each was asked for again.
+  std::map<std::size_t, bool> sizes;
 
   void shrink_to(std::size_t limit) {
     for (; bytes > limit; blocks.pop_front()) {
@@ -38,6 +38,7 @@ struct Spares {
     // Without waiting: after a fork, the thread that held the lock is gone.
     const std::unique_lock lock(mutex, std::try_to_lock);
     if (!lock) return nullptr;
+    if (sizes.contains(size)) sizes[size] = true;
     const auto found = std::ranges::find(blocks, size, &std::span<char>::size);
     if (found == blocks.end()) return nullptr;
     void* memory = found->data();
@@ -46,15 +47,11 @@ struct Spares {
     return memory;
   }
 
-  // Only sizes that recur, so that a single run holds no more than it uses.
   bool keep(std::span<char> block) {
     const std::unique_lock lock(mutex, std::try_to_lock);
     if (!lock || keepers == 0 || block.size() > most_bytes / 2) return false;
-    if (std::ranges::find(freed_sizes, block.size()) == freed_sizes.end()) {
-      if (freed_sizes.size() == sizes_remembered) freed_sizes.pop_front();
-      freed_sizes.push_back(block.size());
-      return false;
-    }
+    if (sizes.size() == sizes_remembered) sizes.clear();
+    if (!sizes[block.size()]) return false;
     shrink_to(most_bytes - block.size());
     blocks.push_back(block);
     bytes += block.size();
@@ -92,8 +89,9 @@ void* take_zeros(std::size_t bytes) {
     return memory;
   }
   if (void* spare = spares().take(bytes)) {
-    parallel_pieces(bytes, 256 << 10, [&](Range part) {
-      std::memset(static_cast<char*>(spare) + part.first, 0, part.count);
+    constexpr std::size_t piece = 256 << 10;
+    parallel_each_without_waiting(ceil_div(bytes, piece), [&](std::size_t i) {
+      std::memset(static_cast<char*>(spare) + i * piece, 0, std::min(piece, bytes - i * piece));
     });
     return spare;
   }
@@ -108,16 +106,17 @@ void give_back_zeros(void* memory, std::size_t bytes) {
   if (!spares().keep({static_cast<char*>(memory), bytes})) munmap(memory, bytes);
 }
 
-SpareMemoryKeeper::SpareMemoryKeeper() {
+SpareMemoryKeeper::SpareMemoryKeeper(std::size_t most_bytes) {
   const std::lock_guard lock(spares().mutex);
   ++spares().keepers;
+  spares().most_bytes = most_bytes;
 }
 
 SpareMemoryKeeper::~SpareMemoryKeeper() {
   const std::lock_guard lock(spares().mutex);
   if (--spares().keepers > 0) return;
   spares().shrink_to(0);
-  spares().freed_sizes.clear();
+  spares().sizes.clear();
 }
 
 void release_spare_memory() {

@@ -8,11 +8,11 @@ namespace beamcl {
 void* take_zeros(std::size_t bytes);
 void give_back_zeros(void* memory, std::size_t bytes);
 
-// While one lives, large blocks that are given back are kept for the next request of their size,
-// up to 2 GiB or a sixteenth of the machine's memory. Clearing costs less than page faults.
+// While one lives, large blocks of the sizes that recur are kept when they are given back. Clearing
+// one costs less than its page faults.
 class SpareMemoryKeeper {
  public:
-  SpareMemoryKeeper();
+  explicit SpareMemoryKeeper(std::size_t most_bytes);
   SpareMemoryKeeper(const SpareMemoryKeeper&) = delete;
   SpareMemoryKeeper& operator=(const SpareMemoryKeeper&) = delete;
   ~SpareMemoryKeeper();

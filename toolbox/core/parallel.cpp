@@ -61,8 +61,11 @@ class Pool {
     return *made.release();
   }
 
-  void run(std::size_t count, const Work& work) {
-    const std::lock_guard turn(turn_);
+  // Gives whether it had its turn.
+  bool run(std::size_t count, const Work& work, bool waits_for_turn) {
+    const auto turn =
+        waits_for_turn ? std::unique_lock(turn_) : std::unique_lock(turn_, std::try_to_lock);
+    if (!turn) return false;
     FirstFailure failure;
     work_ = [&](std::size_t left) {
       if (!failure.failed()) failure.run(work, count - left);
@@ -75,6 +78,7 @@ class Pool {
     inside_pool = false;
     wait(finished_, [&] { return unfinished_ == 0; });
     failure.rethrow();
+    return true;
   }
 
  private:
@@ -120,6 +124,11 @@ class Pool {
   std::atomic<std::size_t> unfinished_ = 0;
 };
 
+void run_each(std::size_t count, const Work& work, bool waits_for_turn) {
+  if (count > 1 && !inside_pool && Pool::of_this_process().run(count, work, waits_for_turn)) return;
+  for (std::size_t index = 0; index < count; ++index) work(index);
+}
+
 }  // namespace
 
 void run_threads(std::size_t count, const Work& work) {
@@ -144,8 +153,11 @@ std::size_t core_count() {
 }
 
 void parallel_each(std::size_t count, const Work& work) {
-  if (count > 1 && !inside_pool) return Pool::of_this_process().run(count, work);
-  for (std::size_t index = 0; index < count; ++index) work(index);
+  run_each(count, work, true);
+}
+
+void parallel_each_without_waiting(std::size_t count, const Work& work) {
+  run_each(count, work, false);
 }
 
 void parallel_for(std::size_t count, const std::function<void(Range)>& work) {

@@ -17,6 +17,8 @@ std::size_t core_count();
 // Runs work(0), work(1), ... on threads that wait between calls, each taking the next index when
 // it is free. Callers take turns, and a call from inside runs alone. Rethrows the first exception.
 void parallel_each(std::size_t count, const std::function<void(std::size_t)>& work);
+// On this thread alone if another has the cores, so it is safe under any lock.
+void parallel_each_without_waiting(std::size_t count, const std::function<void(std::size_t)>& work);
 
 // Likewise, with one part of [0, count) for each core.
 void parallel_for(std::size_t count, const std::function<void(Range)>& work);

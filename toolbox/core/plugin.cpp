@@ -6,6 +6,7 @@
 #include "device_choice.hpp"
 #include "elements.hpp"
 #include "fields.hpp"
+#include "host_memory.hpp"
 #include "large_vector.hpp"
 
 namespace beamcl {
@@ -91,7 +92,9 @@ void Plugin::init(const InitOptions& options) {
   state_->kept.on_devices.reset();
   state_->devices = std::move(opened);
   state_->log = {options.log};
-  if (!state_->devices->empty()) state_->spare_memory.emplace();
+  static const std::size_t most_spare = std::min<std::uint64_t>(usable_memory() / 16, 2ULL << 30);
+  state_->spare_memory.reset();
+  if (!state_->devices->empty()) state_->spare_memory.emplace(most_spare);
 }
 
 void Plugin::configure(const Settings& settings, const Arrays& inputs) {

@@ -47,9 +47,12 @@ std::vector<std::string> cells_of(std::string line) {
 bool is_header(const std::vector<std::string>& cells, const Numbers& row) {
   if (row.empty()) return true;
   const auto numbers = std::ranges::count_if(row, [](double value) { return !std::isnan(value); });
-  const std::string first = lower_case(cells[0]);
-  const bool is_missing = first.empty() || first == "na" || first == "n/a" || first == "none";
-  return numbers < 2 && std::isnan(row[0]) && first != "nan" && !(is_missing && numbers == 1);
+  const auto is_missing = [](const std::string& cell) {
+    const std::string word = lower_case(cell);
+    return word.empty() || word == "nan" || word == "na" || word == "n/a" || word == "none";
+  };
+  if (std::ranges::all_of(cells, is_missing) || (is_missing(cells[0]) && numbers > 0)) return false;
+  return numbers < 2 && std::isnan(row[0]);
 }
 
 }  // namespace
