@@ -1,5 +1,7 @@
 #include "fft.hpp"
 
+#include <clocale>
+
 #include <numbers>
 
 #include "host_fft.hpp"
@@ -113,6 +115,15 @@ TEST(FftPlan, NamesWhatItCannotDo) {
   const auto plan = plan_fft(*device, {{127}, 3}, clfft, log);
   EXPECT_THAT(warning, testing::HasSubstr("VkFFT transforms (127)"));
   EXPECT_ERROR(plan->transform(device->allocate(8), Direction::forward), UsageError, "3048 bytes");
+}
+
+TEST(Vkfft, LeavesTheLocaleAsItIs) {
+  const auto device = test::open_device();
+  ASSERT_NE(std::setlocale(LC_CTYPE, "C.UTF-8"), nullptr);
+  const std::string before = std::setlocale(LC_ALL, nullptr);
+  plan_fft(*device, {{16}}, FftLibrary::vkfft, {});
+  EXPECT_EQ(std::setlocale(LC_ALL, nullptr), before);
+  std::setlocale(LC_CTYPE, "C");
 }
 
 }  // namespace

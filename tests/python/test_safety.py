@@ -234,7 +234,7 @@ def test_children_keep_the_drivers_that_the_loader_cuts_from_the_environment(mon
         int clGetPlatformIDs(void) { strtok(getenv("OCL_ICD_FILENAMES"), ":"); return -1001; }
     """
     call("cc", "-shared", "-fPIC", "-xc", "-", "-o", "loader.so", input=loader)
-    monkeypatch.setenv("LD_PRELOAD", "./loader.so")
+    monkeypatch.setenv("LD_PRELOAD", os.environ.get("LD_PRELOAD", "") + ":./loader.so")
     monkeypatch.setenv("OCL_ICD_FILENAMES", "a.so:b.so")
     code = """import beamcl, os
 try:

@@ -1,7 +1,12 @@
+#include <clocale>
+
 #include "fft_libraries.hpp"
 
+// VkFFT would switch the whole process's locale, and switch back through a freed name.
+#define setlocale(category, name) nullptr
 #define VKFFT_BACKEND 3
 #include <vkFFT.h>
+#undef setlocale
 
 namespace beamcl {
 namespace {
@@ -13,6 +18,16 @@ void check_vkfft(VkFFTResult result, const char* action) {
   if (result != VKFFT_SUCCESS) {
     fail<DeviceError>("VkFFT cannot {}: error {}", action, static_cast<int>(result));
   }
+}
+
+// VkFFT prints numbers into its kernels, so they need decimal points.
+VkFFTResult plan_in_c_locale(VkFFTApplication& application,
+                             const VkFFTConfiguration& configuration) {
+  static const locale_t plain = newlocale(LC_ALL_MASK, "C", nullptr);
+  const locale_t own = uselocale(plain);
+  const VkFFTResult result = initializeVkFFT(&application, configuration);
+  uselocale(own);
+  return result;
 }
 
 class VkfftPlan final : public FftPlan {
@@ -32,7 +47,7 @@ class VkfftPlan final : public FftPlan {
     configuration.device = &device_;
     configuration.context = &context_;
     configuration.bufferSize = &bytes_;
-    check_vkfft(initializeVkFFT(&application_, configuration), "plan a transform");
+    check_vkfft(plan_in_c_locale(application_, configuration), "plan a transform");
   }
 
   ~VkfftPlan() override {
