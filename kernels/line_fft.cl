@@ -1,26 +1,8 @@
-// A Stockham FFT of one line by LANES work-items of a group. Before and after it, point p of
-// lane l is element l + LANES p of the line. Needs complex.cl and small_dft.cl.
+// A Stockham FFT of a Line whose length is a power of two. Its bins lie as its points do. Needs
+// line.cl and small_dft.cl.
 
-#define LANES (SECOND_RADIX * THIRD_RADIX)
-#define LINE_LENGTH (POINTS * LANES)
 // One spare slot after every POINTS keeps the exchanges free of bank conflicts.
 #define LINE_SLOTS (LINE_LENGTH + LANES)
-
-#define FOR_POINTS(p) _Pragma("unroll") for (int p = 0; p < POINTS; ++p)
-
-// SPLIT_EXCHANGE halves the local memory: real and imaginary parts take turns.
-#if SPLIT_EXCHANGE
-typedef float Slot;
-#else
-typedef float2 Slot;
-#endif
-
-typedef struct {
-  int lane;
-  local Slot* slots;
-  int slot_step;
-  global const float2* twiddles;
-} Line;
 
 // A lane does POINTS / radix butterflies; butterfly b takes every (POINTS / radix)-th point from b.
 INLINE void line_butterflies(Complex* x, int radix) {

@@ -1,7 +1,7 @@
 // The first and last of the three fused passes over the stack, both in place.
 // A group takes GROUP_LINES rows of one mode through one slice of the frames, none of them empty.
 // It loads the next frame before it works on this one, which hides the memory's latency. Needs
-// line_fft.cl and ptycho_common.cl.
+// a Line's FFT and ptycho_common.cl.
 
 #define ROW_KERNEL kernel __attribute__((reqd_work_group_size(GROUP_LINES * LANES, 1, 1))) void
 
@@ -38,7 +38,7 @@ ROW_KERNEL transform_rows(global float2* restrict stack, global const Place* res
     global float2* s = stack + ENTRY(i) * STACK_STEP;
     const Place place = places[first + ENTRY(i)];
     global const float2* window = window_at(object, object_pitch, place);
-    Complex x[POINTS];
+    Complex x[BINS];
     FOR_POINTS(p) x[p] = from_pair(next[p]);
     if (i + 1 < end && !fresh)
       FOR_POINTS(p) next[p] = (stack + ENTRY(i + 1) * STACK_STEP)[p * LANES];
@@ -53,7 +53,7 @@ ROW_KERNEL transform_rows(global float2* restrict stack, global const Place* res
 #endif
     }
     line_forward(x, line);
-    FOR_POINTS(p) s[p * LANES] = to_pair(x[p]);
+    if (holds_bins(line)) FOR_BINS(b) s[b * BIN_LANES] = to_pair(x[b]);
   }
 }
 
@@ -77,15 +77,16 @@ ROW_KERNEL restore_rows(global float2* restrict stack, global const Place* restr
     denominator[p] = 0;
   }
   const int2 range = SLICE(slices, count, slice, get_num_groups(1) / MODES);
-  float2 next[POINTS];
-  FOR_POINTS(p) next[p] = (stack + IN_TURN(places, range.x) * STACK_STEP)[p * LANES];
+  float2 next[BINS] = {0};
+  if (holds_bins(line))
+    FOR_BINS(b) next[b] = (stack + IN_TURN(places, range.x) * STACK_STEP)[b * BIN_LANES];
   for (int i = range.x; i < range.y; ++i) {
     global float2* s = stack + IN_TURN(places, i) * STACK_STEP;
     global const float2* window = window_at(object, object_pitch, places[IN_TURN(places, i)]);
-    Complex x[POINTS];
-    FOR_POINTS(p) x[p] = from_pair(next[p]);
-    if (i + 1 < range.y)
-      FOR_POINTS(p) next[p] = (stack + IN_TURN(places, i + 1) * STACK_STEP)[p * LANES];
+    Complex x[BINS];
+    FOR_BINS(b) x[b] = from_pair(next[b]);
+    if (i + 1 < range.y && holds_bins(line))
+      FOR_BINS(b) next[b] = (stack + IN_TURN(places, i + 1) * STACK_STEP)[b * BIN_LANES];
     line_inverse(x, line);
     FOR_POINTS(p) {
       const Complex seen = from_pair(window[p * LANES]);

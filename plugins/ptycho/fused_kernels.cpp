@@ -1,12 +1,10 @@
 // Three passes in place: rows; columns, the gain, and columns back; rows back.
 #include "complex.cl.hpp"
 #include "frame_kernels.hpp"
-#include "line_fft.cl.hpp"
 #include "line_fft.hpp"
 #include "ptycho_columns.cl.hpp"
 #include "ptycho_common.cl.hpp"
 #include "ptycho_rows.cl.hpp"
-#include "small_dft.cl.hpp"
 
 namespace beamcl::ptycho {
 namespace {
@@ -27,17 +25,30 @@ struct Pass {
   std::size_t group_size() const { return group_lines * fft.lanes(); }
   Grid grid(std::size_t layers) const { return {{lines / group_lines, layers}, group_size()}; }
   std::size_t items() const { return lines * fft.lanes(); }
-
-  // False if not even one line fits the device.
-  bool fit(const DeviceInfo& info) {
-    // Drivers keep a little local memory for themselves.
-    while (group_lines > 0 && (group_size() > info.max_group_size ||
-                               group_lines * fft.local_bytes() + 256 > info.local_memory)) {
-      group_lines /= 2;
-    }
-    return group_lines > 0;
-  }
 };
+
+// The groups that divide the lines, fit the device, fill their warps and come nearest to `wanted`
+// work-items. Empty if the length has no plan, or not even one line fits.
+std::optional<Pass> plan_pass(const DeviceInfo& info, std::size_t length, std::size_t lines,
+                              std::size_t most_points, std::size_t wanted) {
+  auto fft = LineFft::of_length(length, most_points);
+  if (!fft) fft = LineFft::as_rectangle(length);
+  if (!fft) return std::nullopt;
+  const auto cost = [&](const Pass& pass) {
+    const auto items = static_cast<double>(pass.group_size());
+    return std::ceil(items / 32) * 32 / items +
+           0.2 * std::abs(std::log2(items / static_cast<double>(wanted)));
+  };
+  std::optional<Pass> best;
+  // Drivers keep a little local memory for themselves.
+  for (Pass pass{*fft, lines, 1};
+       pass.group_size() <= std::min<std::size_t>(info.max_group_size, 256) &&
+       pass.group_lines * fft->local_bytes() + 256 <= info.local_memory;
+       ++pass.group_lines) {
+    if (lines % pass.group_lines == 0 && (!best || cost(pass) < cost(*best))) best = pass;
+  }
+  return best;
+}
 
 class FusedKernels final : public FrameKernels {
  public:
@@ -101,21 +112,21 @@ class FusedKernels final : public FrameKernels {
   Program build(const Pass& pass, const bcl_source& source) const {
     Defines macros = defines(pass.fft.defines());
     macros["GROUP_LINES"] = macro(pass.group_lines);
-    return {
-        device_,
-        macros,
-        {kernels::complex, kernels::small_dft, kernels::line_fft, kernels::ptycho_common, source}};
+    std::vector<bcl_source> sources = pass.fft.sources();
+    sources.insert(sources.begin(), kernels::complex);
+    sources.insert(sources.end(), {kernels::ptycho_common, source});
+    return {device_, macros, sources};
   }
 
   // As load_counts reads them.
   void order_counts() {
     const std::size_t width = columns_.group_lines;
+    const std::size_t lanes = columns_.fft.bin_lanes();
     for (std::size_t left = 0; left < problem_.columns; left += width) {
-      for (std::size_t four = 0; four < columns_.fft.points(); four += 4) {
-        for (std::size_t item = 0; item < columns_.group_size(); ++item) {
-          for (std::size_t point = four; point < four + 4; ++point) {
-            add_slot(item / width + point * columns_.fft.lanes(), left + item % width);
-          }
+      for (std::size_t four = 0; four < columns_.fft.bins(); four += 4) {
+        for (std::size_t item = 0; item < width * lanes; ++item) {
+          for (std::size_t bin = four; bin < four + 4; ++bin)
+            add_slot(item / width + bin * lanes, left + item % width);
         }
       }
     }
@@ -141,13 +152,11 @@ std::unique_ptr<FrameKernels> make_fused_kernels(Device& device, const Problem& 
     return nullptr;
   if (problem.options.is_near_field()) return nullptr;
   // The row kernels need registers for the next frame and the probe sums too.
-  const auto row_fft = LineFft::of_length(problem.columns, 16);
-  const auto column_fft = LineFft::of_length(problem.rows, 32);
-  if (!row_fft || !column_fft) return nullptr;
-  Pass rows{*row_fft, problem.rows, row_group_size / row_fft->lanes()};
-  Pass columns{*column_fft, problem.columns, column_group_size / column_fft->lanes()};
-  if (!rows.fit(device.info()) || !columns.fit(device.info())) return nullptr;
-  auto fused = std::make_unique<FusedKernels>(device, problem, rows, columns);
+  const auto rows = plan_pass(device.info(), problem.columns, problem.rows, 16, row_group_size);
+  const auto columns =
+      plan_pass(device.info(), problem.rows, problem.columns, 32, column_group_size);
+  if (!rows || !columns) return nullptr;
+  auto fused = std::make_unique<FusedKernels>(device, problem, *rows, *columns);
   return fused->can_run() ? std::move(fused) : nullptr;
 }
 

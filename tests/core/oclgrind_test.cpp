@@ -86,6 +86,7 @@ Sample small_nufft(int type) {
 
 std::vector<SmallJob> ptycho_and_rebinning() {
   return {{"ptycho", "ptycho", [] { return small_scan(2, 64, {}); }},
+          {"ptycho_rectangles", "ptycho", [] { return small_scan(2, 70, {}); }},
           {"ptycho_models", "ptycho",
            [] {
              return small_scan(3, 8,

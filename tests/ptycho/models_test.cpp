@@ -52,6 +52,7 @@ struct ModelCase {
   std::string name;
   Settings model;
   std::string form;
+  std::size_t fused_side = 64;
 };
 
 class PtychoModels : public testing::TestWithParam<ModelCase> {};
@@ -59,12 +60,12 @@ class PtychoModels : public testing::TestWithParam<ModelCase> {};
 }  // namespace
 
 TEST_P(PtychoModels, AgreeWithGoldAndResumeExactly) {
-  const auto& [name, model, form] = GetParam();
+  const auto& [name, model, form, side] = GetParam();
   const ScopedDeviceLimits limits([is_cpu = form == "cpu"](DeviceInfo& info) {
     as_small_gpu(info);
     if (is_cpu) info.type = "cpu";
   });
-  Sample sample = form == "fused" ? model_sample(model, 64, 64) : model_sample(model);
+  Sample sample = form == "fused" ? model_sample(model, side, side) : model_sample(model);
   const Result result = reconstruct(sample);
   EXPECT_EQ(std::get<std::string>(result.figures.at("kernels")), form);
   expect_model_agreement(result, reconstruct(sample, "reference"));
@@ -93,6 +94,8 @@ INSTANTIATE_TEST_SUITE_P(
                     ModelCase{"cpu_near_raar", in_near_field(all_of_raar), "cpu"},
                     ModelCase{"fused_admm", all_of_admm, "fused"},
                     ModelCase{"fused_raar", all_of_raar, "fused"},
+                    ModelCase{"fused_70_admm", all_of_admm, "fused", 70},
+                    ModelCase{"fused_66_raar", all_of_raar, "fused", 66},
                     ModelCase{"general_near_admm", in_near_field(all_of_admm), "general"},
                     ModelCase{"general_raar", all_of_raar, "general"}),
     [](const auto& each) { return each.param.name; });

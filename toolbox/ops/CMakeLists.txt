@@ -4,9 +4,9 @@ beamcl_add_layer(
           pixel_layout.cpp pixel_maps.cpp pixel_splitter.cpp rebin_gold.cpp rebin_kernels.cpp rebin_lane.cpp
           rebin_matrix.cpp rebin_runs.cpp rebinner.cpp reduce.cpp vector_fft.cpp
   KERNELS array_axis back_project bitshuffle_lz4 complex conjugate_gradients differences expansion
-          gridding interpolate line_fft line_transform_cpu line_transform_gpu line_transform_library
-          nufft_axis nufft_direct partial_sums phase radon_rows radon_slices rebin reduce small_dft
-          spread toeplitz vector_fft vectors
+          gridding interpolate line line_fft line_transform_cpu line_transform_gpu line_transform_library
+          nufft_axis nufft_direct partial_sums phase radon_rows radon_slices rebin rectangle_fft reduce
+          small_dft spread toeplitz vector_fft vectors
   USES core)
 # Gridding, and the transforms on it.
 target_sources(

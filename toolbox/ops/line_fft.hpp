@@ -1,4 +1,4 @@
-// The host's side of kernels/line_fft.cl: an FFT that GPU kernels call on data in registers.
+// The host's side of kernels/line.cl: an FFT that GPU kernels call on data in registers.
 #pragma once
 
 #include <optional>
@@ -9,25 +9,32 @@ namespace beamcl {
 
 class LineFft {
  public:
-  // The plan with the fewest exchanges that needs no more than `most_points`; empty if none.
+  // For powers of two: the plan with the fewest exchanges that needs no more than `most_points`.
   static std::optional<LineFft> of_length(std::size_t length, std::size_t most_points);
+  // For products of two numbers up to 32: the plan of kernels/rectangle_fft.cl.
+  static std::optional<LineFft> as_rectangle(std::size_t length);
 
-  // The values that each work-item holds.
+  // The values that each work-item holds, and the work-items that share a line.
   std::size_t points() const { return radices_[0]; }
-  // The work-items that share a line.
   std::size_t lanes() const { return length_ / points(); }
+  // The same for the line's transform.
+  std::size_t bins() const { return is_rectangle_ ? lanes() : points(); }
+  std::size_t bin_lanes() const { return length_ / bins(); }
   // The local memory for one line.
-  std::size_t local_bytes() const { return (length_ + lanes()) * sizeof(cl_float2); }
+  std::size_t local_bytes() const { return (length_ + bin_lanes()) * sizeof(cl_float2); }
 
   Defines defines() const;
+  // To follow complex.cl.
+  std::vector<bcl_source> sources() const;
   std::vector<std::complex<float>> twiddles() const;
 
  private:
   using Radices = std::array<std::size_t, 3>;
-  explicit LineFft(const Radices& radices);
+  explicit LineFft(const Radices& radices, bool is_rectangle = false);
 
   Radices radices_;
   std::size_t length_;
+  bool is_rectangle_;
 };
 
 }  // namespace beamcl

@@ -4,7 +4,6 @@
 
 #include "complex.cl.hpp"
 #include "elements.hpp"
-#include "line_fft.cl.hpp"
 #include "line_fft.hpp"
 #include "line_transform_cpu.cl.hpp"
 #include "line_transform_gpu.cl.hpp"
@@ -110,8 +109,7 @@ bool LineTransform::plan_for_gpu() {
     Defines defines = fft->defines();
     defines["GROUP_LINES"] = macro(lines);
     defines["SPLIT_EXCHANGE"] = bytes >= device_->info().local_memory;
-    whole_ = build(defines, {kernels::small_dft, kernels::line_fft}, kernels::line_transform_gpu)
-                 .kernel(design_.name);
+    whole_ = build(defines, fft->sources(), kernels::line_transform_gpu).kernel(design_.name);
     group_lines_ = lines;
     group_size_ = lines * fft->lanes();
     if (whole_->max_group_size() < group_size_ && !understates_group_sizes(device_->info()))
