@@ -27,8 +27,8 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers
 # Files that are compiled together would otherwise warn of each other's names.
 add_compile_options("$<$<CXX_COMPILER_ID:GNU>:-Wshadow=local>"
                     "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>")
-# Nothing reads errno after a square root, and setting it keeps loops from being vectorised.
-add_compile_options(-fno-math-errno)
+# Nothing reads errno or the floating-point flags, and care for them keeps loops from being vectorised.
+add_compile_options(-fno-math-errno -fno-trapping-math)
 # Lets a shared library inline its own functions.
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-fno-semantic-interposition>)
 # GCC 12 and 13 raise these falsely inside std::string and std::variant.

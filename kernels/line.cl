@@ -10,16 +10,16 @@
 
 // SPLIT_EXCHANGE halves the local memory: real and imaginary parts take turns.
 #if SPLIT_EXCHANGE
-typedef float Slot;
+typedef Scalar Slot;
 #else
-typedef float2 Slot;
+typedef Pair Slot;
 #endif
 
 typedef struct {
   int lane;
   local Slot* slots;
   int slot_step;
-  global const float2* twiddles;
+  global const Pair* twiddles;
 } Line;
 
 INLINE bool holds_bins(Line line) {

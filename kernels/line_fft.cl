@@ -44,7 +44,7 @@ INLINE void line_exchange(Complex* x, Line line, int radix, int done) {
 
 // The factors repeat after `done` lanes; reading the first of them spares the cache.
 INLINE void line_twiddle(Complex* x, Line line, int radix, int done, int table) {
-  global const float2* mine = line.twiddles + table * LINE_LENGTH + (uint)line.lane % done;
+  global const Pair* mine = line.twiddles + table * LINE_LENGTH + (uint)line.lane % done;
   FOR_POINTS(p) {
     if (p >= POINTS / radix) x[p] = times(x[p], from_pair(mine[p * LANES]));
   }

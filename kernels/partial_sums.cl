@@ -13,7 +13,8 @@ kernel void gather_parts(global const Scalar* partials, int parts, int planes, i
   partials += plane * plane_size + (size_t)(pixel / columns) * padded_columns + pixel % columns;
   totals += (size_t)pixel * planes + plane;
   Stored total = *totals;
-#pragma unroll 8
+  // A small image has few work-items, so each needs many loads under way.
+#pragma unroll 32
   for (int part = 0; part < parts; ++part) {
     total = stored_plus(total, partials[part * planes * plane_size]);
   }

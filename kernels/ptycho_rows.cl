@@ -18,33 +18,33 @@ INLINE int first_point(int pitch) {
 }
 
 // The stack <- row transforms of y. Unless it `updates`, entry i gets those of psi for frame
-// first + i. 16 bytes a sample.
+// first + i, and is a slice of its own. 16 bytes a sample.
 ROW_KERNEL transform_rows(global float2* restrict stack, global const Place* restrict places,
-                          int first, int updates, int count, int fresh, float beta,
-                          global const float2* restrict probe, global const float2* restrict object,
-                          int object_pitch, global const float2* restrict twiddles) {
+                          global const int4* restrict slices, int first, int updates, int count,
+                          int fresh, float beta, global const float2* restrict probe,
+                          global const float2* restrict object, int object_pitch,
+                          global const float2* restrict twiddles) {
   local float2 slots[GROUP_LINES * LINE_SLOTS];
   const Line line = row_line(slots, twiddles);
   const int mode = get_group_id(1) % MODES, slice = get_group_id(1) / MODES;
   stack += mode * FRAME_SIZE + first_point(COLUMNS);
-  probe += mode * FRAME_SIZE + first_point(COLUMNS);
   object += first_point(object_pitch);
-  const int start = slice_start(count, slice, get_num_groups(1) / MODES);
-  const int end = slice_start(count, slice + 1, get_num_groups(1) / MODES);
+  const int2 range =
+      updates ? SLICE(slices, count, slice, get_num_groups(1) / MODES) : (int2)(slice, slice + 1);
+  const int start = range.x, end = range.y;
 #define ENTRY(i) (updates ? IN_TURN(places, i) : (i))
+  probe += LIGHT(places[first + ENTRY(start)]) + mode * FRAME_SIZE + first_point(COLUMNS);
   float2 next[POINTS];
   FOR_POINTS(p) next[p] = fresh ? (float2)(0) : (stack + ENTRY(start) * STACK_STEP)[p * LANES];
   for (int i = start; i < end; ++i) {
     global float2* s = stack + ENTRY(i) * STACK_STEP;
-    const Place place = places[first + ENTRY(i)];
-    global const float2* window = window_at(object, object_pitch, place);
+    global const float2* window = window_at(object, object_pitch, places[first + ENTRY(i)]);
     Complex x[BINS];
     FOR_POINTS(p) x[p] = from_pair(next[p]);
     if (i + 1 < end && !fresh)
       FOR_POINTS(p) next[p] = (stack + ENTRY(i + 1) * STACK_STEP)[p * LANES];
     FOR_POINTS(p) {
-      const Complex psi =
-          times(from_pair(probe[LIGHT(place) + p * LANES]), from_pair(window[p * LANES]));
+      const Complex psi = times(from_pair(probe[p * LANES]), from_pair(window[p * LANES]));
 #if RAAR
       x[p] = fresh ? psi : reflected(psi, x[p], from_pair(s[PROBE_SIZE + p * LANES]), beta);
       s[PROBE_SIZE + p * LANES] = to_pair(x[p]);

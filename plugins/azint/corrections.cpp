@@ -1,9 +1,12 @@
 #include "corrections.hpp"
 
+#include <cfloat>
+
 #include "elements.hpp"
 #include "parallel.hpp"
 #include "pixel_maps.hpp"
 #include "text.hpp"
+#include "wide_instructions.hpp"
 
 namespace beamcl::azint {
 namespace {
@@ -12,21 +15,18 @@ namespace {
 class Polarization {
  public:
   explicit Polarization(const Options& options)
-      : is_on_(options.polarization.has_value()),
-        cosine_(options.polarization.value_or(0) *
+      : cosine_(options.polarization.value_or(0) *
                 std::cos(2 * options.polarization_offset / degrees_per_radian)),
         sine_(options.polarization.value_or(0) *
               std::sin(2 * options.polarization_offset / degrees_per_radian)) {}
 
   double of(const Ray& ray) const {
-    if (!is_on_) return 1;
     const auto [t1, t2, t3] = ray;
     const double turned = (t2 * t2 - t1 * t1) * cosine_ - 2 * t1 * t2 * sine_;
     return (1 + (t3 * t3 - turned) / (t1 * t1 + t2 * t2 + t3 * t3)) / 2;
   }
 
  private:
-  bool is_on_;
   double cosine_;
   double sine_;
 };
@@ -89,21 +89,34 @@ Array normalization_of(const Geometry* geometry, const Options& options, const A
 
   Array normalization(DType::float32, shape);
   const RayVisitor fill = [&](std::size_t row, std::span<const Ray> rays) {
-    const auto masked = mask.values<std::uint8_t>();
-    const auto values = normalization.values<float>();
-    std::size_t i = row * rays.size();
-    for (const Ray& ray : rays) {
-      double product = polarization.of(ray);
+    const std::size_t count = rays.size();
+    const std::size_t first = row * count;
+    std::vector<double> products(count, 1);
+    with_wide_instructions([&, distance = has_solid_angle ? geometry->distance() : 0] {
+      for (std::size_t i = 0; i < count && options.polarization; ++i)
+        products[i] = polarization.of(rays[i]);
       if (has_solid_angle) {
-        const double cosine =
-            geometry->distance() / std::sqrt(ray.t1 * ray.t1 + ray.t2 * ray.t2 + ray.t3 * ray.t3);
-        product *= cosine * cosine * cosine;
+        for (std::size_t i = 0; i < count; ++i) {
+          const auto [t1, t2, t3] = rays[i];
+          const double cosine = distance / std::sqrt(t1 * t1 + t2 * t2 + t3 * t3);
+          products[i] *= cosine * cosine * cosine;
+        }
       }
-      for (const Array& factor : factors) product *= factor.values<double>()[i];
-      const bool has_dark = !dark || std::isfinite(dark->values<float>()[i]);
-      if (!masked[i] && has_dark && std::isnormal(float(product))) values[i] = float(product);
-      ++i;
+    });
+    for (const Array& factor : factors) {
+      const double* given = &factor.values<double>()[first];
+      for (std::size_t i = 0; i < count; ++i) products[i] *= given[i];
     }
+    const std::uint8_t* masked = &mask.values<std::uint8_t>()[first];
+    const float* darks = dark ? &dark->values<float>()[first] : nullptr;
+    float* values = &normalization.values<float>()[first];
+    for (std::size_t i = 0; i < count; ++i) {
+      const auto product = static_cast<float>(products[i]);
+      const bool is_normal = (std::abs(product) >= FLT_MIN) & (std::abs(product) <= FLT_MAX);
+      values[i] = is_normal & (masked[i] == 0) ? product : 0;
+    }
+    for (std::size_t i = 0; darks && i < count; ++i)
+      values[i] = std::isfinite(darks[i]) ? values[i] : 0;
   };
   geometry ? geometry->visit_centres(fill)
            : visit_given_angles(inputs, shape, options.polarization.has_value(), fill);

@@ -2,7 +2,9 @@
 
 #include "parallel.hpp"
 #include "pixel_maps.hpp"
+#include "plain_angles.hpp"
 #include "text.hpp"
+#include "wide_instructions.hpp"
 
 namespace beamcl::azint {
 namespace {
@@ -21,26 +23,40 @@ class RadialScale {
     }
   }
 
-  double of(const Ray& ray) const {
-    const double squared = ray.t1 * ray.t1 + ray.t2 * ray.t2;
-    if (unit_.quantity == Quantity::radius) return unit_.scale * std::sqrt(squared);
-    if (unit_.quantity == Quantity::two_theta)
-      return unit_.scale * angle(std::sqrt(squared), ray.t3);
+  // Each quantity has a loop of its own, so that it is vectorised.
+  void find(std::span<const Ray> rays, double* values) const {
+    const auto each = [&, scale = unit_.scale](const auto& quantity) {
+      for (std::size_t i = 0; i < rays.size(); ++i)
+        values[i] = scale * quantity(rays[i].t1 * rays[i].t1 + rays[i].t2 * rays[i].t2, rays[i].t3);
+    };
     // sin^2 theta = (1 - cos 2 theta) / 2, in the form that does not cancel.
-    const double length = std::sqrt(squared + ray.t3 * ray.t3);
-    const double versine = ray.t3 > 0 ? squared / (length + ray.t3) : length - ray.t3;
-    const double inverse_d = std::sqrt(2 * versine / length) / wavelength_;
-    if (unit_.quantity == Quantity::q) return unit_.scale * 2 * pi * inverse_d;
-    return unit_.scale *
-           (unit_.quantity == Quantity::d_spacing ? 1 / inverse_d : inverse_d * inverse_d);
+    const auto inverse_d = [per_wavelength = 1 / wavelength_](double squared, double ahead) {
+      const double length = std::sqrt(squared + ahead * ahead);
+      const double sum = length + std::abs(ahead);
+      return std::sqrt(2 * (ahead > 0 ? squared : sum * sum) / (sum * length)) * per_wavelength;
+    };
+    switch (unit_.quantity) {
+      case Quantity::radius:
+        return each([](double squared, double) { return std::sqrt(squared); });
+      case Quantity::two_theta:
+        return each(
+            [](double squared, double ahead) { return angle_of(std::sqrt(squared), ahead); });
+      case Quantity::q:
+        return each(
+            [&](double squared, double ahead) { return 2 * pi * inverse_d(squared, ahead); });
+      case Quantity::d_spacing:
+        return each([&](double squared, double ahead) { return 1 / inverse_d(squared, ahead); });
+      default:
+        return each(
+            [&](double squared, double ahead) { return std::pow(inverse_d(squared, ahead), 2); });
+    }
   }
 
-  double of(double two_theta) const { return of(Ray{std::sin(two_theta), 0, std::cos(two_theta)}); }
-
-  // atan2, in half of its time.
-  static double angle(double y, double x) {
-    if (x > 0) return std::atan(y / x);
-    return x < 0 ? std::atan(y / x) + std::copysign(pi, y) : std::atan2(y, x);
+  double of(double two_theta) const {
+    const Ray ray{std::sin(two_theta), 0, std::cos(two_theta)};
+    double value = 0;
+    find({&ray, 1}, &value);
+    return value;
   }
 
  private:
@@ -54,11 +70,15 @@ Array places_of(const Geometry& geometry, const RadialScale& scale, bool corners
   const double on_axis = corners ? 1e-13 * geometry.distance() : -1;
   const RayVisitor store = [&](std::size_t row, std::span<const Ray> rays) {
     double* place = places.values<double>().data() + 2 * row * rays.size();
-    for (const Ray& ray : rays) {
-      *place++ = scale.of(ray);
-      *place++ =
-          std::abs(ray.t1) + std::abs(ray.t2) < on_axis ? NAN : RadialScale::angle(ray.t1, ray.t2);
-    }
+    std::vector<double> radial(rays.size());
+    with_wide_instructions([&, least = on_axis] {
+      scale.find(rays, radial.data());
+      for (std::size_t i = 0; i < rays.size(); ++i) {
+        const double chi = angle_of(rays[i].t1, rays[i].t2);
+        place[2 * i] = radial[i];
+        place[2 * i + 1] = std::abs(rays[i].t1) + std::abs(rays[i].t2) < least ? NAN : chi;
+      }
+    });
   };
   corners ? geometry.visit_corners(store) : geometry.visit_centres(store);
   return places;

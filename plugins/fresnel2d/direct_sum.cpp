@@ -9,6 +9,7 @@
 #include "fresnel_tiles.cl.hpp"
 #include "parallel.hpp"
 #include "partial_sums.cl.hpp"
+#include "wide_instructions.hpp"
 
 namespace beamcl::fresnel2d {
 namespace {
@@ -26,13 +27,19 @@ Buffer upload_padded(const DeviceRays& rays, Numbers places, std::size_t count) 
   return rays.precision.upload(rays.device, places);
 }
 
+// The largest phase that is in neither a column's factor nor a row's, in radians.
+double cross_phase(const Problem& problem) {
+  return std::numbers::pi / 2 * problem.largest_depth_turns() * problem.largest_u(along_x) *
+         problem.largest_u(along_z);
+}
+
 }  // namespace
 
 bool is_separable(const Problem& problem) {
   const double u_x = problem.largest_u(along_x);
   const double u_z = problem.largest_u(along_z);
   // The kernel has the phase's term in u_x u_z to first order, and not the amplitude's.
-  const double cross = std::numbers::pi / 2 * problem.largest_depth_turns() * u_x * u_z;
+  const double cross = cross_phase(problem);
   const Interval& depths = problem.box[depth];
   Interval obliquity;
   for (const double cosine : {problem.box[direction].low, problem.box[direction].high}) {
@@ -52,11 +59,13 @@ DeviceRays::DeviceRays(Device& device, const Problem& problem)
       problem(problem),
       precision(device, problem.options.tolerance, problem.largest_depth_turns(),
                 problem.largest_u(along_x) + problem.largest_u(along_z)),
-      scale(std::max(std::ranges::max(problem.largest), 1e-300)),
+      scale(std::max(std::ranges::max(problem.rays.extent().largest), 1e-300)),
       records(device.allocate(problem.rays.size() * record_bytes())) {
   device.write_items(records, problem.rays.size(), record_bytes(), [&](Range some, void* place) {
-    for (std::size_t i = 0; i < some.count; ++i)
-      encode(problem.rays[some.first + i], scale, static_cast<char*>(place) + i * record_bytes());
+    with_wide_instructions([&] {
+      for (std::size_t i = 0; i < some.count; ++i)
+        encode(problem.rays[some.first + i], scale, static_cast<char*>(place) + i * record_bytes());
+    });
   });
 }
 
@@ -66,13 +75,14 @@ void DeviceRays::encode(const Ray& ray, double amplitude_unit, void* record) con
                           precision.stored(1 / values[depth]),
                           precision.stored(values[wavenumber] * values[depth])};
   std::array<double, 8> scalars{values[direction], problem.distance / values[depth]};
+  const double per_unit = 1 / amplitude_unit;
   for (std::size_t i = 0; i < 3; ++i) {
-    scalars[2 + 2 * i] = ray.amplitude[i].real() / amplitude_unit;
-    scalars[3 + 2 * i] = ray.amplitude[i].imag() / amplitude_unit;
+    scalars[2 + 2 * i] = ray.amplitude[i].real() * per_unit;
+    scalars[3 + 2 * i] = ray.amplitude[i].imag() * per_unit;
   }
   std::memcpy(record, stored.data(), sizeof stored);
-  (precision.in_double ? put_scalars<double>
-                       : put_scalars<float>)(scalars, static_cast<char*>(record) + sizeof stored);
+  char* const rest = static_cast<char*>(record) + sizeof stored;
+  precision.in_double ? put_scalars<double>(scalars, rest) : put_scalars<float>(scalars, rest);
 }
 
 Program DeviceRays::build(Defines defines, std::vector<bcl_source> sources) const {
@@ -86,6 +96,11 @@ DirectSum::Tile DirectSum::tile_for(const DeviceRays& rays, bool separable) {
   if (rays.device.is_cpu()) return is_light ? Tile{16, 1, 1, 1, 2, 8} : Tile{16, 1, 1, 1, 1, 16};
   const std::size_t items = rays.device.group_size(128);
   const std::size_t across = std::min<std::size_t>(items, 8);
+  // Where factors are cheap, finding them again for each tile costs less than loading them.
+  if (separable && is_light && !rays.precision.paired && items == 128) {
+    const std::size_t staged = rays.device.info().local_memory >= 48 << 10 ? 32 : 16;
+    return {1, across, items / across, 4, 2, 1, staged, true};
+  }
   return {
       1, across, items / across, is_light ? 4U : 2U, is_light ? 2U : 1U, 1, is_light ? 16U : 8U};
 }
@@ -97,8 +112,10 @@ Program DirectSum::build(const DeviceRays& rays, const Tile& tile, bool separabl
   if (tile.lanes > 1) defines["VECTORISED"] = true;
   const double u = rays.problem.largest_u(along_x) + rays.problem.largest_u(along_z);
   defines["LINEAR_FALLOFF"] = !separable && u * u < rays.precision.tolerance / 50;
-  // The factors are few, so one program may serve all geometries.
-  if (separable) defines["SERIES_TERMS"] = 0;
+  defines["CROSS_TERM"] = separable && cross_phase(rays.problem) > rays.precision.tolerance / 5;
+  defines["OWN_FACTORS"] = tile.has_own_factors;
+  // Stored factors are few, so one program may serve all geometries.
+  if (separable && !tile.has_own_factors) defines["SERIES_TERMS"] = 0;
   return rays.build(defines, {kernels::partial_sums,
                               separable ? kernels::fresnel_separable : kernels::fresnel_pairs,
                               kernels::fresnel_tiles});
@@ -112,12 +129,13 @@ DirectSum::DirectSum(const DeviceRays& rays, const Numbers& x, const Numbers& z,
       x_(upload_padded(rays, x, columns_)),
       z_(upload_padded(rays, z, rows_)),
       program_(build(rays, tile_, separable)) {
-  const std::size_t scalar_bytes = separable ? (rays.precision.in_double ? 8 : 4) : 0;
+  const bool stores_factors = separable && !tile_.has_own_factors;
+  const std::size_t scalar_bytes = stores_factors ? (rays.precision.in_double ? 8 : 4) : 0;
   const std::size_t column_bytes = 4 * scalar_bytes * columns_;
   const std::size_t row_bytes = 8 * scalar_bytes * rows_;
   partials_.emplace(rays.device, rays.precision, program_, Shape{rows_, columns_, 3},
                     rays.problem.rays.size(), column_bytes + row_bytes);
-  if (!separable) return;
+  if (!stores_factors) return;
   find_factors_ = program_.kernel("find_factors");
   column_factors_ = rays.device.allocate(partials_->launch_size() * column_bytes);
   row_factors_ = rays.device.allocate(partials_->launch_size() * row_bytes);

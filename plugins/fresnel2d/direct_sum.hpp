@@ -36,6 +36,7 @@ class DirectSum {
   // As kernels/fresnel_tiles.cl names them.
   struct Tile {
     std::size_t lanes, across, down, columns, rows, row_sets, staged;
+    bool has_own_factors = false;
   };
   static Tile tile_for(const DeviceRays& rays, bool separable);
   static Program build(const DeviceRays& rays, const Tile& tile, bool separable);

@@ -7,6 +7,7 @@
 #include "fresnel_fast.cl.hpp"
 #include "long_phase.hpp"
 #include "parallel.hpp"
+#include "wide_instructions.hpp"
 
 namespace beamcl::fresnel2d {
 namespace {
@@ -60,18 +61,19 @@ class Wave {
 };
 
 // Each ray's steps along z and x, in radians.
-Array find_points(const Problem& problem, const Numbers& z) {
-  Array points(DType::float64, {problem.rays.size(), 2});
-  const auto radians = points.values<double>();
+LargeVector<double> find_points(const Problem& problem, const Numbers& z) {
+  LargeVector<double> radians(2 * problem.rays.size());
   parallel_pieces(problem.rays.size(), 16384, [&](Range part) {
-    for (std::size_t i = part.first; i < part.end(); ++i) {
-      const auto steps = Wave(problem, z, problem.rays[i].values).steps();
-      for (std::size_t axis = 0; axis < 2; ++axis) {
-        radians[2 * i + 1 - axis] = 2 * std::numbers::pi * (steps[axis] - std::rint(steps[axis]));
+    with_wide_instructions([&] {
+      for (std::size_t i = part.first; i < part.end(); ++i) {
+        const auto steps = Wave(problem, z, problem.rays[i].values).steps();
+        for (std::size_t axis = 0; axis < 2; ++axis) {
+          radians[2 * i + 1 - axis] = 2 * std::numbers::pi * (steps[axis] - std::rint(steps[axis]));
+        }
       }
-    }
+    });
   });
-  return points;
+  return radians;
 }
 
 // As kernels/fresnel_fast.cl has them.
@@ -110,20 +112,20 @@ FastSum::FastSum(const DeviceRays& rays, const Numbers& z, const Expansion& expa
       z_(rays.precision.upload(rays.device, z)),
       nodes_(upload_nodes(rays, z, expansion)) {
   const Problem& problem = rays.problem;
-  const auto [dtype, tolerance] = rays.precision.transform_accuracy(problem.sizes);
+  const auto [dtype, tolerance] = rays.precision.transform_accuracy(problem.rays.extent().sizes);
   const bool in_double = dtype == DType::complex128;
   values_ = rays.device.allocate(problem.rays.size() * element_bytes(dtype));
   modes_ = rays.device.allocate(rows_ * problem.x.size() * element_bytes(dtype));
   weights_ = expansion.upload(
       rays.device, problem.rays.size(), in_double,
-      [&](std::size_t ray, std::size_t axis) { return problem.rays[ray].values[axis]; });
-  const Array points = find_points(problem, z);
+      [&](std::size_t ray, std::size_t axis) { return problem.rays.value(ray, axis); });
+  const auto points = find_points(problem, z);
   nufft_.emplace(rays.device,
                  NufftDesign{.modes = {{rows_, problem.x.size()}},
                              .types = NufftDesign::Types::first,
                              .tolerance = tolerance,
                              .dtype = dtype},
-                 points.values<double>());
+                 points);
   const Program program = rays.build({{"DOUBLE", in_double}, {"SERIES_TERMS", 0}},
                                      {kernels::expansion, kernels::fresnel_fast});
   weigh_rays_ = program.kernel("weigh_rays");
@@ -136,7 +138,7 @@ void FastSum::add_term(std::size_t term, Range group, const WaveTotals& totals) 
   const std::size_t columns = problem.x.size();
   const std::size_t group_size = rays_.device.group_size(128);
   for (std::size_t component = 0; component < 3; ++component) {
-    if (problem.largest[component] == 0) continue;
+    if (problem.rays.extent().largest[component] == 0) continue;
     weigh_rays_.value()(Grid::covering(count, group_size), rays_.records, count, group.first,
                         group.end(), weights_.orders, weights_.places, term, component, x_, columns,
                         z_, rows_, values_);

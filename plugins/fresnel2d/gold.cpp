@@ -36,7 +36,8 @@ class Gold : public Algorithm {
   void add(Range rays, std::size_t pixel, Complex* field) const {
     const std::size_t columns = problem_.x.size();
     std::array<Complex, 3> sums;
-    for (const auto& [ray, amplitude] : problem_.rays.subspan(rays.first, rays.count)) {
+    for (std::size_t index = rays.first; index < rays.end(); ++index) {
+      const auto [ray, amplitude] = problem_.rays[index];
       const double dx = problem_.x[pixel % columns] - ray[along_x];
       const double dz = problem_.z[pixel / columns] - ray[along_z];
       const double u = (dx * dx + dz * dz) / (ray[depth] * ray[depth]);

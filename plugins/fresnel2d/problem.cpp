@@ -2,7 +2,6 @@
 
 #include "elements.hpp"
 #include "fields.hpp"
-#include "long_phase.hpp"
 #include "parallel.hpp"
 #include "ray_file.hpp"
 
@@ -10,24 +9,6 @@ namespace beamcl::fresnel2d {
 namespace {
 
 using Unit = Options::Unit;
-using Columns = std::array<double, ray_columns>;
-
-// SHADOW's, from 0.
-enum Column : std::uint8_t {
-  place_x = 0,
-  place_y = 1,
-  place_z = 2,
-  cosine_y = 4,
-  s_amplitude = 6,
-  good_flag = 9,
-  radians_per_cm = 10,
-  optical_path = 12,
-  s_phase = 13,
-  p_phase = 14,
-  p_amplitude = 15
-};
-
-constexpr std::size_t rays_per_thread = 16384;
 
 DoubleDouble cm_in(Unit unit) {
   if (unit == Unit::m) return {100};
@@ -91,61 +72,13 @@ std::vector<Range> beams_of(const Arrays& inputs, const Options& options, std::s
   return options.sum == Options::Sum::intensity ? beams : std::vector<Range>{{0, rays}};
 }
 
-Ray ray_from(const Columns& column, const Options& options, std::size_t index) {
-  const auto* const bad = std::ranges::find_if(column, [](double x) { return !std::isfinite(x); });
-  if (bad != column.end()) {
-    fail<DataError>("ray {} is marked good, but column {} holds {}", index + 1,
-                    bad - column.begin() + 1, *bad);
-  }
-  const DoubleDouble cm = cm_in(options.ray_unit);
-  const DoubleDouble wavenumber = options.wavelength
-                                      ? reciprocal(*options.wavelength) * DoubleDouble{1e8}
-                                      : DoubleDouble{column[radians_per_cm]} * turns_per_radian;
-  DoubleDouble depth = DoubleDouble{options.distance.value_or(0)} * cm_in(options.length_unit) +
-                       -(DoubleDouble{column[place_y]} * cm);
-  if (depth.high < 0) depth = -depth;
-  if (!(wavenumber.high > 0) || depth.high == 0) {
-    fail<DataError>("ray {} {}", index + 1,
-                    depth.high == 0
-                        ? "lies in the image's plane; expected a distance from the rays"
-                        : "has no positive wavenumber in column 11; set the wavelength");
-  }
-  DoubleDouble path = DoubleDouble{column[optical_path]} * cm;
-  if (std::abs(path.high) < 1e-10) path = {1};
-
-  const Complex start =
-      phasor(wavenumber * (path + depth)) * (wavenumber.high / (path.high * depth.high));
-  const Complex s_wave = start * std::polar(1.0, column[s_phase]);
-  const Complex p_wave = start * std::polar(1.0, column[p_phase]);
-  Ray ray{{column[place_x] * cm.high, column[place_z] * cm.high, depth.high, wavenumber.high,
-           column[cosine_y]}};
-  for (std::size_t i = 0; i < 3; ++i) {
-    ray.amplitude[i] = column[s_amplitude + i] * s_wave + column[p_amplitude + i] * p_wave;
-  }
-  return ray;
+Rays rays_of(const Arrays& inputs, const Options& options) {
+  const Array table = checked_table(inputs.at("rays"));
+  RayScene scene{cm_in(options.ray_unit),
+                 DoubleDouble{options.distance.value_or(0)} * cm_in(options.length_unit)};
+  if (options.wavelength) scene.wavenumber = reciprocal(*options.wavelength) * DoubleDouble{1e8};
+  return {table, beams_of(inputs, options, table.shape()[0]), scene};
 }
-
-// A piece of the table, and what its good rays span.
-struct Piece {
-  Range rows;
-  Range good;
-  std::array<Interval, axis_count> box;
-  std::array<double, 3> largest{};
-  double sum = 0;
-  double squares = 0;
-
-  void include(const Ray& ray, double falloff) {
-    for (std::size_t axis = 0; axis < axis_count; ++axis) box[axis].include(ray.values[axis]);
-    double power = 0;
-    for (std::size_t i = 0; i < 3; ++i) {
-      const Complex part = ray.amplitude[i];
-      largest[i] = std::max({largest[i], std::abs(part.real()), std::abs(part.imag())});
-      power += falloff * falloff * (part.real() * part.real() + part.imag() * part.imag());
-    }
-    sum += std::sqrt(power);
-    squares += power;
-  }
-};
 
 }  // namespace
 
@@ -182,60 +115,12 @@ Problem::Problem(const Settings& settings, const Arrays& inputs, const Log& log)
       cm_per_unit(cm_in(options.length_unit).high),
       x(pixel_places(options, 0)),
       z(pixel_places(options, 1)),
-      box(axis_count) {
+      rays(rays_of(inputs, options)),
+      all_rays(inputs.at("rays").shape()[0]) {
   distance = options.distance.value_or(0) * cm_per_unit;
-  const Array table = checked_table(inputs.at("rays"));
-  all_rays = table.shape()[0];
-  find_rays(table, beams_of(inputs, options, all_rays));
-  if (sizes.sum == 0) log.warn("no good ray has an amplitude, so the image is dark");
+  if (rays.extent().sizes.sum == 0) log.warn("no good ray has an amplitude, so the image is dark");
   if (distance < 0)
     log.warn("a negative distance does not propagate back; the rays still go outwards");
-}
-
-void Problem::find_rays(const Array& table, const std::vector<Range>& beams) {
-  const std::size_t columns = table.shape()[1];
-  const double* const numbers = table.values<double>().data();
-  const auto is_good = [&](std::size_t row) { return numbers[row * columns + good_flag] > 0; };
-  std::vector<Piece> parts;
-  for (const Range beam : beams) {
-    for (const Range rows : pieces(beam, rays_per_thread)) parts.push_back({rows});
-  }
-  parallel_each(parts.size(), [&](std::size_t i) {
-    for (std::size_t row = parts[i].rows.first; row < parts[i].rows.end(); ++row)
-      parts[i].good.count += is_good(row);
-  });
-  std::size_t count = 0;
-  auto next = parts.begin();
-  for (const Range beam : beams) {
-    Range& group = groups.emplace_back(Range{count, 0});
-    for (; next != parts.end() && next->rows.first < beam.end(); count += (next++)->good.count)
-      next->good.first = count;
-    group.count = count - group.first;
-  }
-  if (count == 0) fail<DataError>("there is no good ray: all {} are lost", all_rays);
-
-  ray_memory_ = Array(DType::uint8, {count * sizeof(Ray)});
-  Ray* const found = static_cast<Ray*>(ray_memory_.data());
-  rays = {found, count};
-  parallel_each(parts.size(), [&](std::size_t i) {
-    Piece part = parts[i];
-    Ray* ray = found + part.good.first;
-    for (std::size_t row = part.rows.first; row < part.rows.end(); ++row) {
-      if (!is_good(row)) continue;
-      Columns column{};
-      std::copy_n(numbers + row * columns, columns, column.begin());
-      *ray = ray_from(column, options, row);
-      part.include(*ray, falloff(ray->values, 0));
-      ++ray;
-    }
-    parts[i] = part;
-  });
-  for (const Piece& part : parts) {
-    for (std::size_t axis = 0; axis < axis_count; ++axis) box[axis].include(part.box[axis]);
-    for (std::size_t i = 0; i < 3; ++i) largest[i] = std::max(largest[i], part.largest[i]);
-    sizes = {sizes.sum + part.sum, std::hypot(sizes.root_sum_of_squares, std::sqrt(part.squares))};
-  }
-  if (!std::isfinite(sizes.root_sum_of_squares)) throw DataError("the rays' amplitudes overflow");
 }
 
 double Problem::falloff(std::span<const double> ray, double u) const {

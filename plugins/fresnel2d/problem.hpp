@@ -2,8 +2,7 @@
 #pragma once
 
 #include "definition.hpp"
-#include "expansion.hpp"
-#include "wave_sums.hpp"
+#include "rays.hpp"
 
 namespace beamcl::fresnel2d {
 
@@ -24,17 +23,6 @@ struct Options {
 
 const FieldList<Options>& option_fields();
 
-// What sets the shape of a ray's wave: the axes of the fast method's expansion.
-enum Axis : std::uint8_t { along_x, along_z, depth, wavenumber, direction, axis_count };
-
-// A good ray. With u = (transverse offset / depth)^2, its wave at a pixel is
-//   amplitude falloff(u) exp(2 pi i wavenumber depth excess(u))
-struct Ray {
-  // The wavenumber is in turns a cm.
-  std::array<double, axis_count> values;
-  std::array<Complex, 3> amplitude;
-};
-
 struct Problem {
   Problem(const Settings& settings, const Arrays& inputs, const Log& log);
 
@@ -54,21 +42,12 @@ struct Problem {
   // The pixels' places.
   Numbers x;
   Numbers z;
-  std::span<const Ray> rays;
-  // Those that add coherently.
-  std::vector<Range> groups;
+  Rays rays;
   // With the lost ones.
-  std::size_t all_rays = 0;
-  std::vector<Interval> box;
-  // The largest part of any amplitude, for each component.
-  std::array<double, 3> largest{};
-  // Of the amplitudes times the falloff straight ahead.
-  TermSizes sizes;
-
- private:
-  void find_rays(const Array& table, const std::vector<Range>& beams);
-
-  Array ray_memory_;
+  std::size_t all_rays;
+  // Those that add coherently.
+  std::vector<Range> groups = rays.groups();
+  std::vector<Interval> box = rays.extent().box;
 };
 
 }  // namespace beamcl::fresnel2d

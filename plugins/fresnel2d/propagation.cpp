@@ -65,8 +65,8 @@ class Band : public WaveShare {
   void add_term(std::size_t term, Range all) override {
     fast_.value().add_term(term, all, totals_);
   }
-  void read(std::span<Complex> field) override {
-    totals_.read(field.subspan(index_of(0, 0), 3 * pixels()), rays_.scale);
+  double read(std::span<Complex> field) override {
+    return totals_.read(field.subspan(index_of(0, 0), 3 * pixels()), rays_.scale);
   }
 
   double sampled_error(Range all, std::span<const Complex> field) override {
@@ -156,6 +156,7 @@ class Propagation : public Algorithm {
     Array fields(DType::complex128,
                  {problem_.groups.size(), problem_.z.size(), problem_.x.size(), 3});
     choice_.take_figures("rays");
+    double peak = 0;
     bool going = progress({0, problem_.rays.size()});
     for (std::size_t i = 0; i < problem_.groups.size() && going; ++i) {
       const Range group = problem_.groups[i];
@@ -164,11 +165,13 @@ class Propagation : public Algorithm {
                           [&](std::size_t done) {
                             return progress({group.first + done, problem_.rays.size()});
                           });
+      peak = std::max(peak, choice_.peak());
     }
+    peak = processes().max(peak);
     going = !processes().any(!going);
     fields = joined_fields(fields, whole_.z.size());
     if (!is_first_process()) return {};
-    if (going) choice_.warn_of_rounding(whole_.sizes, fields.values<Complex>());
+    if (going) choice_.warn_of_rounding(whole_.rays.extent().sizes, peak);
     // The processes will have stopped at different rays.
     const bool is_void = !going && process_place().count > 1;
     Result result = whole_.result(is_void ? Array(fields.dtype(), fields.shape()) : fields);

@@ -69,8 +69,8 @@ class TargetShare : public WaveShare {
   void clear() override { totals_.clear(); }
   void add_sources(Range sources) override { direct_.value().add(sources, totals_); }
   void add_term(std::size_t term, Range /*all*/) override { fast_.value().add_term(term, totals_); }
-  void read(std::span<Complex> field) override {
-    totals_.read(field.subspan(range_.first, range_.count), 1);
+  double read(std::span<Complex> field) override {
+    return totals_.read(field.subspan(range_.first, range_.count), 1);
   }
 
   double sampled_error(Range all, std::span<const Complex> field) override {
@@ -153,7 +153,8 @@ class Propagation : public Algorithm {
                                : sum_on_host(values, result, go_on);
     if (choice_ && going) {
       choice_->warn_of_rounding(
-          {.root_sum_of_squares = std::sqrt(std::reduce(squares.begin(), squares.end()))}, result);
+          {.root_sum_of_squares = std::sqrt(std::reduce(squares.begin(), squares.end()))},
+          choice_->peak());
     }
     parallel_pieces(result.size(), points_per_piece, [&](Range part) {
       for (std::size_t i = part.first; i < part.end(); ++i)

@@ -88,9 +88,11 @@ class FusedKernels final : public FrameKernels {
     const std::size_t modes = problem_.options.modes;
     const std::size_t slices =
         problem_.options.subpixel ? segment.slice_count : std::min(layout.slices, count);
-    transform_rows_(rows_.grid(modes * ceil_div(count, frames_per_row_group)), segment.stack,
-                    segment.places, 0, true, count, fresh, beta, probe, object, layout.object_pitch,
-                    row_twiddles_);
+    // With sub-pixel positions, only the frames of one slice share a probe.
+    const std::size_t row_slices =
+        problem_.options.subpixel ? slices : ceil_div(count, frames_per_row_group);
+    transform_rows_(rows_.grid(modes * row_slices), segment.stack, segment.places, segment.slices,
+                    0, true, count, fresh, beta, probe, object, layout.object_pitch, row_twiddles_);
     project_columns_(columns_.grid(count), segment.stack, segment.measured, background, beta,
                      column_twiddles_);
     restore_rows_(rows_.grid(modes * slices), segment.stack, segment.places, segment.slices, count,
@@ -101,7 +103,7 @@ class FusedKernels final : public FrameKernels {
   std::size_t compare(const Segment& segment, Range frames, const Buffer& probe,
                       const Buffer& object) override {
     transform_rows_(rows_.grid(problem_.options.modes * frames.count), spectra_, segment.places,
-                    frames.first, false, frames.count, true, 0.0, probe, object,
+                    segment.slices, frames.first, false, frames.count, true, 0.0, probe, object,
                     layout.object_pitch, row_twiddles_);
     compare_columns_(columns_.grid(frames.count), spectra_, segment.measured, frames.first,
                      background, column_twiddles_, misfits, models);

@@ -82,6 +82,14 @@ TEST_P(WaveKernels, AgreeWithGoldInDouble) {
   expect_gold(1e-9, "double");
 }
 
+TEST_P(WaveKernels, AgreeWithGoldOnASmallGpuWithFp64) {
+  const ScopedDeviceLimits limits([](DeviceInfo& info) {
+    as_small_gpu(info);
+    info.fp64 = true;
+  });
+  expect_gold(5e-6, "mixed");
+}
+
 TEST_P(WaveKernels, AgreeWithGoldOnASmallGpuWithoutFp64) {
   const ScopedDeviceLimits limits(as_small_gpu);
   expect_gold(5e-6, "paired floats");
@@ -91,7 +99,8 @@ TEST_P(WaveKernels, AgreeWithGoldOnASmallGpuWithoutFp64) {
 INSTANTIATE_TEST_SUITE_P(
     Forms, WaveKernels,
     testing::Values(
-        WaveCase{"separable", "fresnel2d", ray_sample(1237, 0.01, 5, 1e4, 0.5), "direct"},
+        WaveCase{"separable", "fresnel2d", ray_sample(1237, 0.01, 5, 1e4, 0.4), "direct"},
+        WaveCase{"crossed", "fresnel2d", ray_sample(1237, 0.01, 5, 1e4, 3), "direct"},
         WaveCase{"series", "fresnel2d", ray_sample(1237, 0.01, 1, 100, 0.5), "direct"},
         WaveCase{"wide", "fresnel2d", ray_sample(601, 1e-4, 1e-4, 0.005, 0.01), "direct"},
         WaveCase{"fast", "fresnel2d", ray_sample(1237, 0.01, 1, 1e4, 0.5), "fast", true},

@@ -66,6 +66,22 @@ TEST(LineTransform, MatchesTheHostInRegisters) {
   expect_lines_match(4096, Kind::filter, false);
 }
 
+TEST(LineTransform, MatchesTheHostAsRectangles) {
+  const ScopedDeviceLimits limits(test::as_small_gpu);
+  expect_lines_match(35, Kind::inverse, false);
+  expect_lines_match(180, Kind::filter, true);
+  expect_lines_match(29UL * 32, Kind::forward, true);
+}
+
+TEST(LineTransform, MatchesTheHostInRegistersOfDoubles) {
+  const ScopedDeviceLimits limits([](DeviceInfo& info) {
+    test::as_small_gpu(info);
+    info.fp64 = true;
+  });
+  expect_lines_match(128, Kind::filter, true, DType::complex128);
+  expect_lines_match(2048, Kind::inverse, false, DType::complex128);
+}
+
 TEST(LineTransform, MatchesTheHostAtTheLongestLines) {
   const ScopedDeviceLimits limits([](DeviceInfo& info) {
     info.type = "gpu";
@@ -80,7 +96,7 @@ TEST(LineTransform, MatchesTheHostThroughTheLibraryInParts) {
     test::as_small_gpu(info);
     info.memory = 40000;
   });
-  expect_lines_match(60, Kind::filter, true);
+  expect_lines_match(2UL * 41, Kind::filter, true);
 }
 
 }  // namespace

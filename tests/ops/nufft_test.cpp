@@ -181,17 +181,19 @@ TEST(Nufft, ReportsWhatItCannotDo) {
 
 TEST(KeySort, IsStable) {
   std::mt19937 random(1);
-  for (const std::size_t key_count : {1, 512, 70001}) {
-    std::vector<std::uint32_t> keys(5003);
-    for (auto& key : keys) key = random() % key_count;
+  // From one digit to three.
+  for (const std::size_t key_count : {1, 512, 70001, 17'000'003}) {
+    std::vector<std::uint32_t> keys(40'009);
+    for (auto& key : keys) key = random() % 3 == 0 ? key_count / 2 : random() % key_count;
     std::vector<std::uint32_t> expected(keys.size());
     std::iota(expected.begin(), expected.end(), 0);
     std::ranges::stable_sort(expected, {}, [&](std::uint32_t i) { return keys[i]; });
     const KeyOrder sorted = sort_by_key(keys, key_count);
     EXPECT_TRUE(std::ranges::equal(sorted.order, expected));
-    EXPECT_EQ(sorted.starts[keys[0] + 1] - sorted.starts[keys[0]],
-              std::ranges::count(keys, keys[0]));
-    EXPECT_EQ(sorted.starts.back(), keys.size());
+    std::vector<std::uint32_t> starts(key_count + 1);
+    for (const std::uint32_t key : keys) ++starts[key + 1];
+    std::partial_sum(starts.begin(), starts.end(), starts.begin());
+    EXPECT_TRUE(std::ranges::equal(sorted.starts, starts));
   }
 }
 

@@ -21,7 +21,7 @@ void copy_on_all_cores(void* target, const void* source, std::size_t bytes) {
 }
 
 std::shared_ptr<void> allocate_zeros(std::size_t bytes) {
-  return {take_zeros(bytes), [bytes](void* memory) { give_back_zeros(memory, bytes); }};
+  return {take_zeros(bytes), [bytes](void* memory) { give_back_memory(memory, bytes); }};
 }
 
 template <class To, class From>

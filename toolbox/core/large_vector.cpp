@@ -80,20 +80,11 @@ void* map_zeros(std::size_t bytes) {
   return memory;
 }
 
-}  // namespace
-
-void* take_zeros(std::size_t bytes) {
+void* take_fresh_zeros(std::size_t bytes) {
   if (bytes < least_mapped) {
     void* memory = std::calloc(bytes + 1, 1);
     if (!memory) throw std::bad_alloc();
     return memory;
-  }
-  if (void* spare = spares().take(bytes)) {
-    constexpr std::size_t piece = 256 << 10;
-    parallel_each_without_waiting(ceil_div(bytes, piece), [&](std::size_t i) {
-      std::memset(static_cast<char*>(spare) + i * piece, 0, std::min(piece, bytes - i * piece));
-    });
-    return spare;
   }
   if (void* memory = map_zeros(bytes)) return memory;
   spares().release();
@@ -101,7 +92,28 @@ void* take_zeros(std::size_t bytes) {
   fail<DataError>("an array of {} does not fit in memory", size_text(bytes));
 }
 
-void give_back_zeros(void* memory, std::size_t bytes) {
+void* take_spare(std::size_t bytes) {
+  return bytes < least_mapped ? nullptr : spares().take(bytes);
+}
+
+}  // namespace
+
+void* take_zeros(std::size_t bytes) {
+  void* spare = take_spare(bytes);
+  if (!spare) return take_fresh_zeros(bytes);
+  constexpr std::size_t piece = 256 << 10;
+  parallel_each_without_waiting(ceil_div(bytes, piece), [&](std::size_t i) {
+    std::memset(static_cast<char*>(spare) + i * piece, 0, std::min(piece, bytes - i * piece));
+  });
+  return spare;
+}
+
+void* take_memory(std::size_t bytes) {
+  void* spare = take_spare(bytes);
+  return spare ? spare : take_fresh_zeros(bytes);
+}
+
+void give_back_memory(void* memory, std::size_t bytes) {
   if (bytes < least_mapped) return std::free(memory);
   if (!spares().keep({static_cast<char*>(memory), bytes})) munmap(memory, bytes);
 }

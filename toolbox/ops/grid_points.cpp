@@ -7,6 +7,7 @@
 #include "gridding.cl.hpp"
 #include "long_phase.hpp"
 #include "parallel.hpp"
+#include "wide_instructions.hpp"
 
 namespace beamcl {
 namespace {
@@ -41,13 +42,16 @@ GridPoints::GridPoints(const GridLayout& layout, Points points)
   std::copy(layout.shape.rbegin(), layout.shape.rend(), sizes_.begin());
   std::fill_n(widths_.begin(), axes, layout.window.width());
   parallel_pieces(count(), points_per_thread, [&](Range part) {
-    for (std::size_t i = part.first; i < part.end(); ++i) {
-      for (std::size_t axis = 0; axis < axes; ++axis) {
-        const double x = points[i * axes + axes - 1 - axis];
-        std::tie(cells_[i][axis], positions_[i * axes + axis]) =
-            locate(x, sizes_[axis], widths_[axis]);
+    with_wide_instructions([&] {
+      for (std::size_t i = part.first; i < part.end(); ++i) {
+        cells_[i] = {};
+        for (std::size_t axis = 0; axis < axes; ++axis) {
+          const double x = points[i * axes + axes - 1 - axis];
+          std::tie(cells_[i][axis], positions_[i * axes + axis]) =
+              locate(x, sizes_[axis], widths_[axis]);
+        }
       }
-    }
+    });
   });
 }
 

@@ -11,7 +11,10 @@
 #include <utility>
 #include <valarray>
 
+#include "long_phase.hpp"
 #include "parallel.hpp"
+#include "plain_angles.hpp"
+#include "wide_instructions.hpp"
 
 namespace beamcl {
 namespace {
@@ -81,13 +84,20 @@ std::pair<double, double> gauss_node(unsigned index, unsigned count) {
   return {x, 2 / ((1 - x * x) * slope * slope)};
 }
 
+// The positive ones. A search for a window asks for the same many times.
+const std::vector<std::pair<double, double>>& gauss_nodes(unsigned pairs) {
+  thread_local std::vector<std::pair<double, double>> nodes;
+  if (nodes.size() == pairs) return nodes;
+  nodes.clear();
+  for (unsigned i = 0; i < pairs; ++i) nodes.push_back(gauss_node(i, 2 * pairs));
+  return nodes;
+}
+
 }  // namespace
 
 KaiserBessel::KaiserBessel(std::size_t width, double beta, Form form)
     : width_(width), squarings_(form.squarings), coefficients_(fit_root(beta, form)) {
-  const auto pairs = static_cast<unsigned>(width + 8);
-  for (unsigned i = 0; i < pairs; ++i) {
-    const auto [x, weight] = gauss_node(i, 2 * pairs);
+  for (const auto& [x, weight] : gauss_nodes(static_cast<unsigned>(width + 8))) {
     const double distance = x * static_cast<double>(width) / 2;
     nodes_.push_back({distance, weight * static_cast<double>(width) * (*this)(distance)});
   }
@@ -134,20 +144,26 @@ double KaiserBessel::spectrum(double frequency) const {
 double KaiserBessel::aliasing(double band, std::size_t modes) const {
   const int steps = static_cast<int>(std::clamp<std::size_t>(modes / 2, 1, 64));
   constexpr int places = 8;
+  std::vector<double> exact;
+  for (int k = 0; k <= steps; ++k) exact.push_back(spectrum(band * k / steps));
   double sum = 0;
-  for (int k = 0; k <= steps; ++k) {
-    const double frequency = band * k / steps;
-    const double exact = spectrum(frequency);
-    // The other half of a cell mirrors this one.
-    for (int place = 0; place < places; ++place) {
-      std::complex<double> gridded = 0;
-      for (std::size_t cell = 0; cell < width_; ++cell) {
-        const double distance = static_cast<double>(cell) + (place + 0.5) / (2 * places) -
-                                static_cast<double>(width_) / 2;
-        gridded += (*this)(distance)*std::polar(1.0, 2 * pi * frequency * distance);
-      }
-      sum += (k == 0 || k == steps ? 0.5 : 1) * std::norm(gridded / exact - 1.0);
+  // The other half of a cell mirrors this one.
+  for (int place = 0; place < places; ++place) {
+    std::vector<std::complex<double>> gridded(exact.size());
+    for (std::size_t cell = 0; cell < width_; ++cell) {
+      const double distance = static_cast<double>(cell) + (place + 0.5) / (2 * places) -
+                              static_cast<double>(width_) / 2;
+      const double value = (*this)(distance);
+      const double turns_per_step = band / steps * distance;
+      with_wide_instructions([&] {
+        for (int k = 0; k <= steps; ++k) {
+          const auto [cosine, sine] = cosine_and_sine(fraction_of({k * turns_per_step}));
+          gridded[k] += value * std::complex(cosine, sine);
+        }
+      });
     }
+    for (int k = 0; k <= steps; ++k)
+      sum += (k == 0 || k == steps ? 0.5 : 1) * std::norm(gridded[k] / exact[k] - 1.0);
   }
   return std::sqrt(sum / (steps * places));
 }

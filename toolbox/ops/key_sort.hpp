@@ -14,7 +14,7 @@ struct KeyOrder {
   LargeVector<std::uint32_t> starts;
 };
 
-// A counting sort on all cores, of keys below `key_count`.
+// A radix sort on all cores, of keys below `key_count`.
 KeyOrder sort_by_key(std::span<const std::uint32_t> keys, std::size_t key_count);
 
 }  // namespace beamcl

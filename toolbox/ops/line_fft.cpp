@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "elements.hpp"
 #include "host_fft.hpp"
 #include "line.cl.hpp"
 #include "line_fft.cl.hpp"
@@ -58,6 +59,10 @@ std::optional<LineFft> LineFft::as_rectangle(std::size_t length) {
   return std::nullopt;
 }
 
+std::size_t LineFft::local_bytes(DType dtype) const {
+  return (length_ + bin_lanes()) * element_bytes(dtype);
+}
+
 Defines LineFft::defines() const {
   Defines all{{"POINTS", macro(points())}, {"LANES", macro(lanes())}, {"BINS", macro(bins())}};
   all.merge(is_rectangle_ ? Defines{{"POINT_ROOTS", roots_of_odd_part(points())},
@@ -73,12 +78,12 @@ std::vector<bcl_source> LineFft::sources() const {
 }
 
 // [stage - 1][point][lane], so that neighbouring work-items read neighbouring factors.
-std::vector<std::complex<float>> LineFft::twiddles() const {
-  std::vector<std::complex<float>> table;
+Array LineFft::twiddles(DType dtype) const {
+  std::vector<Complex> table;
   if (is_rectangle_) {
     for (std::size_t i = 0; i < length_; ++i)
       table.emplace_back(unit_root(i / lanes() * (i % lanes()), length_));
-    return table;
+    return to_array(table, {table.size()}).converted(dtype);
   }
   std::size_t done = radices_[0];
   for (const std::size_t radix : {radices_[1], radices_[2]}) {
@@ -91,7 +96,7 @@ std::vector<std::complex<float>> LineFft::twiddles() const {
     }
     done *= radix;
   }
-  return table;
+  return to_array(table, {table.size()}).converted(dtype);
 }
 
 }  // namespace beamcl

@@ -11,7 +11,8 @@ class LineFft {
  public:
   // For powers of two: the plan with the fewest exchanges that needs no more than `most_points`.
   static std::optional<LineFft> of_length(std::size_t length, std::size_t most_points);
-  // For products of two numbers up to 32: the plan of kernels/rectangle_fft.cl.
+  // For products of two numbers up to 32, in single precision: the plan of
+  // kernels/rectangle_fft.cl.
   static std::optional<LineFft> as_rectangle(std::size_t length);
 
   // The values that each work-item holds, and the work-items that share a line.
@@ -21,12 +22,14 @@ class LineFft {
   std::size_t bins() const { return is_rectangle_ ? lanes() : points(); }
   std::size_t bin_lanes() const { return length_ / bins(); }
   // The local memory for one line.
-  std::size_t local_bytes() const { return (length_ + bin_lanes()) * sizeof(cl_float2); }
+  std::size_t local_bytes(DType dtype = DType::complex64) const;
+  // Whether SPLIT_EXCHANGE may halve that.
+  bool can_split() const { return !is_rectangle_; }
 
   Defines defines() const;
   // To follow complex.cl.
   std::vector<bcl_source> sources() const;
-  std::vector<std::complex<float>> twiddles() const;
+  Array twiddles(DType dtype = DType::complex64) const;
 
  private:
   using Radices = std::array<std::size_t, 3>;

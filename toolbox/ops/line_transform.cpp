@@ -27,15 +27,20 @@ bool has_factors_up_to(std::size_t length, std::size_t largest) {
   return length == 1;
 }
 
+bool fits(const Device& device, const LineFft& fft, std::size_t lines, DType dtype) {
+  return lines * fft.lanes() <= device.info().max_group_size &&
+         lines * fft.local_bytes(dtype) / (fft.can_split() ? 2 : 1) < device.info().local_memory;
+}
+
 std::optional<LineFft> register_fft(const Device& device, std::size_t length, DType dtype,
                                     bool interleaved = false) {
-  if (device.is_cpu() || dtype != DType::complex64) return std::nullopt;
+  if (device.is_cpu()) return std::nullopt;
+  const bool is_single = dtype == DType::complex64;
   // Columns gain more from one exchange less than they lose to the registers.
-  auto fft = LineFft::of_length(length, interleaved ? 32 : 16);
-  if (!fft) fft = LineFft::of_length(length, 32);
-  const bool fits = fft && fft->lanes() <= device.info().max_group_size &&
-                    fft->local_bytes() / 2 < device.info().local_memory;
-  return fits ? fft : std::nullopt;
+  auto fft = LineFft::of_length(length, interleaved && is_single ? 32 : 16);
+  if (!fft && is_single) fft = LineFft::of_length(length, 32);
+  if (!fft && is_single && length > 32) fft = LineFft::as_rectangle(length);
+  return fft && fits(device, *fft, 1, dtype) ? fft : std::nullopt;
 }
 
 }  // namespace
@@ -49,8 +54,8 @@ std::size_t smooth_length(std::size_t least) {
 std::size_t LineTransform::good_length(const Device& device, std::size_t least, std::size_t axes,
                                        DType dtype) {
   const std::size_t power = std::bit_ceil(least);
-  // In three dimensions, spare cells soon cost more than a slower transform.
-  const bool is_wasteful = axes == 3 && 2 * power > 3 * least;
+  // In three dimensions or double precision, spare cells soon cost more than a slower transform.
+  const bool is_wasteful = dtype != DType::complex64 || (axes == 3 && 2 * power > 3 * least);
   return !is_wasteful && register_fft(device, power, dtype) ? power : smooth_length(least);
 }
 
@@ -102,10 +107,10 @@ bool LineTransform::plan_for_gpu() {
   // Columns go several to a group, so that accesses fill more of each cache line.
   const std::size_t items = design_.interleaved ? 512 : 64;
   std::size_t lines = std::max<std::size_t>(device_->group_size(items) / fft->lanes(), 1);
-  if (design_.interleaved) lines = std::min<std::size_t>(lines, 16);
+  if (design_.interleaved) lines = std::bit_floor(std::min<std::size_t>(lines, 16));
   for (; lines > 0; lines /= 2) {
-    const std::size_t bytes = lines * fft->local_bytes();
-    if (bytes / 2 >= device_->info().local_memory) continue;
+    const std::size_t bytes = lines * fft->local_bytes(design_.dtype);
+    if (!fits(*device_, *fft, lines, design_.dtype)) continue;
     Defines defines = fft->defines();
     defines["GROUP_LINES"] = macro(lines);
     defines["SPLIT_EXCHANGE"] = bytes >= device_->info().local_memory;
@@ -114,7 +119,7 @@ bool LineTransform::plan_for_gpu() {
     group_size_ = lines * fft->lanes();
     if (whole_->max_group_size() < group_size_ && !understates_group_sizes(device_->info()))
       continue;
-    table_ = device_->allocate_copy(fft->twiddles());
+    table_ = device_->allocate_copy(fft->twiddles(design_.dtype));
     return true;
   }
   return false;

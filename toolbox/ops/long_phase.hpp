@@ -35,9 +35,15 @@ inline DoubleDouble reciprocal(double x) {
 
 inline constexpr DoubleDouble turns_per_radian{0.15915494309189535, -9.839338337591243e-18};
 
+// From -1/2 to 1/2.
+inline double fraction_of(DoubleDouble turns) {
+  const double rest = turns.high - std::nearbyint(turns.high) + turns.low;
+  return rest - std::nearbyint(rest);
+}
+
 // exp(2 pi i turns)
 inline std::complex<double> phasor(DoubleDouble turns) {
-  return std::polar(1.0, 2 * std::numbers::pi * (turns.high - std::rint(turns.high) + turns.low));
+  return std::polar(1.0, 2 * std::numbers::pi * fraction_of(turns));
 }
 
 // sqrt(1 + u) - 1, without the cancellation.

@@ -81,7 +81,7 @@ bool MethodChoice::sum_directly(Range sources, std::size_t targets, std::span<Co
     going = go_on(some.end() - sources.first);
     if (!going) break;
   }
-  for (const auto& share : shares_) share->read(field);
+  read(field);
   return going;
 }
 
@@ -95,15 +95,14 @@ bool MethodChoice::sum_terms(Range sources, std::span<Complex> field, const GoOn
     }
     for (const auto& share : shares_) share->device().keep_pace();
   }
-  for (const auto& share : shares_) share->read(field);
+  read(field);
   return true;
 }
 
 bool MethodChoice::passes_check(Range sources, std::span<const Complex> field) {
   double error = 0;
   for (const auto& share : shares_) error = std::max(error, share->sampled_error(sources, field));
-  const double peak = peak_of(field);
-  const double relative = std::isinf(peak) ? peak : error == 0 ? 0 : error / peak;
+  const double relative = std::isinf(peak_) ? peak_ : error == 0 ? 0 : error / peak_;
   const double tolerance = shares_[0]->precision().tolerance;
   checked_error_ = std::max(checked_error_, relative);
   // The sample may miss the worst target.
@@ -115,6 +114,11 @@ bool MethodChoice::passes_check(Range sources, std::span<const Complex> field) {
   if (asked_ == SumMethod::fast) fail<NumericalError>("{}; use the direct method", finding);
   log_.warn("{}; taking the direct sum", finding);
   return false;
+}
+
+void MethodChoice::read(std::span<Complex> field) {
+  peak_ = 0;
+  for (const auto& share : shares_) peak_ = std::max(peak_, share->read(field));
 }
 
 void MethodChoice::finish() const {
@@ -136,11 +140,11 @@ Settings MethodChoice::take_figures(const std::string& sources_name) {
   return figures;
 }
 
-void MethodChoice::warn_of_rounding(const TermSizes& sizes, std::span<const Complex> field) const {
+void MethodChoice::warn_of_rounding(const TermSizes& sizes, double peak) const {
   const auto& roughest = *std::ranges::max_element(shares_, {}, [](const auto& share) {
     return std::pair(!share->precision().in_double, share->precision().phase_rounding);
   });
-  roughest->precision().warn_of_rounding(log_, sizes, peak_of(field));
+  roughest->precision().warn_of_rounding(log_, sizes, peak);
 }
 
 }  // namespace beamcl

@@ -30,8 +30,8 @@ class WaveShare {
   virtual void clear() = 0;
   virtual void add_sources(Range sources) = 0;
   virtual void add_term(std::size_t term, Range all) = 0;
-  // Writes its own part of the whole field.
-  virtual void read(std::span<Complex> field) = 0;
+  // Writes its own part of the whole field, and gives that part's peak.
+  virtual double read(std::span<Complex> field) = 0;
   // The largest difference of that part from the direct sum, at a sample of targets.
   virtual double sampled_error(Range all, std::span<const Complex> field) = 0;
 };
@@ -52,7 +52,9 @@ class MethodChoice {
 
   // Of the sums since the last call: method, precision, sources, and the fast method's figures.
   Settings take_figures(const std::string& sources_name);
-  void warn_of_rounding(const TermSizes& sizes, std::span<const Complex> field) const;
+  // Of the last sum's field.
+  double peak() const { return peak_; }
+  void warn_of_rounding(const TermSizes& sizes, double peak) const;
 
  private:
   void choose();
@@ -60,6 +62,7 @@ class MethodChoice {
                     const GoOn& go_on);
   bool sum_terms(Range sources, std::span<Complex> field, const GoOn& go_on);
   bool passes_check(Range sources, std::span<const Complex> field);
+  void read(std::span<Complex> field);
   void finish() const;
 
   Shares shares_;
@@ -68,6 +71,7 @@ class MethodChoice {
   // For each share; empty for the direct sum.
   std::vector<std::size_t> terms_;
   bool fell_back_ = false;
+  double peak_ = 0;
   double checked_error_ = 0;
   std::size_t summed_ = 0;
 };

@@ -92,21 +92,25 @@ class Footprints {
       const double* high = is_point ? low : low + 2;
       return {{low[0], low[0], high[0], high[0]}, {low[1], high[1], high[1], low[1]}, true};
     }
-    const double* above = values_ + 2 * index;
-    const double* below = above + 2 * row_length_;
-    const double spread = std::abs(above[1] - below[3]) + std::abs(below[1] - above[3]);
-    if (y_is_angle_ && !(spread < 1)) return unwrapped(above, below);
-    return between(above, below);
+    Footprint pixel = as_stored(row, column);
+    if (!is_plain(pixel)) unwrap(pixel);
+    return pixel;
+  }
+
+  bool has_corners() const { return form_ == PixelLayout::Form::corners; }
+  // With corners: the same without a branch, if is_plain holds.
+  Footprint as_stored(std::size_t row, std::size_t column) const {
+    const double* above = values_ + 2 * (row * row_length_ + column);
+    return between(above, above + 2 * row_length_);
+  }
+  bool is_plain(const Footprint& stored) const {
+    const auto& y = stored.y;
+    return !y_is_angle_ | (std::abs(y[0] - y[2]) + std::abs(y[1] - y[3]) < 1);
   }
 
  private:
   static Footprint between(const double* above, const double* below) {
     return {{above[0], below[0], below[2], above[2]}, {above[1], below[1], below[3], above[3]}};
-  }
-  static Footprint unwrapped(const double* above, const double* below) {
-    Footprint pixel = between(above, below);
-    unwrap(pixel);
-    return pixel;
   }
   static void unwrap(Footprint& pixel);
 

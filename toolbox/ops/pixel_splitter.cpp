@@ -1,6 +1,8 @@
 #include "pixel_splitter.hpp"
 
-#include "partition.hpp"
+#include <utility>
+
+#include "wide_instructions.hpp"
 
 namespace beamcl {
 namespace {
@@ -107,7 +109,62 @@ PixelSplitter::PixelSplitter(const BinGrid& grid, bool y_is_angle)
       y_scale_(grid.y ? 1 / grid.y->width() : 1),
       turn_(y_is_angle ? full_turn * y_scale_ : 0) {}
 
-void PixelSplitter::split(const Footprint& given, std::uint32_t pixel) {
+void PixelSplitter::split(const Footprints& footprints, std::size_t row, Range columns,
+                          const std::uint8_t* masked, std::uint32_t first_pixel) {
+  if (!grid_.y && footprints.has_corners()) {
+    return with_wide_instructions(
+        [&] { split_along_x(footprints, row, columns, masked, first_pixel); });
+  }
+  for (std::uint32_t i = 0; i < columns.count; ++i) {
+    if (!masked[i]) split_pixel(footprints.at(row, columns.first + i), first_pixel + i);
+  }
+}
+
+// Nearly every pixel lies in three bins at most, and those are split side by side in vectors.
+void PixelSplitter::split_along_x(const Footprints footprints, std::size_t row, Range columns,
+                                  const std::uint8_t* masked, std::uint32_t first_pixel) {
+  // -1 for the others.
+  std::array<double, most_columns> first_bins;
+  std::array<std::array<double, most_columns>, 3> fractions;
+  const auto bins = static_cast<double>(grid_.x.count);
+  for (std::size_t i = 0; i < columns.count; ++i) {
+    Footprint pixel = footprints.as_stored(row, columns.first + i);
+    for (double& x : pixel.x) x = (x - grid_.x.low) * x_scale_;
+    const double edge = std::floor(lowest(pixel.x));
+    const double area = area_of(pixel);
+    const Band band(pixel);
+    const std::array rests{band.area(), band.area_right_of(edge + 1), band.area_right_of(edge + 2)};
+    const double scale = 1 / area;
+    fractions[0][i] = std::abs(rests[0] - rests[1]) * scale;
+    fractions[1][i] = std::abs(rests[1] - rests[2]) * scale;
+    fractions[2][i] = std::abs(rests[2]) * scale;
+    const bool is_usual = footprints.is_plain(pixel) & (area > 0) & (area < infinity) &
+                          (edge >= 0) & (edge + 3 <= bins) & (highest(pixel.x) <= edge + 3);
+    first_bins[i] = is_usual ? edge : -1;
+  }
+  // Each share is written, and then counted or not: a branch would be mispredicted.
+  std::array<Share, 3 * most_columns> found;
+  Share* end = found.data();
+  const auto flush = [&] {
+    shares.insert(shares.end(), found.data(), std::exchange(end, found.data()));
+  };
+  for (std::uint32_t i = 0; i < columns.count; ++i) {
+    if (masked[i]) continue;
+    if (first_bins[i] < 0) {
+      flush();
+      split_pixel(footprints.at(row, columns.first + i), first_pixel + i);
+      continue;
+    }
+    for (std::uint32_t bin = 0; bin < 3; ++bin) {
+      *end = {first_pixel + i, static_cast<std::uint32_t>(first_bins[i]) + bin,
+              static_cast<float>(fractions[bin][i])};
+      end += fractions[bin][i] >= least_fraction;
+    }
+  }
+  flush();
+}
+
+void PixelSplitter::split_pixel(const Footprint& given, std::uint32_t pixel) {
   if (!is_finite(given)) return;
   pixel_ = pixel;
   const auto in_bins = [](const std::array<double, 4>& at, double low, double scale) {

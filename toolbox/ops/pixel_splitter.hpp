@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "partition.hpp"
 #include "pixel_layout.hpp"
 
 namespace beamcl {
@@ -19,14 +20,21 @@ struct Share {
 // Finds the bins that a pixel overlaps. What lies outside the grid is left out.
 class PixelSplitter {
  public:
+  static constexpr std::size_t most_columns = 64;
+
   PixelSplitter(const BinGrid& grid, bool y_is_angle);
 
-  // Appends to `shares`.
-  void split(const Footprint& given, std::uint32_t pixel);
+  // Appends to `shares` those of up to most_columns pixels of a row, numbered from `first_pixel`.
+  // `masked` starts at the first of them.
+  void split(const Footprints& footprints, std::size_t row, Range columns,
+             const std::uint8_t* masked, std::uint32_t first_pixel);
 
   std::vector<Share> shares;
 
  private:
+  void split_along_x(Footprints footprints, std::size_t row, Range columns,
+                     const std::uint8_t* masked, std::uint32_t first_pixel);
+  void split_pixel(const Footprint& given, std::uint32_t pixel);
   // These work in units of bins, from the grid's corner.
   void split_into_rows(Footprint footprint);
   void split_row(const Footprint& footprint, std::size_t row, double bottom, double top);

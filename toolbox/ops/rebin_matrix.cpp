@@ -11,6 +11,7 @@
 namespace beamcl {
 namespace {
 
+static_assert(Tiling::columns <= PixelSplitter::most_columns);
 constexpr std::uint32_t longest_segment = 32;
 // With padding, their number still fits in 32 bits.
 constexpr std::size_t most_shares = std::size_t{1} << 29;
@@ -77,12 +78,9 @@ TileRow split_tile_row(const PixelLayout& layout, const Array& mask, const BinGr
     splitter.shares.clear();
     for (std::size_t row = top; row < bottom; ++row) {
       const std::size_t before = splitter.shares.size();
-      for (std::size_t column = left; column < std::min(left + Tiling::columns, columns);
-           ++column) {
-        if (masked[row * columns + column]) continue;
-        const std::size_t place = (row - top) * Tiling::columns + column - left;
-        splitter.split(footprints.at(row, column), static_cast<std::uint32_t>(place));
-      }
+      splitter.split(footprints, row, {left, std::min(Tiling::columns, columns - left)},
+                     &masked[row * columns + left],
+                     static_cast<std::uint32_t>((row - top) * Tiling::columns));
       shares += splitter.shares.size() - before;
       if (shares > most_shares) {
         fail<UsageError>("the pixels would be split into more than {} parts; use fewer bins",

@@ -1,6 +1,7 @@
 #include "wave_sums.hpp"
 
 #include <bit>
+#include <mutex>
 
 #include "complex.cl.hpp"
 #include "elements.hpp"
@@ -25,11 +26,14 @@ double nominal_speed(const Device& device) {
   return (device.is_cpu() ? 6e8 : 6e9) * static_cast<double>(device.info().compute_units);
 }
 
-double largest_of(std::size_t count, const std::function<double(Range)>& largest_in) {
-  Numbers found(ceil_div(count, values_per_thread) + 1);
-  const auto parts = pieces({0, count}, values_per_thread);
-  parallel_each(parts.size(), [&](std::size_t i) { found[i] = largest_in(parts[i]); });
-  return std::ranges::max(found);
+// Infinite if any value is not finite.
+double largest_power(std::span<const Complex> values) {
+  double most = 0;
+  for (const Complex& z : values) {
+    const double power = z.real() * z.real() + z.imag() * z.imag();
+    if (!(power <= most)) most = std::isnan(power) ? HUGE_VAL : power;
+  }
+  return most;
 }
 
 }  // namespace
@@ -46,14 +50,11 @@ Field wave_tolerance_field() {
 }
 
 double peak_of(std::span<const Complex> field) {
-  return std::sqrt(largest_of(field.size(), [&](Range part) {
-    double most = 0;
-    for (const Complex& z : field.subspan(part.first, part.count)) {
-      const double power = z.real() * z.real() + z.imag() * z.imag();
-      most = std::isnan(power) ? HUGE_VAL : std::max(most, power);
-    }
-    return most;
-  }));
+  Numbers found(field.size() / values_per_thread + 1);
+  parallel_pieces(field.size(), values_per_thread, [&](Range part) {
+    found[part.first / values_per_thread] = largest_power(field.subspan(part.first, part.count));
+  });
+  return std::sqrt(std::ranges::max(found));
 }
 
 Verification wave_verification(const std::string& output) {
@@ -123,8 +124,7 @@ Program WavePrecision::build(Device& device, Defines defines,
   return {device, defines, sources};
 }
 
-double WavePrecision::stored(double value) const {
-  if (!paired) return value;
+double as_two_floats(double value) {
   // Volatile, since GCC 12 drops the rounding when it vectorises the two conversions.
   const volatile auto high = static_cast<float>(value);
   return std::bit_cast<double>(std::array<float, 2>{high, static_cast<float>(value - high)});
@@ -155,16 +155,22 @@ WaveTotals::WaveTotals(Device& device, const WavePrecision& precision, Shape sha
       shape_(std::move(shape)),
       buffer_(device.allocate(element_count(shape_) * sizeof(Complex))) {}
 
-void WaveTotals::read(std::span<Complex> target, double scale) {
+double WaveTotals::read(std::span<Complex> target, double scale) {
   const auto value_of = [&](double stored) {
     const auto [high, low] = std::bit_cast<std::array<float, 2>>(stored);
     return scale * (paired_ ? static_cast<double>(high) + low : stored);
   };
+  std::mutex mutex;
+  double most = 0;
   device_->read_items(buffer_, target.size(), sizeof(Complex), [&](Range some, const void* place) {
     const auto* const stored = static_cast<const Complex*>(place);
     for (std::size_t i = 0; i < some.count; ++i)
       target[some.first + i] = {value_of(stored[i].real()), value_of(stored[i].imag())};
+    const double own = largest_power(target.subspan(some.first, some.count));
+    const std::lock_guard lock(mutex);
+    most = std::max(most, own);
   });
+  return std::sqrt(most);
 }
 
 PartialSums::PartialSums(Device& device, const WavePrecision& precision, const Program& program,

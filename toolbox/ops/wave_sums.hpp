@@ -23,7 +23,15 @@ double peak_of(std::span<const Complex> field);
 struct TermSizes {
   double sum = 0;
   double root_sum_of_squares = 0;
+
+  void include(const TermSizes& more) {
+    sum += more.sum;
+    root_sum_of_squares = std::hypot(root_sum_of_squares, more.root_sum_of_squares);
+  }
 };
+
+// The eight bytes of two floats whose sum is the value.
+double as_two_floats(double value);
 
 // How kernels/phase.cl works on one device.
 struct WavePrecision {
@@ -41,7 +49,7 @@ struct WavePrecision {
   // With complex.cl and phase.cl before the sources.
   Program build(Device& device, Defines defines, std::vector<bcl_source> sources) const;
   // The eight bytes of a Stored.
-  double stored(double value) const;
+  double stored(double value) const { return paired ? as_two_floats(value) : value; }
   Buffer upload(Device& device, Numbers values) const;
   // A rough rate of direct terms on this device, for sharing work and choosing a method.
   double pairs_per_second(const Device& device) const;
@@ -69,7 +77,8 @@ class WaveTotals {
   const Buffer& buffer() const { return buffer_; }
   const Shape& shape() const { return shape_; }
   void clear() { device_->zero(buffer_); }
-  void read(std::span<Complex> target, double scale);
+  // Gives their peak.
+  double read(std::span<Complex> target, double scale);
 
  private:
   Device* device_;

@@ -17,10 +17,15 @@ T = TypeVar("T")
 
 # The nearest type that the library has.
 _STAND_INS = {"?": "u1", "e": "f4", "g": "f8", "G": "c16"}
+_OWN_TYPES = frozenset(map(np.dtype, "BbHhIiLlfdFD"))
 
 
 def as_array(name: str, value: ArrayLike) -> NDArray[Any]:
     """Copies only what is strided, misaligned, byte-swapped or of a type the library lacks."""
+    if type(value) is np.ndarray and value.dtype.isbuiltin == 1 and value.dtype in _OWN_TYPES:
+        flags = value.flags
+        if flags.c_contiguous and flags.aligned:
+            return value
     if isinstance(value, np.ma.MaskedArray) and np.ma.is_masked(value):
         raise DataError(f"{name}: a masked array's mask would be lost; pass its data and its mask")
     try:

@@ -4,6 +4,7 @@ import atexit
 import logging
 import os
 import threading
+import time
 from collections.abc import Callable
 from typing import ParamSpec, TypeVar
 
@@ -36,7 +37,7 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 _logger = logging.getLogger("beamcl")
-_gate = threading.Condition()
+# A list is safe to change without a lock, which would cost a call more than all else here.
 _threads_inside: list[int] = []
 _exiting = False
 
@@ -55,16 +56,13 @@ def call(function: Callable[P, T], *arguments: P.args, **keywords: P.kwargs) -> 
     """Every call that gives up the GIL goes through here."""
     thread = threading.get_ident()
     try:
-        with _gate:
-            _threads_inside.append(thread)
-            if is_exiting():
-                raise StateError("Python is shutting down")
+        _threads_inside.append(thread)
+        if _exiting and is_exiting():
+            raise StateError("Python is shutting down")
         return function(*arguments, **keywords)
     finally:
-        with _gate:
-            if thread in _threads_inside:
-                _threads_inside.remove(thread)
-            _gate.notify_all()
+        if thread in _threads_inside:
+            _threads_inside.remove(thread)
         forward_messages()
 
 
@@ -72,15 +70,9 @@ def call(function: Callable[P, T], *arguments: P.args, **keywords: P.kwargs) -> 
 def _wait_for_daemon_threads() -> None:
     """One still inside the library would crash when drivers unload or it asks for the GIL."""
     global _exiting
-    with _gate:
-        _exiting = True
-        _gate.wait_for(lambda: set(_threads_inside) <= {threading.get_ident()})
+    _exiting = True
+    while not set(_threads_inside) <= {threading.get_ident()}:
+        time.sleep(0.005)
 
 
-def _forget_other_threads() -> None:
-    global _gate
-    _gate = threading.Condition()
-    _threads_inside.clear()
-
-
-os.register_at_fork(after_in_child=_forget_other_threads)
+os.register_at_fork(after_in_child=_threads_inside.clear)
