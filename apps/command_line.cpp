@@ -169,6 +169,28 @@ std::string usage_message(const CLI::App& program, const CLI::ParseError& error)
   return fmt::format("{}\nSee `{} --help`.", message, path);
 }
 
+// A list of any length ends at the first word that is no number, which may then be an input.
+void end_number_lists(const CLI::App& program, std::vector<std::string>& arguments) {
+  const auto is_number = [](const std::string& word) {
+    double number = 0;
+    return parse_number(word, number);
+  };
+  const CLI::App* command = &program;
+  for (std::size_t i = 0; i < arguments.size() && arguments[i] != "--"; ++i) {
+    for (const CLI::App* inner : command->get_subcommands({})) {
+      if (inner->get_name() == arguments[i]) command = inner;
+    }
+    const std::string flag = arguments[i].substr(0, arguments[i].find('='));
+    const auto* option = flag.starts_with("--") ? command->get_option_no_throw(flag) : nullptr;
+    if (!option || !option->get_allow_extra_args()) continue;
+    if (flag == arguments[i]) ++i;
+    while (i + 1 < arguments.size() && is_number(arguments[i + 1])) ++i;
+    // CLI11 drops this word after a list.
+    if (i + 1 < arguments.size() && !arguments[i + 1].starts_with('-'))
+      arguments.insert(arguments.begin() + static_cast<std::ptrdiff_t>(++i), "--");
+  }
+}
+
 int parse_and_run(std::vector<std::string> arguments, const std::string& plugin) {
   CLI::App program("", plugin.empty() ? "beamcl" : plugin);
   program.set_version_flag("--version", "beamcl " + version());
@@ -186,6 +208,7 @@ int parse_and_run(std::vector<std::string> arguments, const std::string& plugin)
     if (double number = 0; word.starts_with("-.") && parse_number(word, number))
       word.insert(1, "0");
   }
+  end_number_lists(program, arguments);
   try {
     std::reverse(arguments.begin(), arguments.end());
     program.parse(arguments);

@@ -198,8 +198,10 @@ BinGrid grid_of(const PixelLayout& layout, const Array& mask, const Options& opt
     fail<UsageError>("{} by {} bins are more than the limit of {}", rows, columns, most_bins);
   }
   BinGrid extent{{}, BinAxis{}};
-  if (options.radial_range.empty() || (options.is_cake() && options.azimuth_range.empty())) {
+  if (options.is_cake() && options.azimuth_range.empty()) {
     extent = extent_of(layout, mask, options.azimuth_from_zero ? 0 : -pi);
+  } else if (options.radial_range.empty()) {
+    extent.x = x_extent_of(layout, mask);
   }
   if (extent.x.low > extent.x.high) {
     throw DataError("every pixel is masked; in a mask, zero means that a pixel is used");

@@ -63,8 +63,10 @@ DeviceRays::DeviceRays(Device& device, const Problem& problem)
       records(device.allocate(problem.rays.size() * record_bytes())) {
   device.write_items(records, problem.rays.size(), record_bytes(), [&](Range some, void* place) {
     with_wide_instructions([&] {
-      for (std::size_t i = 0; i < some.count; ++i)
+      for (std::size_t i = 0; i < some.count; ++i) {
+        if (i % 8 == 0) problem.rays.prefetch(some.first + i + 32);
         encode(problem.rays[some.first + i], scale, static_cast<char*>(place) + i * record_bytes());
+      }
     });
   });
 }

@@ -27,7 +27,6 @@ enum Column : std::uint8_t {
 };
 
 constexpr std::size_t rays_per_thread = 16384;
-constexpr std::size_t list_count = axis_count + 6;
 
 struct RayTable {
   const double* numbers;
@@ -35,6 +34,10 @@ struct RayTable {
 
   const double* row(std::size_t index) const { return numbers + index * columns; }
   bool is_good(std::size_t index) const { return row(index)[good_flag] > 0; }
+  void prefetch(std::size_t first, Range some) const {
+    for (std::size_t i = some.first * columns; i < some.end() * columns; i += 8)
+      __builtin_prefetch(row(first) + i, 0, 2);
+  }
 };
 
 // Good rays side by side, so that every step is a loop that is vectorised.
@@ -208,9 +211,17 @@ void convert_piece(const RayTable& table, const RayScene& scene, Piece& piece, d
   Range rest = piece.rows;
   std::size_t good = 0;
   while (const std::size_t count = block.gather(table, rest)) {
+    // The next block arrives meanwhile, in parts, since a core waits once it has asked for much.
+    const auto ask_for = [&](std::size_t quarter) {
+      table.prefetch(rest.first, even_part(std::min(rest.count, RayBlock::capacity), 4, quarter));
+    };
+    ask_for(0);
     block.find_places(scene);
+    ask_for(1);
     block.find_waves(scene.cm_per_unit);
+    ask_for(2);
     block.check(count);
+    ask_for(3);
     block.extend(extent, count, scene.distance.high);
     block.store(count, lists + piece.rows.first + good, pitch);
     good += count;

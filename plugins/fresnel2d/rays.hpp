@@ -21,6 +21,9 @@ struct Ray {
   std::array<Complex, 3> amplitude;
 };
 
+// The numbers in a Ray.
+inline constexpr std::size_t list_count = axis_count + 6;
+
 // What the table does not say.
 struct RayScene {
   DoubleDouble cm_per_unit;
@@ -53,6 +56,11 @@ class Rays {
     for (std::size_t i = 0; i < 3; ++i)
       ray.amplitude[i] = {value(index, axis_count + 2 * i), value(index, axis_count + 2 * i + 1)};
     return ray;
+  }
+  // The CPU's own prefetching starts too slowly on so many lists.
+  void prefetch(std::size_t index) const {
+    for (std::size_t list = 0; list < list_count; ++list)
+      __builtin_prefetch(&lists_[list * pitch_ + std::min(index, count_)]);
   }
 
   // Each beam's good rays.

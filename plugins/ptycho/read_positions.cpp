@@ -27,7 +27,7 @@ std::optional<double> unit_of_column(const NumberTable& table, std::size_t colum
 std::optional<PositionColumns> named_columns(const NumberTable& table) {
   std::vector<PositionColumns> found;
   const auto stem = [](const std::string& name) {
-    return name.substr(0, name.find_first_of("(["));
+    return joined(split(name.substr(0, name.find_first_of("([")), " "), " ");
   };
   for (const auto& names : table.headers) {
     for (std::size_t x = 0; x < names.size(); ++x) {

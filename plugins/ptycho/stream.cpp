@@ -58,6 +58,11 @@ class Run {
         opened_(request.inputs, request.file_options, request.output, request.log),
         loader_(opened_.loader.value()) {
     may_replace_ = request.may_replace || (opened_.is_own_output && opened_.resumed);
+    const Settings& asked = request.settings;
+    if (opened_.resumed && asked.contains("algorithm") && asked.at("algorithm") == Value("raar")) {
+      for (const char* of_admm : {"final_beta", "likelihood"})
+        opened_.resumed->settings.erase(of_admm);
+    }
     if (loader_.options().follow && process_place().count > 1)
       throw UsageError("--follow takes one process, which may have several devices");
     require_all_distinct(outputs_here(request.output, "", true), {locate(request.inputs[0]).file});

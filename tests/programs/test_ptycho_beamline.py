@@ -76,6 +76,7 @@ def test_nxcxi_ptycho_with_a_raster_and_the_rings_energy(scan):
         ("y,x\num,um\n# scan 12\n", "{y},{x}\n", ()),
         ("#L delay  samy  samx\n# -----\n", "0.5 {y} {x}\n", ("--position-unit", "um")),
         ("Time\tSample Y (um)\tSample X (um)\n", "12:00:00\t{y}\t{x}\n", ()),
+        ("y\uff08um\uff09 x \uff3bum\uff3d\n", "{y} {x}\n", ()),
         ("ix,iy,posx (um),posy (um)\n", "{i},0,{x},{y}\n", ()),
         ("", "{comma_x}\t{comma_y}\t0\n", ("--position-unit", "um")),
     ],
@@ -195,7 +196,10 @@ def test_a_probe_as_ptypy_stores_it_and_a_change_of_algorithm(scan):
         file["content/probe/Sscan00G00/data"] = scan.guess[None]
         file["content/probe/Sscan00G00/_psize"] = scan.pixel
     probe = "old.ptyr::/content/probe/Sscan00G00/data"
-    first = reconstruct(write_cxi(scan), "--probe", probe, "--fix-probe", "--iterations", 3)
+    of_admm = ("--final-beta", 1, "--likelihood", "poisson")
+    first = reconstruct(
+        write_cxi(scan), "--probe", probe, "--fix-probe", "--iterations", 3, *of_admm
+    )
     assert np.array_equal(first.probe[0], scan.guess)
     Path("out.h5").rename("first.h5")
     more = reconstruct("scan.cxi", "--resume", "first.h5", "--algorithm", "raar", "--iterations", 9)

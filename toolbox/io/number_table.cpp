@@ -12,6 +12,12 @@ namespace {
 // A unit in brackets stays with its name, and an empty cell stays one.
 std::vector<std::string> cells_of(std::string line) {
   std::erase(line, '"');
+  // As East Asian keyboards type them.
+  for (const auto& [wide, plain] :
+       {std::pair{"\uFF08", "("}, {"\uFF09", ")"}, {"\uFF3B", "["}, {"\uFF3D", "]"}}) {
+    for (std::size_t at = 0; (at = line.find(wide, at)) != line.npos;)
+      line.replace(at, std::string_view(wide).size(), plain);
+  }
   const auto parted_by = [&](const std::string& separator) {
     std::vector<std::string> cells;
     for (std::size_t start = 0; start <= line.size();) {

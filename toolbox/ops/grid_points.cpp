@@ -1,5 +1,6 @@
 #include "grid_points.hpp"
 
+#include <bit>
 #include <cmath>
 
 #include "complex.cl.hpp"
@@ -12,24 +13,28 @@
 namespace beamcl {
 namespace {
 
-constexpr std::size_t points_per_thread = 16384;
+constexpr std::size_t points_per_thread = 8192;
 
 // Modulo 1, in units of 2^-64. A double would lose to the cell's number some digits that double
 // precision needs.
 std::uint64_t fixed_turns(double radians) {
   const DoubleDouble turns = DoubleDouble{radians} * turns_per_radian;
-  const auto fixed = [](double part) {
-    const double fraction = std::abs(part) < 1 ? part : part - std::trunc(part);
-    return 2 * static_cast<std::uint64_t>(static_cast<std::int64_t>(fraction * 0x1p63));
+  // By an addition that leaves it in the last bits: vectors have no such conversion.
+  const auto whole = [](double x) {
+    return std::bit_cast<std::uint64_t>(x + 0x1.8p52) - std::bit_cast<std::uint64_t>(0x1.8p52);
+  };
+  const auto fixed = [&](double part) {
+    const double scaled = (part - std::nearbyint(part)) * 0x1p32;
+    return (whole(scaled) << 32) + whole((scaled - std::nearbyint(scaled)) * 0x1p32);
   };
   return fixed(turns.high) + fixed(turns.low);
 }
 
 // The first cell under the window, and the position in units of 2^-56 cells, modulo 256 cells.
-std::pair<int, std::uint64_t> locate(double radians, std::size_t cells, std::size_t width) {
+std::pair<int, std::uint64_t> locate(std::uint64_t turns, std::size_t cells, std::size_t width) {
   __extension__ using Wide = unsigned __int128;
   constexpr std::uint64_t half = std::uint64_t{1} << 63;
-  Wide t = Wide{fixed_turns(radians) + half} * cells + Wide{2 * cells + 2 - width} * half;
+  Wide t = Wide{turns + half} * cells + Wide{2 * cells + 2 - width} * half;
   while (t >> 64 >= cells) t -= Wide{cells} << 64;
   return {static_cast<int>(t >> 64), static_cast<std::uint64_t>(t >> 8)};
 }
@@ -42,17 +47,28 @@ GridPoints::GridPoints(const GridLayout& layout, Points points)
   std::copy(layout.shape.rbegin(), layout.shape.rend(), sizes_.begin());
   std::fill_n(widths_.begin(), axes, layout.window.width());
   parallel_pieces(count(), points_per_thread, [&](Range part) {
-    with_wide_instructions([&] {
-      for (std::size_t i = part.first; i < part.end(); ++i) {
-        cells_[i] = {};
-        for (std::size_t axis = 0; axis < axes; ++axis) {
-          const double x = points[i * axes + axes - 1 - axis];
-          std::tie(cells_[i][axis], positions_[i * axes + axis]) =
-              locate(x, sizes_[axis], widths_[axis]);
-        }
-      }
+    with_wide_instructions([&, from = points.data(), to = positions_.data()] {
+      for (std::size_t i = part.first * axes, end = part.end() * axes; i < end; ++i)
+        to[i] = fixed_turns(from[i]);
     });
+    if (axes == 1) locate_points<1>(part);
+    if (axes == 2) locate_points<2>(part);
+    if (axes == 3) locate_points<3>(part);
   });
+}
+
+template <std::size_t Axes>
+void GridPoints::locate_points(Range part) {
+  const Triple sizes = sizes_;
+  const std::size_t width = widths_[0];
+  std::uint64_t* own = &positions_[part.first * Axes];
+  for (Cell& cell : std::span(cells_).subspan(part.first, part.count)) {
+    std::array<std::uint64_t, Axes> turns;
+    std::reverse_copy(own, own + Axes, turns.begin());
+    cell = {};
+    for (std::size_t axis = 0; axis < Axes; ++axis)
+      std::tie(cell[axis], *own++) = locate(turns[axis], sizes[axis], width);
+  }
 }
 
 std::uint64_t GridPoints::position(const Entry& copy, std::size_t axis) const {

@@ -4,6 +4,7 @@
 
 #include "gridding.hpp"
 #include "large_vector.hpp"
+#include "partition.hpp"
 
 namespace beamcl {
 
@@ -33,6 +34,9 @@ class GridPoints {
   Program build(Device& device, Defines defines, bcl_source source) const;
 
  private:
+  // From the turns that positions_ holds at first, in the points' order of axes.
+  template <std::size_t Axes>
+  void locate_points(Range part);
   std::uint64_t position(const Entry& copy, std::size_t axis) const;
 
   const GridLayout& layout_;

@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "parallel.hpp"
+#include "wide_instructions.hpp"
 
 namespace beamcl {
 namespace {
@@ -42,6 +43,34 @@ void Footprints::unwrap(Footprint& pixel) {
   pixel.surrounds_origin = gap < full_turn / 2 - 1e-9;
   if (pixel.surrounds_origin) start = 0;
   for (double& angle : y) angle += angle < start ? full_turn : 0;
+}
+
+BinAxis x_extent_of(const PixelLayout& layout, const Array& mask) {
+  const Footprints footprints(layout);
+  if (!footprints.has_corners()) return extent_of(layout, mask).x;
+  const std::size_t columns = mask.shape()[1];
+  BinAxis whole{infinity, -infinity};
+  std::mutex mutex;
+  parallel_for(mask.shape()[0], [&](Range rows) {
+    // For each column, so that the loop is vectorised.
+    std::vector<double> lows(columns, infinity);
+    std::vector<double> highs(columns, -infinity);
+    for (std::size_t row = rows.first; row < rows.end(); ++row) {
+      const std::uint8_t* masked = &mask.values<std::uint8_t>()[row * columns];
+      with_wide_instructions([=, low = lows.data(), high = highs.data()] {
+        for (std::size_t i = 0; i < columns; ++i) {
+          const auto x = footprints.as_stored(row, i).x;
+          // 0 only if the pixel is used and finite.
+          const double gate = masked[i] + 0 * ((x[0] + x[1]) + (x[2] + x[3]));
+          low[i] = std::min(low[i], gate == 0 ? lowest(x) : infinity);
+          high[i] = std::max(high[i], gate == 0 ? highest(x) : -infinity);
+        }
+      });
+    }
+    const std::lock_guard lock(mutex);
+    include(whole, std::ranges::min(lows), std::ranges::max(highs));
+  });
+  return whole;
 }
 
 BinGrid extent_of(const PixelLayout& layout, const Array& mask, double lowest_angle) {

@@ -123,5 +123,7 @@ class Footprints {
 // The extremes over the pixels that `mask` (uint8) leaves, as one bin; low > high if there are
 // none. Angles are taken from `lowest_angle` to a turn further.
 BinGrid extent_of(const PixelLayout& layout, const Array& mask, double lowest_angle = 0);
+// Its x alone, which is quicker.
+BinAxis x_extent_of(const PixelLayout& layout, const Array& mask);
 
 }  // namespace beamcl
