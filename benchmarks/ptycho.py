@@ -126,6 +126,7 @@ BENCHMARKS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "ptycho-128": partial(gpu_iteration, 128, 1.25, "auto"),
     "ptycho-256": partial(gpu_iteration, 256, 1.25, "auto"),
     "ptycho-512": partial(gpu_iteration, 512, 1.5, "auto"),
+    "ptycho-300": partial(gpu_iteration, 300, None, "auto"),
     "ptycho-192": partial(gpu_iteration, 192, 2.4, "auto"),
     "ptycho-192-general": partial(gpu_iteration, 192, 2.4, "vkfft"),
     "ptycho-command": gpu_command,

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "elements.hpp"
+#include "large_vector.hpp"
 #include "parallel.hpp"
 
 namespace beamcl::ptycho {
@@ -101,18 +102,21 @@ std::vector<cl_int> Segment::place(std::span<const Placement> placements,
 
 void Segment::list_tiles(const std::vector<bool>& is_shared) {
   const Layout& layout = *layout_;
+  // Position refinement waits for this, so each core takes a band of the tiles.
   const auto for_each_touch = [&](const auto& action) {
     const std::size_t across = layout.tiles_across();
-    for (std::size_t frame = 0; frame < frames.count; ++frame) {
-      const auto [top, left] = placements_[frame].corner;
-      const std::size_t first = left / layout.tile_columns;
-      const std::size_t last = (left + problem_->columns - 1) / layout.tile_columns;
-      const std::size_t bottom = (top + problem_->rows - 1) / layout.tile_rows;
-      for (std::size_t row = top / layout.tile_rows; row <= bottom; ++row) {
-        for (std::size_t column = first; column <= last; ++column)
-          action(row * across + column, frame);
+    parallel_for(layout.tiles(*problem_) / across, [&](Range band) {
+      for (std::size_t frame = 0; frame < frames.count; ++frame) {
+        const auto [top, left] = placements_[frame].corner;
+        const std::size_t end = std::min(ceil_div(top + problem_->rows, layout.tile_rows), band.end());
+        const std::size_t first = left / layout.tile_columns;
+        const std::size_t last = (left + problem_->columns - 1) / layout.tile_columns;
+        for (std::size_t row = std::max(top / layout.tile_rows, band.first); row < end; ++row) {
+          for (std::size_t column = first; column <= last; ++column)
+            action(row * across + column, frame);
+        }
       }
-    }
+    });
   };
   std::vector<cl_int> lengths(layout.tiles(*problem_));
   for_each_touch([&](std::size_t tile, std::size_t) { ++lengths[tile]; });
@@ -130,7 +134,7 @@ void Segment::list_tiles(const std::vector<bool>& is_shared) {
   }
   listed.push_back({0, total});
   device_->write(tiles, listed);
-  std::vector<cl_int> entries(total);
+  LargeVector<cl_int> entries(total);
   for_each_touch([&](std::size_t tile, std::size_t frame) {
     entries[starts[tile]++] = static_cast<cl_int>(frame);
   });
