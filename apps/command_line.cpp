@@ -169,11 +169,12 @@ std::string usage_message(const CLI::App& program, const CLI::ParseError& error)
   return fmt::format("{}\nSee `{} --help`.", message, path);
 }
 
-// A list of any length ends at the first word that is no number, which may then be an input.
+// A list of any length ends at the first word that is not numbers, which may then be an input.
 void end_number_lists(const CLI::App& program, std::vector<std::string>& arguments) {
-  const auto is_number = [](const std::string& word) {
+  const auto is_numbers = [](const std::string& word) {
     double number = 0;
-    return parse_number(word, number);
+    return std::ranges::all_of(split(word, " "),
+                               [&](const auto& part) { return parse_number(part, number); });
   };
   const CLI::App* command = &program;
   for (std::size_t i = 0; i < arguments.size() && arguments[i] != "--"; ++i) {
@@ -184,7 +185,7 @@ void end_number_lists(const CLI::App& program, std::vector<std::string>& argumen
     const auto* option = flag.starts_with("--") ? command->get_option_no_throw(flag) : nullptr;
     if (!option || !option->get_allow_extra_args()) continue;
     if (flag == arguments[i]) ++i;
-    while (i + 1 < arguments.size() && is_number(arguments[i + 1])) ++i;
+    while (i + 1 < arguments.size() && is_numbers(arguments[i + 1])) ++i;
     // CLI11 drops this word after a list.
     if (i + 1 < arguments.size() && !arguments[i + 1].starts_with('-'))
       arguments.insert(arguments.begin() + static_cast<std::ptrdiff_t>(++i), "--");

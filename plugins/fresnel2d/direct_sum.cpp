@@ -100,7 +100,7 @@ DirectSum::Tile DirectSum::tile_for(const DeviceRays& rays, bool separable) {
   const std::size_t across = std::min<std::size_t>(items, 8);
   // Where factors are cheap, finding them again for each tile costs less than loading them.
   if (separable && is_light && !rays.precision.paired && items == 128) {
-    const std::size_t staged = rays.device.info().local_memory >= 48 << 10 ? 32 : 16;
+    const std::size_t staged = usable_local_memory(rays.device.info()) >= 48 << 10 ? 32 : 16;
     return {1, across, items / across, 4, 2, 1, staged, true};
   }
   return {

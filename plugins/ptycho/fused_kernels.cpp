@@ -40,10 +40,9 @@ std::optional<Pass> plan_pass(const DeviceInfo& info, std::size_t length, std::s
            0.2 * std::abs(std::log2(items / static_cast<double>(wanted)));
   };
   std::optional<Pass> best;
-  // Drivers keep a little local memory for themselves.
   for (Pass pass{*fft, lines, 1};
        pass.group_size() <= std::min<std::size_t>(info.max_group_size, 256) &&
-       pass.group_lines * fft->local_bytes() + 256 <= info.local_memory;
+       pass.group_lines * fft->local_bytes() <= usable_local_memory(info);
        ++pass.group_lines) {
     if (lines % pass.group_lines == 0 && (!best || cost(pass) < cost(*best))) best = pass;
   }

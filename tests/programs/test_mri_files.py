@@ -92,7 +92,9 @@ def test_every_format_holds_the_same_image():
     )
 
 
-@pytest.mark.parametrize("shape", [["--shape", 23, 20], ["--shape=23", 20], ["--shape", "23 20"]])
+@pytest.mark.parametrize(
+    "shape", [["--shape", 23, 20], ["--shape=23", "20 "], ["--shape", "23 20"]]
+)
 def test_the_input_may_follow_a_list_of_numbers(shape):
     coils.write_bart_files(coils.make_scan())
     mri(*shape, *FILES[:3], "--device", "reference", "--iterations", 1)

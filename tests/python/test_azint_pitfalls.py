@@ -28,6 +28,19 @@ def test_2_mirrored_detectors_keep_the_seam(integrator, orientation):
     assert cake.count.sum() == pytest.approx(IMAGE.size, rel=1e-6)
 
 
+@pytest.mark.parametrize("beam", [(30.5, 40.5), (30, 40.5), (30, 40)])
+@pytest.mark.parametrize("pixel", [1e-3, 2**-10])
+def test_the_pixels_under_the_beam_count(integrator, beam, pixel):
+    square = beamcl.Integrator(
+        0.1, *np.multiply(beam, pixel), pixel1=pixel, device=integrator.device
+    )
+    for bins in [
+        square.integrate1d(ONES, 60, unit="2th_deg"),
+        square.integrate2d(ONES, 60, 7, unit="r_mm"),
+    ]:
+        assert bins.count.sum(dtype=float) == pytest.approx(ONES.size, abs=0.01)
+
+
 @pytest.mark.parametrize("method", ["full", "bbox", "no"])
 def test_3_sectors_wrap(integrator, method):
     def signal(*sector):

@@ -38,6 +38,11 @@ bool understates_group_sizes(const DeviceInfo& device) {
   return device.platform == "NVIDIA CUDA";
 }
 
+std::uint64_t usable_local_memory(const DeviceInfo& device) {
+  const std::uint64_t kept = device.platform == "NVIDIA CUDA" ? 0 : 256;
+  return device.local_memory - std::min(device.local_memory, kept);
+}
+
 bool has_close_native_sine(const DeviceInfo& device) {
   return device.platform == "NVIDIA CUDA";
 }

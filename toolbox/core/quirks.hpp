@@ -14,6 +14,9 @@ void require_unforked();
 // NVIDIA's driver gives 256 as the largest group of any kernel, even of one compiled for more.
 bool understates_group_sizes(const DeviceInfo& device);
 
+// Drivers may keep a little local memory for themselves. NVIDIA's does not count that in its limit.
+std::uint64_t usable_local_memory(const DeviceInfo& device);
+
 // OpenCL gives native_sin and native_cos no bound. NVIDIA documents 4e-7 within half a turn of 0.
 bool has_close_native_sine(const DeviceInfo& device);
 

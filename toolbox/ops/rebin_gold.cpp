@@ -156,9 +156,11 @@ class GoldRebinner : public Rebinner {
     for (const auto& [column, x] : columns) area += area_within(footprint, x, {});
     const BinAxis rows = grid.y.value_or(BinAxis{0, full_turn, 1});
     for (const auto& [column, x] : columns) {
-      for (std::size_t row = 0; row < rows.count; ++row) {
-        add(pixel, row, column, area_within(footprint, x, {}) / area * rows.width() / full_turn);
-      }
+      // A pixel centred on the origin has one x at all its corners.
+      const double share = area > 0 ? area_within(footprint, x, {}) / area
+                                    : fraction_within(lowest(footprint.x), highest(footprint.x), x);
+      for (std::size_t row = 0; row < rows.count; ++row)
+        add(pixel, row, column, share * rows.width() / full_turn);
     }
   }
 
