@@ -4,6 +4,7 @@
 
 #include <numbers>
 
+#include "core/opencl_faults.hpp"
 #include "host_fft.hpp"
 #include "support.hpp"
 
@@ -115,6 +116,28 @@ TEST(FftPlan, NamesWhatItCannotDo) {
   const auto plan = plan_fft(*device, {{127}, 3}, clfft, log);
   EXPECT_THAT(warning, testing::HasSubstr("VkFFT transforms (127)"));
   EXPECT_ERROR(plan->transform(device->allocate(8), Direction::forward), UsageError, "3048 bytes");
+}
+
+TEST(Vkfft, AFailedPlanLeavesAndPrintsNothing) {
+  const test::OpenclFaults faults;
+  std::size_t reported = 0;
+  for (std::string failed = "none yet"; !failed.empty() && !HasFailure();) {
+    testing::internal::CaptureStdout();
+    {
+      const auto device = test::open_device();
+      test::OpenclFaults::arm();
+      try {
+        // The prime length takes a work space, and transforms while it is planned.
+        plan_fft(*device, {{17, 20}, 2}, vkfft);
+      } catch (const DeviceError&) {
+        ++reported;
+      }
+      failed = test::OpenclFaults::disarm();
+    }
+    EXPECT_EQ(testing::internal::GetCapturedStdout(), "") << failed;
+    EXPECT_EQ(test::OpenclFaults::live_objects(), 0) << failed;
+  }
+  EXPECT_GT(reported, 10U);
 }
 
 TEST(Vkfft, LeavesTheLocaleAsItIs) {

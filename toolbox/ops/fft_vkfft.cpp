@@ -1,22 +1,46 @@
 #include <clocale>
+#include <cstdio>
 
 #include "fft_libraries.hpp"
+#include "vkfft_calls.hpp"
 
 // VkFFT would switch the whole process's locale, and switch back through a freed name.
 #define setlocale(category, name) nullptr
+#define printf beamcl::VkfftCalls::print
+#define clCreateBuffer(...) \
+  beamcl::VkfftCalls::made(clCreateBuffer(__VA_ARGS__), clReleaseMemObject)
+#define clCreateCommandQueue(...) \
+  beamcl::VkfftCalls::made(clCreateCommandQueue(__VA_ARGS__), clReleaseCommandQueue)
+#define clCreateKernel(...) beamcl::VkfftCalls::made(clCreateKernel(__VA_ARGS__), clReleaseKernel)
+#define clCreateProgramWithSource(...) \
+  beamcl::VkfftCalls::made(clCreateProgramWithSource(__VA_ARGS__), clReleaseProgram)
+#define clReleaseMemObject(object) clReleaseMemObject(beamcl::VkfftCalls::gone(object))
+#define clReleaseCommandQueue(object) clReleaseCommandQueue(beamcl::VkfftCalls::gone(object))
+#define clReleaseKernel(object) clReleaseKernel(beamcl::VkfftCalls::gone(object))
+#define clReleaseProgram(object) clReleaseProgram(beamcl::VkfftCalls::gone(object))
 #define VKFFT_BACKEND 3
 #include <vkFFT.h>
 #undef setlocale
+#undef printf
+#undef clCreateBuffer
+#undef clCreateCommandQueue
+#undef clCreateKernel
+#undef clCreateProgramWithSource
+#undef clReleaseMemObject
+#undef clReleaseCommandQueue
+#undef clReleaseKernel
+#undef clReleaseProgram
 
 namespace beamcl {
 namespace {
 
-void check_vkfft(VkFFTResult result, const char* action) {
+void check_vkfft(VkFFTResult result, const char* action, const std::string& printed = "") {
   if (result == VKFFT_ERROR_FAILED_TO_ALLOCATE) {
     fail<DeviceMemoryError>("too little device memory for VkFFT to {}", action);
   }
   if (result != VKFFT_SUCCESS) {
-    fail<DeviceError>("VkFFT cannot {}: error {}", action, static_cast<int>(result));
+    fail<DeviceError>("VkFFT cannot {}: error {}{}{}", action, static_cast<int>(result),
+                      printed.empty() ? "" : "\n", printed);
   }
 }
 
@@ -47,7 +71,10 @@ class VkfftPlan final : public FftPlan {
     configuration.device = &device_;
     configuration.context = &context_;
     configuration.bufferSize = &bytes_;
-    check_vkfft(plan_in_c_locale(application_, configuration), "plan a transform");
+    VkfftCalls calls;
+    const VkFFTResult result = plan_in_c_locale(application_, configuration);
+    if (result != VKFFT_SUCCESS) calls.release_leftovers();
+    check_vkfft(result, "plan a transform", calls.first_printed());
   }
 
   ~VkfftPlan() override {
