@@ -6,7 +6,10 @@
 
 // VkFFT would switch the whole process's locale, and switch back through a freed name.
 #define setlocale(category, name) nullptr
-#define printf beamcl::VkfftCalls::print
+// Standard output is for JSON.
+#define printf(...) 0
+#define clBuildProgram(program, count, devices, ...) \
+  beamcl::VkfftCalls::build(program, count, devices)
 #define clCreateBuffer(...) \
   beamcl::VkfftCalls::made(clCreateBuffer(__VA_ARGS__), clReleaseMemObject)
 #define clCreateCommandQueue(...) \
@@ -22,6 +25,7 @@
 #include <vkFFT.h>
 #undef setlocale
 #undef printf
+#undef clBuildProgram
 #undef clCreateBuffer
 #undef clCreateCommandQueue
 #undef clCreateKernel
@@ -34,13 +38,13 @@
 namespace beamcl {
 namespace {
 
-void check_vkfft(VkFFTResult result, const char* action, const std::string& printed = "") {
+void check_vkfft(VkFFTResult result, const char* action, const std::string& log = "") {
   if (result == VKFFT_ERROR_FAILED_TO_ALLOCATE) {
     fail<DeviceMemoryError>("too little device memory for VkFFT to {}", action);
   }
   if (result != VKFFT_SUCCESS) {
     fail<DeviceError>("VkFFT cannot {}: error {}{}{}", action, static_cast<int>(result),
-                      printed.empty() ? "" : "\n", printed);
+                      log.empty() ? "" : "\n", log);
   }
 }
 
@@ -74,7 +78,7 @@ class VkfftPlan final : public FftPlan {
     VkfftCalls calls;
     const VkFFTResult result = plan_in_c_locale(application_, configuration);
     if (result != VKFFT_SUCCESS) calls.release_leftovers();
-    check_vkfft(result, "plan a transform", calls.first_printed());
+    check_vkfft(result, "plan a transform", calls.build_log());
   }
 
   ~VkfftPlan() override {

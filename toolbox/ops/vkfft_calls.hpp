@@ -1,10 +1,13 @@
-// When a plan fails, VkFFT forgets some of its OpenCL objects, and prints to standard output. So
-// fft_vkfft.cpp leads those calls here.
+// When a plan fails, VkFFT forgets some of its OpenCL objects, and keeps the compiler's log to
+// itself. So fft_vkfft.cpp leads those calls here.
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <map>
 #include <string>
+
+#include "beamcl/bcl.h"
 
 namespace beamcl {
 
@@ -28,23 +31,29 @@ class VkfftCalls {
     return object;
   }
 
-  // The compiler's log comes first, and then the whole source.
-  static void print(const char* /*format*/, const char* text) {
-    if (current && current->printed_.empty()) current->printed_ = std::string(text).substr(0, 500);
+  static cl_int build(cl_program program, cl_uint count, const cl_device_id* devices) {
+    const cl_int code = clBuildProgram(program, count, devices, nullptr, nullptr, nullptr);
+    if (code == CL_SUCCESS || !current) return code;
+    std::size_t size = 0;
+    clGetProgramBuildInfo(program, *devices, CL_PROGRAM_BUILD_LOG, 0, nullptr, &size);
+    std::string log(size, '\0');
+    clGetProgramBuildInfo(program, *devices, CL_PROGRAM_BUILD_LOG, size, log.data(), nullptr);
+    current->build_log_ = log.substr(0, std::min<std::size_t>(log.find('\0'), 500));
+    return code;
   }
-  static void print(const char* /*format*/, ...) {}
 
   void release_leftovers() {
     for (const auto& [object, release] : live_) release();
     live_.clear();
   }
-  const std::string& first_printed() const { return printed_; }
+  // Its start, if a build failed.
+  const std::string& build_log() const { return build_log_; }
 
  private:
   static inline thread_local VkfftCalls* current = nullptr;
 
   std::map<const void*, std::function<void()>> live_;
-  std::string printed_;
+  std::string build_log_;
 };
 
 }  // namespace beamcl
