@@ -1,5 +1,6 @@
 #include <clocale>
 #include <cstdio>
+#include <cstdlib>
 
 #include "fft_libraries.hpp"
 #include "vkfft_calls.hpp"
@@ -21,10 +22,16 @@
 #define clReleaseCommandQueue(object) clReleaseCommandQueue(beamcl::VkfftCalls::gone(object))
 #define clReleaseKernel(object) clReleaseKernel(beamcl::VkfftCalls::gone(object))
 #define clReleaseProgram(object) clReleaseProgram(beamcl::VkfftCalls::gone(object))
+#define malloc(bytes) beamcl::VkfftCalls::made(malloc(bytes), free)
+#define calloc(count, bytes) beamcl::VkfftCalls::made(calloc(count, bytes), free)
+#define free(memory) free(beamcl::VkfftCalls::gone(memory))
 #define VKFFT_BACKEND 3
 #include <vkFFT.h>
 #undef setlocale
 #undef printf
+#undef malloc
+#undef calloc
+#undef free
 #undef clBuildProgram
 #undef clCreateBuffer
 #undef clCreateCommandQueue

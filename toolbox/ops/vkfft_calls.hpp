@@ -1,5 +1,5 @@
-// When a plan fails, VkFFT forgets some of its OpenCL objects, and keeps the compiler's log to
-// itself. So fft_vkfft.cpp leads those calls here.
+// When a plan fails, VkFFT forgets some of its OpenCL objects and memory, and keeps the
+// compiler's log to itself. So fft_vkfft.cpp leads those calls here.
 #pragma once
 
 #include <algorithm>
