@@ -105,10 +105,10 @@ class RayBlock {
   }
 
   void check(std::size_t count) const {
-    // x - x is 0 only if x is finite.
+    // 0 x is 0 only if x is finite.
     List faults{};
     for (const List& column : columns_) {
-      for (std::size_t i = 0; i < capacity; ++i) faults[i] += column[i] - column[i];
+      for (std::size_t i = 0; i < capacity; ++i) faults[i] += 0 * column[i];
     }
     for (std::size_t i = 0; i < count; ++i) {
       if (faults[i] != 0 || !(lists_[wavenumber][i] > 0) || lists_[depth][i] == 0) refuse(i);

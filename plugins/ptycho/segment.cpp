@@ -108,7 +108,8 @@ void Segment::list_tiles(const std::vector<bool>& is_shared) {
     parallel_for(layout.tiles(*problem_) / across, [&](Range band) {
       for (std::size_t frame = 0; frame < frames.count; ++frame) {
         const auto [top, left] = placements_[frame].corner;
-        const std::size_t end = std::min(ceil_div(top + problem_->rows, layout.tile_rows), band.end());
+        const std::size_t end =
+            std::min(ceil_div(top + problem_->rows, layout.tile_rows), band.end());
         const std::size_t first = left / layout.tile_columns;
         const std::size_t last = (left + problem_->columns - 1) / layout.tile_columns;
         for (std::size_t row = std::max(top / layout.tile_rows, band.first); row < end; ++row) {

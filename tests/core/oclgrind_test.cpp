@@ -115,6 +115,10 @@ std::vector<SmallJob> transforms_and_waves() {
        [] {
          return Sample{{}, {{"data", uniform({5, 32}, -1, 1).converted(DType::float32)}}};
        }},
+      {"fft_rectangles", "fft",
+       [] {
+         return Sample{{}, {{"data", uniform({35, 36}, -1, 1).converted(DType::float32)}}};
+       }},
       {"dft", "fft",
        [] {
          return Sample{{{"method", "dft"}}, {{"data", uniform({5, 7}, -1, 1)}}};
