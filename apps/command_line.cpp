@@ -8,6 +8,7 @@
 #include "interrupt.hpp"
 #include "launcher.hpp"
 #include "loader.hpp"
+#include "number_lists.hpp"
 #include "output_file.hpp"
 #include "report.hpp"
 #include "run_plugin.hpp"
@@ -142,7 +143,8 @@ void add_all_commands(CLI::App& program, Action& action) {
 }
 
 // Names a misspelt command or flag, which CLI11 would report as something else missing.
-std::string usage_message(const CLI::App& program, const CLI::ParseError& error) {
+std::string usage_message(const CLI::App& program, const CLI::ParseError& error,
+                          const std::vector<ListEnd>& list_ends) {
   const CLI::App* command = &program;
   std::string path = program.get_name();
   while (!command->get_subcommands().empty()) {
@@ -162,34 +164,13 @@ std::string usage_message(const CLI::App& program, const CLI::ParseError& error)
       message = fmt::format("unknown option {}; {}", word, suggestion(word, flags));
     } else if (!commands.empty()) {
       message = fmt::format("unknown command \"{}\"; {}", word, suggestion(word, commands));
+    } else if (!list_ends.empty()) {
+      message += list_ends[0].hint();
     }
   } else if (!commands.empty()) {
     message = "name a command: " + joined(commands);
   }
   return fmt::format("{}\nSee `{} --help`.", message, path);
-}
-
-// A list of any length ends at the first word that is not numbers, which may then be an input.
-void end_number_lists(const CLI::App& program, std::vector<std::string>& arguments) {
-  const auto is_numbers = [](const std::string& word) {
-    double number = 0;
-    return std::ranges::all_of(split(word, " "),
-                               [&](const auto& part) { return parse_number(part, number); });
-  };
-  const CLI::App* command = &program;
-  for (std::size_t i = 0; i < arguments.size() && arguments[i] != "--"; ++i) {
-    for (const CLI::App* inner : command->get_subcommands({})) {
-      if (inner->get_name() == arguments[i]) command = inner;
-    }
-    const std::string flag = arguments[i].substr(0, arguments[i].find('='));
-    const auto* option = flag.starts_with("--") ? command->get_option_no_throw(flag) : nullptr;
-    if (!option || !option->get_allow_extra_args()) continue;
-    if (flag == arguments[i]) ++i;
-    while (i + 1 < arguments.size() && is_numbers(arguments[i + 1])) ++i;
-    // CLI11 drops this word after a list.
-    if (i + 1 < arguments.size() && !arguments[i + 1].starts_with('-'))
-      arguments.insert(arguments.begin() + static_cast<std::ptrdiff_t>(++i), "--");
-  }
 }
 
 int parse_and_run(std::vector<std::string> arguments, const std::string& plugin) {
@@ -204,21 +185,25 @@ int parse_and_run(std::vector<std::string> arguments, const std::string& plugin)
     program.description(find_definition(plugin).summary);
     add_plugin(program, find_definition(plugin), action);
   }
-  for (std::string& word : arguments) {
-    // CLI11 takes -.5 for an option.
-    if (double number = 0; word.starts_with("-.") && parse_number(word, number))
-      word.insert(1, "0");
-  }
-  end_number_lists(program, arguments);
+  spell_out_fractions(arguments);
+  const std::vector<ListEnd> list_ends = end_number_lists(program, arguments);
   try {
     std::reverse(arguments.begin(), arguments.end());
     program.parse(arguments);
   } catch (const CLI::Success& request) {
     return program.exit(request);
   } catch (const CLI::ParseError& error) {
-    throw UsageError(usage_message(program, error));
+    throw UsageError(usage_message(program, error, list_ends));
   }
-  return action();
+  try {
+    return action();
+  } catch (const FileError& error) {
+    const std::string message = error.what();
+    for (const ListEnd& end : list_ends) {
+      if (message.starts_with(end.word)) throw FileError(message + end.hint());
+    }
+    throw;
+  }
 }
 
 }  // namespace

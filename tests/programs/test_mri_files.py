@@ -101,6 +101,22 @@ def test_the_input_may_follow_a_list_of_numbers(shape):
     assert read_cfl("out").shape == (23, 20)
 
 
+def test_an_input_after_a_list_may_start_with_a_digit():
+    coils.write_bart_files(coils.make_scan())
+    for suffix in (".cfl", ".hdr"):
+        Path("kspace" + suffix).rename("2d" + suffix)
+    mri("--shape", 23, 20, "2d", *FILES[1:3], "--device", "reference", "--iterations", 1)
+    assert read_cfl("out").shape == (23, 20)
+
+
+@pytest.mark.parametrize(
+    ("command", "flag", "status"), [("mri", "--shape", 2), ("ptycho", "--crop", 1)]
+)
+def test_a_mistyped_number_in_a_list_is_named(command, flag, status):
+    errors = run("beamcl", command, flag, 32, "3O", "scan", status=status).stderr
+    assert f'"3O" is not a number, so it ended {flag}' in errors
+
+
 def test_headers_as_editors_save_them():
     coils.write_bart_files(coils.make_scan())
     Path("kspace.hdr").write_bytes(
