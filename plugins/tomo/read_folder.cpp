@@ -89,22 +89,41 @@ void sort_folder(const fs::path& folder, const std::vector<fs::path>& other_uses
                     joined(sources, " or "));
 }
 
-// Names that differ only in an angle, such as p_-1.5.tif, go by its value.
-void order_by_value(std::vector<std::string>& files) {
-  std::size_t start = files[0].size();
+// Where the number starts in which the names differ.
+std::size_t start_of_number(const std::vector<std::string>& files) {
+  const std::string& first = files[0];
+  std::size_t start = first.size();
   for (const std::string& file : files)
-    start = std::min<std::size_t>(start, std::ranges::mismatch(file, files[0]).in1 - file.begin());
-  while (start > 0 && std::isdigit(static_cast<unsigned char>(files[0][start - 1]))) --start;
+    start = std::min<std::size_t>(start, std::ranges::mismatch(file, first).in1 - file.begin());
+  while (start > 0 && std::isdigit(static_cast<unsigned char>(first[start - 1]))) --start;
+  return start;
+}
+
+// The dash is a sign in p_-10.tif, and a separator in p-10.tif.
+bool ends_in_minus(std::string_view text) {
+  return text == "-" || (text.ends_with('-') && std::string_view("/_-= ").find(
+                                                    text[text.size() - 2]) != std::string::npos);
+}
+
+// Names that differ only in an angle, such as p_-1.5.tif, go by its value.
+void order_by_value(std::vector<std::string>& files, const Log& log) {
+  std::size_t start = start_of_number(files);
+  const bool all_negative = ends_in_minus(std::string_view(files[0]).substr(0, start));
+  if (all_negative) --start;
   std::map<std::string, double> values;
   std::set<std::string> endings;
   for (const std::string& file : files) {
     const char* const first = file.c_str() + start + (file[start] == '+' ? 1 : 0);
     const auto [rest, error] =
         std::from_chars(first, file.c_str() + file.size(), values[file], std::chars_format::fixed);
-    endings.insert(rest);
-    if (error != std::errc() || endings.size() > 1) return;
+    if (error != std::errc()) return;
+    // In p_0.tif the point belongs to the ending.
+    endings.insert(rest[-1] == '.' ? rest - 1 : rest);
+    if (endings.size() > 1) return;
   }
   std::ranges::stable_sort(files, {}, [&](const std::string& file) { return values[file]; });
+  if (all_negative)
+    log.warn("the dash in every name is taken for a minus sign, so {} comes first", files[0]);
 }
 
 void warn_of_strangers(const std::vector<std::string>& projections, const Log& log) {
@@ -146,7 +165,7 @@ ScanFiles read_image_scan(const std::vector<std::string>& inputs, const Override
         joined(inputs), sorted[flat].size(), sorted[dark].size());
   }
   warn_of_strangers(sorted[projection], log);
-  order_by_value(sorted[projection]);
+  order_by_value(sorted[projection], log);
   scan.exposures.projections = scan.open(sorted[projection], log);
   if (overrides.flats.empty()) scan.exposures.flats = scan.open(sorted[flat], log);
   if (overrides.darks.empty()) scan.exposures.darks = scan.open(sorted[dark], log);

@@ -25,6 +25,10 @@ std::vector<std::string> paths_below(const Hdf5File& file, const std::string& gr
   return paths;
 }
 
+std::string top_group(const std::string& path) {
+  return path.substr(0, path.find('/', 1));
+}
+
 std::optional<Dataset> sound_dataset(const Hdf5File& file, const std::string& path) {
   return if_readable([&] { return file.find({path}); });
 }
@@ -252,13 +256,16 @@ ScanFiles read_hdf5_scan(const std::string& source, const Overrides& overrides, 
       return own.starts_with(entry + "/");
     };
     const auto entry = std::ranges::find_if(entries, holds);
-    return read_nexus(file, entry != entries.end() ? *entry : path.substr(0, path.find('/', 1)),
-                      path, overrides, log);
+    return read_nexus(file, entry != entries.end() ? *entry : top_group(path), path, overrides,
+                      log);
   }
   if (entries.size() == 1) return read_nexus(file, entries[0], "", overrides, log);
   if (entries.empty()) {
+    const std::string only = if_readable([&] { return file.only_image().path(); });
+    if (!only.empty()) return read_nexus(file, top_group(only), only, overrides, log);
     fail<DataError>(
-        "{}: is neither Data Exchange (/exchange/data) nor NXtomo; name the frames as FILE::/path",
+        "{}: is neither Data Exchange (/exchange/data), NXtomo nor one stack; name the frames as "
+        "FILE::/path",
         file.name());
   }
   fail<DataError>("{}: holds the scans {}; choose one, as in {}::{}", file.name(), joined(entries),
