@@ -45,6 +45,8 @@ ScanFiles read_hdf5_scan(const std::string& source, const Overrides& overrides, 
 // Folders and files of images. `other_uses` are not projections.
 ScanFiles read_image_scan(const std::vector<std::string>& inputs, const Overrides& overrides,
                           const std::vector<std::filesystem::path>& other_uses, const Log& log);
+// Whether it exists, beside images whose names differ from its own only in numbers.
+bool is_one_of_a_series(const std::filesystem::path& file);
 
 struct OpenScan {
   // Arranged, so the settings have no sinogram_order.

@@ -183,7 +183,10 @@ OpenScan open_scan(const std::vector<std::string>& inputs, const Settings& file_
     throw UsageError("give --angles or --angle-step, not both");
   if (!options.angle_step && options.first_angle != 0)
     throw UsageError("--first-angle needs --angle-step");
-  ScanFiles files = read_scan(inputs, options, outputs, log);
+  // An earlier result is passed over. A frame stays an input, which no output may replace.
+  std::vector<std::filesystem::path> results = outputs;
+  std::erase_if(results, is_one_of_a_series);
+  ScanFiles files = read_scan(inputs, options, results, log);
   const bool sinogram_order = is_set(settings, "sinogram_order");
   settings.erase("sinogram_order");
   settings.merge(files.geometry);

@@ -139,6 +139,13 @@ void warn_of_strangers(const std::vector<std::string>& projections, const Log& l
 
 }  // namespace
 
+bool is_one_of_a_series(const fs::path& file) {
+  if (std::error_code ignored; !fs::exists(file, ignored)) return false;
+  return std::ranges::any_of(
+      images_in(fs::absolute(file).parent_path(), {file}),
+      [own = words_of(file)](const std::string& other) { return words_of(other) == own; });
+}
+
 ScanFiles read_image_scan(const std::vector<std::string>& inputs, const Overrides& overrides,
                           const std::vector<fs::path>& other_uses, const Log& log) {
   ScanFiles scan;

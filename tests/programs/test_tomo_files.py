@@ -153,6 +153,9 @@ def test_virtual_frames_and_path_overrides(scan, storage):
         file.create_virtual_dataset("camera/frames", layout)
         file["motors/omega"] = scan["angles"]
         file["kinds"] = np.repeat([1, 0, 2], [6, 90, 3])
+    expect_scan(scan, "odd.h5", "--image-key", "/kinds", "--angles", "/motors/omega")
+    with h5py.File("odd.h5", "a") as file:
+        file["camera/preview"] = scan["flats"][0]
     assert "name the frames as FILE::/path" in refused("odd.h5")
     named = ("odd.h5::/camera/frames", "--image-key", "/kinds", "--angles", "odd.h5::/motors/omega")
     expect_scan(scan, *named)
@@ -207,6 +210,32 @@ def test_names_with_signed_angles_go_by_value_and_strangers_are_named(scan):
     assert "comes before phase retrieval" in done.stderr
 
 
+@pytest.mark.parametrize(
+    ("pattern", "first", "step"),
+    [
+        ("p_{:g}", 0, 1.5),
+        ("p_{:g}", -180, 2),
+        ("{:.1f}", -180, 2),
+        ("p-{:03}", 0, 2),
+        ("p1.{}", 0, 2),
+    ],
+)
+def test_numbered_names_keep_their_order(scan, pattern, first, step):
+    write_tiffs(scan, ("unused/{}.tif", "flats/{}.tif", "darks/{}.tif"))
+    Path("s").mkdir()
+    for number, frame in enumerate(scan["projections"]):
+        tifffile.imwrite(f"s/{pattern.format(first + step * number)}.tif", frame)
+    expect_scan(scan, "s", "--flat", "flats", "--dark", "darks", "--angle-step", 2)
+
+
+def test_an_output_may_replace_an_earlier_result_but_no_frame(scan):
+    write_tiffs(scan, ("p_{}.tif", "flat_{}.tif", "dark_{}.tif"))
+    assert "input" in refusal("tomo", ".", "-o", "p_3.tif", "--force", program="beamcl")
+    for _ in range(2):
+        done = run("beamcl", "tomo", ".", "-o", "slices.tif", "--force", "--device", "reference")
+        assert "90 projections" in done.stderr
+
+
 def test_units_of_angles(scan):
     phantoms.write_exchange(scan)
     assert "are they degrees?" in run("beamcl", "tomo", "scan.h5", "--radians").stderr
@@ -227,7 +256,7 @@ def test_own_sinograms_bring_their_angles(scan):
     np.save("volume.npy", volume)
     run("beamcl", "radon", "volume.npy", "--angles", "scan.h5::/exchange/theta", "-o", "again.h5")
     how = ("--sinogram-order", "--line-integrals", "--center", 29.3)
-    assert tomo("lines.h5::/entry/sinograms/data", *how) == pytest.approx(volume, abs=1e-6)
+    assert tomo("lines.h5", *how) == pytest.approx(volume, abs=1e-6)
     with h5py.File("again.h5") as file:
         assert np.degrees(file["entry/sinograms/angle"]) == pytest.approx(scan["angles"])
 
