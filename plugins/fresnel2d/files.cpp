@@ -68,7 +68,7 @@ std::string draw(const Job& job, const Result& result) {
   Figure figure(2);
   figure.add_wide_map("intensity", result.arrays.at("intensity"),
                       {"x (mm)", window[0] * mm, window[1] * mm},
-                      {"z (mm)", window[2] * mm, window[3] * mm});
+                      {"z (mm)", window[2] * mm, window[3] * mm}, true);
   return figure.png();
 }
 

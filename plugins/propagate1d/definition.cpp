@@ -15,13 +15,25 @@ Array first_vector(const Array& vectors) {
   return slice(vectors.reshaped({vectors.size() / length, length}), 0);
 }
 
-std::string draw(const Job& /*job*/, const Result& result) {
+// In x if the targets rise in even steps, and else by their number.
+Figure::Axis axis_of(const Array& targets) {
+  const auto places = to_vector<double>(targets);
+  const std::size_t count = targets.shape()[0];
+  const auto x = [&](std::size_t i) { return 1e6 * places[i * (places.size() / count)]; };
+  const double step = count > 1 ? (x(count - 1) - x(0)) / static_cast<double>(count - 1) : 0;
+  bool is_even = step > 0;
+  for (std::size_t i = 0; i < count; ++i)
+    is_even &= std::abs(x(i) - x(0) - static_cast<double>(i) * step) < step / 2;
+  if (is_even) return {"x (um)", x(0) - step / 2, x(count - 1) + step / 2};
+  return {"target", -0.5, static_cast<double>(count) - 0.5};
+}
+
+std::string draw(const Job& job, const Result& result) {
   Numbers intensity;
   for (const Complex& value : to_vector<Complex>(first_vector(result.arrays.at("propagated"))))
     intensity.push_back(std::norm(value));
   Figure figure(2);
-  figure.add_wide_curve("intensity", intensity,
-                        {"target", -0.5, static_cast<double>(intensity.size()) - 0.5});
+  figure.add_wide_curve("intensity", intensity, axis_of(job.inputs.at("targets")));
   return figure.png();
 }
 

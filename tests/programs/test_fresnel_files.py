@@ -78,7 +78,9 @@ def test_outputs():
     done = run("beamcl", "fresnel2d", write_shadow(make_rays()), *IMAGE, "--json", "--verify")
     summary = json.loads(done.stdout)
     assert summary["method"] == "direct" and summary["difference_from_gold"] < 5e-6
-    assert Image.open("begin_fresnel2d.png").size[0] > 200
+    is_drawn = np.ptp(np.array(Image.open("begin_fresnel2d.png").convert("RGB")), axis=-1) > 0
+    width = np.diff(np.flatnonzero(np.diff(is_drawn.any(axis=0))))[0]
+    assert width / is_drawn.any(axis=1).sum() == pytest.approx(1 / 0.7, rel=0.01)
     with h5py.File("begin_fresnel2d.h5") as file:
         intensity = file["entry/intensity/data"][()]
         assert intensity == pytest.approx((abs(file["entry/field/data"][()]) ** 2).sum(-1) / 500)

@@ -12,6 +12,8 @@ using Align = Canvas::Align;
 
 constexpr int panel_side = 400;
 constexpr int panel_pitch = panel_side + 140;
+constexpr int label_width = 80;
+constexpr int wide_panel = panel_pitch + panel_side - label_width;
 constexpr int margin = 20;
 constexpr int title_height = 44;
 constexpr int footer_height = 56;
@@ -81,7 +83,8 @@ class Picture {
     std::nth_element(shown.begin(), shown.begin() + outliers, shown.end());
     low = shown[outliers];
     std::nth_element(shown.begin(), shown.begin() + outliers, shown.end(), std::greater());
-    high = std::max(shown[outliers], low + 1e-6 * std::abs(low) + 1e-30);
+    high = std::max(shown[outliers], low + 1e-6 * std::abs(low));
+    if (high == low) high = 1;
   }
 
   // The mean of what falls on one dot of a drawing; NaN if that is all blank.
@@ -227,10 +230,9 @@ void Figure::add_log_curve(const std::string& title, const std::vector<double>& 
   }
 }
 
-Box Figure::next_wide_panel(const std::string& title, const Axis& x) {
-  constexpr int label_width = 80;
-  const Box box{margin + used_ * panel_pitch + label_width, title_height,
-                panel_pitch + panel_side - label_width, panel_side};
+Box Figure::next_wide_panel(const std::string& title, const Axis& x, int width) {
+  const Box box{margin + used_ * panel_pitch + label_width + (wide_panel - width) / 2, title_height,
+                width, panel_side};
   used_ += 2;
   canvas_.text(box.left + box.width / 2, 14, title, Align::centre);
   canvas_.text(box.left + box.width / 2, box.bottom() + 32, x.label, Align::centre);
@@ -255,7 +257,7 @@ void Figure::add_y_ticks(Box box, const Axis& y, bool is_logarithmic) {
 
 void Figure::add_wide_curve(const std::string& title, const std::vector<double>& values,
                             const Axis& x) {
-  const Box box = next_wide_panel(title, x);
+  const Box box = next_wide_panel(title, x, wide_panel);
   std::vector<double> sorted = values;
   std::erase_if(sorted, [](double value) { return !std::isfinite(value); });
   if (sorted.empty()) return canvas_.outline(box);
@@ -286,8 +288,11 @@ void Figure::add_wide_curve(const std::string& title, const std::vector<double>&
 }
 
 void Figure::add_wide_map(const std::string& title, const Array& image, const Axis& x,
-                          const Axis& y) {
-  const Box box = next_wide_panel(title, x);
+                          const Axis& y, bool to_scale) {
+  const double width = panel_side * std::abs((x.high - x.low) / (y.high - y.low));
+  const Box box = next_wide_panel(
+      title, x,
+      to_scale && width < wide_panel ? std::max(static_cast<int>(width), panel_side) : wide_panel);
   Picture picture(image);
   picture.part = {0, 0, static_cast<int>(image.shape()[1]), static_cast<int>(image.shape()[0])};
   paint(canvas_, picture, box, Colours::blue_to_yellow, true);

@@ -32,13 +32,15 @@ class Figure {
   // These two take two panels. Values are in even bins along the axes, and NaN is blank. A curve
   // that spans decades is drawn logarithmically.
   void add_wide_curve(const std::string& title, const std::vector<double>& values, const Axis& x);
-  void add_wide_map(const std::string& title, const Array& image, const Axis& x, const Axis& y);
+  // `to_scale` is for axes of one unit: it keeps their proportions, unless those are extreme.
+  void add_wide_map(const std::string& title, const Array& image, const Axis& x, const Axis& y,
+                    bool to_scale = false);
 
   std::string png() const { return canvas_.png(); }
 
  private:
   Box next_panel(const std::string& title);
-  Box next_wide_panel(const std::string& title, const Axis& x);
+  Box next_wide_panel(const std::string& title, const Axis& x, int width);
   // With `is_logarithmic`, the axis holds powers of ten.
   void add_y_ticks(Box box, const Axis& y, bool is_logarithmic);
   void add_colour_bar(Box beside, double low, double high, Colours colours);
