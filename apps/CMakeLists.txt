@@ -1,5 +1,5 @@
 add_library(beamcl_cli STATIC command_line.cpp interrupt.cpp launcher.cpp number_lists.cpp
-                              report.cpp run_plugin.cpp terminal.cpp)
+                              output_names.cpp report.cpp run_plugin.cpp terminal.cpp)
 target_link_libraries(beamcl_cli PRIVATE beamcl_internals CLI11::CLI11 nlohmann_json::nlohmann_json)
 
 # Only the programs use MPI: the libraries and the Python package never load it.

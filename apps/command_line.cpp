@@ -19,17 +19,24 @@ namespace {
 
 using Action = std::function<int()>;
 
+std::string flag_of(std::string name) {
+  std::ranges::replace(name, '_', '-');
+  return "--" + name;
+}
+
 void add_fields(CLI::App& command, const std::vector<Field>& fields, Settings& settings,
-                const std::vector<std::string>& left_out = {}) {
+                const FileFront& files = {}) {
   static constexpr std::array type_names{"", "N", "X", "TEXT", "X"};
   for (const Field& field : fields) {
-    if (std::ranges::count(left_out, field.name) > 0) continue;
-    std::string flag = "--" + field.name;
-    std::replace(flag.begin(), flag.end(), '_', '-');
+    if (std::ranges::count(files.settings_from_input, field.name) > 0) continue;
+    const std::string flag = flag_of(field.name);
+    const auto common = files.common_names.find(field.name);
+    const std::string flags =
+        common == files.common_names.end() ? flag : flag + "," + flag_of(common->second);
     std::string help = field.help + (field.unit.empty() ? "" : " [" + field.unit + "]");
     if (field.type == Field::Type::flag) {
       command.add_flag_callback(
-          flag, [&] { settings[field.name] = true; }, help);
+          flags, [&] { settings[field.name] = true; }, help);
       continue;
     }
     const std::string usual = field.default_value ? value_text(*field.default_value) : "";
@@ -47,7 +54,7 @@ void add_fields(CLI::App& command, const std::vector<Field>& fields, Settings& s
     if (takes.empty() || field.type != Field::Type::text) {
       takes.insert(takes.begin(), type_names.at(static_cast<std::size_t>(field.type)));
     }
-    command.add_option(flag, store, help)
+    command.add_option(flags, store, help)
         ->expected(count, any_count ? -1 : count)
         ->allow_extra_args(any_count)
         ->type_name(joined(takes, "|"));
@@ -70,8 +77,8 @@ void add_plugin(CLI::App& command, const Definition& definition, Action& action)
       .add_option("-o,--output", request->output,
                   fmt::format("The result (default: NAME_{}.h5 here, with a PNG)", definition.name))
       ->type_name("FILE");
-  add_fields(command, definition.fields, request->settings, files.settings_from_input);
-  add_fields(command, files.fields, request->file_options);
+  add_fields(command, definition.fields, request->settings, files);
+  add_fields(command, files.fields, request->file_options, files);
 
   const auto common = [](CLI::Option* option) { return option->group("Common options"); };
   common(command.add_option("--device", request->init.device,

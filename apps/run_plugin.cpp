@@ -9,32 +9,13 @@
 #include "interrupt.hpp"
 #include "launcher.hpp"
 #include "output_file.hpp"
+#include "output_names.hpp"
 #include "parallel.hpp"
 #include "report.hpp"
 #include "terminal.hpp"
 
 namespace beamcl::cli {
 namespace {
-
-void name_default_outputs(const Definition& definition, Request& request) {
-  if (!request.output.empty()) return;
-  auto first = std::filesystem::absolute(locate(request.inputs[0]).file).lexically_normal();
-  if (!first.has_filename()) first = first.parent_path();
-  const std::string stem = first.stem().string() + "_" + definition.name;
-  request.output = stem + ".h5";
-  if (request.png.empty()) request.png = stem + ".png";
-}
-
-void require_known_ending(const FileFront& files, const std::filesystem::path& output) {
-  if (!files.other_endings || is_hdf5_name(output) ||
-      std::ranges::count(*files.other_endings, lower_case(output.extension())) > 0) {
-    return;
-  }
-  std::vector<std::string> endings = *files.other_endings;
-  endings.insert(endings.begin(), ".h5");
-  fail<UsageError>("{}: unknown format; expected a name that ends in {}", output.string(),
-                   joined(endings));
-}
 
 // Drivers take about as long to start as a large file takes to read.
 Job init_while_loading(Plugin& plugin, const Definition& definition, const Request& request) {
@@ -148,8 +129,7 @@ std::string work_of(const Definition& definition, const Request& request) {
 }  // namespace
 
 int run_plugin(const Definition& definition, Request request) {
-  name_default_outputs(definition, request);
-  require_known_ending(definition.files, request.output);
+  settle_output_names(definition, request);
   require_same_work(work_of(definition, request));
   request.init.log = log_to_terminal;
   const bool is_first = is_first_process();

@@ -158,7 +158,8 @@ Reference to_python(const Job& job) {
 
 Reference to_python(const Definition& definition) {
   return tuple_of(definition.summary, definition.fields, definition.inputs, definition.outputs,
-                  definition.files.input_help, definition.files.fields);
+                  definition.files.input_help, definition.files.fields,
+                  definition.files.settings_from_input, definition.files.common_names);
 }
 
 Reference to_python(const TimedResult& timed) {

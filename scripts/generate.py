@@ -12,7 +12,7 @@ from beamcl._description import Description, Field, describe
 INTRODUCTION = """# Options
 
 Generated from the plugins' field lists by `scripts/generate`. In C++ and Python,
-`--sync-every` is `sync_every`.
+`--sync-every` is `sync_every`; of two flags, they take the first.
 """
 
 
@@ -33,11 +33,18 @@ def allowed(field: Field) -> str:
     return kind + lowest + highest + (f" {field.unit}" if field.unit else "")
 
 
-def field_table(fields: list[Field]) -> str:
+def spelling(field: Field, plugin: Description) -> str:
+    if field.name in plugin.without_flag:
+        return f"`{field.name}` (C++ and Python)"
+    names = filter(None, [field.name, plugin.second_flags.get(field.name)])
+    return ", ".join(f"`--{name.replace('_', '-')}`" for name in names)
+
+
+def field_table(fields: list[Field], plugin: Description) -> str:
     def row(field: Field) -> list[str]:
         unset = field.default is None or field.default is False or field.default == ""
-        flag = "--" + field.name.replace("_", "-")
-        return [f"`{flag}`", allowed(field), "" if unset else str(field.default), field.help]
+        default = "" if unset else str(field.default)
+        return [spelling(field, plugin), allowed(field), default, field.help]
 
     return table(["option", "takes", "default", "meaning"], [row(field) for field in fields])
 
@@ -47,12 +54,16 @@ def reference(plugin: Description) -> str:
         [f"`{item.name}`", "yes" if item.is_required else "no", item.help] for item in plugin.inputs
     ]
     outputs = [[f"`{item.name}`", item.help] for item in plugin.outputs]
-    return (
-        f"\n## {plugin.name}\n\n{plugin.summary}.\n\n{field_table(plugin.fields)}\n"
-        f"For reading files, on the command line and in `beamcl.io.read_{plugin.name}`:\n\n"
-        f"{field_table(plugin.file_fields)}\nArrays, in C++ and Python:\n\n"
-        f"{table(['input', 'required', 'holds'], inputs)}\n{table(['output', 'holds'], outputs)}"
-    )
+    parts = [f"\n## {plugin.name}\n", f"{plugin.summary}.\n", field_table(plugin.fields, plugin)]
+    if plugin.file_fields:
+        parts += [
+            f"For reading files, on the command line and in `beamcl.io.read_{plugin.name}`:\n",
+            field_table(plugin.file_fields, plugin),
+        ]
+    parts.append("Arrays, in C++ and Python:\n")
+    if inputs:
+        parts.append(table(["input", "required", "holds"], inputs))
+    return "\n".join([*parts, table(["output", "holds"], outputs)])
 
 
 def formatted(source: str) -> str:

@@ -66,6 +66,7 @@ Definition definition() {
           .files = {.input_name = "IMAGE",
                     .input_help = "EDF, TIFF, CBF, .npy or HDF5 files, or folders of them",
                     .fields = file_fields(),
+                    .common_names = {{"pixel1", "pixel_size"}},
                     .load = load,
                     .stream = stream},
           .uses_processes = true};

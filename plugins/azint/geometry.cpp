@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "parallel.hpp"
-#include "text.hpp"
 
 namespace beamcl::azint {
 namespace {
@@ -24,7 +23,7 @@ void require_shape(const Shape& found, const Shape& expected, const std::string&
 
 }  // namespace
 
-Geometry::Geometry(const Options& options, const Arrays& inputs, const Shape& shape)
+Geometry::Geometry(const Options& options, const Arrays& inputs, const Shape& shape, const Log& log)
     : shape_(shape),
       model_(find_model(options.detector)),
       mirror_{options.orientation <= 2, options.orientation == 1 || options.orientation == 4} {
@@ -39,6 +38,16 @@ Geometry::Geometry(const Options& options, const Arrays& inputs, const Shape& sh
   distortion_ = Distortion::from(inputs, shape);
   find_pixels(options);
   place(options);
+  warn_of_odd_units(log);
+}
+
+// The longest small-angle cameras are 40 m, and the largest X-ray pixels below 2 mm.
+void Geometry::warn_of_odd_units(const Log& log) const {
+  if (const double pixel = std::max(pixel_[0], pixel_[1]); pixel > 0.01)
+    log.warn("a pixel is {:g} m wide; pixel1 and pixel2 are in metres", pixel);
+  else if (const double far = std::max(std::abs(poni_[0]), std::abs(poni_[1])); far > 10)
+    log.warn("the PONI is {:g} m from the first pixel; poni1 and poni2 are in metres", far);
+  if (distance_ > 45) log.warn("the detector is {:g} m away; distance is in metres", distance_);
 }
 
 void Geometry::find_pixels(const Options& options) {

@@ -4,6 +4,7 @@
 #include "detector.hpp"
 #include "distortion.hpp"
 #include "options.hpp"
+#include "text.hpp"
 
 namespace beamcl::azint {
 
@@ -20,7 +21,7 @@ using RayVisitor = std::function<void(std::size_t row, std::span<const Ray> rays
 class Geometry {
  public:
   // Throws if something is missing, or does not fit frames of `shape`.
-  Geometry(const Options& options, const Arrays& inputs, const Shape& shape);
+  Geometry(const Options& options, const Arrays& inputs, const Shape& shape, const Log& log);
 
   const Shape& shape() const { return shape_; }
   const std::optional<DetectorModel>& model() const { return model_; }
@@ -37,6 +38,7 @@ class Geometry {
  private:
   void find_pixels(const Options& options);
   void place(const Options& options);
+  void warn_of_odd_units(const Log& log) const;
   void visit_grid(bool corners, const RayVisitor& visit) const;
 
   Shape shape_;

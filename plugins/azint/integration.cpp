@@ -2,6 +2,7 @@
 
 #include "corrections.hpp"
 #include "elements.hpp"
+#include "fields.hpp"
 #include "layout.hpp"
 #include "rebin_matrix.hpp"
 #include "rebin_runs.hpp"
@@ -85,7 +86,13 @@ Integration::Integration(const Devices& devices, const Settings& settings, const
     : options_(option_fields().parse(settings)) {
   if (options_.normalization_factor == 0) throw UsageError("normalization_factor: it cannot be 0");
   require_one_geometry(options_, inputs);
-  RebinPlan plan = make_plan(settings, inputs, example.frames, kept);
+  warn_of_idle_settings(
+      option_fields().fields(), settings,
+      {{{"polarization_offset"}, "polarization", options_.polarization.has_value()},
+       {{"clip_iterations"}, "sigma_clip", options_.sigma_clip.has_value()},
+       {{"delta_dummy"}, "dummy", options_.dummy.has_value()}},
+      log);
+  RebinPlan plan = make_plan(settings, inputs, example.frames, log, kept);
   if (std::ranges::count(rebuilt_, "mask") > 0 && !inputs.contains("mask") &&
       has_unknown_dead_areas(options_.detector)) {
     log.warn("the gaps or blind edges of the {} are not built in; give a mask", options_.detector);
@@ -103,7 +110,7 @@ Integration::Integration(const Devices& devices, const Settings& settings, const
 }
 
 RebinPlan Integration::make_plan(const Settings& settings, const Arrays& inputs,
-                                 const FrameSource& frames, Kept& kept) {
+                                 const FrameSource& frames, const Log& log, Kept& kept) {
   Stages& stages = Kept::as<Stages>(kept.on_host);
   const auto get = [&](auto& memo, const char* name, const Recipe& recipe, const auto& make) {
     return memo.get(recipe, [&] {
@@ -127,7 +134,7 @@ RebinPlan Integration::make_plan(const Settings& settings, const Arrays& inputs,
     places = geometry =
         get(stages.geometry, "geometry",
             {for_shape(geometry_settings()), pick(inputs, Distortion::input_names())},
-            [&] { return Geometry(options_, inputs, shape); });
+            [&] { return Geometry(options_, inputs, shape, log); });
   }
 
   RebinPlan plan{.valid = valid_values(geometry.get(), options_, frames.dtype())};

@@ -20,7 +20,7 @@ class Integration {
 
  private:
   RebinPlan make_plan(const Settings& settings, const Arrays& inputs, const FrameSource& frames,
-                      Kept& kept);
+                      const Log& log, Kept& kept);
 
   Options options_;
   std::vector<std::string> rebuilt_;

@@ -93,10 +93,11 @@ const FieldList<Options>& option_fields() {
                                   .help = "XMIN XMAX ZMIN ZMAX. The first pixel is at the minimum",
                                   .unit = "the length unit",
                                   .count = 4})
-          .add(&Options::length_unit, {.name = "length_unit",
-                                       .help = "Of the distance, the window and SHADOW files; auto "
-                                               "is cm, or m with shadow4 files",
-                                       .choices = units})
+          .add(&Options::length_unit,
+               {.name = "length_unit",
+                .help = "Of the distance, the window and SHADOW files; auto "
+                        "is the ray unit if set, as shadow4 files do to m, and else cm",
+                .choices = units})
           .add(&Options::ray_unit, {.name = "ray_unit",
                                     .help = "Of the rays' lengths, where it is not the length unit",
                                     .choices = units})

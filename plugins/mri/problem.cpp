@@ -220,6 +220,10 @@ Problem::Problem(const Settings& settings, const Arrays& inputs, const Log& log)
     std::ranges::fill(
         sensitivities.emplace(DType::complex64, stack_shape(1)).values<std::complex<float>>(), 1);
   }
+  warn_of_idle_settings(option_fields().fields(), settings,
+                        {{{"cg_steps", "beta"}, "tv", options.tv > 0},
+                         {{"calibration"}, "sensitivities to estimate", estimates_sensitivities()}},
+                        log);
   if (!density_weights.empty() && !needs_density())
     log.warn("the weights are not used: they serve gridding and estimated sensitivities");
 }

@@ -73,7 +73,9 @@ Definition definition() {
                     .input_help = "A CXI, NXcxi_ptycho or .ptyd file; or frames, with --positions",
                     .fields = load_option_fields().fields(),
                     .settings_from_input = {"propagation", "pixel_aspect"},
+                    .common_names = {{"detector_pixel", "pixel_size"}},
                     .load = load,
+                    .is_always_hdf5 = true,
                     .stream = stream},
           .simulator = Simulator{simulation_fields(), encode_simulation},
           .uses_processes = true};

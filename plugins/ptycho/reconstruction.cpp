@@ -3,6 +3,7 @@
 
 #include "algorithms.hpp"
 #include "elements.hpp"
+#include "fields.hpp"
 #include "resolution.hpp"
 
 namespace beamcl::ptycho {
@@ -175,6 +176,11 @@ std::unique_ptr<Algorithm> make_reconstruction(const Devices& devices, const Set
                                                const Arrays& inputs, const Log& log,
                                                Checkpoints checkpoints) {
   const Options options = checked_options(settings);
+  warn_of_idle_settings(option_fields().fields(), settings,
+                        {{{"beta"}, "algorithm admm; RAAR's is relaxation", !options.is_raar()},
+                         {{"relaxation"}, "algorithm raar", options.is_raar()},
+                         {{"max_shift"}, "refine_positions", options.refine_positions}},
+                        log);
   if (options.find_orientation || options.frc)
     return std::make_unique<Reconstruction>(devices, settings, inputs, log, std::move(checkpoints));
   return make_solver(Problem(settings, inputs, log), devices, std::move(checkpoints));

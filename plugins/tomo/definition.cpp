@@ -87,6 +87,7 @@ Definition definition() {
                 .input_help =
                     "A Data Exchange or NXtomo file, FILE::/path, or a folder or files of images",
                 .fields = file_fields(),
+                .common_names = {{"darks", "dark"}, {"flats", "flat"}},
                 .load = load,
                 .other_endings = {{".tif", ".tiff", ".edf", ".npy"}},
                 .stream = stream},

@@ -61,6 +61,16 @@ void require_compatible(const Problem& problem) {
   }
 }
 
+std::vector<Dependents> dependents(const Problem& problem) {
+  const Rings rings = problem.options.rings;
+  return {{{"tv", "iterations", "cg_steps"}, "method tv", problem.options.method == Method::tv},
+          {{"magnification"}, "phase retrieval", problem.phase.has_value()},
+          {{"ring_size"}, "rings sorting or vo", rings == Rings::sorting || rings == Rings::vo},
+          {{"ring_wide_size", "ring_snr"}, "rings vo", rings == Rings::vo},
+          {{"ring_levels", "ring_sigma"}, "rings wavelet", rings == Rings::wavelet},
+          {{"ring_alpha"}, "rings titarenko", rings == Rings::titarenko}};
+}
+
 }  // namespace
 
 Problem::Problem(const Settings& settings, const Scan& scan, const Log& log)
@@ -80,6 +90,7 @@ Problem::Problem(const Settings& settings, const Scan& scan, const Log& log)
   else if (options.paganin || scan.planes.size() > 1)
     log.warn("the transmission comes before phase retrieval; --stop-at sinograms comes after it");
   require_compatible(*this);
+  warn_of_idle_settings(option_fields().fields(), settings, dependents(*this), log);
   if (options.method == Method::tv &&
       (options.filter != RampWindow::ramp || options.padding != Padding::zero))
     fail<UsageError>(

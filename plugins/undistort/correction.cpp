@@ -2,6 +2,7 @@
 
 #include "distortion.hpp"
 #include "elements.hpp"
+#include "fields.hpp"
 #include "parallel.hpp"
 #include "pixel_maps.hpp"
 #include "rebin_matrix.hpp"
@@ -111,8 +112,10 @@ const FieldList<Options>& option_fields() {
 }
 
 Correction::Correction(const Devices& devices, const Settings& settings, const Arrays& inputs,
-                       const FrameSource& example, Kept& kept)
+                       const FrameSource& example, const Log& log, Kept& kept)
     : options_(option_fields().parse(settings)) {
+  warn_of_idle_settings(option_fields().fields(), settings,
+                        {{{"delta_dummy"}, "dummy", options_.dummy.has_value()}}, log);
   Stages& stages = Kept::as<Stages>(kept.on_host);
   const Shape shape = example.shape();
   const Settings for_shape{{"shape", shape_text(shape)}};
@@ -158,9 +161,9 @@ void Correction::fill(const RebinnedBatch& batch, Array& images, std::size_t fir
 }
 
 std::unique_ptr<Algorithm> configure(const Devices& devices, const Settings& settings,
-                                     const Arrays& inputs, const Log&, Kept& kept) {
+                                     const Arrays& inputs, const Log& log, Kept& kept) {
   const ArrayFrames frames(inputs.at("frames"), "frames");
-  return std::make_unique<InMemory>(Correction(devices, settings, inputs, frames, kept));
+  return std::make_unique<InMemory>(Correction(devices, settings, inputs, frames, log, kept));
 }
 
 }  // namespace beamcl::undistort

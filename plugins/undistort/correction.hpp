@@ -20,7 +20,7 @@ class Correction {
  public:
   // Makes only what `kept` does not hold from the same settings and arrays.
   Correction(const Devices& devices, const Settings& settings, const Arrays& inputs,
-             const FrameSource& example, Kept& kept);
+             const FrameSource& example, const Log& log, Kept& kept);
 
   Rebinner& rebinner() const { return *rebinner_; }
   Shape shape() const { return {grid_.y->count, grid_.x.count}; }

@@ -32,7 +32,8 @@ Array correct_all(const Stream& request, const Job& job, const ImageSeries& imag
   std::optional<StackFile> file;
   Array shown;
   for (const auto& frames : images.runs) {
-    const Correction correction(request.devices(), job.settings, job.inputs, *frames, kept);
+    const Correction correction(request.devices(), job.settings, job.inputs, *frames, request.log,
+                                kept);
     if (!series) {
       describe(correction, request.log, report.result);
       series.emplace(images.count(), request.log, request.progress);

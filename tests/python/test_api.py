@@ -135,6 +135,14 @@ def test_misspellings_elsewhere_get_suggestions():
         beamcl.Plugin("ptyco")
 
 
+def test_one_number_serves_as_a_list_of_any_length(scan):
+    assert beamcl.io.read_ptycho(scans.write_cxi(scan), crop=8).frames.shape[1:] == (8, 8)
+    modes = beamcl.nufft([1j], [0.0], shape=4, device="reference").transformed
+    assert modes == pytest.approx([1j] * 4)
+    with pytest.raises(beamcl.UsageError, match="expected 2 numbers"):
+        solve(scan, amplitude_range=1)
+
+
 def test_read_array(scan, tmp_path):
     np.save("é.npy", np.asfortranarray(scan.guess))
     assert np.array_equal(beamcl.io.read_array(tmp_path / "é.npy"), scan.guess)

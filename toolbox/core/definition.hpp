@@ -67,6 +67,8 @@ struct FileFront {
   std::vector<Field> fields;
   // The plugin's fields that the input gives, and that have no flag.
   std::vector<std::string> settings_from_input;
+  // For a field, the name that other plugins give it, which is a second flag.
+  std::map<std::string, std::string> common_names;
   std::function<Job(const std::string& input, const Settings& options, const Log&)> load;
   // If set, the command takes several inputs and calls this instead.
   std::function<Job(const std::vector<std::string>& inputs, const Settings& options, const Log&)>
@@ -78,6 +80,8 @@ struct FileFront {
   std::function<Job(Job, const Result&)> sample;
   // If set, the endings that an output may have besides those of HDF5.
   std::optional<std::vector<std::string>> other_endings;
+  // The output takes any name.
+  bool is_always_hdf5 = false;
   // If set, the further files that make up an output. Each is encoded under its own name.
   std::function<std::vector<std::filesystem::path>(const std::filesystem::path&)> beside_output;
   // If set, the command takes several inputs and calls this instead of load, encode and draw.

@@ -40,13 +40,16 @@ bool leaves_unset(const Field& field, const Value& value) {
 
 Value checked_value(const Field& field, const Value& value, const std::string& label) {
   const auto* integer = std::get_if<std::int64_t>(&value);
+  const auto* real = std::get_if<double>(&value);
+  if ((integer || real) && field.type == Field::Type::numbers && field.count == 0)
+    return checked_value(field, Numbers{real ? *real : static_cast<double>(*integer)}, label);
   Value typed = integer && field.type == Field::Type::real ? static_cast<double>(*integer) : value;
   if (static_cast<Field::Type>(typed.index()) != field.type) {
     const std::string text = value_text(value);
     fail_type(field, std::holds_alternative<Numbers>(value) ? "[" + text + "]" : text, label);
   }
   if (integer) check_range(field, static_cast<double>(*integer), label);
-  if (const auto* real = std::get_if<double>(&value)) check_range(field, *real, label);
+  if (real) check_range(field, *real, label);
   if (const auto* numbers = std::get_if<Numbers>(&value)) {
     if (field.count > 0 && numbers->size() != field.count)
       fail_type(field, value_text(value), label);
@@ -76,6 +79,19 @@ Value parse_value(const Field& field, const std::string& text, const std::string
   }
   if (double real = 0; parse_number(text, real)) return checked_value(field, real, label);
   fail_type(field, text, label);
+}
+
+void warn_of_idle_settings(const std::vector<Field>& fields, const Settings& settings,
+                           const std::vector<Dependents>& dependents, const Log& log) {
+  const Settings resolved = resolve(fields, settings);
+  for (const auto& [names, need, is_met] : dependents) {
+    for (const Field& field : fields) {
+      if (is_met || std::ranges::count(names, field.name) == 0) continue;
+      const auto found = resolved.find(field.name);
+      if (found != resolved.end() && found->second != field.default_value)
+        log.warn("{} has no effect without {}", field.name, need);
+    }
+  }
 }
 
 std::vector<std::size_t> whole_numbers(const Numbers& numbers, const std::string& label) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "beamcl/field_list.hpp"
+#include "text.hpp"
 
 namespace beamcl {
 
@@ -11,6 +12,17 @@ using detail::resolve;
 Value checked_value(const Field& field, const Value& value, const std::string& label);
 // Likewise, from text that a user typed.
 Value parse_value(const Field& field, const std::string& text, const std::string& label);
+
+// Settings that do nothing without another.
+struct Dependents {
+  std::vector<std::string> names;
+  // As in "rings vo".
+  std::string need;
+  bool is_met;
+};
+// Warns of each that is set to other than its default, though its need is not met.
+void warn_of_idle_settings(const std::vector<Field>& fields, const Settings& settings,
+                           const std::vector<Dependents>& dependents, const Log& log);
 
 // Throws UsageError at a fraction. The numbers are not negative.
 std::vector<std::size_t> whole_numbers(const Numbers& numbers, const std::string& label);

@@ -21,6 +21,8 @@ class Field(NamedTuple):
     def type_name(self) -> str:
         if self.choices and self.type_index == 2:
             return "float | str"
+        if self.type_index == 4 and self.length == 0:
+            return "float | Sequence[float]"
         return ("bool", "int", "float", "str", "Sequence[float]")[self.type_index]
 
 
@@ -46,6 +48,8 @@ class Description(NamedTuple):
     outputs: list[Output]
     file_help: str
     file_fields: list[Field]
+    without_flag: list[str]
+    second_flags: dict[str, str]
 
 
 def plugin_names() -> list[str]:
@@ -55,7 +59,9 @@ def plugin_names() -> list[str]:
 
 @functools.cache
 def describe(name: str) -> Description:
-    summary, fields, inputs, outputs, file_help, file_fields = call(native.describe, name)
+    summary, fields, inputs, outputs, file_help, file_fields, without_flag, second_flags = call(
+        native.describe, name
+    )
     return Description(
         name,
         summary,
@@ -64,4 +70,6 @@ def describe(name: str) -> Description:
         [Output(*item) for item in outputs],
         file_help,
         [Field(*field) for field in file_fields],
+        without_flag,
+        second_flags,
     )

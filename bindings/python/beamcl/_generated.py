@@ -1254,7 +1254,7 @@ class Nufft(Lifecycle):
         points: ArrayLike,
         *,
         type: int = 1,
-        shape: Sequence[float] | None = None,
+        shape: float | Sequence[float] | None = None,
         tolerance: float | None = None,
         sign: str = "usual",
         precision: str = "auto",
@@ -1332,7 +1332,7 @@ def nufft(
     points: ArrayLike,
     *,
     type: int = 1,
-    shape: Sequence[float] | None = None,
+    shape: float | Sequence[float] | None = None,
     tolerance: float | None = None,
     sign: str = "usual",
     precision: str = "auto",
@@ -2001,7 +2001,7 @@ class Mri(Lifecycle):
         sensitivities: ArrayLike | None = None,
         weights: ArrayLike | None = None,
         method: str = "iterative",
-        shape: Sequence[float] | None = None,
+        shape: float | Sequence[float] | None = None,
         trajectory_units: str = "cycles-per-fov",
         l2: float = 0.0,
         tv: float = 0.0,
@@ -2099,7 +2099,7 @@ def mri(
     sensitivities: ArrayLike | None = None,
     weights: ArrayLike | None = None,
     method: str = "iterative",
-    shape: Sequence[float] | None = None,
+    shape: float | Sequence[float] | None = None,
     trajectory_units: str = "cycles-per-fov",
     l2: float = 0.0,
     tv: float = 0.0,
@@ -2233,7 +2233,7 @@ class Cdi(Lifecycle):
         starts: int = 16,
         keep: float = 0.5,
         seed: int = 0,
-        center: Sequence[float] | None = None,
+        center: float | Sequence[float] | None = None,
         autocorrelation_threshold: float = 0.04,
         shrink_every: int = 20,
         shrink_threshold: float = 0.06,
@@ -2373,7 +2373,7 @@ def cdi(
     starts: int = 16,
     keep: float = 0.5,
     seed: int = 0,
-    center: Sequence[float] | None = None,
+    center: float | Sequence[float] | None = None,
     autocorrelation_threshold: float = 0.04,
     shrink_every: int = 20,
     shrink_threshold: float = 0.06,
@@ -2538,8 +2538,8 @@ class Fresnel2d(Lifecycle):
         window
             XMIN XMAX ZMIN ZMAX. The first pixel is at the minimum [the length unit].
         length_unit
-            Of the distance, the window and SHADOW files; auto is cm, or m with shadow4 files
-            (auto, m, cm, mm, um).
+            Of the distance, the window and SHADOW files; auto is the ray unit if set, as
+            shadow4 files do to m, and else cm (auto, m, cm, mm, um).
         ray_unit
             Of the rays' lengths, where it is not the length unit (auto, m, cm, mm, um).
         wavelength
@@ -2618,8 +2618,8 @@ def fresnel2d(
     window
         XMIN XMAX ZMIN ZMAX. The first pixel is at the minimum [the length unit].
     length_unit
-        Of the distance, the window and SHADOW files; auto is cm, or m with shadow4 files
-        (auto, m, cm, mm, um).
+        Of the distance, the window and SHADOW files; auto is the ray unit if set, as
+        shadow4 files do to m, and else cm (auto, m, cm, mm, um).
     ray_unit
         Of the rays' lengths, where it is not the length unit (auto, m, cm, mm, um).
     wavelength

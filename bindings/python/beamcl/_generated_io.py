@@ -34,7 +34,7 @@ def read_ptycho(
     detector_pixel: float | None = None,
     positions: Source | None = None,
     position_unit: Source | None = None,
-    crop: Sequence[float] | None = None,
+    crop: float | Sequence[float] | None = None,
     center: Sequence[float] | None = None,
     bin: int = 1,
     near_field: bool = False,
