@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import samples
 from harness import Bench
 from iterative import radial_scan
 from numpy.typing import NDArray
@@ -22,27 +23,15 @@ def saved(name: str, array: NDArray[Any]) -> str:
     return f"{name}.npy"
 
 
-def balls(side: int, spread: float) -> NDArray[np.float64]:
-    """A cluster, seen from above."""
-    y, x = (np.indices((side, side)) - side // 2) / (side * spread)
-    places = np.random.default_rng(3).uniform([-1, -1, 0.3], [1, 1, 0.7], (9, 3))
-    return np.asarray(
-        np.sum([np.sqrt((r**2 - (x - a) ** 2 - (y - b) ** 2).clip(0)) for a, b, r in places], 0)
-    )
-
-
 def ptycho(bench: Bench, scale: int) -> list[object]:
     bench.beamcl("simulate", "ptycho", "-o", "scan.cxi", "--frames", 256 * scale, "--force")
     return ["scan.cxi", "--iterations", 20, "--tolerance", 0]
 
 
 def powder_frames(count: int, displacement: NDArray[Any] | float = 0) -> str:
-    radii = np.hypot(*(np.indices((1000, 1000)) + displacement - 499.5)) / 1000
-    q = np.sin(np.arctan(radii) / 2)
-    peaks = sum(
-        np.exp(-(((q - 0.05 * np.sqrt(n)) / 8e-4) ** 2)) / n for n in (3, 4, 8, 11, 12, 16, 19, 20)
+    frame = (
+        np.random.default_rng(0).poisson(samples.powder_rings(1000, displacement)).astype("uint16")
     )
-    frame = np.random.default_rng(0).poisson(5 + 300 * peaks).astype("uint16")
     return saved("frames", np.broadcast_to(frame, (count, 1000, 1000)))
 
 
@@ -69,13 +58,17 @@ def undistort(bench: Bench, scale: int) -> list[object]:
 
 
 def radon(bench: Bench, scale: int) -> list[object]:
-    volume = np.broadcast_to(balls(256, 0.24).astype("float32") / 150, (16 * scale, 256, 256))
+    volume = np.broadcast_to(
+        samples.balls(256, 0.24).astype("float32") / 150, (16 * scale, 256, 256)
+    )
     return [saved("volume", volume), "--angles", saved("angles", np.arange(360) / 2)]
 
 
 def tomo(bench: Bench, scale: int) -> list[object]:
     angles = np.arange(360) / 2
-    lines = beamcl.radon(balls(256, 0.24)[None] / 150, angles, device="reference").sinograms[0]
+    lines = beamcl.radon(
+        samples.balls(256, 0.24)[None] / 150, angles, device="reference"
+    ).sinograms[0]
     counts = np.random.default_rng(0).poisson(3e4 * np.exp(-lines)).astype("uint16")
     frames = saved("projections", np.broadcast_to(counts[:, None], (360, 16 * scale, 256)))
     flats = saved("flats", np.full((16 * scale, 256), 3e4))
@@ -84,20 +77,12 @@ def tomo(bench: Bench, scale: int) -> list[object]:
 
 def fft(bench: Bench, scale: int) -> list[object]:
     side = round(256 * scale**0.5 / 16) * 16
-    return [saved("image", balls(side, 0.05).astype("float32"))]
+    return [saved("image", samples.balls(side, 0.05).astype("float32"))]
 
 
 def nufft(bench: Bench, scale: int) -> list[object]:
-    points = np.random.default_rng(0).uniform(-np.pi, np.pi, (200_000 * scale, 2))
-    values = np.sinc(20 * points[:, 0]) * np.sinc(10 * points[:, 1])
-    return [
-        saved("values", values.astype("complex64")),
-        "--points",
-        saved("points", points),
-        "--shape",
-        256,
-        256,
-    ]
+    points, values = samples.rectangle_spectrum(200_000 * scale)
+    return [saved("values", values), "--points", saved("points", points), "--shape", 256, 256]
 
 
 def mri(bench: Bench, scale: int) -> list[object]:
@@ -116,28 +101,14 @@ def mri(bench: Bench, scale: int) -> list[object]:
 
 
 def cdi(bench: Bench, scale: int) -> list[object]:
-    pattern = np.fft.fftshift(abs(np.fft.fft2(balls(128, 0.1))) ** 2)
-    counts = np.random.default_rng(0).poisson(1e9 * pattern / pattern.sum())
+    counts = samples.cluster_pattern()
     counts[63:66, 63:66] = -1
     return [saved("pattern", counts), "--positive", "--starts", 4 * scale]
 
 
 def fresnel2d(bench: Bench, scale: int) -> list[object]:
-    """Rays of 1 keV in phase, behind a round hole."""
-    count = 20_000 * scale
-    hole = (
-        0.005
-        * np.sqrt(np.arange(count) / count)
-        * np.exp(1j * np.pi * (3 - 5**0.5) * np.arange(count))
-    )
-    records = np.zeros(count, [("before", "<i4"), ("ray", "<f8", 18), ("after", "<i4")])
-    records["before"] = records["after"] = 144
-    records["ray"][:, [0, 2]] = np.c_[hole.real, hole.imag]
-    records["ray"][:, [4, 6, 9, 10]] = 1, 1, 1, 5.0677e7
-    Path("begin.dat").write_bytes(
-        np.array([12, 18, count, 0, 12], "<i4").tobytes() + records.tobytes()
-    )
-    return ["begin.dat", "--distance", 50, "--pixels", 128, 128, "--window", *[-0.008, 0.008] * 2]
+    rays = samples.write_rays_behind_a_hole("begin.dat", 20_000 * scale)
+    return [rays, "--distance", 50, "--pixels", 128, 128, "--window", *[-0.008, 0.008] * 2]
 
 
 def propagate1d(bench: Bench, scale: int) -> list[object]:

@@ -1,0 +1,105 @@
+"""Simulates the files that the manual's examples read: example_inputs.py PROGRAMS EMPTY_FOLDER."""
+
+import sys
+from contextlib import chdir
+from pathlib import Path
+
+import h5py
+import numpy as np
+import samples
+import tifffile
+from harness import Bench
+from iterative import radial_scan
+from jobs import EXAMPLES
+
+import beamcl
+
+PONI = """poni_version: 2.1
+Detector: Detector
+Detector_config: {"pixel1": 0.0001, "pixel2": 0.0001, "max_shape": [500, 500], "orientation": 3}
+Distance: 0.05
+Poni1: 0.025
+Poni2: 0.025
+Rot1: 0
+Rot2: 0
+Rot3: 0
+Wavelength: 5e-11
+"""
+noise = np.random.default_rng(0)
+
+
+def write_ptychography(bench: Bench) -> None:
+    bench.beamcl("simulate", "ptycho", "-o", "scan.cxi")
+    scan = beamcl.io.read_ptycho("scan.cxi")
+    np.save("probe", scan.probe)
+    np.save("frames", scan.frames[:8])
+    np.save("flat", 100 + scan.frames.mean(axis=0))
+
+
+def write_powder() -> None:
+    Path("geometry.poni").write_text(PONI)
+    Path("scan").mkdir()
+    dx, dy = 10 * np.sin(np.indices((500, 500)) / 75)
+    images = dict.fromkeys(["image.tif", "scan/0.tif", "scan/1.tif"], samples.powder_rings(500))
+    images["warped.tif"] = samples.powder_rings(500, np.array([dy, dx]))
+    for name, counts in images.items():
+        tifffile.imwrite(name, noise.poisson(counts).astype("uint16"))
+    np.save("dx", dx)
+    np.save("dy", dy)
+    np.save("mask", np.hypot(*(np.indices((500, 500)) - 249.5)) < 12)
+
+
+def write_tomography() -> None:
+    angles = np.arange(360) / 2
+    slices = samples.balls(256, 0.24)[None] / 150
+    np.save("slices", slices)
+    np.savetxt("angles.txt", angles)
+    lines = beamcl.radon(slices, angles, center=129.3).sinograms.swapaxes(0, 1)
+    counts = {"data": 3e4 * np.exp(-lines), "data_white": np.full((10, 1, 256), 3e4)}
+    with h5py.File("tomogram.h5", "w") as file:
+        file["exchange/theta"] = angles
+        for name, mean in counts.items():
+            file[f"exchange/{name}"] = noise.poisson(mean.repeat(8, axis=1)).astype("uint16")
+
+
+def write_bart_files() -> None:
+    scan = radial_scan((128, 128), 24, 256)
+    for name, array in {
+        "kspace": scan["kspace"].T[None],
+        "trajectory": np.pad(scan["trajectory"], [(0, 0), (0, 0), (0, 1)]).T,
+        "maps": np.moveaxis(scan["sensitivities"], 0, -1)[:, :, None],
+    }.items():
+        Path(f"{name}.hdr").write_text(f"# Dimensions\n{' '.join(map(str, array.shape))}\n")
+        array.astype("complex64").T.tofile(f"{name}.cfl")
+
+
+def write_arrays() -> None:
+    points, values = samples.rectangle_spectrum(200_000)
+    beamstop = np.zeros((128, 128), "uint8")
+    beamstop[63:66, 63:66] = 1
+    x = np.linspace(-1e-4, 1e-4, 4001)
+    for name, array in {
+        "points": points,
+        "values": values,
+        "cluster": samples.balls(256, 0.05),
+        "pattern": samples.cluster_pattern() * (1 - beamstop),
+        "beamstop": beamstop,
+        "x": x,
+        "slit": abs(x) < 4e-5,
+    }.items():
+        np.save(name, array)
+
+
+def write_all(programs: Path, folder: Path) -> None:
+    with chdir(folder):
+        Path("examples").symlink_to(EXAMPLES)
+        write_ptychography(Bench(programs, folder))
+        write_powder()
+        write_tomography()
+        write_bart_files()
+        write_arrays()
+        samples.write_rays_behind_a_hole("begin.dat", 20_000)
+
+
+if __name__ == "__main__":
+    write_all(*(Path(path).resolve() for path in sys.argv[1:]))
