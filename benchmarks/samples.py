@@ -18,7 +18,7 @@ def balls(side: int, spread: float) -> NDArray[np.float64]:
 
 def cluster_pattern() -> NDArray[np.int64]:
     pattern = np.fft.fftshift(abs(np.fft.fft2(balls(128, 0.1))) ** 2)
-    return np.random.default_rng(0).poisson(1e9 * pattern / pattern.sum())
+    return np.asarray(np.random.default_rng(0).poisson(1e9 * pattern / pattern.sum()))
 
 
 def powder_rings(side: int, displacement: NDArray[Any] | float = 0) -> NDArray[np.float64]:
