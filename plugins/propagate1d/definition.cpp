@@ -19,7 +19,8 @@ Array first_vector(const Array& vectors) {
 Figure::Axis axis_of(const Array& targets) {
   const auto places = to_vector<double>(targets);
   const std::size_t count = targets.shape()[0];
-  const auto x = [&](std::size_t i) { return 1e6 * places[i * (places.size() / count)]; };
+  const std::size_t coordinates = targets.shape().size() == 2 ? targets.shape()[1] : 1;
+  const auto x = [&](std::size_t i) { return 1e6 * places[i * coordinates]; };
   const double step = count > 1 ? (x(count - 1) - x(0)) / static_cast<double>(count - 1) : 0;
   bool is_even = step > 0;
   for (std::size_t i = 0; i < count; ++i)
