@@ -124,11 +124,30 @@ Job load_array(const std::string& source, const std::optional<Value>& given) {
           .sources = read.files};
 }
 
+// One detector's mask serves each plane of a volume.
+Array for_each_plane(const Array& mask, const Shape& shape) {
+  if (shape.size() != 3 || mask.shape() != Shape{shape[1], shape[2]}) return mask;
+  return take(mask.reshaped({1, shape[1], shape[2]}), std::vector<std::size_t>(shape[0]));
+}
+
+void add_stored_mask(const Array& stored, Arrays& inputs, const Log& log) {
+  const auto [given, is_alone] = inputs.emplace("mask", stored);
+  if (is_alone) return;
+  if (given->second.shape() != stored.shape()) {
+    log.warn("the file's mask is {} and the given one {}; only the given one is used",
+             shape_text(stored.shape()), shape_text(given->second.shape()));
+    return;
+  }
+  given->second = mask_where(given->second, [](double value) { return value != 0; });
+  const auto both = given->second.values<std::uint8_t>();
+  std::ranges::transform(both, stored.values<std::uint8_t>(), both.begin(), std::bit_or());
+}
+
 }  // namespace
 
 std::vector<Field> file_fields() {
   return {
-      file_field("mask", "An image that is not 0 where pixels are missing, in place of the file's"),
+      file_field("mask", "An image that is not 0 where pixels are missing, beside the file's mask"),
       file_field("support", "An image that is not 0 where the object may be"),
       {.name = "frame",
        .help = "The pattern's number in a stack, from 0",
@@ -142,13 +161,11 @@ Job load(const std::string& input, const Settings& options, const Log& log) {
   const auto frame = node ? std::optional(node.mapped()) : std::nullopt;
   const auto dataset = find_dataset(input);
   Job job = dataset ? load_dataset(*dataset, frame, log) : load_array(input, frame);
+  const auto stored_mask = job.inputs.extract("mask");
   read_input_files(sources, job);
-  // One detector's mask serves each plane of a volume.
   const Shape& shape = job.inputs.at("pattern").shape();
-  if (const auto mask = job.inputs.find("mask"); mask != job.inputs.end() && shape.size() == 3 &&
-                                                 mask->second.shape() == Shape{shape[1], shape[2]})
-    mask->second =
-        take(mask->second.reshaped({1, shape[1], shape[2]}), std::vector<std::size_t>(shape[0]));
+  if (job.inputs.contains("mask")) job.inputs["mask"] = for_each_plane(job.inputs["mask"], shape);
+  if (stored_mask) add_stored_mask(for_each_plane(stored_mask.mapped(), shape), job.inputs, log);
   return job;
 }
 

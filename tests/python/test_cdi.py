@@ -208,6 +208,20 @@ def test_dialects_of_cxi(particle):
     assert "choose one with --frame" in refusal("cdi", "pattern.cxi", program="beamcl")
 
 
+@pytest.mark.parametrize("shape", [(7, 9), (5, 7, 9)])
+def test_a_given_mask_adds_to_the_files(shape):
+    random = np.random.default_rng(0)
+    stored, given = random.random(shape) < 0.2, random.random((7, 9)) < 0.2
+    np.save("beamstop.npy", 0.5 * given)
+    write_cxi("image_1", data=random.random(shape), mask=0x10 * stored)
+    found = beamcl.io.read_cdi("pattern.cxi", mask="beamstop.npy")["mask"]
+    np.testing.assert_array_equal(found != 0, stored | given)
+
+    write_cxi("image_1", data=random.random(shape), mask=np.ones((3, 4), int))
+    options = ("--mask", "beamstop.npy", "--iterations", 2, "--device", "reference")
+    assert "only the given one" in run("beamcl", "cdi", "pattern.cxi", *options).stderr
+
+
 def test_the_command_on_the_formats_own_example(measured):
     done = run(
         "beamcl", "cdi", measured / "minimal.cxi", "--iterations", 20, "--starts", 3, "--json"

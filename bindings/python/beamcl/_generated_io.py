@@ -389,7 +389,7 @@ def read_cdi(
     source
         A CXI file, .npy, an image, or FILE::/path.
     mask
-        An image that is not 0 where pixels are missing, in place of the file's.
+        An image that is not 0 where pixels are missing, beside the file's mask.
     support
         An image that is not 0 where the object may be.
     frame
