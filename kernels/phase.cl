@@ -87,6 +87,10 @@ INLINE Stored stored_plus(Stored a, Scalar b) {
   return (Stored)(sum, a.y + SUM_ERROR(a.x, b, sum));
 }
 
+INLINE Stored stored_sum(Stored a, Stored b) {
+  return stored_plus(stored_plus(a, b.x), b.y);
+}
+
 #else
 
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
@@ -101,6 +105,7 @@ typedef IN_LANES(double) Wide;
 #define wide_quotient(a, b) ((a) / (b))
 #define wide_sqrt(x) sqrt(x)
 #define stored_plus(a, b) ((a) + (b))
+#define stored_sum(a, b) ((a) + (b))
 #ifdef VECTORISED
 #define load_wide(x) vload16(0, x)
 #else

@@ -23,6 +23,13 @@ Sample ray_sample(std::size_t count, double size, double deep, double distance, 
           {{"rays", to_array(rays, {count, 18})}}};
 }
 
+// Few pixels, whose sums come in many parts.
+Sample crowded_sample() {
+  Sample sample = ray_sample(40009, 0.01, 5, 1e4, 0.4);
+  sample.settings["pixels"] = Numbers{7, 3};
+  return sample;
+}
+
 Sample line_sample(std::size_t sources, std::size_t targets, double deep = 0) {
   const auto points = [&](std::size_t count, double size, unsigned seed) {
     auto places = random_reals(2 * count, seed);
@@ -104,6 +111,7 @@ INSTANTIATE_TEST_SUITE_P(
     testing::Values(
         WaveCase{"separable", "fresnel2d", ray_sample(1237, 0.01, 5, 1e4, 0.4), "direct"},
         WaveCase{"crossed", "fresnel2d", ray_sample(1237, 0.01, 5, 1e4, 3), "direct"},
+        WaveCase{"crowded", "fresnel2d", crowded_sample(), "direct"},
         WaveCase{"series", "fresnel2d", ray_sample(1237, 0.01, 1, 100, 0.5), "direct"},
         WaveCase{"wide", "fresnel2d", ray_sample(601, 1e-4, 1e-4, 0.005, 0.01), "direct"},
         WaveCase{"fast", "fresnel2d", ray_sample(1237, 0.01, 1, 1e4, 0.5), "fast", true},

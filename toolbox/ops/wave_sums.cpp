@@ -20,6 +20,7 @@ constexpr double worst_of_many = 3;
 // fraction() in phase.cl holds no more.
 constexpr double most_mixed_turns = 1 << 27;
 constexpr std::size_t longest_series = 12;
+constexpr std::size_t largest_gather_group = 256;
 constexpr std::size_t values_per_thread = 1 << 14;
 
 double nominal_speed(const Device& device) {
@@ -116,8 +117,10 @@ std::pair<DType, double> WavePrecision::transform_accuracy(const TermSizes& size
 
 Program WavePrecision::build(Device& device, Defines defines,
                              std::vector<bcl_source> sources) const {
-  defines.merge(
-      Defines{{"PAIRED", paired}, {"DOUBLE", in_double}, {"SERIES_TERMS", macro(series_terms)}});
+  defines.merge(Defines{{"PAIRED", paired},
+                        {"DOUBLE", in_double},
+                        {"SERIES_TERMS", macro(series_terms)},
+                        {"LARGEST_GATHER_GROUP", macro(largest_gather_group)}});
   defines["NATIVE_SINE"] =
       !std::get<bool>(defines["DOUBLE"]) && has_close_native_sine(device.info());
   sources.insert(sources.begin(), {kernels::complex, kernels::phase});
@@ -176,7 +179,7 @@ double WaveTotals::read(std::span<Complex> target, double scale) {
 PartialSums::PartialSums(Device& device, const WavePrecision& precision, const Program& program,
                          Shape padded, std::size_t sources, std::size_t source_bytes)
     : padded_(std::move(padded)),
-      group_size_(device.group_size(64)),
+      group_size_(device.group_size(largest_gather_group)),
       gather_(program.kernel("gather_parts")) {
   const std::size_t pixels = padded_[0] * padded_[1];
   const std::size_t bytes = element_count(padded_) * (precision.in_double ? 16 : 8);
@@ -197,8 +200,11 @@ PartialSums::PartialSums(Device& device, const WavePrecision& precision, const P
 
 void PartialSums::add_to(const WaveTotals& totals, std::size_t parts) {
   const Shape& shape = totals.shape();
-  gather_(Grid::covering(shape[0] * shape[1], group_size_, 2 * shape[2]), buffer_, parts,
-          2 * shape[2], shape[0], shape[1], padded_[0], padded_[1], totals.buffer());
+  // Each has 16 parts or more, and 16 pixels side by side.
+  const std::size_t sharers =
+      std::bit_floor(std::max<std::size_t>(std::min(parts, group_size_) / 16, 1));
+  gather_(Grid::covering(shape[0] * shape[1] * sharers, group_size_, 2 * shape[2]), buffer_, parts,
+          sharers, 2 * shape[2], shape[0], shape[1], padded_[0], padded_[1], totals.buffer());
 }
 
 }  // namespace beamcl
