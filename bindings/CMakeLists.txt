@@ -11,6 +11,7 @@ set(package ${PROJECT_BINARY_DIR}/python/beamcl)
 Python3_add_library(beamcl_python MODULE WITH_SOABI ${wrapper} buffers.cpp conversions.cpp native.cpp)
 target_include_directories(beamcl_python PRIVATE .)
 target_link_libraries(beamcl_python PRIVATE beamcl_internals)
+beamcl_export_only(beamcl_python ${CMAKE_CURRENT_SOURCE_DIR}/native.map)
 set_target_properties(beamcl_python PROPERTIES OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${package}
                                                INSTALL_RPATH "$ORIGIN/${CMAKE_INSTALL_LIBDIR}")
 

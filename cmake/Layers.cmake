@@ -29,6 +29,11 @@ function(beamcl_add_plugin name)
   set_property(GLOBAL APPEND PROPERTY BEAMCL_PLUGINS ${name})
 endfunction()
 
+function(beamcl_export_only target version_script)
+  target_link_options(${target} PRIVATE LINKER:--version-script=${version_script})
+  set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS ${version_script})
+endfunction()
+
 function(beamcl_link_layers)
   get_property(layers GLOBAL PROPERTY BEAMCL_LAYERS)
   get_property(plugins GLOBAL PROPERTY BEAMCL_PLUGINS)
@@ -45,6 +50,7 @@ function(beamcl_link_layers)
   target_include_directories(beamcl INTERFACE $<BUILD_INTERFACE:${public_headers}>
                                               $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
   target_link_libraries(beamcl PRIVATE ${layers})
+  beamcl_export_only(beamcl ${PROJECT_SOURCE_DIR}/cmake/libbeamcl.map)
   beamcl_install_library(beamcl ${public_headers})
 
   # libbeamcl with the layers' own headers, for the programs and the tests.

@@ -10,9 +10,9 @@ target_sources(
   beamcl_io PRIVATE bitshuffle.cpp bitshuffle_filter.cpp cbf.cpp edf.cpp fit2d_mask.cpp frame_writer.cpp
                     hdf5_frames.cpp hdf5_search.cpp hdf5_virtual.cpp image_folder.cpp
                     image_formats.cpp image_series.cpp image_stack.cpp input_file.cpp md5.cpp
-                    edf_header.cpp frame_spool.cpp tiff.cpp)
+                    edf_header.cpp frame_spool.cpp tiff.cpp hdf5_box_reader.cpp)
 target_include_directories(beamcl_io SYSTEM PRIVATE ${STB_INCLUDE_DIR} ${LZ4_INCLUDE_DIR}
                                                     ${ZSTD_INCLUDE_DIR})
 target_link_libraries(
   beamcl_io PUBLIC HDF5::HDF5
-  PRIVATE PNG::PNG TIFF::TIFF ZLIB::ZLIB ${LZ4_LIBRARY} ${ZSTD_LIBRARY} nlohmann_json::nlohmann_json)
+  PRIVATE PNG::PNG TIFF::TIFF ZLIB::ZLIB ${LZ4_LIBRARY} ${ZSTD_LIBRARY} ${MD_LIBRARY} resolv nlohmann_json::nlohmann_json)

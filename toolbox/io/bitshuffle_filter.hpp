@@ -1,7 +1,11 @@
 // Bitshuffle for HDF5, without a plugin.
 #pragma once
 
+#include <optional>
+#include <set>
+
 #include "bitshuffle.hpp"
+#include "hdf5_handle.hpp"
 
 namespace beamcl {
 
@@ -21,8 +25,27 @@ struct BitshuffleOptions {
   bool is_zstd;
 };
 
-// Call before H5Dread. If the dataset may need it, beamcl's decoder takes the place of any other in
-// the process: installed plugins crash on corrupt chunks, and older ones misread Zstandard.
-void prepare_filters(std::int64_t dataset);
+// Reads a bitshuffled dataset with beamcl's decoder: installed plugins crash on corrupt chunks, and
+// older ones misread Zstandard. The process's own filter must stay as it is, so the chunks are
+// copied, still packed, to a twin in memory that names the decoder by a private number.
+class BitshuffleTwin {
+ public:
+  static bool is_needed_for(hid_t creation);
+  // Errors start with `failure`.
+  BitshuffleTwin(const Hdf5Handle& dataset, std::string failure);
+  // As H5Dread.
+  void read(hid_t type, hid_t memory, hid_t selection, void* target);
+
+ private:
+  Hdf5Handle make_empty_twin() const;
+  void copy_chunk(const Hdf5Lengths& corner);
+
+  Hdf5Handle dataset_;
+  std::string failure_;
+  Hdf5Lengths chunk_;
+  std::optional<Hdf5Handle> twin_;
+  std::set<Hdf5Lengths> copied_;
+  std::size_t copied_bytes_ = 0;
+};
 
 }  // namespace beamcl

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "bitshuffle.hpp"
-#include "bitshuffle_filter.hpp"
+#include "hdf5_box_reader.hpp"
 #include "elements.hpp"
 #include "frame_source.hpp"
 #include "hdf5_handle.hpp"
@@ -15,7 +15,6 @@
 namespace beamcl {
 namespace {
 
-using Lengths = std::vector<hsize_t>;
 
 // How a frame is stored. The library reads the `other` ones.
 enum class Storage { other, contiguous, plain_chunk, deflate, shuffle_deflate, bitshuffle_lz4 };
@@ -46,10 +45,12 @@ struct OpenDataset {
   OpenDataset& operator=(const OpenDataset&) = delete;
   ~OpenDataset() {
     const Hdf5Lock lock;
+    reader.reset();
     handle.reset();
   }
 
   std::optional<Hdf5Handle> handle;
+  std::optional<BoxReader> reader;
   std::mutex chunks_mutex;
   std::map<std::size_t, Chunk> chunks;
 };
@@ -78,9 +79,8 @@ class FrameReader {
       if (native && address_ != HADDR_UNDEF) storage_ = Storage::contiguous;
     }
     if (layout != H5D_CHUNKED) return;
-    chunk_lengths_.resize(lengths_.size());
-    check_hdf5(H5Pget_chunk(creation.get(), rank(), chunk_lengths_.data()), name());
-    if (std::ranges::count(chunk_lengths_, 0) > 0) fail<FileError>("{}: has empty chunks", name());
+    chunk_lengths_ = chunk_lengths(creation.get());
+    if (chunk_lengths_.size() != lengths_.size() || std::ranges::count(chunk_lengths_, 0) > 0) fail<FileError>("{}: has empty chunks", name());
     if (!native || chunk_lengths_ != frame_lengths_) return;
     storage_ = chunk_storage(creation.get(), element_bytes(dtype_));
     if (!has_sound_addresses(file, id)) return;
@@ -126,7 +126,7 @@ class FrameReader {
     if (chunk_lengths_.empty()) return;
     const auto dataset = open();
     const Hdf5Lock lock;
-    Lengths corner = start_of(frame);
+    Hdf5Lengths corner = start_of(frame);
     const int down = rank() - 2;
     const int across = rank() - 1;
     corner[down] = rows.first;
@@ -177,15 +177,15 @@ class FrameReader {
     const Hdf5Handle creation(H5Fget_create_plist(file.get()), name());
     hsize_t user_block = 0;
     check_hdf5(H5Pget_userblock(creation.get(), &user_block), name());
-    Lengths limits(lengths_.size());
+    Hdf5Lengths limits(lengths_.size());
     const Hdf5Handle space(H5Dget_space(dataset), name());
     check_hdf5(H5Sget_simple_extent_dims(space.get(), nullptr, limits.data()), name());
     return user_block == 0 &&
            (limits[0] == H5S_UNLIMITED || std::ranges::count(limits, H5S_UNLIMITED) != 1);
   }
 
-  Lengths start_of(std::size_t frame) const {
-    Lengths start(lengths_.size());
+  Hdf5Lengths start_of(std::size_t frame) const {
+    Hdf5Lengths start(lengths_.size());
     for (int axis = rank() - 3; axis >= 0; --axis) {
       start[axis] = frame % lengths_[axis];
       frame /= lengths_[axis];
@@ -199,28 +199,20 @@ class FrameReader {
       const Hdf5Lock lock;
       const Hdf5Handle file_access = access_to_cut_files();
       const Hdf5Handle file(H5Fopen(file_.c_str(), H5F_ACC_RDONLY, file_access.get()), file_);
-      const Hdf5Handle access(H5Pcreate(H5P_DATASET_ACCESS), name());
-      if (!chunk_lengths_.empty() &&
-          element_count({chunk_lengths_.begin(), chunk_lengths_.end() - 2}) > 1) {
-        // A chunk of several frames is then unpacked once, not once for each.
-        check_hdf5(H5Pset_chunk_cache(access.get(), 10007, 256 << 20, 1), name());
-      }
+      const Hdf5Handle access = access_by_frames(chunk_lengths_);
       auto dataset = std::make_shared<OpenDataset>();
       dataset->handle.emplace(H5Dopen2(file.get(), path_.c_str(), access.get()), name());
       return dataset;
     });
   }
 
-  std::size_t stored_bytes(const OpenDataset& dataset, const Lengths& corner) const {
-    hsize_t bytes = 0;
-    if (H5Dget_chunk_storage_size(dataset.handle->get(), corner.data(), &bytes) < 0) {
-      const std::string reason = hdf5_reason();
-      // The library would leak the messages if this thread ended with them.
-      H5Eclear2(H5E_DEFAULT);
-      if (reason.find("not allocated") == std::string::npos) {
-        require_whole_file();
-        fail<FileError>("{}: the index of chunks is damaged ({})", name(), reason);
-      }
+  std::size_t stored_bytes(const OpenDataset& dataset, const Hdf5Lengths& corner) const {
+    std::size_t bytes = 0;
+    try {
+      bytes = stored_chunk_bytes(dataset.handle->get(), corner, name());
+    } catch (const FileError&) {
+      require_whole_file();
+      throw;
     }
     if (bytes == 0) fail<FileError>("{}: the frame was never written", name());
     if (bytes > std::min<std::size_t>(raw_.size(), UINT_MAX)) {
@@ -239,7 +231,7 @@ class FrameReader {
       const auto known = dataset->chunks.find(frame);
       if (known != dataset->chunks.end()) return known->second;
     }
-    const Lengths corner = start_of(frame);
+    const Hdf5Lengths corner = start_of(frame);
     const Hdf5Lock library_lock;
     Chunk chunk{stored_bytes(*dataset, corner)};
     if (frame >= addressed_frames_) return chunk;
@@ -260,7 +252,7 @@ class FrameReader {
     }
     require_whole_file();
     const auto dataset = open();
-    const Lengths corner = start_of(frame);
+    const Hdf5Lengths corner = start_of(frame);
     const Hdf5Lock lock;
     if (stored_bytes(*dataset, corner) != chunk.bytes) fail<FileError>("{}: has changed", name());
     std::uint32_t skipped = 0;
@@ -311,32 +303,24 @@ class FrameReader {
   void read_through_library(Range frames, Range rows, void* pixels) const {
     require_rows_written(frames.first, rows);
     if (frames.count > 1) require_rows_written(frames.end() - 1, rows);
-    Lengths start = start_of(frames.first);
-    Lengths counts = frame_lengths_;
+    Hdf5Lengths start = start_of(frames.first);
+    Hdf5Lengths counts = frame_lengths_;
     if (rank() == 3) counts[0] = frames.count;
     start[rank() - 2] = rows.first;
     counts[rank() - 2] = rows.count;
     const auto dataset = open();
     const Hdf5Lock lock;
-    const std::string failure = name() + ": cannot read; the file may be damaged";
-    const Hdf5Handle space(H5Dget_space(dataset->handle->get()), failure);
-    check_hdf5(H5Sselect_hyperslab(space.get(), H5S_SELECT_SET, start.data(), nullptr,
-                                   counts.data(), nullptr),
-               failure);
-    const Hdf5Handle memory(H5Screate_simple(rank(), counts.data(), nullptr), failure);
-    const Hdf5Handle type = memory_type(dtype_);
-    prepare_filters(dataset->handle->get());
-    check_hdf5(
-        H5Dread(dataset->handle->get(), type.get(), memory.get(), space.get(), H5P_DEFAULT, pixels),
-        failure);
+    if (!dataset->reader)
+      dataset->reader.emplace(*dataset->handle, name() + ": cannot read; the file may be damaged");
+    dataset->reader->read(start, counts, memory_type(dtype_).get(), pixels);
   }
 
   std::string file_;
   std::string path_;
   InputFile raw_;
-  Lengths lengths_;
-  Lengths frame_lengths_;
-  Lengths chunk_lengths_;
+  Hdf5Lengths lengths_;
+  Hdf5Lengths frame_lengths_;
+  Hdf5Lengths chunk_lengths_;
   DType dtype_;
   std::size_t bytes_;
   Storage storage_ = Storage::other;

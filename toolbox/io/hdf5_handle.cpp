@@ -68,6 +68,31 @@ std::size_t claimed_size(hid_t file) {
   return H5Fget_eoa(file, &end) < 0 ? 0 : end;
 }
 
+Hdf5Lengths chunk_lengths(hid_t creation) {
+  if (H5Pget_layout(creation) != H5D_CHUNKED) return {};
+  Hdf5Lengths lengths(H5S_MAX_RANK);
+  lengths.resize(std::max(H5Pget_chunk(creation, H5S_MAX_RANK, lengths.data()), 0));
+  return lengths;
+}
+
+Hdf5Handle access_by_frames(const Hdf5Lengths& chunk) {
+  const std::string failure = "cannot make HDF5 properties";
+  Hdf5Handle access(H5Pcreate(H5P_DATASET_ACCESS), failure);
+  if (chunk.size() > 2 && element_count({chunk.begin(), chunk.end() - 2}) > 1)
+    check_hdf5(H5Pset_chunk_cache(access.get(), 10007, 256 << 20, 1), failure);
+  return access;
+}
+
+std::size_t stored_chunk_bytes(hid_t dataset, const Hdf5Lengths& corner, const std::string& name) {
+  hsize_t bytes = 0;
+  if (H5Dget_chunk_storage_size(dataset, corner.data(), &bytes) >= 0) return bytes;
+  const std::string reason = hdf5_reason();
+  // The library would leak the messages if this thread ended with them.
+  H5Eclear2(H5E_DEFAULT);
+  if (reason.find("not allocated") != std::string::npos) return 0;
+  fail<FileError>("{}: the index of chunks is damaged ({})", name, reason);
+}
+
 std::vector<Hdf5Filter> filters_of(hid_t creation) {
   std::vector<Hdf5Filter> filters;
   for (int i = 0; i < H5Pget_nfilters(creation); ++i) {
@@ -89,6 +114,18 @@ std::pair<std::string, std::string> virtual_source(hid_t creation, std::size_t i
           get_name([&](char* text, std::size_t size) {
             return H5Pget_virtual_dsetname(creation, index, text, size);
           })};
+}
+
+std::string with_block(const std::string& pattern, std::size_t block) {
+  std::string text;
+  for (std::size_t i = 0; i < pattern.size(); ++i) {
+    if (pattern[i] != '%') {
+      text += pattern[i];
+    } else {
+      text += pattern[++i] == 'b' ? std::to_string(block) : "%";
+    }
+  }
+  return text;
 }
 
 std::filesystem::path find_virtual_source(const std::filesystem::path& own,

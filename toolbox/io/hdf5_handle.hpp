@@ -67,6 +67,15 @@ std::string get_name(const Getter& get) {
 Hdf5Handle access_to_cut_files();
 std::size_t claimed_size(hid_t file);
 
+using Hdf5Lengths = std::vector<hsize_t>;
+
+// From a dataset's creation properties; empty unless it is chunked.
+Hdf5Lengths chunk_lengths(hid_t creation);
+// Dataset access properties under which a chunk of several frames is unpacked once for them all.
+Hdf5Handle access_by_frames(const Hdf5Lengths& chunk);
+// 0 if the chunk was never written. Throws FileError if the index of chunks is damaged.
+std::size_t stored_chunk_bytes(hid_t dataset, const Hdf5Lengths& corner, const std::string& name);
+
 struct Hdf5Filter {
   H5Z_filter_t id;
   std::string label;
@@ -77,6 +86,8 @@ struct Hdf5Filter {
 std::vector<Hdf5Filter> filters_of(hid_t creation);
 // The file and the dataset of one mapping.
 std::pair<std::string, std::string> virtual_source(hid_t creation, std::size_t index);
+// In a source's name, %b stands for the number of the block and %% for a percent sign.
+std::string with_block(const std::string& pattern, std::size_t block);
 // Where the library looks for the file that `own` names so; if nowhere, the place beside `own`.
 std::filesystem::path find_virtual_source(const std::filesystem::path& own,
                                           const std::string& source);

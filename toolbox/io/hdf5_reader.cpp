@@ -6,7 +6,7 @@
 #include <set>
 
 #include "array_file.hpp"
-#include "bitshuffle_filter.hpp"
+#include "hdf5_box_reader.hpp"
 #include "elements.hpp"
 #include "hdf5_handle.hpp"
 #include "text.hpp"
@@ -293,30 +293,18 @@ void Dataset::require_filters(const Hdf5Handle& creation) const {
 
 void Dataset::read_rows(Range rows, DType dtype, void* destination) const {
   require_readable();
-  prepare_filters(handle_->get());
   const std::string failure = fmt::format("{}: cannot read; the file may be damaged", name());
-  const Hdf5Handle space(H5Dget_space(handle_->get()), failure);
-  std::vector<hsize_t> lengths(shape_.begin(), shape_.end());
-  if (!lengths.empty()) {
-    std::vector<hsize_t> start(lengths.size());
-    start[0] = rows.first;
-    lengths[0] = rows.count;
-    check_hdf5(H5Sselect_hyperslab(space.get(), H5S_SELECT_SET, start.data(), nullptr,
-                                   lengths.data(), nullptr),
-               failure);
-  }
-  const Hdf5Handle memory(
-      H5Screate_simple(static_cast<int>(lengths.size()), lengths.data(), nullptr), failure);
+  Hdf5Lengths start(shape_.size());
+  Hdf5Lengths counts(shape_.begin(), shape_.end());
+  if (!shape_.empty()) std::tie(start[0], counts[0]) = std::pair(rows.first, rows.count);
+
   const Hdf5Handle stored(H5Dget_type(handle_->get()), failure);
   std::array<std::string, 2> parts{"r", "i"};
   if (H5Tget_class(stored.get()) == H5T_COMPOUND) {
     parts = {member_name(stored, 0), member_name(stored, 1)};
     if (lower_case(parts[0]).starts_with('i')) std::swap(parts[0], parts[1]);
   }
-  const Hdf5Handle type = memory_type(dtype, parts[0], parts[1]);
-  check_hdf5(
-      H5Dread(handle_->get(), type.get(), memory.get(), space.get(), H5P_DEFAULT, destination),
-      failure);
+  BoxReader(*handle_, failure).read(start, counts, memory_type(dtype, parts[0], parts[1]).get(), destination);
 }
 
 Array Dataset::read() const {

@@ -89,19 +89,6 @@ Selection selected_frames(const Hdf5Handle& space, const Shape& shape, const std
   return selection;
 }
 
-// In a source's name, %b stands for the number of the block and %% for a percent sign.
-std::string with_block(const std::string& pattern, std::size_t block) {
-  std::string text;
-  for (std::size_t i = 0; i < pattern.size(); ++i) {
-    if (pattern[i] != '%') {
-      text += pattern[i];
-    } else {
-      text += pattern[++i] == 'b' ? std::to_string(block) : "%";
-    }
-  }
-  return text;
-}
-
 struct Source {
   std::string name;
   Shape dataset_shape;

@@ -1,5 +1,7 @@
 #include "text_file.hpp"
 
+#include <iconv.h>
+
 #include <fstream>
 
 #include "array_file.hpp"
@@ -11,20 +13,19 @@ namespace {
 
 constexpr std::size_t largest_text = std::size_t{64} << 20;
 
-std::string from_utf16(const std::string& bytes, bool is_big_endian) {
-  std::string text;
-  const auto byte = [&](std::size_t i) { return static_cast<unsigned char>(bytes[i]); };
-  for (std::size_t i = 0; i + 1 < bytes.size(); i += 2) {
-    const unsigned code = is_big_endian ? byte(i) << 8 | byte(i + 1) : byte(i + 1) << 8 | byte(i);
-    if (code < 0x80) {
-      text += char(code);
-    } else if (code < 0x800) {
-      text += {char(0xC0 | code >> 6), char(0x80 | (code & 63))};
-    } else {
-      text += {char(0xE0 | code >> 12), char(0x80 | (code >> 6 & 63)), char(0x80 | (code & 63))};
-    }
-  }
-  return text;
+// Empty if it is not UTF-16. A file that is still growing may end inside a character.
+std::optional<std::string> from_utf16(std::string bytes) {
+  std::string text(2 * bytes.size(), '\0');
+  char* source = bytes.data();
+  char* target = text.data();
+  std::size_t source_left = bytes.size();
+  std::size_t target_left = text.size();
+  const iconv_t decoder = iconv_open("UTF-8", "UTF-16");
+  const bool is_decoded =
+      iconv(decoder, &source, &source_left, &target, &target_left) == 0 || errno == EINVAL;
+  iconv_close(decoder);
+  text.resize(text.size() - target_left);
+  return is_decoded ? std::optional(text) : std::nullopt;
 }
 
 std::string plain(std::string_view text) {
@@ -48,15 +49,16 @@ std::vector<std::string> read_lines(const std::filesystem::path& path) {
   std::ifstream file(path, std::ios::binary);
   std::string text;
   for (char letter = 0; text.size() <= largest_text && file.get(letter);) text += letter;
-  const bool is_too_long = text.size() > largest_text;
-  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))
-    text = from_utf16(text, text[0] == '\xFE');
-  if (is_too_long || text.find('\0') != std::string::npos) {
+  if (text.size() > largest_text) {
     fail<FileError>("{}: expected a text file of at most {}", path.string(),
                     size_text(largest_text));
   }
+  const auto decoded =
+      text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF") ? from_utf16(text) : text;
+  if (!decoded || decoded->find('\0') != std::string::npos)
+    fail<FileError>("{}: expected a text file; if it is one, save it as UTF-8", path.string());
   std::vector<std::string> lines(1);
-  for (const char letter : plain(text)) {
+  for (const char letter : plain(*decoded)) {
     if (letter == '\n') {
       lines.emplace_back();
     } else {

@@ -19,6 +19,6 @@ target_sources(beamcl_ops PRIVATE axis_transform.cpp lag_blocks.cpp linear_opera
 # Sums of waves.
 target_sources(beamcl_ops PRIVATE expansion.cpp method_choice.cpp wave_sums.cpp)
 target_include_directories(beamcl_ops SYSTEM PRIVATE ${VKFFT_INCLUDE_DIR} ${CLFFT_INCLUDE_DIR})
-target_link_libraries(beamcl_ops PRIVATE ${CLFFT_LIBRARY})
+target_link_libraries(beamcl_ops PRIVATE ${CMAKE_DL_LIBS})
 # VkFFT only prints kernel source: optimising it costs minutes and gains nothing.
 set_source_files_properties(fft_vkfft.cpp PROPERTIES COMPILE_OPTIONS "-O0;-w")

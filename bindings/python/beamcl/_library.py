@@ -12,10 +12,10 @@ from ._errors import StateError
 
 _PACKAGES = {
     "libOpenCL": "ocl-icd-libopencl1",
-    "libclFFT": "libclfft-dev",
     "libfmt": "libfmt-dev",
     "libhdf5": "libhdf5-dev",
     "liblz4": "liblz4-dev",
+    "libmd.": "libmd-dev",
     "libpng": "libpng-dev",
     "libtiff": "libtiff-dev",
     "libxrl": "libxrl-dev",
