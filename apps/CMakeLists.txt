@@ -1,5 +1,5 @@
 add_library(beamcl_cli STATIC command_line.cpp interrupt.cpp launcher.cpp number_lists.cpp
-                              output_names.cpp report.cpp run_plugin.cpp terminal.cpp)
+                              report.cpp run_plugin.cpp terminal.cpp)
 target_link_libraries(beamcl_cli PRIVATE beamcl_internals CLI11::CLI11 nlohmann_json::nlohmann_json)
 
 # Only the programs use MPI: the libraries and the Python package never load it.
@@ -10,7 +10,7 @@ if(MPI_C_FOUND)
 else()
   add_library(beamcl_network OBJECT without_mpi.cpp)
 endif()
-target_link_libraries(beamcl_network PRIVATE beamcl_core)
+target_link_libraries(beamcl_network PRIVATE beamcl_internals)
 
 add_executable(beamcl_program beamcl.cpp)
 set_target_properties(beamcl_program PROPERTIES OUTPUT_NAME beamcl)

@@ -1,4 +1,4 @@
-#include "command_line.hpp"
+#include "apps/command_line.hpp"
 
 int main(int argc, char** argv) {
   return beamcl::cli::run({argv + 1, argv + argc});

@@ -1,18 +1,18 @@
 // Commands and flags, made from the plugins' field lists.
-#include "command_line.hpp"
+#include "apps/command_line.hpp"
 
 #include <CLI/CLI.hpp>
 
-#include "fields.hpp"
-#include "hdf5_writer.hpp"
-#include "interrupt.hpp"
-#include "launcher.hpp"
-#include "loader.hpp"
-#include "number_lists.hpp"
-#include "output_file.hpp"
-#include "report.hpp"
-#include "run_plugin.hpp"
-#include "terminal.hpp"
+#include "apps/interrupt.hpp"
+#include "apps/launcher.hpp"
+#include "apps/number_lists.hpp"
+#include "apps/report.hpp"
+#include "apps/run_plugin.hpp"
+#include "apps/terminal.hpp"
+#include "base/fields.hpp"
+#include "extension/loader.hpp"
+#include "io/files/output_file.hpp"
+#include "io/hdf5/hdf5_writer.hpp"
 
 namespace beamcl::cli {
 namespace {
@@ -25,7 +25,7 @@ std::string flag_of(std::string name) {
 }
 
 void add_fields(CLI::App& command, const std::vector<Field>& fields, Settings& settings,
-                const FileFront& files = {}) {
+                const FileInterface& files = {}) {
   static constexpr std::array type_names{"", "N", "X", "TEXT", "X"};
   for (const Field& field : fields) {
     if (std::ranges::count(files.settings_from_input, field.name) > 0) continue;
@@ -63,12 +63,12 @@ void add_fields(CLI::App& command, const std::vector<Field>& fields, Settings& s
 
 void add_plugin(CLI::App& command, const Definition& definition, Action& action) {
   const auto request = std::make_shared<Request>();
-  const FileFront& files = definition.files;
+  const FileInterface& files = *definition.files;
   const auto keep_inputs = [request](const std::vector<std::string>& words) {
     request->inputs = words;
     return true;
   };
-  const bool takes_several = files.stream || files.load_all;
+  const bool takes_several = files.takes_several_inputs;
   command.add_option(files.input_name, keep_inputs, files.input_help)
       ->required()
       ->expected(1, takes_several ? -1 : 1)
@@ -93,7 +93,7 @@ void add_plugin(CLI::App& command, const Definition& definition, Action& action)
       ->type_name("BYTES");
   common(command.add_option("--png", request->png, "A picture of the result"))->type_name("FILE");
   common(command.add_flag("--json", request->json, "Print a summary as one JSON object"));
-  common(command.add_flag("--force", request->force, "Replace existing outputs"));
+  common(command.add_flag("--force", request->may_replace, "Replace existing outputs"));
   common(command.add_flag("--verify", request->verify, "Also compare with the gold code"));
   common(command.add_flag("--profile", request->init.profile, "Report each kernel's time"));
   command.callback(
@@ -106,12 +106,12 @@ void add_simulator(CLI::App& command, const Simulator& simulator, Action& action
       ->required()
       ->type_name("FILE");
   add_fields(command, simulator.fields, request->settings);
-  command.add_flag("--force", request->force, "Replace an existing file");
+  command.add_flag("--force", request->may_replace, "Replace an existing file");
   command.add_flag("--json", request->json, "Print the settings as one JSON object");
   command.callback([&, request] {
     action = [&, request] {
-      if (!is_first_process()) return done;
-      const OutputFile output(request->output, request->force);
+      if (!job_processes().is_first_process()) return done;
+      const OutputFile output(request->output, request->may_replace);
       const std::string content = simulator.encode(request->settings);
       const DeferInterrupt while_writing;
       output.write(content);

@@ -1,10 +1,10 @@
 // beamcl fresnel2d, with the arguments of gfresnel2d.
 #include <iostream>
 
-#include "command_line.hpp"
-#include "fields.hpp"
-#include "run_plugin.hpp"
-#include "terminal.hpp"
+#include "apps/command_line.hpp"
+#include "apps/run_plugin.hpp"
+#include "apps/terminal.hpp"
+#include "base/fields.hpp"
 
 namespace beamcl::cli {
 namespace {
@@ -32,10 +32,8 @@ Request request_from(const Definition& definition, const std::vector<std::string
   if (device == devices.end()) {
     fail<UsageError>("unknown device \"{}\"; expected GPU, CPU, ACC, ALL or DEF", words[1]);
   }
-  Request request{.inputs = {words[0]},
-                  .init = {.device = device->second},
-                  .force = true,
-                  .verify = words.size() == 10};
+  Request request{{.inputs = {words[0]}, .init = {.device = device->second}, .may_replace = true}};
+  request.verify = words.size() == 10;
   const auto take = [&](const std::string& name, int first, int end, const std::string& label) {
     const Field& field = *std::ranges::find(definition.fields, name, &Field::name);
     request.settings[name] =

@@ -1,12 +1,12 @@
-#include "interrupt.hpp"
+#include "apps/interrupt.hpp"
 
 #include <atomic>
 #include <csignal>
 #include <thread>
 
-#include "command_line.hpp"
-#include "output_file.hpp"
-#include "parallel.hpp"
+#include "apps/command_line.hpp"
+#include "base/parallel.hpp"
+#include "io/files/output_file.hpp"
 
 namespace beamcl::cli {
 namespace {

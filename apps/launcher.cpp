@@ -1,16 +1,15 @@
-#include "launcher.hpp"
+#include "apps/launcher.hpp"
 
 #include <atomic>
 #include <cstdio>
 #include <mutex>
 #include <thread>
 
-#include "command_line.hpp"
-#include "communicator.hpp"
-#include "elements.hpp"
-#include "output_file.hpp"
-#include "terminal.hpp"
-#include "text.hpp"
+#include "apps/command_line.hpp"
+#include "apps/terminal.hpp"
+#include "base/elements.hpp"
+#include "base/text.hpp"
+#include "io/files/output_file.hpp"
 
 namespace beamcl::cli {
 namespace {
@@ -98,11 +97,14 @@ void watch_job(std::size_t timeout_seconds) {
 
 }  // namespace
 
+Communicator job_processes() {
+  return job_network ? Communicator(*job_network) : Communicator();
+}
+
 void join_job() {
   if (!is_one_of_several()) return;
   job_network = &start_mpi();
-  use_network(*job_network);
-  if (!is_first_process()) {
+  if (!job_processes().is_first_process()) {
     fall_silent();
     if (!std::freopen("/dev/null", "w", stdout)) throw FileError("cannot open /dev/null");
   }
@@ -117,7 +119,7 @@ void join_job() {
 }
 
 void require_same_work(const std::string& description) {
-  const std::vector<Array> all = processes().gather(bytes_of(description));
+  const std::vector<Array> all = job_processes().gather(bytes_of(description));
   for (std::size_t rank = 1; rank < all.size(); ++rank) {
     if (text_of(all[rank]) == description) continue;
     fail<UsageError>(
@@ -125,12 +127,12 @@ void require_same_work(const std::string& description) {
         "of its own",
         rank);
   }
-  processes().any(false);
+  job_processes().any(false);
 }
 
 void leave_job() {
   if (!job_network) return;
-  processes().any(false);
+  job_processes().any(false);
   is_leaving = true;
   job_watcher->join();
   job_network->leave();

@@ -3,12 +3,14 @@
 
 #include <string>
 
-#include "network.hpp"
+#include "ranks/communicator.hpp"
 
 namespace beamcl::cli {
 
 // Joins the others, if a launcher started several. From then on only the first one speaks.
 void join_job();
+// One rank for each of them; without a launcher, this one alone.
+Communicator job_processes();
 // Throws UsageError unless every process was given the same work.
 void require_same_work(const std::string& description);
 // Waits for the others.

@@ -5,9 +5,9 @@
 #include <list>
 #include <mutex>
 
-#include "launcher.hpp"
-#include "partition.hpp"
-#include "text.hpp"
+#include "apps/launcher.hpp"
+#include "base/partition.hpp"
+#include "base/text.hpp"
 
 namespace beamcl::cli {
 namespace {

@@ -1,8 +1,8 @@
-#include "number_lists.hpp"
+#include "apps/number_lists.hpp"
 
 #include <algorithm>
 
-#include "text.hpp"
+#include "base/text.hpp"
 
 namespace beamcl::cli {
 namespace {

@@ -1,9 +1,9 @@
-#include "report.hpp"
+#include "apps/report.hpp"
 
 #include <iostream>
 #include <nlohmann/json.hpp>
 
-#include "terminal.hpp"
+#include "apps/terminal.hpp"
 
 namespace beamcl::cli {
 namespace {

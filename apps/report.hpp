@@ -1,7 +1,7 @@
 // Summaries for people and, as JSON, for scripts.
 #pragma once
 
-#include "definition.hpp"
+#include "jobs/run_files.hpp"
 
 namespace beamcl::cli {
 

@@ -1,18 +1,11 @@
 #pragma once
 
-#include "definition.hpp"
+#include "jobs/file_interface.hpp"
 
 namespace beamcl::cli {
 
-struct Request {
-  std::vector<std::string> inputs;
-  std::string output;
-  std::string png;
-  Settings settings;
-  Settings file_options;
-  InitOptions init;
+struct Request : FileRunRequest {
   bool json = false;
-  bool force = false;
   bool verify = false;
 };
 

@@ -1,4 +1,4 @@
-#include "terminal.hpp"
+#include "apps/terminal.hpp"
 
 #include <fmt/core.h>
 #include <sys/ioctl.h>

@@ -1,5 +1,5 @@
+#include "apps/launcher.hpp"
 #include "beamcl/error.hpp"
-#include "launcher.hpp"
 
 namespace beamcl::cli {
 

@@ -1,9 +1,9 @@
-#include "buffers.hpp"
+#include "bindings/buffers.hpp"
 
 #include <array>
 
-#include "elements.hpp"
-#include "text.hpp"
+#include "base/elements.hpp"
+#include "base/text.hpp"
 
 namespace beamcl::python {
 namespace {

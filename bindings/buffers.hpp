@@ -1,7 +1,7 @@
 // Arrays cross by the buffer protocol, without a copy either way.
 #pragma once
 
-#include "reference.hpp"
+#include "bindings/reference.hpp"
 
 #include "beamcl/array.hpp"
 

@@ -1,6 +1,6 @@
-#include "conversions.hpp"
+#include "bindings/conversions.hpp"
 
-#include "buffers.hpp"
+#include "bindings/buffers.hpp"
 
 namespace beamcl::python {
 namespace {
@@ -144,6 +144,27 @@ void from_python(PyObject* object, Arrays& arrays) {
   });
 }
 
+void from_python(PyObject* object, std::vector<std::string>& texts) {
+  const Reference list = owned(PySequence_List(object));
+  for (Py_ssize_t i = 0; i < PyList_Size(list.get()); ++i)
+    from_python(PyList_GetItem(list.get(), i), texts.emplace_back());
+}
+
+void from_python(PyObject* object, Look& look) {
+  PyObject* inputs = nullptr;
+  if (!PyArg_ParseTuple(object, "Oi", &inputs, &look.growth)) throw PythonError();
+  from_python(inputs, look.inputs);
+}
+
+void from_python(PyObject* object, NextLook& callback) {
+  callback = [object](const TimedResult& latest) {
+    const HoldGil gil;
+    Look look{};
+    from_python(owned(PyObject_CallOneArg(object, to_python(latest).get())).get(), look);
+    return look;
+  };
+}
+
 void from_python(PyObject* object, ProgressCallback& callback) {
   callback = [object](const Progress& progress) {
     const HoldGil gil;
@@ -158,8 +179,13 @@ Reference to_python(const Job& job) {
 
 Reference to_python(const Definition& definition) {
   return tuple_of(definition.summary, definition.fields, definition.inputs, definition.outputs,
-                  definition.files.input_help, definition.files.fields,
-                  definition.files.settings_from_input, definition.files.common_names);
+                  definition.files->input_help, definition.files->fields,
+                  definition.files->settings_from_input, definition.files->common_names,
+                  definition.renewable_inputs);
+}
+
+Reference to_python(const FileResult& run) {
+  return tuple_of(run.timed, run.settings);
 }
 
 Reference to_python(const TimedResult& timed) {

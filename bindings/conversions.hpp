@@ -1,9 +1,9 @@
 // Between the C++ layer's values and Python's plain ones. All of it needs the GIL.
 #pragma once
 
-#include "reference.hpp"
+#include "bindings/reference.hpp"
 
-#include "native.hpp"
+#include "bindings/native.hpp"
 
 namespace beamcl::python {
 
@@ -27,7 +27,10 @@ bool guarded(const Action& action) {
 void from_python(PyObject* object, std::string& text);
 void from_python(PyObject* object, Settings& settings);
 void from_python(PyObject* object, Arrays& arrays);
-// The caller must keep the callable alive.
+void from_python(PyObject* object, std::vector<std::string>& texts);
+void from_python(PyObject* object, Look& look);
+// The caller must keep these two callables alive.
+void from_python(PyObject* object, NextLook& callback);
 void from_python(PyObject* object, ProgressCallback& callback);
 
 Reference to_python(const std::string& text);
@@ -43,6 +46,7 @@ Reference to_python(const Output& output);
 Reference to_python(const Job& job);
 Reference to_python(const Definition& definition);
 Reference to_python(const TimedResult& timed);
+Reference to_python(const FileResult& run);
 
 template <class T>
 requires std::is_arithmetic_v<T> Reference to_python(T number) {

@@ -1,14 +1,15 @@
-#include "native.hpp"
+#include "bindings/native.hpp"
 
 #include <pthread.h>
 
 #include <mutex>
 #include <utility>
 
-#include "array_file.hpp"
-#include "fields.hpp"
-#include "loader.hpp"
-#include "parallel.hpp"
+#include "base/fields.hpp"
+#include "base/parallel.hpp"
+#include "extension/loader.hpp"
+#include "io/series/array_file.hpp"
+#include "jobs/run_files.hpp"
 
 namespace beamcl::python {
 namespace {
@@ -27,9 +28,38 @@ void keep_message(LogLevel level, const std::string& text) {
   messages.push_back({level, text});
 }
 
+ProgressCallback now_and_then(const ProgressCallback& progress, double interval) {
+  return [=, between_reports = Stopwatch(), waited = 0.0](const Progress& state) mutable {
+    waited += between_reports.lap();
+    if (waited < interval) return true;
+    waited = 0;
+    return progress(state);
+  };
+}
+
+class PythonScan final : public GrowingInputs {
+ public:
+  PythonScan(Look first, std::size_t round_iterations, const NextLook& next)
+      : look_(std::move(first)), round_iterations_(round_iterations), next_(next) {}
+
+  Growth growth() const override { return static_cast<Growth>(look_.growth); }
+  Arrays so_far() const override { return look_.inputs; }
+  std::optional<std::size_t> iterations_in_a_round() const override { return round_iterations_; }
+  void look_again(const Result& latest) override {
+    look_ = next_({latest, watch_.lap()});
+    watch_.lap();
+  }
+
+ private:
+  Look look_;
+  std::size_t round_iterations_;
+  const NextLook& next_;
+  Stopwatch watch_;
+};
+
 }  // namespace
 
-Handle::Handle(const std::string& name) : plugin_(name) {}
+Handle::Handle(const std::string& name) : plugin_(find_definition(name)) {}
 
 Handle::~Handle() = default;
 
@@ -38,20 +68,24 @@ void Handle::init(const std::string& device, unsigned long long device_memory, b
 }
 
 void Handle::configure(const Settings& settings, const Arrays& inputs) {
-  plugin_.configure(settings, inputs);
+  plugin_.configure(settings, {inputs});
 }
 
 TimedResult Handle::execute(const Arrays& data, const ProgressCallback& progress, double interval) {
-  Stopwatch between_reports;
-  double waited = 0;
-  const ProgressCallback now_and_then = [&](const Progress& state) {
-    waited += between_reports.lap();
-    if (waited < interval) return true;
-    waited = 0;
-    return progress(state);
-  };
   Stopwatch watch;
-  return {plugin_.execute(data, now_and_then), watch.lap()};
+  return {plugin_.execute({data}, {now_and_then(progress, interval)}), watch.lap()};
+}
+
+TimedResult Handle::follow(const Settings& settings, const Look& first,
+                           unsigned long long round_iterations, const NextLook& next,
+                           const ProgressCallback& progress, double interval) {
+  Stopwatch watch;
+  const Data inputs{.arrays = first.inputs,
+                    .growing = std::make_shared<PythonScan>(first, round_iterations, next)};
+  plugin_.configure(settings, inputs);
+  return {
+      plugin_.execute(data_among(plugin_.definition(), inputs), {now_and_then(progress, interval)}),
+      watch.lap()};
 }
 
 void Handle::clean() {
@@ -59,7 +93,7 @@ void Handle::clean() {
 }
 
 std::vector<DeviceInfo> Handle::devices() const {
-  return plugin_.devices();
+  return infos_of(plugin_.runtime().devices());
 }
 
 Settings Handle::settings() const {
@@ -91,7 +125,42 @@ void load_libraries_from_environment() {
 }
 
 Job read_inputs(const std::string& plugin, const std::string& source, const Settings& options) {
-  return find_definition(plugin).files.load(source, options, {keep_message});
+  Job job = find_definition(plugin).files->open(
+      {.inputs = {source}, .file_options = options, .init = {.log = keep_message}});
+  job.inputs = job.data().as_arrays();
+  return job;
+}
+
+FileResult run_from_files(const std::string& plugin, const std::vector<std::string>& inputs,
+                          const Settings& how, const Settings& settings,
+                          const Settings& file_options, const ProgressCallback& progress,
+                          double interval) {
+  // An exception in the callback, such as Ctrl-C's, waits until the state is saved.
+  std::exception_ptr raised;
+  const auto deferring = [&, report = now_and_then(progress, interval)](const Progress& state) {
+    try {
+      return !raised && report(state);
+    } catch (...) {
+      raised = std::current_exception();
+      return false;
+    }
+  };
+  const auto text = [&](const char* name) { return std::get<std::string>(how.at(name)); };
+  Stopwatch watch;
+  RunReport report = run_files(
+      find_definition(plugin),
+      {.inputs = inputs,
+       .output = text("output"),
+       .png = text("png"),
+       .settings = settings,
+       .file_options = file_options,
+       .init = {text("device"),
+                static_cast<std::uint64_t>(std::get<std::int64_t>(how.at("device_memory"))),
+                std::get<bool>(how.at("profile")), keep_message},
+       .may_replace = std::get<bool>(how.at("force")),
+       .progress = deferring});
+  if (raised) std::rethrow_exception(raised);
+  return {{std::move(report.result), watch.lap()}, report.job.settings};
 }
 
 Array read_array(const std::string& source) {

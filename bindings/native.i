@@ -3,7 +3,7 @@
 %module native
 
 %{
-#include "conversions.hpp"
+#include "bindings/conversions.hpp"
 %}
 
 %define CONVERT_IN(Type)
@@ -26,6 +26,10 @@ CONVERT_IN(std::string)
 CONVERT_IN(beamcl::Settings)
 CONVERT_IN(beamcl::Arrays)
 CONVERT_IN(beamcl::ProgressCallback)
+CONVERT_IN(std::vector<std::string>)
+CONVERT_IN(beamcl::python::Look)
+CONVERT_IN(beamcl::python::NextLook)
+CONVERT_OUT(beamcl::python::FileResult)
 CONVERT_OUT(std::string)
 CONVERT_OUT(std::vector<std::string>)
 CONVERT_OUT(std::vector<beamcl::DeviceInfo>)
@@ -45,5 +49,7 @@ CONVERT_OUT(beamcl::python::TimedResult)
 %nothread beamcl::python::Handle::~Handle;
 %ignore beamcl::python::Message;
 %ignore beamcl::python::TimedResult;
+%ignore beamcl::python::FileResult;
+%ignore beamcl::python::Look;
 
 %include "native.hpp"

@@ -1,7 +1,8 @@
-file(READ ${SOURCE} text)
+file(READ ${KERNEL} text)
+get_filename_component(name ${KERNEL} NAME_WE)
 file(WRITE ${HEADER} "#pragma once
 #include \"beamcl/bcl.h\"
 namespace beamcl::kernels {
-inline constexpr bcl_source ${NAME}{\"kernels/${NAME}.cl\", R\"OpenCL(${text})OpenCL\"};
+inline constexpr bcl_source ${name}{\"${KERNEL}\", R\"OpenCL(${text})OpenCL\"};
 }
 ")

@@ -6,8 +6,9 @@ set(environment POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/cache/pocl BEAMCL_CACHE_DIR
                 OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "/tests/(fuzz|released)/")
 add_executable(beamcl_tests ${sources})
-target_include_directories(beamcl_tests PRIVATE . ${PROJECT_SOURCE_DIR}/toolbox/c)
+target_include_directories(beamcl_tests PRIVATE ${PROJECT_SOURCE_DIR}/toolbox/c)
 target_link_libraries(beamcl_tests PRIVATE beamcl_internals GTest::gmock GTest::gtest_main
                                            ${LZ4_LIBRARY} ${CMAKE_DL_LIBS})
 target_include_directories(beamcl_tests SYSTEM PRIVATE ${LZ4_INCLUDE_DIR})
@@ -15,7 +16,9 @@ target_compile_options(beamcl_tests PRIVATE -O1)
 set_target_properties(beamcl_tests PROPERTIES CROSSCOMPILING_EMULATOR
                                               "${CMAKE_COMMAND};-E;env;${environment}")
 set(discovery NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 600)
-gtest_discover_tests(beamcl_tests TEST_FILTER -*UnderOclgrind* ${discovery})
+gtest_discover_tests(beamcl_tests TEST_FILTER -*UnderOclgrind*:Long* ${discovery})
+# A suite or an instantiation whose name starts with Long gets the label that CI leaves out.
+gtest_discover_tests(beamcl_tests TEST_FILTER Long* ${discovery} LABELS long)
 
 # Oclgrind only prints what it finds, with the kernel's name.
 find_file(OCLGRIND_DRIVER liboclgrind-rt-icd.so PATHS /usr/lib/oclgrind /usr/local/lib)
@@ -24,15 +27,15 @@ if(OCLGRIND_DRIVER)
                        ENVIRONMENT OCL_ICD_VENDORS=${OCLGRIND_DRIVER} FAIL_REGULAR_EXPRESSION "Kernel:|OCLGRIND")
 endif()
 
-# The core's host code under each sanitizer, in seconds. scripts/sanitize does the whole.
+# The base and ranks layers under each sanitizer, in seconds. scripts/sanitize does the whole.
 if(NOT CMAKE_CXX_FLAGS_RELEASE MATCHES sanitize)
-  set(host_code array communicator fields large_vector memo parallel partition relay streaming_copy text)
-  list(TRANSFORM host_code REPLACE .+ ${PROJECT_SOURCE_DIR}/toolbox/core/\\0.cpp)
+  file(GLOB_RECURSE host_code CONFIGURE_DEPENDS ../toolbox/base/*.cpp ../toolbox/ranks/*.cpp)
   foreach(sanitizers address,undefined thread)
     string(REGEX MATCH "[a-z]+" name ${sanitizers})
     set(target host_under_${name})
-    add_executable(${target} core/host_test.cpp ${host_code})
-    target_include_directories(${target} PRIVATE . ../toolbox/core ../toolbox/core/include)
+    add_executable(${target} base/host_test.cpp ${host_code})
+    target_include_directories(${target} PRIVATE .. ../toolbox ../toolbox/include)
+    target_compile_definitions(${target} PRIVATE BEAMCL_VERSION="${PROJECT_VERSION}")
     target_link_libraries(${target} PRIVATE bcl fmt::fmt GTest::gmock GTest::gtest_main)
     target_compile_options(${target} PRIVATE -O0 -fsanitize=${sanitizers} -fno-sanitize-recover=all)
     target_link_options(${target} PRIVATE -fsanitize=${sanitizers})
@@ -47,20 +50,27 @@ execute_process(COMMAND ${Python3_EXECUTABLE} -c "import h5py, numpy, PIL, pytes
                 RESULT_VARIABLE python_lacks_modules ERROR_QUIET)
 file(GLOB_RECURSE python_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.py)
 if(NOT BEAMCL_PYTHON)
-  list(FILTER python_tests EXCLUDE REGEX "^python/")
+  list(FILTER python_tests EXCLUDE REGEX "^(python|released)/")
 endif()
 set(python_environment BEAMCL_BUILD=${PROJECT_BINARY_DIR} PYTHONPATH=${PROJECT_BINARY_DIR}/python
                        MPLBACKEND=agg ${BEAMCL_PYTEST_ENVIRONMENT})
-foreach(test IN LISTS python_tests)
-  add_test(NAME ${test} COMMAND ${Python3_EXECUTABLE} -m pytest -q -rs --durations=10 -p no:cacheprovider ${test}
-           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
-  set_tests_properties(${test} PROPERTIES TIMEOUT 900 DISABLED ${python_lacks_modules}
-                       ENVIRONMENT "${environment};${python_environment}")
+function(add_pytest name file marks)
+  add_test(NAME ${name} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
+           COMMAND ${Python3_EXECUTABLE} -m pytest -q -rs --durations=10 -p no:cacheprovider -m ${marks} ${file})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 900 DISABLED ${python_lacks_modules}
+                       ENVIRONMENT "${environment};${python_environment}" ${ARGN})
+endfunction()
+foreach(file IN LISTS python_tests)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+  file(READ ${file} text)
+  if(NOT text MATCHES "pytestmark = pytest.mark.long")
+    add_pytest(${file} ${file} "not long")
+  endif()
+  if(text MATCHES "pytest.mark.long")
+    # The longest start first.
+    add_pytest(${file}/long ${file} long LABELS long COST 1000 TIMEOUT 1500)
+  endif()
 endforeach()
-if(BEAMCL_PYTHON)
-  # The longest starts first.
-  set_tests_properties(python/test_packaging.py PROPERTIES COST 1000 TIMEOUT 1500)
-endif()
 if(python_lacks_modules)
   message(STATUS "The tests of the programs are off: they need Python with h5py, Pillow and "
                  "pytest, which scripts/test installs.")

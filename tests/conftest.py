@@ -1,20 +1,11 @@
 """These tests run the built programs and the Python package, and judge them with h5py and NumPy."""
 
 import os
-import re
 from pathlib import Path
 
 import pytest
 from running import ROOT
 from scans import make_scan
-
-
-def pytest_collection_modifyitems(items):
-    if not os.environ.get("BEAMCL_TEST_BRIEFLY"):
-        return
-    lines = (ROOT / "tests/long_tests.txt").read_text().splitlines()
-    long = re.compile("|".join(line for line in lines if not line.startswith("#")))
-    items[:] = [item for item in items if not long.search(item.nodeid)]
 
 
 @pytest.fixture(autouse=True)

@@ -93,8 +93,8 @@ def residual(result, counts, good=True):
     return np.linalg.norm((model - amplitude) * good) / np.linalg.norm(amplitude * good)
 
 
-def numpy_admm(counts, good, corners, probe, iterations, beta):
-    """The one-stack form of the iteration."""
+def numpy_solver(counts, good, corners, probe, iterations, algorithm, beta, transfer=None):
+    """ADMM in its one-stack form, or RAAR. With a transfer function, in the near field."""
     shape = probe.shape
     probe = probe * np.sqrt((counts * good).sum() / len(counts)) / np.linalg.norm(probe)
     image = np.ones(corners.max(axis=0) + shape, complex)
@@ -109,13 +109,28 @@ def numpy_admm(counts, good, corners, probe, iterations, beta):
             total[r : r + shape[0], c : c + shape[1]] += frame
         return total
 
-    s = probe * windows(image, corners, shape)
+    def to_detector(waves):
+        return far_field(waves) if transfer is None else np.fft.ifft2(np.fft.fft2(waves) * transfer)
+
+    def towards_counts(waves, stiffness):
+        y = to_detector(waves)
+        z = np.where(
+            good, y * (np.sqrt(counts) + stiffness * abs(y)) / ((1 + stiffness) * abs(y)), y
+        )
+        if transfer is None:
+            return np.fft.ifft2(np.fft.ifftshift(z, axes=(1, 2)), norm="ortho")
+        return np.fft.ifft2(np.fft.fft2(z) / transfer)
+
+    s = x = probe * windows(image, corners, shape)
     for iteration in range(iterations):
         seen = windows(image, corners, shape)
         psi = probe * seen
-        y = far_field(2 * psi - s)
-        z = np.where(good, y * (np.sqrt(counts) + beta * abs(y)) / ((1 + beta) * abs(y)), y)
-        s = s - psi + np.fft.ifft2(np.fft.ifftshift(z, axes=(1, 2)), norm="ortho")
+        if algorithm == "admm":
+            s = s - psi + towards_counts(2 * psi - s, beta)
+        else:
+            # Luke's update, with s the reflection of x in the counts.
+            x = beta * (2 * psi - s + x) / 2 + (1 - beta) * (s + x) / 2
+            s = 2 * towards_counts(x, 0) - x
         if iteration >= 2:
             probe = divide((seen.conj() * s).sum(0), (abs(seen) ** 2).sum(0), probe)
         power = np.broadcast_to(abs(probe) ** 2, s.shape)
@@ -147,3 +162,26 @@ def phase_follows_absorption(result):
     """The correlation of phase with amplitude: positive if absorbers have negative phase."""
     values = result.object[result.coverage > 0.3 * result.coverage.max()]
     return np.corrcoef(np.angle(values / values.mean()), abs(values))[0, 1]
+
+
+# Copies whole.cxi to scan.cxi in three steps, each ended by a line on its standard input.
+GROWING_WRITER = f"""
+import os, sys, time, h5py
+with h5py.File("whole.cxi") as whole, h5py.File("scan.cxi", "w", libver="latest") as file:
+    whole.copy("entry_1", file)
+    growing = {{}}
+    for path in ("{DETECTOR}data", "{TRANSLATION}"):
+        del file[path]
+        shape = whole[path].shape[1:]
+        growing[path] = file.create_dataset(
+            path, (0, *shape), whole[path].dtype, maxshape=(None, *shape), chunks=(1, *shape))
+    file.swmr_mode = True
+    for end in (20, 35, 49):
+        for path, dataset in growing.items():
+            dataset.resize(end, axis=0)
+            dataset[:] = whole[path][:end]
+            dataset.flush()
+        sys.stdin.readline()
+    if sys.argv[1] == "dies":
+        os._exit(1)
+"""

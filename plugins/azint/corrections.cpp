@@ -1,12 +1,13 @@
-#include "corrections.hpp"
+#include "azint/corrections.hpp"
 
 #include <cfloat>
 
-#include "elements.hpp"
-#include "parallel.hpp"
-#include "pixel_maps.hpp"
-#include "text.hpp"
-#include "wide_instructions.hpp"
+#include "base/avx2_dispatch.hpp"
+#include "base/elements.hpp"
+#include "base/parallel.hpp"
+#include "base/text.hpp"
+#include "ops/rebin/pixel_maps.hpp"
+#include "physics/constants.hpp"
 
 namespace beamcl::azint {
 namespace {
@@ -53,8 +54,8 @@ void visit_given_angles(const Arrays& inputs, const Shape& shape, bool needs_chi
 Array measured_image(const Geometry* geometry, Options options, const Arrays& inputs,
                      const std::string& name, const Shape& shape) {
   options.dummy.reset();
-  ValidValues valid = valid_values(geometry, options, inputs.at(name).dtype());
-  if (name == "flat") valid.negative = false;
+  PixelValidity valid = valid_values(geometry, options, inputs.at(name).dtype());
+  if (name == "flat") valid.keeps_negative = false;
   return mean_image_of(inputs, name, shape, valid);
 }
 
@@ -92,7 +93,7 @@ Array normalization_of(const Geometry* geometry, const Options& options, const A
     const std::size_t count = rays.size();
     const std::size_t first = row * count;
     std::vector<double> products(count, 1);
-    with_wide_instructions([&, distance = has_solid_angle ? geometry->distance() : 0] {
+    with_avx2([&, distance = has_solid_angle ? geometry->distance() : 0] {
       for (std::size_t i = 0; i < count && options.polarization; ++i)
         products[i] = polarization.of(rays[i]);
       if (has_solid_angle) {
@@ -135,13 +136,14 @@ Array with_finite_values(const Array& image) {
   return finite;
 }
 
-// Dectris detectors flag pixels with -1 and -2, which wrap in unsigned types; pyFAI adds -3.
-ValidValues valid_values(const Geometry* geometry, const Options& options, DType dtype) {
-  ValidValues valid =
+// For a named detector pyFAI also takes -3 as a marker, at any width and in floats.
+PixelValidity valid_values(const Geometry* geometry, const Options& options, DType dtype) {
+  PixelValidity valid =
       usual_valid_values(dtype, options.keep_negative, options.dummy, options.delta_dummy);
-  if (geometry && geometry->looks_like_dectris()) valid.top_flags = 1;
+  if (geometry && geometry->looks_like_dectris())
+    valid.top_markers = PixelValidity::of_counts(dtype).top_markers;
   if (!geometry || !geometry->model()) return valid;
-  valid.top_flags = 3;
+  if (dtype == DType::uint8 || dtype == DType::uint16) valid.top_markers = 3;
   if (!valid.dummy && !options.keep_negative) valid.dummy = {-3.5, -0.5};
   return valid;
 }

@@ -1,8 +1,8 @@
 // Which pixels count, and what each is divided by.
 #pragma once
 
-#include "geometry.hpp"
-#include "rebinner.hpp"
+#include "azint/geometry.hpp"
+#include "ops/rebin/rebinner.hpp"
 
 namespace beamcl::azint {
 
@@ -18,6 +18,6 @@ Array dark_of(const Geometry* geometry, const Options& options, const Arrays& in
               const Shape& shape);
 // With zeros for the others.
 Array with_finite_values(const Array& image);
-ValidValues valid_values(const Geometry* geometry, const Options& options, DType dtype);
+PixelValidity valid_values(const Geometry* geometry, const Options& options, DType dtype);
 
 }  // namespace beamcl::azint

@@ -1,6 +1,7 @@
-#include "curves.hpp"
+#include "azint/curves.hpp"
 
-#include "parallel.hpp"
+#include "base/parallel.hpp"
+#include "physics/constants.hpp"
 
 namespace beamcl::azint {
 namespace {

@@ -1,8 +1,8 @@
 // From sums over bins to the arrays that users get.
 #pragma once
 
-#include "options.hpp"
-#include "rebinner.hpp"
+#include "azint/options.hpp"
+#include "ops/rebin/rebinner.hpp"
 
 namespace beamcl::azint {
 

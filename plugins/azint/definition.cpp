@@ -1,6 +1,6 @@
-#include "distortion.hpp"
-#include "files.hpp"
-#include "integration.hpp"
+#include "azint/files/files.hpp"
+#include "azint/integration.hpp"
+#include "physics/detector/distortion.hpp"
 
 namespace beamcl::azint {
 namespace {
@@ -63,12 +63,7 @@ Definition definition() {
           .outputs = outputs(),
           .configure = configure,
           .verification = {difference, 1e-5, without_clipping},
-          .files = {.input_name = "IMAGE",
-                    .input_help = "EDF, TIFF, CBF, .npy or HDF5 files, or folders of them",
-                    .fields = file_fields(),
-                    .common_names = {{"pixel1", "pixel_size"}},
-                    .load = load,
-                    .stream = stream},
+          .files = shared(file_interface()),
           .uses_processes = true};
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "curves.hpp"
-#include "definition.hpp"
+#include "azint/curves.hpp"
+#include "plugin/definition.hpp"
 
 namespace beamcl::azint {
 
@@ -10,7 +10,7 @@ class Integration {
  public:
   // Makes only what `kept` does not hold from the same settings and arrays.
   Integration(const Devices& devices, const Settings& settings, const Arrays& inputs,
-              const RebinInput& example, const Log& log, Kept& kept);
+              const RebinInput& example, const Log& log, PluginCache& cache);
 
   const Options& options() const { return options_; }
   const Curves& curves() const { return *curves_; }
@@ -20,7 +20,7 @@ class Integration {
 
  private:
   RebinPlan make_plan(const Settings& settings, const Arrays& inputs, const FrameSource& frames,
-                      const Log& log, Kept& kept);
+                      const Log& log, PluginCache& cache);
 
   Options options_;
   std::vector<std::string> rebuilt_;
@@ -28,11 +28,7 @@ class Integration {
   std::unique_ptr<Rebinner> rebinner_;
 };
 
-// Throw DataError unless these go with `frames` frames of this shape.
-void check_variances(const FrameSource& variances, std::size_t frames, const Shape& shape);
-std::vector<double> monitor_values(const Array& monitor, std::size_t frames, const Log& log);
-
-std::unique_ptr<Algorithm> configure(const Devices& devices, const Settings& settings,
-                                     const Arrays& inputs, const Log& log, Kept& kept);
+std::unique_ptr<Computation> configure(const Runtime& runtime, const Settings& settings,
+                                       const Data& inputs, PluginCache& cache);
 
 }  // namespace beamcl::azint

@@ -1,10 +1,11 @@
-#include "layout.hpp"
+#include "azint/layout.hpp"
 
-#include "parallel.hpp"
-#include "pixel_maps.hpp"
-#include "plain_angles.hpp"
-#include "text.hpp"
-#include "wide_instructions.hpp"
+#include "base/avx2_dispatch.hpp"
+#include "base/parallel.hpp"
+#include "base/text.hpp"
+#include "base/vector_trig.hpp"
+#include "ops/rebin/pixel_maps.hpp"
+#include "physics/constants.hpp"
 
 namespace beamcl::azint {
 namespace {
@@ -71,7 +72,7 @@ Array places_of(const Geometry& geometry, const RadialScale& scale, bool corners
   const RayVisitor store = [&](std::size_t row, std::span<const Ray> rays) {
     double* place = places.values<double>().data() + 2 * row * rays.size();
     std::vector<double> radial(rays.size());
-    with_wide_instructions([&, least = on_axis] {
+    with_avx2([&, least = on_axis] {
       scale.find(rays, radial.data());
       for (std::size_t i = 0; i < rays.size(); ++i) {
         const double chi = angle_of(rays[i].t1, rays[i].t2);

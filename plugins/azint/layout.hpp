@@ -1,8 +1,8 @@
 // Pixels and bins in the plane of the radial unit (x) and the azimuth in radians (y).
 #pragma once
 
-#include "geometry.hpp"
-#include "pixel_layout.hpp"
+#include "azint/geometry.hpp"
+#include "ops/rebin/pixel_layout.hpp"
 
 namespace beamcl::azint {
 

@@ -1,6 +1,6 @@
-#include "options.hpp"
+#include "azint/options.hpp"
 
-#include "pixel_maps.hpp"
+#include "ops/rebin/pixel_maps.hpp"
 
 namespace beamcl::azint {
 namespace {

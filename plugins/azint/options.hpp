@@ -1,7 +1,7 @@
 #pragma once
 
+#include "azint/units.hpp"
 #include "beamcl/field_list.hpp"
-#include "units.hpp"
 
 namespace beamcl::azint {
 

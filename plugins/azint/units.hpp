@@ -3,6 +3,8 @@
 
 #include <array>
 
+#include "physics/constants.hpp"
+
 namespace beamcl::azint {
 
 enum class Quantity { two_theta, q, radius, d_spacing, inverse_d_squared };
@@ -22,8 +24,6 @@ struct Unit {
     return quantity != Quantity::two_theta && quantity != Quantity::radius;
   }
 };
-
-inline constexpr double degrees_per_radian = 57.29577951308232;
 
 inline constexpr std::array<Unit, 10> units{{
     {"2th_deg", Quantity::two_theta, degrees_per_radian, "2theta (deg)", "2-Theta Angle (Degrees)",

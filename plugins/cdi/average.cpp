@@ -1,11 +1,11 @@
-#include "average.hpp"
+#include "cdi/average.hpp"
 
 #include <numbers>
 #include <numeric>
 
-#include "elements.hpp"
-#include "host_fft.hpp"
-#include "parallel.hpp"
+#include "base/elements.hpp"
+#include "base/parallel.hpp"
+#include "ops/fft/host_fft.hpp"
 
 namespace beamcl::cdi {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "problem.hpp"
+#include "cdi/problem.hpp"
 
 namespace beamcl::cdi {
 

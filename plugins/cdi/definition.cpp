@@ -1,5 +1,5 @@
-#include "engine.hpp"
-#include "files.hpp"
+#include "cdi/engine.hpp"
+#include "cdi/files.hpp"
 
 namespace beamcl::cdi {
 namespace {
@@ -38,19 +38,18 @@ Definition definition() {
                   {"errors", "Each start's distance from the measured amplitudes, over their norm"},
                   {"states", "With keep_state: each start's, to go on from"},
                   {"supports", "Likewise"}},
-      .configure =
-          [](const Devices& devices, const Settings& settings, const Arrays& inputs, const Log& log,
-             Kept& kept) {
-            return make_retrieval(devices, Problem(settings, inputs, log), log, kept);
-          },
+      .configure = on_arrays([](const Runtime& runtime, const Settings& settings,
+                                const Arrays& inputs, PluginCache& cache) {
+        return make_retrieval(runtime.devices(), Problem(settings, inputs, runtime.log()),
+                              runtime.log(), cache);
+      }),
       .verification = verification(),
-      .files = {.input_name = "PATTERN",
-                .input_help = "A CXI file, .npy, an image, or FILE::/path",
-                .fields = file_fields(),
-                .load = load,
-                .encode = encode_result,
-                .draw = draw_result,
-                .other_endings = {std::vector<std::string>()}}};
+      .files = shared({.input_name = "PATTERN",
+                       .input_help = "A CXI file, .npy, an image, or FILE::/path",
+                       .fields = file_fields(),
+                       .open = opens_whole(load),
+                       .make_writer = writes_whole(encode_result, draw_result),
+                       .other_endings = {std::vector<std::string>()}})};
 }
 
 }  // namespace beamcl::cdi

@@ -1,9 +1,9 @@
-#include "axis_transform.hpp"
-#include "cdi_lines.cl.hpp"
-#include "cdi_support.cl.hpp"
-#include "elements.hpp"
-#include "engine.hpp"
-#include "reduce.hpp"
+#include "base/elements.hpp"
+#include "cdi/engine.hpp"
+#include "kernels/cdi/cdi_lines.cl.hpp"
+#include "kernels/cdi/cdi_support.cl.hpp"
+#include "ops/fft/axis_transform.hpp"
+#include "ops/linalg/reduce.hpp"
 
 namespace beamcl::cdi {
 namespace {
@@ -20,7 +20,7 @@ std::size_t starts_at_once(const Device& device, std::size_t pixels, std::size_t
       .count;
 }
 
-// a to e in kernels/cdi_lines.cl.
+// a to e in kernels/cdi/cdi_lines.cl.
 std::array<double, 5> coefficients_of(const Step& step) {
   const double beta = step.relaxation;
   if (step.update == Update::hio) return {1, -beta, 1, 1 + beta, -1};

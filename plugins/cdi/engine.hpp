@@ -2,7 +2,7 @@
 // and P keeps what the support and positivity allow.
 #pragma once
 
-#include "problem.hpp"
+#include "cdi/problem.hpp"
 
 namespace beamcl::cdi {
 
@@ -39,7 +39,7 @@ std::unique_ptr<Engine> make_gold_engine(const Shape& shape);
 std::unique_ptr<Engine> make_device_engine(Device& device, const Shape& shape, std::size_t starts);
 
 std::unique_ptr<Algorithm> make_retrieval(const Devices& devices, Problem problem, const Log& log,
-                                          Kept& kept);
+                                          PluginCache& cache);
 
 // The Gaussian is cut at 3 sigma, and wraps no more than once.
 inline std::size_t blur_radius(double sigma, std::size_t length) {

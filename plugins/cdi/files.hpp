@@ -1,6 +1,6 @@
 #pragma once
 
-#include "definition.hpp"
+#include "jobs/whole_files.hpp"
 
 namespace beamcl::cdi {
 

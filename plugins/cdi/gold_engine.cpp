@@ -1,8 +1,8 @@
 #include <numeric>
 
-#include "elements.hpp"
-#include "engine.hpp"
-#include "host_fft.hpp"
+#include "base/elements.hpp"
+#include "cdi/engine.hpp"
+#include "ops/fft/host_fft.hpp"
 
 namespace beamcl::cdi {
 namespace {

@@ -1,10 +1,11 @@
 // A pattern from CXI, or from any array file.
-#include "array_file.hpp"
-#include "elements.hpp"
-#include "fields.hpp"
-#include "files.hpp"
-#include "image_formats.hpp"
-#include "job_files.hpp"
+#include "base/elements.hpp"
+#include "base/fields.hpp"
+#include "cdi/files.hpp"
+#include "io/formats/image_formats.hpp"
+#include "io/hdf5/mask_bits.hpp"
+#include "io/series/array_file.hpp"
+#include "jobs/job_files.hpp"
 
 namespace beamcl::cdi {
 namespace {
@@ -108,10 +109,8 @@ Job load_dataset(const Dataset& data, const std::optional<Value>& given, const L
   if (is_cxi) apply_cxi_conventions(data, frame.value_or(0), job);
   if (const auto mask = is_cxi ? beside(data, "mask") : std::nullopt;
       mask && element_count(mask->shape()) > 0) {
-    // These two bits say that there is signal, and that a pixel is in the support.
-    job.inputs["mask"] =
-        mask_where(read_frame(*mask, mask->shape() == data.shape() ? frame : std::nullopt),
-                   [](double value) { return (std::llround(value) & ~0x11000LL) != 0; });
+    job.inputs["mask"] = bad_pixels_in(
+        read_frame(*mask, mask->shape() == data.shape() ? frame : std::nullopt), MaskBits::cxi);
   }
   job.sources = data.file().linked_files();
   return job;
@@ -143,16 +142,21 @@ void add_stored_mask(const Array& stored, Arrays& inputs, const Log& log) {
   std::ranges::transform(both, stored.values<std::uint8_t>(), both.begin(), std::bit_or());
 }
 
+FileFields side_files() {
+  return {{"mask", "An image that is not 0 where pixels are missing, beside the file's mask",
+           read_mask_input},
+          {"support", "An image that is not 0 where the object may be"}};
+}
+
 }  // namespace
 
 std::vector<Field> file_fields() {
-  return {
-      file_field("mask", "An image that is not 0 where pixels are missing, beside the file's mask"),
-      file_field("support", "An image that is not 0 where the object may be"),
-      {.name = "frame",
-       .help = "The pattern's number in a stack, from 0",
-       .lowest = 0,
-       .type = Field::Type::real}};
+  std::vector<Field> fields = fields_of(side_files());
+  fields.push_back({.name = "frame",
+                    .help = "The pattern's number in a stack, from 0",
+                    .lowest = 0,
+                    .type = Field::Type::real});
+  return fields;
 }
 
 Job load(const std::string& input, const Settings& options, const Log& log) {
@@ -162,7 +166,7 @@ Job load(const std::string& input, const Settings& options, const Log& log) {
   const auto dataset = find_dataset(input);
   Job job = dataset ? load_dataset(*dataset, frame, log) : load_array(input, frame);
   const auto stored_mask = job.inputs.extract("mask");
-  read_input_files(sources, job);
+  read_input_files(side_files(), sources, job);
   const Shape& shape = job.inputs.at("pattern").shape();
   if (job.inputs.contains("mask")) job.inputs["mask"] = for_each_plane(job.inputs["mask"], shape);
   if (stored_mask) add_stored_mask(for_each_plane(stored_mask.mapped(), shape), job.inputs, log);

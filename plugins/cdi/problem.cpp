@@ -1,8 +1,9 @@
-#include "problem.hpp"
+#include "cdi/problem.hpp"
 
 #include <cmath>
 
-#include "elements.hpp"
+#include "base/elements.hpp"
+#include "physics/pixel_validity.hpp"
 
 namespace beamcl::cdi {
 namespace {
@@ -43,22 +44,20 @@ std::size_t count_starts(const Problem& problem, const Arrays& inputs) {
   return count.value_or(problem.options.starts);
 }
 
-// Negative where missing. Detectors mark such pixels with -1, -2 and so on, which wrap in unsigned
-// types. A negative fraction is no marker: it is what a subtracted background leaves.
+// Negative where missing. A negative fraction is no marker: it is what a subtracted background
+// leaves.
 std::vector<double> intensities_of(const Array& pattern) {
-  const double least_marker = with_element_type(pattern.dtype(), []<class T>(T) -> double {
-    if constexpr (std::is_integral_v<T>) {
-      return static_cast<double>(std::numeric_limits<T>::max()) -
-             (std::is_unsigned_v<T> && sizeof(T) > 1 ? 1 : 0);
+  std::vector<double> intensities(pattern.size());
+  with_element_type(pattern.dtype(), [&]<class T>(T) {
+    if constexpr (std::is_arithmetic_v<T>) {
+      std::ranges::transform(pattern.values<T>(), intensities.begin(), [](T raw) -> double {
+        const auto value = static_cast<double>(raw);
+        if (value < 0 && value != std::floor(value)) return 0;
+        return is_count(raw) ? value : -1;
+      });
     }
-    return HUGE_VAL;
   });
-  std::vector<double> values = to_vector<double>(pattern);
-  for (double& value : values) {
-    if (std::isnan(value) || value >= least_marker) value = -1;
-    if (value < 0 && value != std::floor(value)) value = 0;
-  }
-  return values;
+  return intensities;
 }
 
 }  // namespace

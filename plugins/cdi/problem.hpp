@@ -1,8 +1,8 @@
 // Settings and arrays, checked. The pattern is |F object|^2, with F unitary.
 #pragma once
 
-#include "definition.hpp"
-#include "elements.hpp"
+#include "base/elements.hpp"
+#include "plugin/definition.hpp"
 
 namespace beamcl::cdi {
 

@@ -1,7 +1,7 @@
-#include "elements.hpp"
-#include "figure.hpp"
-#include "files.hpp"
-#include "nexus.hpp"
+#include "base/elements.hpp"
+#include "cdi/files.hpp"
+#include "jobs/nexus.hpp"
+#include "plot/plot.hpp"
 
 namespace beamcl::cdi {
 
@@ -20,13 +20,13 @@ std::string encode_result(const Job&, const Result& result, const Provenance& pr
 }
 
 std::string draw_result(const Job&, const Result& result) {
-  Figure figure(4);
-  figure.add_complex_image(result.arrays.at("object"));
+  Plot plot(4);
+  plot.add_complex_image(result.arrays.at("object"));
   const auto transfer = to_vector<double>(result.arrays.at("prtf"));
   const double half_shell = 0.25 / static_cast<double>(transfer.size() - 1);
-  figure.add_wide_curve("phase-retrieval transfer function", transfer,
-                        {"cycles a pixel", -half_shell, 0.5 + half_shell});
-  return figure.png();
+  plot.add_wide_curve("phase-retrieval transfer function", transfer,
+                      {"cycles a pixel", -half_shell, 0.5 + half_shell});
+  return plot.png();
 }
 
 }  // namespace beamcl::cdi

@@ -1,11 +1,11 @@
 #include <numeric>
 #include <random>
 
-#include "average.hpp"
-#include "elements.hpp"
-#include "engine.hpp"
-#include "host_fft.hpp"
-#include "parallel.hpp"
+#include "base/elements.hpp"
+#include "base/parallel.hpp"
+#include "cdi/average.hpp"
+#include "cdi/engine.hpp"
+#include "ops/fft/host_fft.hpp"
 
 namespace beamcl::cdi {
 namespace {
@@ -185,10 +185,10 @@ class Retrieval final : public Algorithm {
 }  // namespace
 
 std::unique_ptr<Algorithm> make_retrieval(const Devices& devices, Problem problem, const Log& log,
-                                          Kept& kept) {
+                                          PluginCache& cache) {
   const Shape stack = problem.stack_shape(problem.starts);
   const auto engines =
-      Kept::as<Memo<Engines>>(kept.on_devices)
+      PluginCache::as<Cached<Engines>>(cache.on_devices)
           .get({{{"stack", Numbers(stack.begin(), stack.end())}}}, [&] {
             Engines made;
             if (devices.empty()) made.push_back(make_gold_engine(problem.shape));

@@ -1,6 +1,6 @@
-#include "axis_fft.hpp"
+#include "fft/axis_fft.hpp"
 
-#include "fft_axis.cl.hpp"
+#include "kernels/fft/fft_axis.cl.hpp"
 
 namespace beamcl::fft {
 

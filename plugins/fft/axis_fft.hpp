@@ -1,7 +1,7 @@
 #pragma once
 
-#include "line_transform.hpp"
-#include "problem.hpp"
+#include "fft/problem.hpp"
+#include "ops/fft/line_transform.hpp"
 
 namespace beamcl::fft {
 

@@ -1,9 +1,9 @@
-#include "blocks.hpp"
+#include "fft/blocks.hpp"
 
 #include <cstring>
 
-#include "elements.hpp"
-#include "parallel.hpp"
+#include "base/elements.hpp"
+#include "base/parallel.hpp"
 
 namespace beamcl::fft {
 

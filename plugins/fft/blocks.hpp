@@ -1,7 +1,7 @@
 #pragma once
 
+#include "base/partition.hpp"
 #include "beamcl/array.hpp"
-#include "partition.hpp"
 
 namespace beamcl::fft {
 

@@ -1,33 +1,32 @@
-#include "elements.hpp"
-#include "fields.hpp"
-#include "figure.hpp"
-#include "job_files.hpp"
-#include "network.hpp"
-#include "npy.hpp"
-#include "problem.hpp"
-#include "single_result.hpp"
+#include "base/elements.hpp"
+#include "base/fields.hpp"
+#include "fft/problem.hpp"
+#include "io/formats/npy.hpp"
+#include "jobs/job_files.hpp"
+#include "jobs/single_result.hpp"
+#include "plot/plot.hpp"
 
 namespace beamcl::fft {
 namespace {
 
 constexpr std::int64_t format_version = 1;
 
-std::vector<Field> point_files() {
-  std::vector<Field> fields;
+FileFields point_files() {
+  FileFields fields;
   for (std::size_t axis = 0; axis < 3; ++axis) {
-    fields.push_back(
-        file_field(points_name(axis),
-                   fmt::format("Complex points z for axis {}: .npy or FILE::/path", axis + 1)));
+    fields.push_back({points_name(axis),
+                      fmt::format("Complex points z for axis {}: .npy or FILE::/path", axis + 1)});
   }
   return fields;
 }
 
 // One of several processes maps a .npy file, and so reads only the part that it uses.
-Job load(const std::string& input, const Settings& options, const Log& log) {
-  const auto mapped = process_place().count > 1 ? map_npy(input) : std::nullopt;
-  if (!mapped) return load_arrays("data", point_files())(input, options, log);
-  Job job{.inputs = {{"data", *mapped}}, .sources = {input}};
-  read_input_files(resolve(point_files(), options), job);
+Job open(const FileRunRequest& request) {
+  const std::string& input = request.inputs[0];
+  const auto mapped = request.processes.size() > 1 ? map_npy(input) : std::nullopt;
+  if (!mapped) return opens_whole(load_arrays({"data"}, point_files()))(request);
+  Job job{.inputs = {{"data", *mapped}}, .settings = request.settings, .sources = {input}};
+  read_input_files(point_files(), request.file_options, job);
   return job;
 }
 
@@ -43,14 +42,14 @@ std::string draw(const Job&, const Result& result) {
         values[i] == 0.0 ? NAN : std::log10(std::abs(values[i]));
   }
   const std::string title = "log10 of the modulus";
-  Figure figure(plane.shape().size() == 1 ? 2 : 1);
+  Plot plot(plane.shape().size() == 1 ? 2 : 1);
   if (plane.shape().size() == 1) {
     const double first = -static_cast<double>(columns >> 1U) - 0.5;
-    figure.add_wide_curve(title, decades, {"index", first, first + static_cast<double>(columns)});
+    plot.add_wide_curve(title, decades, {"index", first, first + static_cast<double>(columns)});
   } else {
-    figure.add_image(title, to_array(decades, plane.shape()), std::nullopt, Colours::grey);
+    plot.add_image(title, to_array(decades, plane.shape()), std::nullopt, Colours::grey);
   }
-  return figure.png();
+  return plot.png();
 }
 
 // A corner that the direct sums take in seconds.
@@ -59,16 +58,16 @@ Job sample(Job job, const Result&) {
   const std::size_t side = std::array{16384, 1024, 128}.at(data.shape().size() - 1);
   Shape corner = data.shape();
   for (std::size_t& length : corner) length = std::min(length, side);
-  std::vector<std::size_t> kept{0};
+  std::vector<std::size_t> cache{0};
   for (std::size_t axis = 0; axis < corner.size(); ++axis) {
     std::vector<std::size_t> longer;
-    for (const std::size_t outer : kept) {
+    for (const std::size_t outer : cache) {
       for (std::size_t i = 0; i < corner[axis]; ++i)
         longer.push_back(outer * data.shape()[axis] + i);
     }
-    kept = longer;
+    cache = longer;
   }
-  data = take(data.reshaped({data.size()}), kept).reshaped(corner);
+  data = take(data.reshaped({data.size()}), cache).reshaped(corner);
   return job;
 }
 
@@ -87,13 +86,12 @@ Definition definition() {
       .fields = option_fields().fields(),
       .inputs = inputs,
       .outputs = {{"transformed", "Of the data's shape, or with one element for each point", true}},
-      .configure =
-          [](const Devices& devices, const Settings& settings, const Arrays& arrays, const Log& log,
-             Kept&) {
+      .configure = on_arrays(
+          [](const Runtime& runtime, const Settings& settings, const Arrays& arrays, PluginCache&) {
             Problem problem(settings, arrays);
-            return devices.empty() ? make_gold(std::move(problem))
-                                   : make_transform(devices, std::move(problem), log);
-          },
+            return runtime.is_gold() ? make_gold(std::move(problem))
+                                     : make_transform(runtime, std::move(problem));
+          }),
       .verification = {.difference =
                            [](const Result& result, const Result& gold) {
                              return relative_difference(result.arrays.at("transformed"),
@@ -101,14 +99,14 @@ Definition definition() {
                            },
                        .tolerance = 5e-6,
                        .overrides = [](const Settings&) { return Settings(); }},
-      .files = {.input_name = "DATA",
-                .input_help = "The array: .npy, an image, or FILE::/path",
-                .fields = point_files(),
-                .load = load,
-                .encode = single_result("fft", format_version, "transformed"),
-                .draw = draw,
-                .sample = sample,
-                .other_endings = {{".npy"}}},
+      .files = shared(
+          {.input_name = "DATA",
+           .input_help = "The array: .npy, an image, or FILE::/path",
+           .fields = fields_of(point_files()),
+           .open = open,
+           .make_writer = writes_whole(single_result("fft", format_version, "transformed"), draw),
+           .sample = sample,
+           .other_endings = {{".npy"}}}),
       .uses_processes = true};
 }
 

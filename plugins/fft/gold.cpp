@@ -1,7 +1,7 @@
 // X[k] = sum over n of x[n] z_k^-n, along each axis in turn.
-#include "elements.hpp"
-#include "parallel.hpp"
-#include "problem.hpp"
+#include "base/elements.hpp"
+#include "base/parallel.hpp"
+#include "fft/problem.hpp"
 
 namespace beamcl::fft {
 namespace {

@@ -1,11 +1,11 @@
-#include "matrix_product.hpp"
+#include "fft/matrix_product.hpp"
 
 #include <numbers>
 
-#include "axis_fft.hpp"
-#include "complex.cl.hpp"
-#include "elements.hpp"
-#include "fft_matrix.cl.hpp"
+#include "base/elements.hpp"
+#include "fft/axis_fft.hpp"
+#include "kernels/fft/fft_matrix.cl.hpp"
+#include "kernels/ops/complex.cl.hpp"
 
 namespace beamcl::fft {
 namespace {

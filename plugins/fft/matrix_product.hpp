@@ -1,7 +1,7 @@
 #pragma once
 
-#include "problem.hpp"
-#include "program.hpp"
+#include "device/program.hpp"
+#include "fft/problem.hpp"
 
 namespace beamcl::fft {
 

@@ -1,11 +1,11 @@
-#include "plans.hpp"
+#include "fft/plans.hpp"
 
 #include <climits>
 
-#include "axis_fft.hpp"
-#include "elements.hpp"
-#include "matrix_product.hpp"
-#include "parallel.hpp"
+#include "base/elements.hpp"
+#include "base/parallel.hpp"
+#include "fft/axis_fft.hpp"
+#include "fft/matrix_product.hpp"
 
 namespace beamcl::fft {
 namespace {

@@ -1,9 +1,9 @@
 // One rank's part of a transform. The first axis is the one that is spread over the ranks.
 #pragma once
 
-#include "blocks.hpp"
-#include "communicator.hpp"
-#include "problem.hpp"
+#include "fft/blocks.hpp"
+#include "fft/problem.hpp"
+#include "ranks/communicator.hpp"
 
 namespace beamcl::fft {
 

@@ -1,6 +1,6 @@
-#include "problem.hpp"
+#include "fft/problem.hpp"
 
-#include "elements.hpp"
+#include "base/elements.hpp"
 
 namespace beamcl::fft {
 namespace {

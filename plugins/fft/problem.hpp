@@ -1,8 +1,8 @@
 // Settings and the form of the array, checked.
 #pragma once
 
-#include "definition.hpp"
-#include "host_fft.hpp"
+#include "ops/fft/host_fft.hpp"
+#include "plugin/definition.hpp"
 
 namespace beamcl::fft {
 
@@ -37,6 +37,6 @@ struct Problem {
 
 // Its progress counts the axes.
 std::unique_ptr<Algorithm> make_gold(Problem problem);
-std::unique_ptr<Algorithm> make_transform(const Devices& devices, Problem problem, const Log& log);
+std::unique_ptr<Algorithm> make_transform(const Runtime& runtime, Problem problem);
 
 }  // namespace beamcl::fft

@@ -1,23 +1,23 @@
-#include "elements.hpp"
-#include "parallel.hpp"
-#include "plans.hpp"
+#include "base/elements.hpp"
+#include "base/parallel.hpp"
+#include "fft/plans.hpp"
 
 namespace beamcl::fft {
 namespace {
 
 class Transform final : public Algorithm {
  public:
-  Transform(const Devices& devices, Problem problem)
-      : devices_(devices), problem_(std::move(problem)) {
-    const Range own = ranks_here(devices.size());
-    const auto ranks = static_cast<std::size_t>(processes().max(static_cast<double>(own.end())));
+  Transform(const Runtime& runtime, Problem problem)
+      : devices_(runtime.devices()), processes_(runtime.processes()), problem_(std::move(problem)) {
+    const Range own = processes_.ranks_here(devices_.size());
+    const auto ranks = static_cast<std::size_t>(processes_.max(static_cast<double>(own.end())));
     for (std::size_t i = 0; i < own.count; ++i)
-      plans_.push_back(make_plan(*devices[i], problem_, own.first + i, ranks));
+      plans_.push_back(make_plan(*devices_[i], problem_, own.first + i, ranks));
   }
 
   Result execute(const Arrays& data, const ProgressCallback& progress) override {
     Result result{.cancelled = true};
-    run_ranks(plans_.size(), [&](Communicator& ranks) {
+    processes_.run_ranks(plans_.size(), [&](Communicator& ranks) {
       Plan& plan = *plans_[ranks.thread()];
       Device& device = *devices_[ranks.thread()];
       const auto goes_on = [&](std::size_t done) {
@@ -58,20 +58,21 @@ class Transform final : public Algorithm {
   }
 
   const Devices& devices_;
+  const Communicator& processes_;
   Problem problem_;
   std::vector<std::unique_ptr<Plan>> plans_;
 };
 
 }  // namespace
 
-std::unique_ptr<Algorithm> make_transform(const Devices& devices, Problem problem, const Log& log) {
+std::unique_ptr<Algorithm> make_transform(const Runtime& runtime, Problem problem) {
   const auto lacks_fp64 = [](const auto& device) { return !device->info().fp64; };
   if (problem.dtype == DType::complex128 &&
-      processes().any(std::ranges::any_of(devices, lacks_fp64))) {
-    log.warn("a device lacks fp64, so the transform is in single precision");
+      runtime.processes().any(std::ranges::any_of(runtime.devices(), lacks_fp64))) {
+    runtime.log().warn("a device lacks fp64, so the transform is in single precision");
     problem.dtype = DType::complex64;
   }
-  return std::make_unique<Transform>(devices, std::move(problem));
+  return std::make_unique<Transform>(runtime, std::move(problem));
 }
 
 }  // namespace beamcl::fft

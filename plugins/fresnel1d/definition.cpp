@@ -1,16 +1,16 @@
-#include "files.hpp"
-#include "report.hpp"
+#include "fresnel1d/files.hpp"
+#include "fresnel1d/report.hpp"
 
 namespace beamcl::fresnel1d {
 namespace {
 
-std::unique_ptr<Algorithm> configure(const Devices& devices, const Settings& settings,
-                                     const Arrays& /*inputs*/, const Log& log, Kept& /*kept*/) {
+std::unique_ptr<Algorithm> configure(const Runtime& runtime, const Settings& settings,
+                                     const Arrays& /*inputs*/, PluginCache& /*cache*/) {
   const auto& text = std::get<std::string>(settings.at("beamline"));
   if (text.find('=') == std::string::npos) {
     throw UsageError("beamline: expected the text of a TOML file; read_fresnel1d reads one");
   }
-  return make_report(devices, Beamline(Table(text, "beamline")), log);
+  return make_report(runtime.devices(), Beamline(Table(text, "beamline")), runtime.log());
 }
 
 // The windows follow the beam, so the figures are what two runs are sure to share.
@@ -51,9 +51,9 @@ Definition definition() {
                   {"energy_gain", "The peak at the screen"},
                   {"energy_transmission", "At each energy"},
                   {"energy_best_focus", "From the source, in metres"}},
-      .configure = configure,
+      .configure = on_arrays(configure),
       .verification = {difference, 1e-4, [](const Settings&) { return Settings(); }},
-      .files = file_front()};
+      .files = shared(file_interface())};
 }
 
 }  // namespace beamcl::fresnel1d

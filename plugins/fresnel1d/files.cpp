@@ -1,10 +1,10 @@
-#include "files.hpp"
+#include "fresnel1d/files.hpp"
 
-#include "beamline.hpp"
-#include "elements.hpp"
-#include "figure.hpp"
-#include "nexus.hpp"
-#include "text_file.hpp"
+#include "base/elements.hpp"
+#include "fresnel1d/beamline/beamline.hpp"
+#include "io/files/text_file.hpp"
+#include "jobs/nexus.hpp"
+#include "plot/plot.hpp"
 
 namespace beamcl::fresnel1d {
 namespace {
@@ -56,8 +56,7 @@ std::string encode(const Job& /*job*/, const Result& result, const Provenance& p
 }
 
 // With each value in the middle of its bin.
-Figure::Axis axis_of(const Array& array, const std::string& label, double factor,
-                     double origin = 0) {
+Plot::Axis axis_of(const Array& array, const std::string& label, double factor, double origin = 0) {
   const auto values = array.values<double>();
   const double half = (values.back() - values.front()) / static_cast<double>(2 * values.size() - 2);
   return {label, factor * (values.front() - half - origin),
@@ -69,36 +68,35 @@ std::string draw(const Job& /*job*/, const Result& result) {
   const Array& caustic = arrays.at("caustic");
   const bool has_caustic = caustic.shape()[0] > 1;
   const bool has_scan = arrays.at("energy").size() > 1;
-  Figure figure(2 + (has_caustic ? 2 : 0) + (has_scan ? 2 : 0));
-  figure.add_wide_curve("gain at the screen", to_vector<double>(arrays.at("intensity")),
-                        axis_of(arrays.at("x"), "x (um)", 1e6));
+  Plot plot(2 + (has_caustic ? 2 : 0) + (has_scan ? 2 : 0));
+  plot.add_wide_curve("gain at the screen", to_vector<double>(arrays.at("intensity")),
+                      axis_of(arrays.at("x"), "x (um)", 1e6));
   if (has_caustic) {
     const auto [planes, points] = std::pair(caustic.shape()[0], caustic.shape()[1]);
     Numbers turned(caustic.size());
     for (std::size_t i = 0; i < turned.size(); ++i)
       turned[i] = caustic.values<double>()[i % planes * points + i / planes];
     const double middle = arrays.at("caustic_position").values<double>()[planes / 2];
-    figure.add_wide_map("caustic", to_array(turned, {points, planes}),
-                        axis_of(arrays.at("caustic_position"),
-                                fmt::format("mm from {:.7g} m", middle), 1e3, middle),
-                        axis_of(arrays.at("caustic_x"), "x (um)", 1e6));
+    plot.add_wide_map("caustic", to_array(turned, {points, planes}),
+                      axis_of(arrays.at("caustic_position"),
+                              fmt::format("mm from {:.7g} m", middle), 1e3, middle),
+                      axis_of(arrays.at("caustic_x"), "x (um)", 1e6));
   }
   if (has_scan) {
-    figure.add_wide_curve("peak gain at the screen", to_vector<double>(arrays.at("energy_gain")),
-                          axis_of(arrays.at("energy"), "energy (keV)", 1));
+    plot.add_wide_curve("peak gain at the screen", to_vector<double>(arrays.at("energy_gain")),
+                        axis_of(arrays.at("energy"), "energy (keV)", 1));
   }
-  return figure.png();
+  return plot.png();
 }
 
 }  // namespace
 
-FileFront file_front() {
+FileInterface file_interface() {
   return {.input_name = "BEAMLINE",
           .input_help = "A TOML file",
           .settings_from_input = {"beamline"},
-          .load = load,
-          .encode = encode,
-          .draw = draw,
+          .open = opens_whole(load),
+          .make_writer = writes_whole(encode, draw),
           .other_endings = std::vector<std::string>()};
 }
 

@@ -1,4 +1,4 @@
-#include "focus.hpp"
+#include "fresnel1d/focus.hpp"
 
 #include <algorithm>
 #include <array>

@@ -1,7 +1,7 @@
 // Finds where the gain is highest.
 #pragma once
 
-#include "simulation.hpp"
+#include "fresnel1d/simulation.hpp"
 
 namespace beamcl::fresnel1d {
 

@@ -1,4 +1,4 @@
-#include "profile.hpp"
+#include "fresnel1d/profile.hpp"
 
 #include <numbers>
 

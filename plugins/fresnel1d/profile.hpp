@@ -1,8 +1,8 @@
 // An intensity across the beam, between the grid's points too.
 #pragma once
 
-#include "expansion.hpp"
-#include "layout.hpp"
+#include "base/interval.hpp"
+#include "fresnel1d/beamline/layout.hpp"
 
 namespace beamcl::fresnel1d {
 

@@ -1,9 +1,9 @@
-#include "report.hpp"
+#include "fresnel1d/report.hpp"
 
-#include "elements.hpp"
-#include "focus.hpp"
-#include "parallel.hpp"
-#include "source.hpp"
+#include "base/elements.hpp"
+#include "base/parallel.hpp"
+#include "fresnel1d/focus.hpp"
+#include "fresnel1d/waves/source.hpp"
 
 namespace beamcl::fresnel1d {
 namespace {

@@ -1,8 +1,8 @@
 // Figures and curves from a simulation's observations.
 #pragma once
 
-#include "definition.hpp"
-#include "simulation.hpp"
+#include "fresnel1d/simulation.hpp"
+#include "plugin/definition.hpp"
 
 namespace beamcl::fresnel1d {
 

@@ -1,8 +1,8 @@
-#include "simulation.hpp"
+#include "fresnel1d/simulation.hpp"
 
 #include <numeric>
 
-#include "source.hpp"
+#include "fresnel1d/waves/source.hpp"
 
 namespace beamcl::fresnel1d {
 

@@ -1,8 +1,8 @@
 // Takes the source through the elements, to the screen and the planes of the focus scan.
 #pragma once
 
-#include "profile.hpp"
-#include "waves.hpp"
+#include "fresnel1d/profile.hpp"
+#include "fresnel1d/waves/waves.hpp"
 
 namespace beamcl::fresnel1d {
 

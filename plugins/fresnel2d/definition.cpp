@@ -1,5 +1,5 @@
-#include "algorithms.hpp"
-#include "files.hpp"
+#include "fresnel2d/algorithms.hpp"
+#include "fresnel2d/files.hpp"
 
 namespace beamcl::fresnel2d {
 
@@ -17,15 +17,14 @@ Definition definition() {
                   {"field", "(z, x, 3); with sums in intensity, (beams, z, x, 3)"},
                   {"x", "The columns' places, in the length unit"},
                   {"z", "The rows' places"}},
-      .configure =
-          [](const Devices& devices, const Settings& settings, const Arrays& inputs, const Log& log,
-             Kept&) {
-            Problem problem(settings, inputs, log);
-            return devices.empty() ? make_gold(std::move(problem))
-                                   : make_propagation(devices, std::move(problem), log);
-          },
+      .configure = on_arrays(
+          [](const Runtime& runtime, const Settings& settings, const Arrays& inputs, PluginCache&) {
+            Problem problem(settings, inputs, runtime.log());
+            return runtime.is_gold() ? make_gold(std::move(problem))
+                                     : make_propagation(runtime, std::move(problem));
+          }),
       .verification = wave_verification("field"),
-      .files = file_front(),
+      .files = shared(file_interface()),
       .uses_processes = true};
 }
 

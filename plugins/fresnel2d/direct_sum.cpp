@@ -1,15 +1,15 @@
-#include "direct_sum.hpp"
+#include "fresnel2d/direct_sum.hpp"
 
 #include <cstring>
 #include <numbers>
 
-#include "fresnel_pairs.cl.hpp"
-#include "fresnel_rays.cl.hpp"
-#include "fresnel_separable.cl.hpp"
-#include "fresnel_tiles.cl.hpp"
-#include "parallel.hpp"
-#include "partial_sums.cl.hpp"
-#include "wide_instructions.hpp"
+#include "base/avx2_dispatch.hpp"
+#include "base/parallel.hpp"
+#include "kernels/fresnel2d/fresnel_pairs.cl.hpp"
+#include "kernels/fresnel2d/fresnel_rays.cl.hpp"
+#include "kernels/fresnel2d/fresnel_separable.cl.hpp"
+#include "kernels/fresnel2d/fresnel_tiles.cl.hpp"
+#include "kernels/ops/optics/partial_sums.cl.hpp"
 
 namespace beamcl::fresnel2d {
 namespace {
@@ -62,7 +62,7 @@ DeviceRays::DeviceRays(Device& device, const Problem& problem)
       scale(std::max(std::ranges::max(problem.rays.extent().largest), 1e-300)),
       records(device.allocate(problem.rays.size() * record_bytes())) {
   device.write_items(records, problem.rays.size(), record_bytes(), [&](Range some, void* place) {
-    with_wide_instructions([&] {
+    with_avx2([&] {
       for (std::size_t i = 0; i < some.count; ++i) {
         if (i % 8 == 0) problem.rays.prefetch(some.first + i + 32);
         encode(problem.rays[some.first + i], scale, static_cast<char*>(place) + i * record_bytes());

@@ -1,7 +1,7 @@
 // The rays on a device, and their direct sum at a lattice of pixels.
 #pragma once
 
-#include "problem.hpp"
+#include "fresnel2d/problem.hpp"
 
 namespace beamcl::fresnel2d {
 
@@ -12,7 +12,7 @@ bool is_separable(const Problem& problem);
 struct DeviceRays {
   DeviceRays(Device& device, const Problem& problem);
 
-  // A Ray of kernels/fresnel_rays.cl.
+  // A Ray of kernels/fresnel2d/fresnel_rays.cl.
   std::size_t record_bytes() const { return precision.in_double ? 96 : 64; }
   void encode(const Ray& ray, double amplitude_unit, void* record) const;
   // With fresnel_rays.cl before the sources.
@@ -33,7 +33,7 @@ class DirectSum {
   void add(Range some, const WaveTotals& totals);
 
  private:
-  // As kernels/fresnel_tiles.cl names them.
+  // As kernels/fresnel2d/fresnel_tiles.cl names them.
   struct Tile {
     std::size_t lanes, across, down, columns, rows, row_sets, staged;
     bool has_own_factors = false;

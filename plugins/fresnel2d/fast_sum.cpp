@@ -1,13 +1,13 @@
-#include "fast_sum.hpp"
+#include "fresnel2d/fast_sum.hpp"
 
 #include <cstring>
 
-#include "elements.hpp"
-#include "expansion.cl.hpp"
-#include "fresnel_fast.cl.hpp"
-#include "long_phase.hpp"
-#include "parallel.hpp"
-#include "wide_instructions.hpp"
+#include "base/avx2_dispatch.hpp"
+#include "base/double_double.hpp"
+#include "base/elements.hpp"
+#include "base/parallel.hpp"
+#include "kernels/fresnel2d/fresnel_fast.cl.hpp"
+#include "kernels/ops/optics/expansion.cl.hpp"
 
 namespace beamcl::fresnel2d {
 namespace {
@@ -64,7 +64,7 @@ class Wave {
 LargeVector<double> find_points(const Problem& problem, const Numbers& z) {
   LargeVector<double> radians(2 * problem.rays.size());
   parallel_pieces(problem.rays.size(), 16384, [&](Range part) {
-    with_wide_instructions([&] {
+    with_avx2([&] {
       for (std::size_t i = part.first; i < part.end(); ++i) {
         const auto steps = Wave(problem, z, problem.rays[i].values).steps();
         for (std::size_t axis = 0; axis < 2; ++axis) {
@@ -76,8 +76,8 @@ LargeVector<double> find_points(const Problem& problem, const Numbers& z) {
   return radians;
 }
 
-// As kernels/fresnel_fast.cl has them.
-Buffer upload_nodes(const DeviceRays& rays, const Numbers& z, const Expansion& expansion) {
+// As kernels/fresnel2d/fresnel_fast.cl has them.
+Buffer upload_nodes(const DeviceRays& rays, const Numbers& z, const ChebyshevExpansion& expansion) {
   const std::size_t pitch = rays.record_bytes() / sizeof(double) + 2;
   Numbers words(expansion.terms() * pitch);
   for (std::size_t term = 0; term < expansion.terms(); ++term) {
@@ -95,16 +95,16 @@ Buffer upload_nodes(const DeviceRays& rays, const Numbers& z, const Expansion& e
 
 }  // namespace
 
-std::optional<Expansion> expand_curvature(const Problem& problem, const Numbers& z) {
+std::optional<ChebyshevExpansion> expand_curvature(const Problem& problem, const Numbers& z) {
   // The corners, the middles of the edges, and the middle.
   const auto curvature = [&](const Numbers& ray, std::size_t probe) {
     return Wave(problem, z, ray)
         .curvature({probe % 3 * (problem.x.size() - 1) / 2, probe / 3 * (z.size() - 1) / 2});
   };
-  return Expansion::fit(problem.box, 9, curvature, problem.options.tolerance / 2);
+  return ChebyshevExpansion::fit(problem.box, 9, curvature, problem.options.tolerance / 2);
 }
 
-FastSum::FastSum(const DeviceRays& rays, const Numbers& z, const Expansion& expansion)
+FastSum::FastSum(const DeviceRays& rays, const Numbers& z, const ChebyshevExpansion& expansion)
     : rays_(rays),
       rows_(z.size()),
       terms_(expansion.terms()),

@@ -1,11 +1,11 @@
-#include "files.hpp"
+#include "fresnel2d/files.hpp"
 
-#include "edf_header.hpp"
-#include "elements.hpp"
-#include "figure.hpp"
-#include "nexus.hpp"
-#include "problem.hpp"
-#include "ray_file.hpp"
+#include "base/elements.hpp"
+#include "fresnel2d/problem.hpp"
+#include "io/formats/edf_header.hpp"
+#include "io/formats/ray_file.hpp"
+#include "jobs/nexus.hpp"
+#include "plot/plot.hpp"
 
 namespace beamcl::fresnel2d {
 namespace {
@@ -13,7 +13,8 @@ namespace {
 constexpr std::int64_t format_version = 1;
 constexpr std::size_t flag_column = 9;
 
-Job load_all(const std::vector<std::string>& inputs, const Settings& /*options*/, const Log& log) {
+Job open(const FileRunRequest& request) {
+  const std::vector<std::string>& inputs = request.inputs;
   const RayFiles read = read_ray_files(inputs);
   const double* ray = read.rays.values<double>().data();
   std::vector<std::string> all_lost;
@@ -26,12 +27,13 @@ Job load_all(const std::vector<std::string>& inputs, const Settings& /*options*/
     fail<DataError>("{}: there is no good ray; all {} are lost", joined(inputs),
                     read.rays.shape()[0]);
   }
-  if (!all_lost.empty()) log.warn("{}: there is no good ray", joined(all_lost));
+  if (!all_lost.empty()) request.log().warn("{}: there is no good ray", joined(all_lost));
   const std::vector<std::int64_t> counts(read.counts.begin(), read.counts.end());
   Job job{.inputs = {{"rays", read.rays}, {"beams", to_array(counts, {counts.size()})}},
           .sources = read.files};
   if (read.in_metres) job.settings["ray_unit"] = "m";
-  return job;
+  job.recorded["input"] = joined(inputs);
+  return with_settings(job, request.settings);
 }
 
 double metres_per_length(const Result& result) {
@@ -65,11 +67,11 @@ std::string encode(const Job& /*job*/, const Result& result, const Provenance& p
 std::string draw(const Job& job, const Result& result) {
   const auto window = std::get<Numbers>(job.settings.at("window"));
   const double mm = 1e3 * metres_per_length(result);
-  Figure figure(2);
-  figure.add_wide_map("intensity", result.arrays.at("intensity"),
-                      {"x (mm)", window[0] * mm, window[1] * mm},
-                      {"z (mm)", window[2] * mm, window[3] * mm}, true);
-  return figure.png();
+  Plot plot(2);
+  plot.add_wide_map("intensity", result.arrays.at("intensity"),
+                    {"x (mm)", window[0] * mm, window[1] * mm},
+                    {"z (mm)", window[2] * mm, window[3] * mm}, true);
+  return plot.png();
 }
 
 // By the method that ran, with as many evenly spaced good rays as the gold code sums in seconds.
@@ -90,14 +92,12 @@ Job sample(Job job, const Result& result) {
 
 }  // namespace
 
-FileFront file_front() {
+FileInterface file_interface() {
   return {.input_name = "RAYS",
           .input_help = "SHADOW files, or shadow4 HDF5 as FILE or FILE::/run001/begin",
-          .load = [](const std::string& input, const Settings& options,
-                     const Log& log) { return load_all({input}, options, log); },
-          .load_all = load_all,
-          .encode = encode,
-          .draw = draw,
+          .takes_several_inputs = true,
+          .open = open,
+          .make_writer = writes_whole(encode, draw),
           .sample = sample,
           .other_endings = {{".edf"}}};
 }

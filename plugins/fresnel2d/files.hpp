@@ -1,9 +1,9 @@
 #pragma once
 
-#include "definition.hpp"
+#include "jobs/whole_files.hpp"
 
 namespace beamcl::fresnel2d {
 
-FileFront file_front();
+FileInterface file_interface();
 
 }  // namespace beamcl::fresnel2d

@@ -1,6 +1,6 @@
-#include "algorithms.hpp"
-#include "long_phase.hpp"
-#include "parallel.hpp"
+#include "base/double_double.hpp"
+#include "base/parallel.hpp"
+#include "fresnel2d/algorithms.hpp"
 
 namespace beamcl::fresnel2d {
 namespace {

@@ -1,9 +1,9 @@
-#include "problem.hpp"
+#include "fresnel2d/problem.hpp"
 
-#include "elements.hpp"
-#include "fields.hpp"
-#include "parallel.hpp"
-#include "ray_file.hpp"
+#include "base/elements.hpp"
+#include "base/fields.hpp"
+#include "base/parallel.hpp"
+#include "io/formats/ray_file.hpp"
 
 namespace beamcl::fresnel2d {
 namespace {

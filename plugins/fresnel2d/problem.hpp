@@ -1,8 +1,9 @@
 // Settings and rays, checked. Lengths are in cm, as in Shadow3's formula.
 #pragma once
 
-#include "definition.hpp"
-#include "rays.hpp"
+#include "fresnel2d/rays.hpp"
+#include "plugin/definition.hpp"
+#include "plugin/wave_fields.hpp"
 
 namespace beamcl::fresnel2d {
 

@@ -1,8 +1,8 @@
-#include "algorithms.hpp"
-#include "communicator.hpp"
-#include "elements.hpp"
-#include "fast_sum.hpp"
-#include "method_choice.hpp"
+#include "base/elements.hpp"
+#include "fresnel2d/algorithms.hpp"
+#include "fresnel2d/fast_sum.hpp"
+#include "ops/optics/wave_sum_runner.hpp"
+#include "ranks/communicator.hpp"
 
 namespace beamcl::fresnel2d {
 namespace {
@@ -17,7 +17,7 @@ Numbers places_at(const Numbers& places, const std::vector<std::size_t>& indices
 }
 
 // Some rows of the image.
-class Band : public WaveShare {
+class Band : public DeviceWaveSum {
  public:
   Band(Device& device, const Problem& problem, Range rows)
       : problem_(problem),
@@ -96,7 +96,7 @@ class Band : public WaveShare {
   DeviceRays rays_;
   WaveTotals totals_;
   std::optional<DirectSum> direct_;
-  std::optional<Expansion> expansion_;
+  std::optional<ChebyshevExpansion> expansion_;
   std::optional<FastSum> fast_;
   std::vector<std::size_t> sample_columns_ = sample_of(problem_.x.size(), sampled_lines);
   std::vector<std::size_t> sample_rows_ = sample_of(rows_.count, sampled_lines);
@@ -104,8 +104,8 @@ class Band : public WaveShare {
   std::optional<WaveTotals> sample_totals_;
 };
 
-MethodChoice::Shares make_bands(const Devices& devices, const Problem& problem) {
-  MethodChoice::Shares bands;
+WaveSumRunner::Shares make_bands(const Devices& devices, const Problem& problem) {
+  WaveSumRunner::Shares bands;
   const auto rows = share_by_speed(devices, problem.z.size());
   for (std::size_t i = 0; i < devices.size(); ++i) {
     if (rows[i].count > 0) bands.push_back(std::make_unique<Band>(*devices[i], problem, rows[i]));
@@ -115,27 +115,28 @@ MethodChoice::Shares make_bands(const Devices& devices, const Problem& problem) 
 
 // Processes take every n-th row. Each then sees about the image's peak, which its tolerance is a
 // share of. One that is left without a row repeats the last.
-std::vector<std::size_t> rows_of_process(std::size_t process, std::size_t rows) {
+std::vector<std::size_t> rows_of_process(std::size_t process, std::size_t processes,
+                                         std::size_t rows) {
   std::vector<std::size_t> own{std::min(process, rows - 1)};
-  while (own.back() + process_place().count < rows)
-    own.push_back(own.back() + process_place().count);
+  while (own.back() + processes < rows) own.push_back(own.back() + processes);
   return own;
 }
 
-Problem own_part(Problem problem) {
-  problem.z = places_at(problem.z, rows_of_process(process_place().index, problem.z.size()));
+Problem own_part(Problem problem, const Communicator& processes) {
+  problem.z =
+      places_at(problem.z, rows_of_process(processes.rank(), processes.size(), problem.z.size()));
   return problem;
 }
 
 // On the first process.
-Array joined_fields(const Array& own, std::size_t rows) {
-  const std::vector<Array> parts = processes().gather(own);
-  if (process_place().count == 1) return own;
+Array joined_fields(const Array& own, std::size_t rows, const Communicator& processes) {
+  const std::vector<Array> parts = processes.gather(own);
+  if (processes.size() == 1) return own;
   Shape shape = own.shape();
   shape[1] = rows;
   Array whole(own.dtype(), shape);
   for (std::size_t process = 0; process < parts.size(); ++process) {
-    const std::vector<std::size_t> theirs = rows_of_process(process, rows);
+    const std::vector<std::size_t> theirs = rows_of_process(process, parts.size(), rows);
     for (std::size_t group = 0; group < shape[0]; ++group) {
       Array image = slice(whole, group);
       for (std::size_t i = 0; i < theirs.size(); ++i)
@@ -147,10 +148,11 @@ Array joined_fields(const Array& own, std::size_t rows) {
 
 class Propagation : public Algorithm {
  public:
-  Propagation(const Devices& devices, Problem problem, const Log& log)
-      : whole_(std::move(problem)),
-        problem_(own_part(whole_)),
-        choice_(make_bands(devices, problem_), problem_.options.method, log) {}
+  Propagation(const Runtime& runtime, Problem problem)
+      : processes_(runtime.processes()),
+        whole_(std::move(problem)),
+        problem_(own_part(whole_, processes_)),
+        choice_(make_bands(runtime.devices(), problem_), problem_.options.method, runtime.log()) {}
 
   Result execute(const Arrays& /*data*/, const ProgressCallback& progress) override {
     Array fields(DType::complex128,
@@ -167,13 +169,13 @@ class Propagation : public Algorithm {
                           });
       peak = std::max(peak, choice_.peak());
     }
-    peak = processes().max(peak);
-    going = !processes().any(!going);
-    fields = joined_fields(fields, whole_.z.size());
-    if (!is_first_process()) return {};
+    peak = processes_.max(peak);
+    going = !processes_.any(!going);
+    fields = joined_fields(fields, whole_.z.size(), processes_);
+    if (!processes_.is_first_process()) return {};
     if (going) choice_.warn_of_rounding(whole_.rays.extent().sizes, peak);
     // The processes will have stopped at different rays.
-    const bool is_void = !going && process_place().count > 1;
+    const bool is_void = !going && processes_.size() > 1;
     Result result = whole_.result(is_void ? Array(fields.dtype(), fields.shape()) : fields);
     if (is_void) result.figures["rays_summed"] = std::int64_t{0};
     result.figures.merge(choice_.take_figures("rays"));
@@ -182,16 +184,16 @@ class Propagation : public Algorithm {
   }
 
  private:
+  const Communicator& processes_;
   Problem whole_;
   Problem problem_;
-  MethodChoice choice_;
+  WaveSumRunner choice_;
 };
 
 }  // namespace
 
-std::unique_ptr<Algorithm> make_propagation(const Devices& devices, Problem problem,
-                                            const Log& log) {
-  return std::make_unique<Propagation>(devices, std::move(problem), log);
+std::unique_ptr<Algorithm> make_propagation(const Runtime& runtime, Problem problem) {
+  return std::make_unique<Propagation>(runtime, std::move(problem));
 }
 
 }  // namespace beamcl::fresnel2d

@@ -1,12 +1,12 @@
-#include "rays.hpp"
+#include "fresnel2d/rays.hpp"
 
 #include <cstring>
 
-#include "parallel.hpp"
-#include "plain_angles.hpp"
-#include "ray_file.hpp"
-#include "streaming_copy.hpp"
-#include "wide_instructions.hpp"
+#include "base/avx2_dispatch.hpp"
+#include "base/memory/streaming_copy.hpp"
+#include "base/parallel.hpp"
+#include "base/vector_trig.hpp"
+#include "io/formats/ray_file.hpp"
 
 namespace beamcl::fresnel2d {
 namespace {
@@ -255,7 +255,7 @@ Rays::Rays(const Array& table, const std::vector<Range>& beams, const RayScene& 
     for (const Range some : pieces(beam, rays_per_thread)) parts.push_back({some});
   }
   parallel_each(parts.size(), [&](std::size_t i) {
-    with_wide_instructions([&] { convert_piece(rows, scene, parts[i], lists_, pitch_); });
+    with_avx2([&] { convert_piece(rows, scene, parts[i], lists_, pitch_); });
   });
 
   auto next = parts.begin();

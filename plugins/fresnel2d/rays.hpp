@@ -3,10 +3,10 @@
 
 #include <memory>
 
-#include "expansion.hpp"
-#include "large_vector.hpp"
-#include "long_phase.hpp"
-#include "wave_sums.hpp"
+#include "base/double_double.hpp"
+#include "base/memory/large_vector.hpp"
+#include "ops/optics/chebyshev_expansion.hpp"
+#include "ops/optics/wave_sums.hpp"
 
 namespace beamcl::fresnel2d {
 

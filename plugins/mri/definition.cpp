@@ -1,5 +1,5 @@
-#include "engine.hpp"
-#include "files.hpp"
+#include "mri/engine.hpp"
+#include "mri/files.hpp"
 
 namespace beamcl::mri {
 
@@ -17,9 +17,10 @@ Definition definition() {
                   "(samples...): the area around each sample, for gridding; found if not given"}},
       .outputs = {{"image", "complex64, with the origin at element N // 2 of each axis", true},
                   {"sensitivities", "If they were estimated"}},
-      .configure =
-          [](const Devices& devices, const Settings& settings, const Arrays& inputs, const Log& log,
-             Kept&) { return make_reconstruction(devices, Problem(settings, inputs, log)); },
+      .configure = on_arrays(
+          [](const Runtime& runtime, const Settings& settings, const Arrays& inputs, PluginCache&) {
+            return make_reconstruction(runtime, Problem(settings, inputs, runtime.log()));
+          }),
       .verification = {.difference =
                            [](const Result& result, const Result& gold) {
                              return relative_difference(result.arrays.at("image"),
@@ -30,7 +31,7 @@ Definition definition() {
                        .overrides = [](const Settings&) -> Settings {
                          return {{"iterations", 3}, {"cg_steps", 3}};
                        }},
-      .files = file_front(),
+      .files = shared(file_interface()),
       .uses_processes = true};
 }
 

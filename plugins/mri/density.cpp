@@ -1,9 +1,9 @@
-#include "density.hpp"
+#include "mri/density.hpp"
 
 #include <cmath>
 #include <numbers>
 
-#include "lag_blocks.hpp"
+#include "ops/nufft/lag_blocks.hpp"
 
 namespace beamcl::mri {
 namespace {

@@ -1,8 +1,8 @@
 // Weights for the samples of k-space.
 #pragma once
 
-#include "problem.hpp"
-#include "solvers_gold.hpp"
+#include "mri/problem.hpp"
+#include "ops/linalg/solvers_gold.hpp"
 
 namespace beamcl::mri {
 

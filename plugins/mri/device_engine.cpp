@@ -1,10 +1,10 @@
-#include "complex.cl.hpp"
-#include "density.hpp"
-#include "elements.hpp"
-#include "engine.hpp"
-#include "mri.cl.hpp"
-#include "solvers.hpp"
-#include "toeplitz.hpp"
+#include "base/elements.hpp"
+#include "kernels/mri/mri.cl.hpp"
+#include "kernels/ops/complex.cl.hpp"
+#include "mri/density.hpp"
+#include "mri/engine.hpp"
+#include "ops/linalg/solvers.hpp"
+#include "ops/nufft/toeplitz.hpp"
 
 namespace beamcl::mri {
 namespace {

@@ -1,9 +1,9 @@
 // What the gold code and a device share. A stands for all coils' F S_c, in scaled units.
 #pragma once
 
-#include "communicator.hpp"
-#include "problem.hpp"
-#include "solvers_gold.hpp"
+#include "mri/problem.hpp"
+#include "ops/linalg/solvers_gold.hpp"
+#include "ranks/communicator.hpp"
 
 namespace beamcl::mri {
 
@@ -30,6 +30,6 @@ std::unique_ptr<Engine> make_gold_engine(const Problem& problem, double l2);
 std::unique_ptr<Engine> make_device_engine(Device& device, const Problem& problem, double l2,
                                            Range coils);
 
-std::unique_ptr<Algorithm> make_reconstruction(const Devices& devices, Problem problem);
+std::unique_ptr<Algorithm> make_reconstruction(const Runtime& runtime, Problem problem);
 
 }  // namespace beamcl::mri

@@ -1,25 +1,24 @@
-#include "files.hpp"
+#include "mri/files.hpp"
 
 #include <numbers>
 
-#include "cfl.hpp"
-#include "elements.hpp"
-#include "fields.hpp"
-#include "figure.hpp"
-#include "job_files.hpp"
-#include "problem.hpp"
-#include "single_result.hpp"
+#include "base/elements.hpp"
+#include "base/fields.hpp"
+#include "io/formats/cfl.hpp"
+#include "jobs/job_files.hpp"
+#include "jobs/single_result.hpp"
+#include "mri/problem.hpp"
+#include "plot/plot.hpp"
 
 namespace beamcl::mri {
 namespace {
 
 constexpr std::int64_t format_version = 1;
 
-std::vector<Field> file_fields() {
-  return {
-      file_field("trajectory", "The samples' places in k-space: BART's .cfl, .npy or FILE::/path"),
-      file_field("sensitivities", "The coils' maps, likewise; estimated if not given"),
-      file_field("weights", "Density weights for gridding, likewise; found if not given")};
+FileFields side_files() {
+  return {{"trajectory", "The samples' places in k-space: BART's .cfl, .npy or FILE::/path"},
+          {"sensitivities", "The coils' maps, likewise; estimated if not given"},
+          {"weights", "Density weights for gridding, likewise; found if not given"}};
 }
 
 // BART's first four dimensions, in C order.
@@ -67,13 +66,13 @@ void require_same_samples(const Shape& kspace, const Shape& trajectory) {
 }
 
 Job load(const std::string& input, const Settings& options, const Log&) {
-  Settings sources = resolve(file_fields(), options);
+  Settings sources = resolve(fields_of(side_files()), options);
   sources["kspace"] = input;
   Job job;
   for (const auto& [name, source] : sources) {
     const auto bart = value_text(source).empty() ? std::nullopt : find_cfl(value_text(source));
     if (!bart) {
-      read_input_files({{name, source}}, job);
+      read_input_files({{name}}, sources, job);
       continue;
     }
     job.inputs[name] = read_bart_input(name, *bart);
@@ -103,9 +102,9 @@ std::string encode(const Job&, const Result& result, const Provenance& provenanc
 }
 
 std::string draw(const Job&, const Result& result) {
-  Figure figure(2);
-  figure.add_complex_image(result.arrays.at("image"));
-  return figure.png();
+  Plot plot(2);
+  plot.add_complex_image(result.arrays.at("image"));
+  return plot.png();
 }
 
 // The centre of k-space, thinned out, on a small image: the exact sums then take seconds.
@@ -144,16 +143,14 @@ Job sample(Job job, const Result&) {
 
 }  // namespace
 
-FileFront file_front() {
+FileInterface file_interface() {
   return {.input_name = "KSPACE",
           .input_help = "The coils' samples: BART's .cfl, .npy or FILE::/path",
-          .fields = file_fields(),
-          .load = load,
-          .encode = encode,
-          .draw = draw,
+          .fields = fields_of(side_files()),
+          .open = opens_whole(load),
+          .make_writer = writes_whole(encode, draw, header_beside),
           .sample = sample,
-          .other_endings = {{".cfl", ".npy"}},
-          .beside_output = header_beside};
+          .other_endings = {{".cfl", ".npy"}}};
 }
 
 }  // namespace beamcl::mri

@@ -1,7 +1,7 @@
-#include "density.hpp"
-#include "elements.hpp"
-#include "engine.hpp"
-#include "nufft.hpp"
+#include "base/elements.hpp"
+#include "mri/density.hpp"
+#include "mri/engine.hpp"
+#include "ops/nufft/nufft.hpp"
 
 namespace beamcl::mri {
 namespace {

@@ -1,12 +1,12 @@
-#include "problem.hpp"
+#include "mri/problem.hpp"
 
 #include <cmath>
 #include <numbers>
 #include <numeric>
 
-#include "elements.hpp"
-#include "fields.hpp"
-#include "parallel.hpp"
+#include "base/elements.hpp"
+#include "base/fields.hpp"
+#include "base/parallel.hpp"
 
 namespace beamcl::mri {
 namespace {

@@ -2,8 +2,8 @@
 //   (F x)[k] = sum over pixels m of x[m] exp(-i k.m) / sqrt(pixels),   m from -(N / 2).
 #pragma once
 
-#include "definition.hpp"
-#include "elements.hpp"
+#include "base/elements.hpp"
+#include "plugin/definition.hpp"
 
 namespace beamcl::mri {
 

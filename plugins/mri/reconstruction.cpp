@@ -1,5 +1,5 @@
-#include "elements.hpp"
-#include "engine.hpp"
+#include "base/elements.hpp"
+#include "mri/engine.hpp"
 
 namespace beamcl::mri {
 namespace {
@@ -11,14 +11,16 @@ constexpr std::size_t steps_between_votes = 5;
 
 class Reconstruction final : public Algorithm {
  public:
-  Reconstruction(const Devices& devices, Problem problem) : problem_(std::move(problem)) {
+  Reconstruction(const Runtime& runtime, Problem problem)
+      : processes_(runtime.processes()), problem_(std::move(problem)) {
+    const Devices& devices = runtime.devices();
     const double l2 = problem_.options.l2 / std::pow(problem_.sensitivity_scale, 2);
     if (devices.empty()) {
       engines_.push_back(make_gold_engine(problem_, l2));
       return;
     }
-    const Range own = ranks_here(devices.size());
-    const auto ranks = static_cast<std::size_t>(processes().max(static_cast<double>(own.end())));
+    const Range own = processes_.ranks_here(devices.size());
+    const auto ranks = static_cast<std::size_t>(processes_.max(static_cast<double>(own.end())));
     for (std::size_t i = 0; i < own.count; ++i)
       engines_.push_back(make_device_engine(*devices[i], problem_, l2,
                                             even_part(problem_.coils, ranks, own.first + i)));
@@ -29,7 +31,7 @@ class Reconstruction final : public Algorithm {
         as_type(data.at("kspace"), DType::complex64).reshaped({problem_.coils, problem_.samples()});
     const double scale = scale_of(kspace, "kspace");
     Result result;
-    run_ranks(engines_.size(), [&](Communicator& ranks) {
+    processes_.run_ranks(engines_.size(), [&](Communicator& ranks) {
       Engine& engine = *engines_[ranks.thread()];
       engine.load(ranks, kspace, scale);
       Result own = solve(engine, ranks, scale, progress);
@@ -98,14 +100,15 @@ class Reconstruction final : public Algorithm {
     return image;
   }
 
+  const Communicator& processes_;
   Problem problem_;
   std::vector<std::unique_ptr<Engine>> engines_;
 };
 
 }  // namespace
 
-std::unique_ptr<Algorithm> make_reconstruction(const Devices& devices, Problem problem) {
-  return std::make_unique<Reconstruction>(devices, std::move(problem));
+std::unique_ptr<Algorithm> make_reconstruction(const Runtime& runtime, Problem problem) {
+  return std::make_unique<Reconstruction>(runtime, std::move(problem));
 }
 
 }  // namespace beamcl::mri

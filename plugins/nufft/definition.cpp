@@ -1,5 +1,5 @@
-#include "files.hpp"
-#include "transform.hpp"
+#include "nufft/files.hpp"
+#include "nufft/transform.hpp"
 
 namespace beamcl::nufft {
 namespace {
@@ -13,7 +13,7 @@ Verification verification() {
           .tolerance = 2e-5,
           .overrides = [](const Settings&) { return Settings(); },
           .tolerance_of =
-              [](const Result& result) {
+              [](const Settings&, const Result& result) {
                 return 2 * std::get<double>(result.figures.at("tolerance"));
               }};
 }
@@ -32,11 +32,12 @@ Definition definition() {
                   "(count, axes) in radians, with 1 to 3 axes"}},
       .outputs = {{"transformed", "Type 1: (..., modes along each axis). Type 2: (..., points)",
                    true}},
-      .configure = [](const Devices& devices, const Settings& settings, const Arrays& inputs,
-                      const Log& log,
-                      Kept&) { return make_transform(devices, Problem(settings, inputs, log)); },
+      .configure = on_arrays(
+          [](const Runtime& runtime, const Settings& settings, const Arrays& inputs, PluginCache&) {
+            return make_transform(runtime.devices(), Problem(settings, inputs, runtime.log()));
+          }),
       .verification = verification(),
-      .files = file_front()};
+      .files = shared(file_interface())};
 }
 
 }  // namespace beamcl::nufft

@@ -1,10 +1,10 @@
-#include "files.hpp"
+#include "nufft/files.hpp"
 
-#include "elements.hpp"
-#include "figure.hpp"
-#include "job_files.hpp"
-#include "problem.hpp"
-#include "single_result.hpp"
+#include "base/elements.hpp"
+#include "jobs/job_files.hpp"
+#include "jobs/single_result.hpp"
+#include "nufft/problem.hpp"
+#include "plot/plot.hpp"
 
 namespace beamcl::nufft {
 namespace {
@@ -20,16 +20,16 @@ std::string draw(const Job& job, const Result& result) {
   for (const Complex& value : to_vector<Complex>(first)) moduli.push_back(std::abs(value));
   const Shape& modes = problem.design.modes.shape;
   if (!problem.is_type1() || modes.size() == 1) {
-    Figure figure(2);
-    figure.add_wide_curve("modulus", moduli,
-                          {"index", -0.5, static_cast<double>(moduli.size()) - 0.5});
-    return figure.png();
+    Plot plot(2);
+    plot.add_wide_curve("modulus", moduli,
+                        {"index", -0.5, static_cast<double>(moduli.size()) - 0.5});
+    return plot.png();
   }
   Array image = to_array(moduli, modes);
   if (modes.size() == 3) image = slice(image, problem.design.modes.fft_order ? 0 : modes[0] / 2);
-  Figure figure(1);
-  figure.add_image("modulus", image, std::nullopt, Colours::grey);
-  return figure.png();
+  Plot plot(1);
+  plot.add_image("modulus", image, std::nullopt, Colours::grey);
+  return plot.png();
 }
 
 // The first vector, and evenly spaced points: as many as the direct sum takes in seconds.
@@ -51,15 +51,13 @@ Job sample(Job job, const Result& /*result*/) {
 
 }  // namespace
 
-FileFront file_front() {
-  const std::vector fields{
-      file_field("points", "The points, (count, axes) in radians: .npy or FILE::/path")};
+FileInterface file_interface() {
+  const FileFields fields{{"points", "The points, (count, axes) in radians: .npy or FILE::/path"}};
   return {.input_name = "DATA",
           .input_help = "Values at the points (type 1) or modes (type 2): .npy or FILE::/path",
-          .fields = fields,
-          .load = load_arrays("data", fields),
-          .encode = single_result("nufft", format_version, "transformed"),
-          .draw = draw,
+          .fields = fields_of(fields),
+          .open = opens_whole(load_arrays({"data"}, fields)),
+          .make_writer = writes_whole(single_result("nufft", format_version, "transformed"), draw),
           .sample = sample,
           .other_endings = {{".npy"}}};
 }

@@ -1,10 +1,10 @@
-#include "problem.hpp"
+#include "nufft/problem.hpp"
 
 #include <cmath>
 #include <numbers>
 
-#include "elements.hpp"
-#include "fields.hpp"
+#include "base/elements.hpp"
+#include "base/fields.hpp"
 
 namespace beamcl::nufft {
 namespace {

@@ -1,8 +1,8 @@
 // Settings and arrays, checked.
 #pragma once
 
-#include "definition.hpp"
-#include "nufft.hpp"
+#include "ops/nufft/nufft.hpp"
+#include "plugin/definition.hpp"
 
 namespace beamcl::nufft {
 

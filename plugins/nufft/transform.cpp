@@ -1,8 +1,8 @@
-#include "transform.hpp"
+#include "nufft/transform.hpp"
 
-#include "conveyor.hpp"
-#include "elements.hpp"
-#include "parallel.hpp"
+#include "base/elements.hpp"
+#include "base/parallel.hpp"
+#include "device/transfer/threaded_batches.hpp"
 
 namespace beamcl::nufft {
 namespace {
@@ -58,9 +58,9 @@ class OnDevices : public Algorithm {
       plans_.emplace_back(*devices[i], design, problem_.points.values<double>());
     }
     const std::size_t bytes = element_bytes(design.dtype);
-    conveyor_.emplace(
-        devices, Conveyor::Load{problem_.design.batch, design.batch, problem_.data_size() * bytes,
-                                problem_.result_size() * bytes});
+    conveyor_.emplace(devices, ThreadedBatches::Load{problem_.design.batch, design.batch,
+                                                     problem_.data_size() * bytes,
+                                                     problem_.result_size() * bytes});
   }
 
   Result execute(const Arrays& data, const ProgressCallback& progress) override {
@@ -92,7 +92,7 @@ class OnDevices : public Algorithm {
  private:
   Problem problem_;
   std::vector<Nufft> plans_;
-  std::optional<Conveyor> conveyor_;
+  std::optional<ThreadedBatches> conveyor_;
 };
 
 }  // namespace

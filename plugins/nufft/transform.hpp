@@ -1,6 +1,6 @@
 #pragma once
 
-#include "problem.hpp"
+#include "nufft/problem.hpp"
 
 namespace beamcl::nufft {
 

@@ -1,9 +1,9 @@
-#include "elements.hpp"
-#include "figure.hpp"
-#include "job_files.hpp"
-#include "method_choice.hpp"
-#include "propagation.hpp"
-#include "single_result.hpp"
+#include "base/elements.hpp"
+#include "jobs/job_files.hpp"
+#include "jobs/single_result.hpp"
+#include "ops/optics/wave_sum_runner.hpp"
+#include "plot/plot.hpp"
+#include "propagate1d/propagation.hpp"
 
 namespace beamcl::propagate1d {
 namespace {
@@ -16,7 +16,7 @@ Array first_vector(const Array& vectors) {
 }
 
 // In x if the targets rise in even steps, and else by their number.
-Figure::Axis axis_of(const Array& targets) {
+Plot::Axis axis_of(const Array& targets) {
   const auto places = to_vector<double>(targets);
   const std::size_t count = targets.shape()[0];
   const std::size_t coordinates = targets.shape().size() == 2 ? targets.shape()[1] : 1;
@@ -33,9 +33,9 @@ std::string draw(const Job& job, const Result& result) {
   Numbers intensity;
   for (const Complex& value : to_vector<Complex>(first_vector(result.arrays.at("propagated"))))
     intensity.push_back(std::norm(value));
-  Figure figure(2);
-  figure.add_wide_curve("intensity", intensity, axis_of(job.inputs.at("targets")));
-  return figure.png();
+  Plot plot(2);
+  plot.add_wide_curve("intensity", intensity, axis_of(job.inputs.at("targets")));
+  return plot.png();
 }
 
 // The first field by the method that ran, at as many targets as the gold code takes in seconds.
@@ -52,9 +52,9 @@ Job sample(Job job, const Result& result) {
 
 Definition definition() {
   using Role = Input::Role;
-  const std::vector files{
-      file_field("sources", "Their places: .npy, FILE::/path, or x as a text file"),
-      file_field("targets", "Likewise"), file_field("widths", "Likewise")};
+  const FileFields files{{"sources", "Their places: .npy, FILE::/path, or x as a text file"},
+                         {"targets", "Likewise"},
+                         {"widths", "Likewise"}};
   return {
       .name = "propagate1d",
       .summary = "The Fresnel-Kirchhoff integral in one dimension, between any two sets of points",
@@ -66,18 +66,20 @@ Definition definition() {
                  {"widths", Role::optional_setup,
                   "What each source stands for, in metres; by default their spacing in x"}},
       .outputs = {{"propagated", "(..., targets), with the phase of the whole path", true}},
-      .configure =
-          [](const Devices& devices, const Settings& settings, const Arrays& inputs, const Log& log,
-             Kept&) { return make_propagation(devices, Problem(settings, inputs, log), log); },
+      .configure = on_arrays(
+          [](const Runtime& runtime, const Settings& settings, const Arrays& inputs, PluginCache&) {
+            return make_propagation(runtime.devices(), Problem(settings, inputs, runtime.log()),
+                                    runtime.log());
+          }),
       .verification = wave_verification("propagated"),
-      .files = {.input_name = "FIELD",
-                .input_help = "The field at the sources: .npy or FILE::/path",
-                .fields = files,
-                .load = load_arrays("field", files),
-                .encode = single_result("propagate1d", format_version, "propagated"),
-                .draw = draw,
-                .sample = sample,
-                .other_endings = {{".npy"}}}};
+      .files = shared({.input_name = "FIELD",
+                       .input_help = "The field at the sources: .npy or FILE::/path",
+                       .fields = fields_of(files),
+                       .open = opens_whole(load_arrays({"field"}, files)),
+                       .make_writer = writes_whole(
+                           single_result("propagate1d", format_version, "propagated"), draw),
+                       .sample = sample,
+                       .other_endings = {{".npy"}}})};
 }
 
 }  // namespace beamcl::propagate1d

@@ -1,7 +1,7 @@
-#include "expansion.cl.hpp"
-#include "partial_sums.cl.hpp"
-#include "propagate1d.cl.hpp"
-#include "sums.hpp"
+#include "kernels/ops/optics/expansion.cl.hpp"
+#include "kernels/ops/optics/partial_sums.cl.hpp"
+#include "kernels/propagate1d/propagate1d.cl.hpp"
+#include "propagate1d/sums.hpp"
 
 namespace beamcl::propagate1d {
 

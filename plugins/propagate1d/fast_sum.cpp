@@ -1,7 +1,7 @@
-#include "elements.hpp"
-#include "long_phase.hpp"
-#include "parallel.hpp"
-#include "sums.hpp"
+#include "base/double_double.hpp"
+#include "base/elements.hpp"
+#include "base/parallel.hpp"
+#include "propagate1d/sums.hpp"
 
 namespace beamcl::propagate1d {
 namespace {
@@ -77,8 +77,8 @@ std::optional<FastSum::Plan> FastSum::plan(const Problem& problem, const PointSe
            phasor({problem.turns_between(across - source[0], depth) - tangent.turns -
                    tangent.slope * (across - middle[0])});
   };
-  const auto expansion =
-      Expansion::fit(from, to[1].width() > 0 ? 9 : 3, curvature, problem.options.tolerance / 2);
+  const auto expansion = ChebyshevExpansion::fit(from, to[1].width() > 0 ? 9 : 3, curvature,
+                                                 problem.options.tolerance / 2);
   if (!expansion) return std::nullopt;
   return Plan{*expansion, middle, slopes, step};
 }

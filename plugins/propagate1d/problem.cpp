@@ -1,10 +1,11 @@
-#include "problem.hpp"
+#include "propagate1d/problem.hpp"
 
 #include <numeric>
 
-#include "elements.hpp"
-#include "long_phase.hpp"
-#include "parallel.hpp"
+#include "base/double_double.hpp"
+#include "base/elements.hpp"
+#include "base/parallel.hpp"
+#include "physics/constants.hpp"
 
 namespace beamcl::propagate1d {
 namespace {

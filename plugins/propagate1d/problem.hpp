@@ -2,9 +2,10 @@
 //   target's field = sum over sources of field * width * exp(i k r) / sqrt(i wavelength d)
 #pragma once
 
-#include "definition.hpp"
-#include "expansion.hpp"
-#include "wave_sums.hpp"
+#include "ops/optics/chebyshev_expansion.hpp"
+#include "ops/optics/wave_sums.hpp"
+#include "plugin/definition.hpp"
+#include "plugin/wave_fields.hpp"
 
 namespace beamcl::propagate1d {
 

@@ -1,12 +1,12 @@
-#include "propagation.hpp"
+#include "propagate1d/propagation.hpp"
 
 #include <numeric>
 
-#include "elements.hpp"
-#include "long_phase.hpp"
-#include "method_choice.hpp"
-#include "parallel.hpp"
-#include "sums.hpp"
+#include "base/double_double.hpp"
+#include "base/elements.hpp"
+#include "base/parallel.hpp"
+#include "ops/optics/wave_sum_runner.hpp"
+#include "propagate1d/sums.hpp"
 
 namespace beamcl::propagate1d {
 namespace {
@@ -14,7 +14,7 @@ namespace {
 constexpr std::size_t sampled_targets = 256;
 constexpr std::size_t points_per_piece = 16384;
 
-class TargetShare : public WaveShare {
+class TargetShare : public DeviceWaveSum {
  public:
   TargetShare(Device& device, const Problem& problem, Range range)
       : problem_(problem),
@@ -102,7 +102,7 @@ class Propagation : public Algorithm {
   Propagation(const Devices& devices, Problem problem, const Log& log)
       : problem_(std::move(problem)) {
     if (devices.empty()) return;
-    MethodChoice::Shares owned;
+    WaveSumRunner::Shares owned;
     const auto ranges = share_by_speed(devices, problem_.targets.count());
     for (std::size_t i = 0; i < devices.size(); ++i) {
       if (ranges[i].count == 0) continue;
@@ -134,7 +134,7 @@ class Propagation : public Algorithm {
   }
 
  private:
-  bool propagate(const Array& field, std::span<Complex> result, const MethodChoice::GoOn& go_on) {
+  bool propagate(const Array& field, std::span<Complex> result, const WaveSumRunner::GoOn& go_on) {
     const auto given = field.values<Complex>();
     // Near 1, for the range of floats.
     const double scale = std::max(peak_of(given) * widest_, 1e-300);
@@ -165,7 +165,7 @@ class Propagation : public Algorithm {
 
   // Gold.
   bool sum_on_host(std::span<const Complex> values, std::span<Complex> result,
-                   const MethodChoice::GoOn& go_on) const {
+                   const WaveSumRunner::GoOn& go_on) const {
     const PointSet& from = problem_.sources;
     const PointSet& to = problem_.targets;
     for (const Range some : pieces({0, values.size()}, ceil_div(10'000'000, result.size()))) {
@@ -188,7 +188,7 @@ class Propagation : public Algorithm {
   double widest_ = peak_of(problem_.sources.factors);
   std::vector<Complex> weighted_ = std::vector<Complex>(problem_.sources.count());
   std::vector<TargetShare*> shares_;
-  std::optional<MethodChoice> choice_;
+  std::optional<WaveSumRunner> choice_;
 };
 
 }  // namespace

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "problem.hpp"
+#include "propagate1d/problem.hpp"
 
 namespace beamcl::propagate1d {
 

@@ -1,8 +1,8 @@
 // The two ways to sum the sources' waves at some targets. Both enqueue their work.
 #pragma once
 
-#include "nufft.hpp"
-#include "problem.hpp"
+#include "ops/nufft/nufft.hpp"
+#include "propagate1d/problem.hpp"
 
 namespace beamcl::propagate1d {
 
@@ -42,11 +42,12 @@ class DirectSum {
 };
 
 // Each source's wave is a plane wave, with its slope at the middle target, times a curvature that
-// an Expansion separates. Each term is then a NUFFT of type 3: gridding, and one of type 2.
+// a ChebyshevExpansion separates. Each term is then a NUFFT of type 3: gridding, and one of
+// type 2.
 class FastSum {
  public:
   struct Plan {
-    Expansion expansion;
+    ChebyshevExpansion expansion;
     // Across, and along.
     std::array<double, 2> middle;
     // Of the plane waves, in turns a unit.
@@ -76,7 +77,7 @@ class FastSum {
   Buffer weighted_;
   Buffer grid_;
   Buffer waves_;
-  Expansion::Weights weights_;
+  ChebyshevExpansion::Weights weights_;
   std::optional<Spreader> spread_;
   std::optional<Nufft> nufft_;
   std::optional<Kernel> weigh_sources_;

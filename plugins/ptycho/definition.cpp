@@ -1,7 +1,8 @@
-#include "algorithms.hpp"
-#include "files.hpp"
-#include "load_options.hpp"
-#include "simulate.hpp"
+#include "ptycho/driver/live_rounds.hpp"
+#include "ptycho/driver/reconstruction.hpp"
+#include "ptycho/files/files.hpp"
+#include "ptycho/options.hpp"
+#include "ptycho/simulate/simulate.hpp"
 
 namespace beamcl::ptycho {
 namespace {
@@ -57,6 +58,12 @@ std::vector<Output> outputs() {
       {"state", "Bytes to resume from; exactly, if the run was stopped or had keep_state"}};
 }
 
+std::unique_ptr<Computation> configure(const Runtime& runtime, const Settings& settings,
+                                       const Data& inputs, PluginCache& /*cache*/) {
+  return inputs.growing ? make_live_reconstruction(runtime, settings)
+                        : make_reconstruction(runtime, settings, inputs.arrays, runtime.log());
+}
+
 }  // namespace
 
 Definition definition() {
@@ -65,20 +72,13 @@ Definition definition() {
           .fields = option_fields().fields(),
           .inputs = inputs(),
           .outputs = outputs(),
-          .configure = [](const Devices& devices, const Settings& settings, const Arrays& arrays,
-                          const Log& log,
-                          Kept&) { return make_reconstruction(devices, settings, arrays, log); },
+          .configure = configure,
           .verification = verification(),
-          .files = {.input_name = "SCAN",
-                    .input_help = "A CXI, NXcxi_ptycho or .ptyd file; or frames, with --positions",
-                    .fields = load_option_fields().fields(),
-                    .settings_from_input = {"propagation", "pixel_aspect"},
-                    .common_names = {{"detector_pixel", "pixel_size"}},
-                    .load = load,
-                    .is_always_hdf5 = true,
-                    .stream = stream},
+          .files = shared(file_interface()),
           .simulator = Simulator{simulation_fields(), encode_simulation},
-          .uses_processes = true};
+          .uses_processes = true,
+          .renewable_inputs = {"positions"},
+          .inputs_of_a_share = {"held"}};
 }
 
 }  // namespace beamcl::ptycho

@@ -1,14 +1,12 @@
-#include "options.hpp"
+#include "ptycho/options.hpp"
 
 #include <cmath>
 
-#include "text.hpp"
+#include "base/text.hpp"
+#include "ptycho/solvers/solver.hpp"
 
 namespace beamcl::ptycho {
 namespace {
-
-// The multiplier takes about this long to settle on the gradient that corrections read from it.
-constexpr std::size_t iterations_between_corrections = 4;
 
 FieldList<Options> iteration_fields() {
   return FieldList<Options>()
@@ -34,7 +32,7 @@ FieldList<Options> iteration_fields() {
                            .choices = {"auto", "vkfft", "clfft"}})
       .add(&Options::algorithm, {.name = "algorithm",
                                  .help = "RAAR takes a second stack of waves",
-                                 .choices = {"admm", "raar"}})
+                                 .choices = solver_names()})
       .add(&Options::final_beta,
            {"final_beta",
             "Raise beta to this over the second half of the iterations, which ends lower", "", 1e-6,
@@ -96,30 +94,13 @@ const FieldList<Options>& option_fields() {
 Options checked_options(const Settings& settings) {
   Options options = option_fields().parse(settings);
   options.subpixel |= options.refine_positions;
-  if (options.is_raar() && (options.likelihood == Likelihood::poisson || options.final_beta)) {
-    throw UsageError(
-        "the Poisson likelihood and final_beta need ADMM: RAAR projects on the counts");
-  }
+  require_able(solver_for(options), settings);
   const Numbers& range = options.amplitude_range;
   if (!range.empty() && !(range[0] <= range[1] && range[1] > 0)) {
     fail<UsageError>("amplitude_range: found {:g} {:g}; expected LO <= HI, and HI above 0",
                      range[0], range[1]);
   }
   return options;
-}
-
-double Options::beta_at(std::size_t iteration) const {
-  if (is_raar()) return relaxation;
-  const double late = 2 * static_cast<double>(iteration) / static_cast<double>(iterations) - 1;
-  return beta * std::pow(final_beta.value_or(beta) / beta, std::max(late, 0.0));
-}
-
-// Not before there is an object, nor so late that the object cannot follow.
-bool Options::corrects_after(std::size_t iteration) const {
-  const std::size_t done = iteration + 1;
-  return (refine_positions || background) && done % iterations_between_corrections == 0 &&
-         done > iterations_between_corrections &&
-         done + iterations_between_corrections <= iterations;
 }
 
 }  // namespace beamcl::ptycho

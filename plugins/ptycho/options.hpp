@@ -2,14 +2,12 @@
 
 #include <optional>
 
-#include "fields.hpp"
+#include "base/fields.hpp"
 
 namespace beamcl::ptycho {
 
-// The flat starting object says nothing about the probe.
-constexpr std::size_t iterations_with_held_probe = 2;
-
 enum class FftChoice { automatic, vkfft, clfft };
+// In the order of solver_entries().
 enum class Method { admm, raar };
 enum class Likelihood { amplitude, poisson };
 // As bits: 1 negates the rows and 2 the columns, after 4 has swapped them.
@@ -40,17 +38,7 @@ struct Options {
   Numbers propagation;
   double pixel_aspect = 1;
 
-  bool updates_probe(std::size_t iteration) const {
-    return !fix_probe && iteration >= iterations_with_held_probe;
-  }
-  bool is_raar() const { return algorithm == Method::raar; }
   bool is_near_field() const { return !propagation.empty(); }
-  // ADMM's penalty, or RAAR's relaxation.
-  double beta_at(std::size_t iteration) const;
-  // Whether the positions and the background are corrected after this iteration.
-  bool corrects_after(std::size_t iteration) const;
-  // In each frame's part of the stack.
-  std::size_t waves() const { return (is_raar() ? 2 : 1) * modes; }
 };
 
 const FieldList<Options>& option_fields();

@@ -1,11 +1,12 @@
-#include "problem.hpp"
+#include "ptycho/problem.hpp"
 
 #include <cmath>
 #include <numbers>
 #include <numeric>
 
-#include "counts.hpp"
-#include "elements.hpp"
+#include "base/elements.hpp"
+#include "physics/propagators.hpp"
+#include "ptycho/data/counts.hpp"
 
 namespace beamcl::ptycho {
 namespace {
@@ -33,7 +34,7 @@ void read_frame_shape(const Arrays& inputs, Problem& problem) {
   }
 }
 
-std::vector<Pair> oriented_positions(const Array& array, const Problem& problem) {
+std::vector<RowColumn> oriented_positions(const Array& array, const Problem& problem) {
   if (array.shape().size() != 2 || array.shape()[1] != 2) {
     fail<DataError>("positions: expected shape (frames, 2), found {}", shape_text(array.shape()));
   }
@@ -45,10 +46,10 @@ std::vector<Pair> oriented_positions(const Array& array, const Problem& problem)
     fail<DataError>("position {} is {}; leave that frame out", *bad / 2, values[*bad]);
   const auto bits = static_cast<unsigned>(problem.options.orientation);
   const double aspect = problem.options.pixel_aspect;
-  std::vector<Pair> positions;
+  std::vector<RowColumn> positions;
   for (std::size_t i = 0; i < values.size(); i += 2) {
-    const Pair own = bits & 4U ? Pair{values[i + 1] / aspect, values[i] * aspect}
-                               : Pair{values[i], values[i + 1]};
+    const RowColumn own = bits & 4U ? RowColumn{values[i + 1] / aspect, values[i] * aspect}
+                                    : RowColumn{values[i], values[i + 1]};
     positions.push_back({bits & 1U ? -own[0] : own[0], bits & 2U ? -own[1] : own[1]});
   }
   return positions;
@@ -56,13 +57,13 @@ std::vector<Pair> oriented_positions(const Array& array, const Problem& problem)
 
 // Offsets of the stage go in double precision, before anything is rounded. The pixels of a resumed
 // object stay where they were.
-void place_windows(std::vector<Pair> positions, Problem& problem) {
+void place_windows(std::vector<RowColumn> positions, Problem& problem) {
   const double margin = problem.window_margin();
-  Pair size{static_cast<double>(problem.rows), static_cast<double>(problem.columns)};
-  Pair span{};
+  RowColumn size{static_cast<double>(problem.rows), static_cast<double>(problem.columns)};
+  RowColumn span{};
   for (std::size_t axis = 0; axis < 2; ++axis) {
     const auto [first, last] =
-        std::ranges::minmax(positions, {}, [&](const Pair& each) { return each[axis]; });
+        std::ranges::minmax(positions, {}, [&](const RowColumn& each) { return each[axis]; });
     double& origin = problem.origin[axis];
     origin = first[axis] - margin;
     if (problem.resumed)
@@ -70,7 +71,7 @@ void place_windows(std::vector<Pair> positions, Problem& problem) {
           problem.resumed->origin[axis] - std::ceil(problem.resumed->origin[axis] - origin - 1e-6);
     span[axis] = std::round(last[axis] - first[axis]);
     size[axis] += std::round(last[axis] - origin) + margin;
-    for (Pair& position : positions) position[axis] -= origin;
+    for (RowColumn& position : positions) position[axis] -= origin;
   }
   // An object that the windows hardly touch would take all memory before it showed the mistake.
   const double reachable = 100 * static_cast<double>(problem.frames * problem.frame_pixels());
@@ -81,7 +82,7 @@ void place_windows(std::vector<Pair> positions, Problem& problem) {
   problem.object_rows = static_cast<std::size_t>(size[0]);
   problem.object_columns = static_cast<std::size_t>(size[1]);
   problem.positions = std::move(positions);
-  if (problem.frames > 1 && span == Pair{})
+  if (problem.frames > 1 && span == RowColumn{})
     problem.log.warn("all positions fall on one object pixel; check their units");
 }
 
@@ -188,7 +189,7 @@ Array read_probe(const Array& array, const Problem& problem) {
   return take(modes, order).converted(single ? DType::complex64 : DType::complex128);
 }
 
-void check_resumed(const Checkpoint& state, const Problem& problem) {
+void check_resumed(const State& state, const Problem& problem) {
   const Orientation asked = problem.options.orientation;
   if (asked != Orientation::as_given && asked != state.orientation) {
     fail<UsageError>("orientation: the state has {}; another needs a new start",
@@ -205,9 +206,10 @@ void check_resumed(const Checkpoint& state, const Problem& problem) {
 
 }  // namespace
 
-Problem::Problem(const Settings& settings, const Arrays& inputs, const Log& logger)
-    : options(checked_options(settings)), log(logger) {
-  if (inputs.contains("state")) resumed = Checkpoint::from(inputs.at("state"));
+Problem::Problem(const Settings& settings, const Arrays& inputs, const Log& logger,
+                 Communicator processes)
+    : options(checked_options(settings)), log(logger), processes(std::move(processes)) {
+  if (inputs.contains("state")) resumed = State::from(inputs.at("state"));
   if (options.fix_probe && !inputs.contains("probe") && !resumed) {
     fail<UsageError>("there is no probe to keep fixed; give one");
   }
@@ -216,7 +218,8 @@ Problem::Problem(const Settings& settings, const Arrays& inputs, const Log& logg
     check_resumed(*resumed, *this);
     options.orientation = resumed->orientation;
   }
-  place_windows(oriented_positions(inputs.at("positions"), *this), *this);
+  place_scan(inputs.at("positions"));
+  configured_positions = inputs.at("positions").converted(DType::float64);
   for (const auto& [name, array] : inputs) {
     if (name == "mask") mask = read_mask(array, *this);
     if (name == "dark") dark = read_dark(array, *this);
@@ -235,6 +238,7 @@ Problem::Problem(const Settings& settings, const Arrays& inputs, const Log& logg
 Problem::Problem(const Problem& whole, std::size_t count, const Shape& object_shape)
     : options(whole.options),
       log(whole.log),
+      processes(whole.processes),
       frames(std::max<std::size_t>(count, 1)),
       rows(whole.rows),
       columns(whole.columns),
@@ -243,12 +247,16 @@ Problem::Problem(const Problem& whole, std::size_t count, const Shape& object_sh
       support(whole.support),
       small_counts(whole.small_counts) {}
 
+void Problem::place_scan(const Array& given) {
+  place_windows(oriented_positions(given, *this), *this);
+}
+
 // Corrections read one pixel beyond a window.
 double Problem::window_margin() const {
   return options.refine_positions ? static_cast<double>(options.max_shift) + 1 : 0;
 }
 
-Placement Problem::place(const Pair& position) const {
+Placement Problem::place(const RowColumn& position) const {
   Placement placement{};
   for (std::size_t axis = 0; axis < 2; ++axis) {
     const double whole = std::round(position[axis]);
@@ -267,8 +275,7 @@ std::size_t Problem::pixel_of(std::size_t row, std::size_t column) const {
 
 Complex Problem::transfer(std::size_t axis, std::size_t k, std::int32_t step) const {
   const double f = frequency(k, axis == 0 ? rows : columns);
-  return std::polar(1.0, -std::numbers::pi * options.propagation[axis] * f * f) /
-         shift_factor(f, step);
+  return paraxial_transfer(options.propagation[axis], f) / shift_factor(f, step);
 }
 
 double frequency(std::size_t k, std::size_t count) {

@@ -1,14 +1,13 @@
 // The settings and set-up arrays of a reconstruction, checked and put in the solver's terms.
 #pragma once
 
-#include "checkpoint.hpp"
-#include "host_fft.hpp"
-#include "text.hpp"
+#include "base/text.hpp"
+#include "ops/fft/host_fft.hpp"
+#include "ptycho/model/state.hpp"
+#include "ranks/communicator.hpp"
 
 namespace beamcl::ptycho {
 
-// Of each denominator's maximum.
-constexpr double damping = 1e-3;
 // In a pixel. Frames with the same step share a shifted probe.
 constexpr std::int32_t subpixel_steps = 16;
 constexpr std::size_t step_count = subpixel_steps + 1;
@@ -25,15 +24,19 @@ double frequency(std::size_t k, std::size_t count);
 Complex shift_factor(double frequency, std::int32_t step);
 
 struct Problem {
-  Problem(const Settings& settings, const Arrays& inputs, const Log& logger);
+  Problem(const Settings& settings, const Arrays& inputs, const Log& logger,
+          Communicator processes = {});
   // What kernels need, for so many of the frames in a part of the object.
   Problem(const Problem& whole, std::size_t count, const Shape& object_shape);
+
+  // Takes other positions for the same frames. That may change the object's shape.
+  void place_scan(const Array& given);
 
   std::size_t frame_pixels() const { return rows * columns; }
   std::size_t object_pixels() const { return object_rows * object_columns; }
   // How far beyond its given place a window may be read.
   double window_margin() const;
-  Placement place(const Pair& position) const;
+  Placement place(const RowColumn& position) const;
   // The detector's pixel for an element of the transform that leads there.
   std::size_t pixel_of(std::size_t row, std::size_t column) const;
   // One axis's factor of the near field's transfer function, which also moves the wave back.
@@ -41,6 +44,7 @@ struct Problem {
 
   Options options;
   Log log;
+  Communicator processes;
   std::size_t frames = 0;
   // The frames whose counts this process has, in rising order: all, or the input "held".
   std::vector<std::size_t> held;
@@ -48,10 +52,11 @@ struct Problem {
   std::size_t columns = 0;
   std::size_t object_rows = 0;
   std::size_t object_columns = 0;
+  Array configured_positions;
   // As given, from the object's first pixel.
-  std::vector<Pair> positions;
+  std::vector<RowColumn> positions;
   // The position of the object's first pixel.
-  Pair origin{};
+  RowColumn origin{};
 
   // Each of these is empty if it was not given.
   std::vector<std::uint8_t> mask;  // one frame or all; nonzero is bad
@@ -60,7 +65,7 @@ struct Problem {
   std::vector<float> exposure;  // each frame's monitor over the mean
   Array probe;                  // (modes or fewer, rows, columns)
   std::vector<std::uint8_t> support;
-  std::optional<Checkpoint> resumed;
+  std::optional<State> resumed;
 
   // The counts are whole numbers below 65535, so a device can keep them in 16 bits.
   bool small_counts = false;

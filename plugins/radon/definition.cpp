@@ -1,9 +1,9 @@
-#include "elements.hpp"
-#include "figure.hpp"
-#include "job_files.hpp"
-#include "projection.hpp"
-#include "radon.hpp"
-#include "single_result.hpp"
+#include "base/elements.hpp"
+#include "jobs/job_files.hpp"
+#include "jobs/single_result.hpp"
+#include "ops/radon/radon.hpp"
+#include "plot/plot.hpp"
+#include "radon/projection.hpp"
 
 namespace beamcl::radon {
 namespace {
@@ -21,20 +21,20 @@ std::string encode(const Job& job, const Result& result, const Provenance& prove
                               {{"angle", to_array(angles, {angles.size()}), "rad"}});
 }
 
-FileFront file_front() {
-  const std::vector fields{file_field("angles", "A text file, .npy or FILE::/path")};
+FileInterface file_interface() {
+  const FileFields fields{{"angles", "A text file, .npy or FILE::/path", read_angles_input}};
   return {.input_name = "VOLUME",
           .input_help = "Square slices: .npy, FILE::/path or images",
-          .fields = fields,
-          .load = load_arrays("volume", fields),
-          .encode = encode,
-          .draw =
-              [](const Job&, const Result& result) {
-                Figure figure(1);
-                figure.add_image("sinogram", middle_image(result.arrays.at("sinograms")),
-                                 std::nullopt, Colours::grey);
-                return figure.png();
-              },
+          .fields = fields_of(fields),
+          .open = opens_whole(load_arrays({"volume"}, fields)),
+          .make_writer = writes_whole(encode,
+                                      [](const Job&, const Result& result) {
+                                        Plot plot(1);
+                                        plot.add_image("sinogram",
+                                                       middle_image(result.arrays.at("sinograms")),
+                                                       std::nullopt, Colours::grey);
+                                        return plot.png();
+                                      }),
           .sample =
               [](Job job, const Result&) {
                 job.inputs["volume"] = middle_image(job.inputs.at("volume"));
@@ -52,7 +52,7 @@ Definition definition() {
           .inputs = {{"volume", Input::Role::data, "(slices, size, size), or one slice"},
                      {"angles", Input::Role::required_setup, "In degrees"}},
           .outputs = {{"sinograms", "Line integrals in pixels, (slices, angles, columns)", true}},
-          .configure = configure,
+          .configure = on_arrays(configure),
           .verification = {
               .difference =
                   [](const Result& result, const Result& gold) {
@@ -63,7 +63,7 @@ Definition definition() {
               .overrides = [](const Settings& settings) -> Settings {
                 return {{"tolerance", std::min(std::get<double>(settings.at("tolerance")), 1e-4)}};
               }},
-          .files = file_front()};
+          .files = shared(file_interface())};
 }
 
 }  // namespace beamcl::radon

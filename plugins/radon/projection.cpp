@@ -1,9 +1,9 @@
-#include "projection.hpp"
+#include "radon/projection.hpp"
 
-#include "conveyor.hpp"
-#include "elements.hpp"
-#include "frame_source.hpp"
-#include "radon_fourier.hpp"
+#include "base/elements.hpp"
+#include "base/frames/frame_source.hpp"
+#include "device/transfer/threaded_batches.hpp"
+#include "ops/radon/radon_fourier.hpp"
 
 namespace beamcl::radon {
 namespace {
@@ -48,8 +48,8 @@ class Projection : public Algorithm {
     }
     if (devices.empty()) return;
     conveyor_.emplace(devices,
-                      Conveyor::Load{slices.count(), 8, size * size * sizeof(float),
-                                     shape_[1] * shape_[2] * sizeof(float)},
+                      ThreadedBatches::Load{slices.count(), 8, size * size * sizeof(float),
+                                            shape_[1] * shape_[2] * sizeof(float)},
                       2);
   }
 
@@ -88,7 +88,7 @@ class Projection : public Algorithm {
   double centre_ = 0;
   Shape shape_;
   std::vector<std::unique_ptr<FourierRadon>> workers_;
-  std::optional<Conveyor> conveyor_;
+  std::optional<ThreadedBatches> conveyor_;
 };
 
 }  // namespace
@@ -97,9 +97,9 @@ std::vector<Field> option_fields() {
   return field_list().fields();
 }
 
-std::unique_ptr<Algorithm> configure(const Devices& devices, const Settings& settings,
-                                     const Arrays& inputs, const Log&, Kept&) {
-  return std::make_unique<Projection>(devices, field_list().parse(settings), inputs);
+std::unique_ptr<Algorithm> configure(const Runtime& runtime, const Settings& settings,
+                                     const Arrays& inputs, PluginCache&) {
+  return std::make_unique<Projection>(runtime.devices(), field_list().parse(settings), inputs);
 }
 
 }  // namespace beamcl::radon

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "definition.hpp"
+#include "plugin/definition.hpp"
 
 namespace beamcl::radon {
 
 std::vector<Field> option_fields();
-std::unique_ptr<Algorithm> configure(const Devices& devices, const Settings& settings,
-                                     const Arrays& inputs, const Log& log, Kept& kept);
+std::unique_ptr<Algorithm> configure(const Runtime& runtime, const Settings& settings,
+                                     const Arrays& inputs, PluginCache& cache);
 
 }  // namespace beamcl::radon

@@ -1,11 +1,11 @@
-#include "centre.hpp"
+#include "tomo/centre.hpp"
 
 #include <cmath>
 #include <numbers>
 #include <numeric>
 
-#include "parallel.hpp"
-#include "view_weights.hpp"
+#include "base/parallel.hpp"
+#include "tomo/view_weights.hpp"
 
 namespace beamcl::tomo {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "problem.hpp"
+#include "tomo/problem.hpp"
 
 namespace beamcl::tomo {
 

@@ -1,4 +1,4 @@
-#include "options.hpp"
+#include "tomo/options.hpp"
 
 namespace beamcl::tomo {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "beamcl/field_list.hpp"
-#include "radon.hpp"
+#include "ops/radon/radon.hpp"
 
 namespace beamcl::tomo {
 

@@ -1,11 +1,11 @@
-#include "problem.hpp"
+#include "tomo/problem.hpp"
 
 #include <cmath>
 #include <numbers>
 
-#include "elements.hpp"
-#include "fields.hpp"
-#include "view_weights.hpp"
+#include "base/elements.hpp"
+#include "base/fields.hpp"
+#include "tomo/view_weights.hpp"
 
 namespace beamcl::tomo {
 namespace {
@@ -73,8 +73,9 @@ std::vector<Dependents> dependents(const Problem& problem) {
 
 }  // namespace
 
-Problem::Problem(const Settings& settings, const Scan& scan, const Log& log)
+Problem::Problem(const Settings& settings, const Scan& scan, const Log& log, Communicator processes)
     : options(option_fields().parse(settings)),
+      processes(std::move(processes)),
       frame(scan.planes[0].projections->shape()),
       dtype(scan.planes[0].projections->dtype()),
       rows(chosen_rows(options.rows, frame[0])),

@@ -1,15 +1,16 @@
 // Settings and the form of a scan, checked.
 #pragma once
 
-#include "phase.hpp"
-#include "scan.hpp"
-#include "text.hpp"
+#include "base/text.hpp"
+#include "ranks/communicator.hpp"
+#include "tomo/phase/phase.hpp"
+#include "tomo/scan.hpp"
 
 namespace beamcl::tomo {
 
 struct Problem {
   // Reads no frame.
-  Problem(const Settings& settings, const Scan& scan, const Log& log);
+  Problem(const Settings& settings, const Scan& scan, const Log& log, Communicator processes = {});
 
   std::size_t views() const { return angles.size(); }
   std::size_t columns() const { return frame[1]; }
@@ -31,6 +32,7 @@ struct Problem {
   }
 
   Options options;
+  Communicator processes;
   Shape frame;
   DType dtype;
   Range rows;

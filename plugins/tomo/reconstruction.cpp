@@ -1,10 +1,10 @@
-#include "reconstruction.hpp"
+#include "tomo/reconstruction.hpp"
 
 #include <numbers>
 
-#include "centre.hpp"
-#include "parallel.hpp"
-#include "view_weights.hpp"
+#include "base/parallel.hpp"
+#include "tomo/centre.hpp"
+#include "tomo/view_weights.hpp"
 
 namespace beamcl::tomo {
 namespace {
@@ -38,9 +38,9 @@ SharedFrames spooled(const FrameSource& source, Range rows, const FrameSpool::Pl
   return spool;
 }
 
-void report(const Tallies& own, const Log& log, Result& result) {
+void report(const Tallies& own, const Communicator& processes, const Log& log, Result& result) {
   Numbers sums{static_cast<double>(own.unknown), static_cast<double>(own.opaque)};
-  processes().sum(sums);
+  processes.sum(sums);
   const Tallies tallies{static_cast<std::uint64_t>(sums[0]), static_cast<std::uint64_t>(sums[1])};
   result.figures["unknown_samples"] = static_cast<std::int64_t>(tallies.unknown);
   result.figures["opaque_samples"] = static_cast<std::int64_t>(tallies.opaque);
@@ -58,9 +58,14 @@ void report(const Tallies& own, const Log& log, Result& result) {
 
 Reconstruction::Reconstruction(const Devices& devices, const Problem& problem,
                                const std::filesystem::path& folder, Log log)
-    : devices_(devices), problem_(problem), share_(problem), place_{folder}, log_(std::move(log)) {
+    : devices_(devices),
+      problem_(problem),
+      partition_(problem),
+      place_{folder, false, problem.processes.place().local_count},
+      log_(std::move(log)) {
   if (problem_.options.scratch.empty()) return;
-  place_ = {problem_.options.scratch, true};
+  place_.folder = problem_.options.scratch;
+  place_.always_on_disk = true;
   if (std::error_code ignored; !std::filesystem::is_directory(place_.folder, ignored)) {
     fail<FileError>("scratch: {} is not a folder", problem_.options.scratch);
   }
@@ -92,7 +97,7 @@ void Reconstruction::prepare(std::size_t size) {
 
 // All chosen rows of this process's views. Null if cancelled.
 SharedFrames Reconstruction::first_pass(const Scan& scan, Tallies& tallies, const GoOn& go_on) {
-  Scan own = share_.own_views(scan);
+  Scan own = partition_.own_views(scan);
   if (!problem_.phase) return spooled(*own.planes[0].projections, problem_.rows, place_, go_on);
   for (Exposures& plane : own.planes) {
     if (plane.projections->block().frames > deepest_frame_block) {
@@ -101,21 +106,22 @@ SharedFrames Reconstruction::first_pass(const Scan& scan, Tallies& tallies, cons
     }
     if (!plane.projections) return nullptr;
   }
-  const auto spool = std::make_shared<FrameSpool>(
-      share_.views.count, Shape{problem_.rows.count, problem_.columns()}, DType::float32, place_);
+  const auto spool = std::make_shared<FrameSpool>(partition_.views.count,
+                                                  Shape{problem_.rows.count, problem_.columns()},
+                                                  DType::float32, place_);
   return engine_->retrieve_phase(own, *spool, tallies, go_on).cancelled ? nullptr : spool;
 }
 
-Result Reconstruction::run(const Scan& scan, double centre, const Sink& sink,
+Result Reconstruction::run(const Scan& scan, double centre, const RowSink& sink,
                            const ProgressCallback& progress) {
   const Range rows = problem_.rows;
   Centres centres = problem_.makes_slices() ? problem_.centres(centre) : Centres{};
-  centres.of_slices = share_.own_rows(centres.of_slices, 1);
+  centres.of_slices = partition_.own_rows(centres.of_slices, 1);
   prepare(problem_.slice_size(centre));
-  Communicator all = processes();
+  const Communicator& all = problem_.processes;
   const SharedFrames& frames = scan.planes[0].projections;
   // Compressed frames would be decoded again for every chunk of rows.
-  const std::size_t at_once = all.size() > 1 ? share_.turns.block : 2 * engine_->chunk();
+  const std::size_t at_once = all.size() > 1 ? partition_.turns.block : 2 * engine_->chunk();
   const bool has_first_pass =
       problem_.phase || std::min(frames->block().rows, rows.count) > at_once;
   const std::size_t before = has_first_pass ? problem_.views() : 0;
@@ -128,29 +134,32 @@ Result Reconstruction::run(const Scan& scan, double centre, const Sink& sink,
   Result result{.figures = {{"slices", std::int64_t{0}}}, .cancelled = true};
   if (problem_.makes_slices()) result.figures["center"] = centre;
   Tallies tallies;
-  RowSource source{share_.own_rows(frames, rows.first)};
+  RowSource source{partition_.own_rows(frames, rows.first)};
   if (has_first_pass) {
     source.frames =
         first_pass(scan, tallies, [&](std::size_t done) { return report_done(0, done, before); });
     if (all.any(!source.frames)) return result;
-    source.frames = share_.exchanged(source.frames, problem_.views(), place_);
+    source.frames = partition_.exchanged(source.frames, problem_.views(), place_);
   }
-  source.calibration = problem_.phase
-                           ? Calibration(share_.rows.size() * problem_.columns())
-                           : share_.own_rows(calibrate(scan.planes[0], rows), problem_.columns());
-  Relay relay(share_.turns,
-              [&](Range some, const Arrays& results) { sink(some, results.at("images")); });
+  source.calibration =
+      problem_.phase ? Calibration(partition_.rows.size() * problem_.columns())
+                     : partition_.own_rows(calibrate(scan.planes[0], rows), problem_.columns());
+  OrderedGather gather(all, partition_.turns, [&](Range some, const Arrays& results) {
+    sink(some, results.at("images"));
+  });
   const auto outcome = engine_->process_rows(
       source, centres,
       [&](Range, const Array& images) {
-        relay.deliver({{"images", images}});
+        gather.deliver({{"images", images}});
       },
       tallies,
-      [&](std::size_t done) { return report_done(before, done, rows.count) && relay.is_wanted(); });
-  const std::size_t written = relay.finish();
+      [&](std::size_t done) {
+        return report_done(before, done, rows.count) && gather.is_wanted();
+      });
+  const std::size_t written = gather.finish();
   result.cancelled = all.size() > 1 ? written < rows.count : outcome.cancelled;
   result.figures["slices"] = static_cast<std::int64_t>(written);
-  report(tallies, log_, result);
+  report(tallies, all, log_, result);
   return result;
 }
 

@@ -1,7 +1,7 @@
 // The whole job, from a scan's frames to a sink.
 #pragma once
 
-#include "engine.hpp"
+#include "tomo/engines/engine.hpp"
 
 namespace beamcl::tomo {
 
@@ -19,14 +19,15 @@ class Reconstruction {
   void prepare(std::size_t size);
 
   // The result has figures and no arrays. The sink is called on a job's first process alone.
-  Result run(const Scan& scan, double centre, const Sink& sink, const ProgressCallback& progress);
+  Result run(const Scan& scan, double centre, const RowSink& sink,
+             const ProgressCallback& progress);
 
  private:
   SharedFrames first_pass(const Scan& scan, Tallies& tallies, const GoOn& go_on);
 
   const Devices& devices_;
   const Problem& problem_;
-  Share share_;
+  RankPartition partition_;
   FrameSpool::Place place_;
   Log log_;
   std::size_t size_ = 0;

@@ -1,10 +1,10 @@
-#include "scan.hpp"
+#include "tomo/scan.hpp"
 
 #include <cmath>
 
-#include "elements.hpp"
-#include "parallel.hpp"
-#include "text.hpp"
+#include "base/elements.hpp"
+#include "base/parallel.hpp"
+#include "base/text.hpp"
 
 namespace beamcl::tomo {
 namespace {
@@ -77,33 +77,32 @@ Scan arranged(Scan scan, bool sinogram_order) {
   return scan;
 }
 
-Scan scan_among(const Arrays& inputs, bool sinogram_order) {
-  Scan scan{.angles = inputs.at("angles")};
+Scan scan_among(const Data& inputs, bool sinogram_order) {
+  Scan scan{.angles = inputs.arrays.at("angles")};
   for (const std::string prefix : plane_prefixes) {
     Exposures plane;
-    for (const auto& [name, member] : stack_names) {
-      const auto found = inputs.find(prefix + name);
-      if (found == inputs.end()) continue;
-      const Array& array = found->second;
-      const bool is_row = array.shape().size() == 1 && member != &Exposures::projections;
-      plane.*member = std::make_shared<ArrayFrames>(
-          is_row ? array.reshaped({1, array.size()}) : array, found->first);
-      if (!plane.projections) fail<UsageError>("{} needs {}projections", found->first, prefix);
+    for (const auto& [kind, member] : stack_names) {
+      const std::string name = prefix + kind;
+      if (!inputs.contains(name)) continue;
+      const auto array = inputs.arrays.find(name);
+      const bool is_row = array != inputs.arrays.end() && array->second.shape().size() == 1 &&
+                          member != &Exposures::projections;
+      plane.*member = is_row ? std::make_shared<ArrayFrames>(
+                                   array->second.reshaped({1, array->second.size()}), name)
+                             : inputs.frames(name).runs[0];
+      if (!plane.projections) fail<UsageError>("{} needs {}projections", name, prefix);
     }
     if (plane.projections) scan.planes.push_back(plane);
   }
   return arranged(scan, sinogram_order);
 }
 
-Arrays read_inputs(const Scan& scan, Range rows) {
-  Arrays inputs{{"angles", scan.angles}};
+Data inputs_of(const Scan& scan) {
+  Data inputs{.arrays = {{"angles", scan.angles}}};
   for (std::size_t i = 0; i < scan.planes.size(); ++i) {
-    for (const auto& [name, member] : stack_names) {
-      const SharedFrames& stack = scan.planes[i].*member;
-      if (!stack) continue;
-      Array array(stack->dtype(), {stack->count(), rows.count, stack->shape()[1]});
-      read_bands(*stack, {0, stack->count()}, rows, array.data());
-      inputs[plane_prefixes.at(i) + std::string(name)] = array;
+    for (const auto& [kind, member] : stack_names) {
+      if (const SharedFrames& stack = scan.planes[i].*member)
+        inputs.stacks[plane_prefixes.at(i) + std::string(kind)] = {{stack}};
     }
   }
   return inputs;

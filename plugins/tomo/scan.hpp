@@ -3,7 +3,8 @@
 
 #include <optional>
 
-#include "frame_views.hpp"
+#include "base/frames/frame_views.hpp"
+#include "plugin/data.hpp"
 
 namespace beamcl::tomo {
 
@@ -25,8 +26,8 @@ struct Scan {
 // A single image is a sinogram. Throws DataError if the stacks do not match.
 Scan arranged(Scan scan, bool sinogram_order);
 // From the plugin's inputs, whose names these are.
-Scan scan_among(const Arrays& inputs, bool sinogram_order);
-Arrays read_inputs(const Scan& scan, Range rows);
+Scan scan_among(const Data& inputs, bool sinogram_order);
+Data inputs_of(const Scan& scan);
 
 // transmission = (raw - dark) gain. The gain is 0 where the flat is not above the dark.
 struct DarkAndGain {

@@ -1,4 +1,4 @@
-#include "view_weights.hpp"
+#include "tomo/view_weights.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -1,12 +1,12 @@
-#include "correction.hpp"
+#include "undistort/correction.hpp"
 
-#include "distortion.hpp"
-#include "elements.hpp"
-#include "fields.hpp"
-#include "parallel.hpp"
-#include "pixel_maps.hpp"
-#include "rebin_matrix.hpp"
-#include "rebin_runs.hpp"
+#include "base/elements.hpp"
+#include "base/fields.hpp"
+#include "base/parallel.hpp"
+#include "ops/rebin/pixel_maps.hpp"
+#include "ops/rebin/rebin_matrix.hpp"
+#include "physics/detector/distortion.hpp"
+#include "plugin/rebin_stack.hpp"
 
 namespace beamcl::undistort {
 namespace {
@@ -14,11 +14,11 @@ namespace {
 constexpr std::size_t pixels_per_thread = 65536;
 
 struct Stages {
-  Memo<PixelLayout> layout;
-  Memo<Array> mask;
-  Memo<Array> normalization;
-  Memo<BinGrid> grid;
-  KeptMatrix matrix;
+  Cached<PixelLayout> layout;
+  Cached<Array> mask;
+  Cached<Array> normalization;
+  Cached<BinGrid> grid;
+  CachedMatrix matrix;
 };
 
 PixelLayout layout_of(const Arrays& inputs, const Shape& shape) {
@@ -74,25 +74,46 @@ double part_outside(const PixelLayout& layout, const Array& mask, const BinGrid&
   return outside / std::max(used, 1.0);
 }
 
-class InMemory : public Algorithm {
+class StackCorrection final : public Computation {
  public:
-  explicit InMemory(Correction correction) : correction_(std::move(correction)) {}
+  StackCorrection(const Runtime& runtime, const Settings& settings, const Data& inputs,
+                  PluginCache& cache)
+      : runtime_(runtime) {
+    const FrameStack frames = inputs.frames("frames");
+    const auto make = [&runtime, settings, setup = inputs.arrays,
+                       &cache](const FrameSource& example) {
+      return Correction(runtime.devices(), settings, setup, example, runtime.log(), cache);
+    };
+    correction_.emplace(make(*frames.runs[0]));
+    if (frames.runs.size() > 1) make_for_each_run_ = make;
+  }
 
-  Result execute(const Arrays& data, const ProgressCallback& progress) override {
-    const ArrayFrames frames(data.at("frames"), "frames");
-    Array images = correction_.allocate(frames.count());
-    const RebinTally tally = rebin_in_memory(
-        correction_.rebinner(), {frames}, progress,
-        [&](const RebinnedBatch& batch) { correction_.fill(batch, images, batch.frames.first); });
-    Result result{{{"corrected", like_frames(images, data.at("frames"), tally.frames)},
-                   {"origin", correction_.origin()}},
-                  {{"outside", correction_.outside()}}};
-    tally.report_in(result);
+  Result execute(const Data& data, const Execution& execution) override {
+    const RebinSteps steps{.rebinner_for = [&](const RebinInput& run) -> Rebinner& {
+                             if (make_for_each_run_) correction_ = make_for_each_run_(run.frames);
+                             return correction_->rebinner();
+                           },
+                           .allocate =
+                               [&](std::size_t count) {
+                                 return Arrays{{"corrected", correction_->allocate(count)}};
+                               },
+                           .fill =
+                               [&](const RebinnedBatch& batch, std::span<const std::size_t>,
+                                   Arrays& results, std::size_t first_row) {
+                                 correction_->fill(batch, results.at("corrected"), first_row);
+                               },
+                           .fixed = {{"origin", correction_->origin()}}};
+    Result result = rebin_stack(data.frames("frames"), nullptr, steps, runtime_, execution);
+    result.figures["outside"] = correction_->outside();
+    if (execution.sink) result.figures["origin"] = to_vector<double>(correction_->origin());
     return result;
   }
 
  private:
-  Correction correction_;
+  const Runtime& runtime_;
+  std::optional<Correction> correction_;
+  // Only if the pixels' type changes within the stack.
+  std::function<Correction(const FrameSource&)> make_for_each_run_;
 };
 
 }  // namespace
@@ -112,11 +133,11 @@ const FieldList<Options>& option_fields() {
 }
 
 Correction::Correction(const Devices& devices, const Settings& settings, const Arrays& inputs,
-                       const FrameSource& example, const Log& log, Kept& kept)
+                       const FrameSource& example, const Log& log, PluginCache& cache)
     : options_(option_fields().parse(settings)) {
   warn_of_idle_settings(option_fields().fields(), settings,
                         {{{"delta_dummy"}, "dummy", options_.dummy.has_value()}}, log);
-  Stages& stages = Kept::as<Stages>(kept.on_host);
+  Stages& stages = PluginCache::as<Stages>(cache.on_host);
   const Shape shape = example.shape();
   const Settings for_shape{{"shape", shape_text(shape)}};
   RebinPlan plan{.valid = usual_valid_values(example.dtype(), options_.keep_negative,
@@ -134,8 +155,8 @@ Correction::Correction(const Devices& devices, const Settings& settings, const A
                               [&] { return grid_of(*plan.layout, *plan.mask, options_.expand); });
   grid_ = *plan.grid;
   outside_ = part_outside(*plan.layout, *plan.mask, grid_);
-  rebinner_ =
-      make_rebinner(devices, plan, {example}, stages.matrix, Kept::as<KeptLanes>(kept.on_devices));
+  rebinner_ = make_rebinner(devices, plan, {example}, stages.matrix,
+                            PluginCache::as<RebinPipelines>(cache.on_devices));
 }
 
 Array Correction::origin() const {
@@ -160,10 +181,9 @@ void Correction::fill(const RebinnedBatch& batch, Array& images, std::size_t fir
   }
 }
 
-std::unique_ptr<Algorithm> configure(const Devices& devices, const Settings& settings,
-                                     const Arrays& inputs, const Log& log, Kept& kept) {
-  const ArrayFrames frames(inputs.at("frames"), "frames");
-  return std::make_unique<InMemory>(Correction(devices, settings, inputs, frames, log, kept));
+std::unique_ptr<Computation> configure(const Runtime& runtime, const Settings& settings,
+                                       const Data& inputs, PluginCache& cache) {
+  return std::make_unique<StackCorrection>(runtime, settings, inputs, cache);
 }
 
 }  // namespace beamcl::undistort

@@ -1,8 +1,8 @@
 // Moves each pixel's counts to where its displaced outline lies, by area.
 #pragma once
 
-#include "definition.hpp"
-#include "rebinner.hpp"
+#include "ops/rebin/rebinner.hpp"
+#include "plugin/definition.hpp"
 
 namespace beamcl::undistort {
 
@@ -20,7 +20,7 @@ class Correction {
  public:
   // Makes only what `kept` does not hold from the same settings and arrays.
   Correction(const Devices& devices, const Settings& settings, const Arrays& inputs,
-             const FrameSource& example, const Log& log, Kept& kept);
+             const FrameSource& example, const Log& log, PluginCache& cache);
 
   Rebinner& rebinner() const { return *rebinner_; }
   Shape shape() const { return {grid_.y->count, grid_.x.count}; }
@@ -40,7 +40,7 @@ class Correction {
   std::unique_ptr<Rebinner> rebinner_;
 };
 
-std::unique_ptr<Algorithm> configure(const Devices& devices, const Settings& settings,
-                                     const Arrays& inputs, const Log& log, Kept& kept);
+std::unique_ptr<Computation> configure(const Runtime& runtime, const Settings& settings,
+                                       const Data& inputs, PluginCache& cache);
 
 }  // namespace beamcl::undistort

@@ -1,6 +1,6 @@
-#include "correction.hpp"
-#include "distortion.hpp"
-#include "files.hpp"
+#include "physics/detector/distortion.hpp"
+#include "undistort/correction.hpp"
+#include "undistort/files.hpp"
 
 namespace beamcl::undistort {
 namespace {
@@ -36,11 +36,7 @@ Definition definition() {
                       {"origin", "The row and column of its first pixel; 0 unless expanded"}},
           .configure = configure,
           .verification = verification(),
-          .files = {.input_name = "IMAGE",
-                    .input_help = "EDF, TIFF, CBF, .npy or HDF5 files, or folders of them",
-                    .fields = file_fields(),
-                    .load = load,
-                    .stream = stream}};
+          .files = shared(file_interface())};
 }
 
 }  // namespace beamcl::undistort

@@ -1,12 +1,9 @@
-// The parts of undistort's file front.
 #pragma once
 
-#include "definition.hpp"
+#include "jobs/file_interface.hpp"
 
 namespace beamcl::undistort {
 
-std::vector<Field> file_fields();
-Job load(const std::string& input, const Settings& options, const Log& log);
-RunReport stream(const Stream& request);
+FileInterface file_interface();
 
 }  // namespace beamcl::undistort

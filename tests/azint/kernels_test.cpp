@@ -1,6 +1,6 @@
 // The rebinning kernels against gold, through azint and undistort. tests/python checks gold against
 // pyFAI.
-#include "core/plugin_cases.hpp"
+#include "tests/support/plugin_cases.hpp"
 
 namespace beamcl::test {
 namespace {

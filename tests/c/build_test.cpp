@@ -1,7 +1,7 @@
 #include <fstream>
 #include <utility>
 
-#include "support.hpp"
+#include "tests/support/support.hpp"
 
 extern "C" {
 #include "log_lines.h"

@@ -1,7 +1,7 @@
 #include <set>
 
 #include "device_list.h"
-#include "support.hpp"
+#include "tests/support/support.hpp"
 
 namespace {
 

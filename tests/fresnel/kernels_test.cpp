@@ -1,5 +1,5 @@
-#include "core/plugin_cases.hpp"
-#include "text.hpp"
+#include "base/text.hpp"
+#include "tests/support/plugin_cases.hpp"
 
 namespace beamcl::test {
 namespace {

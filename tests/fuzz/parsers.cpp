@@ -1,15 +1,15 @@
 // libFuzzer's entry for the parser that $BEAMCL_FUZZ names. Any Error is a proper answer.
 #include <fstream>
 
-#include "array_file.hpp"
-#include "bitshuffle.hpp"
-#include "distortion.hpp"
-#include "elements.hpp"
-#include "image_formats.hpp"
-#include "npy.hpp"
-#include "poni.hpp"
-#include "ray_file.hpp"
-#include "spline_file.hpp"
+#include "base/elements.hpp"
+#include "io/formats/image_formats.hpp"
+#include "io/formats/npy.hpp"
+#include "io/formats/poni.hpp"
+#include "io/formats/ray_file.hpp"
+#include "io/formats/spline_file.hpp"
+#include "io/hdf5/bitshuffle.hpp"
+#include "io/series/array_file.hpp"
+#include "physics/detector/distortion.hpp"
 
 namespace beamcl::fuzz {
 namespace {

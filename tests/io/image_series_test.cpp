@@ -1,14 +1,14 @@
-#include "image_series.hpp"
+#include "io/series/image_series.hpp"
 
 #include <cstring>
 #include <fstream>
 
-#include "frame_writer.hpp"
-#include "hdf5_handle.hpp"
-#include "hdf5_reader.hpp"
-#include "nexus.hpp"
-#include "parallel.hpp"
-#include "support.hpp"
+#include "base/parallel.hpp"
+#include "io/hdf5/hdf5_handle.hpp"
+#include "io/hdf5/hdf5_reader.hpp"
+#include "io/series/frame_writer.hpp"
+#include "jobs/nexus.hpp"
+#include "tests/support/support.hpp"
 
 namespace beamcl::test {
 namespace {

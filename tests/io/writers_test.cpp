@@ -3,10 +3,10 @@
 #include <csignal>
 #include <numeric>
 
-#include "array_file.hpp"
-#include "frame_writer.hpp"
-#include "nexus.hpp"
-#include "support.hpp"
+#include "io/series/array_file.hpp"
+#include "io/series/frame_writer.hpp"
+#include "jobs/nexus.hpp"
+#include "tests/support/support.hpp"
 
 namespace beamcl::test {
 namespace {

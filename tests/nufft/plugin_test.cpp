@@ -1,4 +1,4 @@
-#include "core/plugin_cases.hpp"
+#include "tests/support/plugin_cases.hpp"
 
 namespace beamcl::test {
 namespace {

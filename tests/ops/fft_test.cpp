@@ -1,12 +1,12 @@
-#include "fft.hpp"
+#include "ops/fft/fft.hpp"
 
 #include <clocale>
 
 #include <numbers>
 
-#include "core/opencl_faults.hpp"
-#include "host_fft.hpp"
-#include "support.hpp"
+#include "ops/fft/host_fft.hpp"
+#include "tests/support/opencl_faults.hpp"
+#include "tests/support/support.hpp"
 
 namespace beamcl {
 namespace {

@@ -1,7 +1,7 @@
-#include "line_transform.hpp"
+#include "ops/fft/line_transform.hpp"
 
-#include "host_fft.hpp"
-#include "support.hpp"
+#include "ops/fft/host_fft.hpp"
+#include "tests/support/support.hpp"
 
 namespace beamcl {
 namespace {

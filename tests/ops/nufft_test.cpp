@@ -1,10 +1,10 @@
-#include "nufft.hpp"
+#include "ops/nufft/nufft.hpp"
 
 #include <numbers>
 #include <numeric>
 
-#include "key_sort.hpp"
-#include "support.hpp"
+#include "ops/nufft/key_sort.hpp"
+#include "tests/support/support.hpp"
 
 namespace beamcl {
 namespace {

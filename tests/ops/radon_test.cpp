@@ -1,7 +1,7 @@
 #include <numeric>
 
-#include "radon_fourier.hpp"
-#include "support.hpp"
+#include "ops/radon/radon_fourier.hpp"
+#include "tests/support/support.hpp"
 
 namespace beamcl {
 namespace {

@@ -1,8 +1,8 @@
-#include "reduce.hpp"
+#include "ops/linalg/reduce.hpp"
 
 #include <numeric>
 
-#include "support.hpp"
+#include "tests/support/support.hpp"
 
 namespace beamcl {
 namespace {

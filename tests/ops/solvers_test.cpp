@@ -1,8 +1,8 @@
-#include "solvers.hpp"
+#include "ops/linalg/solvers.hpp"
 
 #include <numeric>
 
-#include "support.hpp"
+#include "tests/support/support.hpp"
 
 namespace beamcl {
 namespace {

@@ -167,6 +167,7 @@ def test_compressed_frames_with_corrupt_chunks(dtype):
     )
 
 
+@pytest.mark.long
 def test_memory_does_not_grow_with_the_stack():
     def peak_bytes(count):
         with h5py.File("long.h5", "w") as file:

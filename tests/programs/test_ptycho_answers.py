@@ -16,7 +16,7 @@ def test_gold_matches_numpy(shape):
     good = np.random.default_rng(0).random(shape) > 0.05
     file = write_cxi(scan, {DETECTOR + "mask": ~good})
     gold = reconstruct(file, "--device", "reference", "--iterations", 10, "--beta", 0.7)
-    image, probe = scans.numpy_admm(scan.counts, good, scan.corners, scan.guess, 10, 0.7)
+    image, probe = scans.numpy_solver(scan.counts, good, scan.corners, scan.guess, 10, "admm", 0.7)
     assert relative_error(gold.object, image) < 2e-7
     assert relative_error(gold.probe[0], probe) < 2e-7
     assert gold.residual[-1] == pytest.approx(scans.residual(gold, scan.counts, good), rel=1e-5)
@@ -30,7 +30,12 @@ def test_recovers_an_object_simulated_elsewhere(scan):
 
 
 @pytest.mark.parametrize(
-    "size", [(), ("--size", 64, "--frames", 100), ("--size", 45, "--columns", 38)]
+    "size",
+    [
+        pytest.param((), marks=pytest.mark.long),
+        ("--size", 64, "--frames", 100),
+        ("--size", 45, "--columns", 38),
+    ],
 )
 def test_recovers_its_own_simulation(size):
     run("beamcl", "simulate", "ptycho", "-o", "scan.cxi", *size)

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 import scans
 from running import command, read_result, reconstruct, refusal, run
-from scans import DETECTOR, SOURCE, TRANSLATION, write_cxi, write_hdf5
+from scans import DETECTOR, GROWING_WRITER, SOURCE, TRANSLATION, write_cxi, write_hdf5
 
 BRIEF = ("--iterations", 3, "--device", "reference")
 GEOMETRY = ("--energy", scans.KEV, "--distance", scans.DISTANCE)
@@ -215,28 +215,6 @@ def test_a_followed_list_keeps_its_unfinished_last_line(scan):
     assert reconstruct(write_cxi(scan), *following, *BRIEF).summary["frames"] == 49
 
 
-WRITER = f"""
-import os, sys, time, h5py
-with h5py.File("whole.cxi") as whole, h5py.File("scan.cxi", "w", libver="latest") as file:
-    whole.copy("entry_1", file)
-    growing = {{}}
-    for path in ("{DETECTOR}data", "{TRANSLATION}"):
-        del file[path]
-        shape = whole[path].shape[1:]
-        growing[path] = file.create_dataset(
-            path, (0, *shape), whole[path].dtype, maxshape=(None, *shape), chunks=(1, *shape))
-    file.swmr_mode = True
-    for end in (20, 35, 49):
-        for path, dataset in growing.items():
-            dataset.resize(end, axis=0)
-            dataset[:] = whole[path][:end]
-            dataset.flush()
-        sys.stdin.readline()
-    if sys.argv[1] == "dies":
-        os._exit(1)
-"""
-
-
 @pytest.mark.parametrize(("writer", "timeout"), [("closes", 200), ("dies", 4)])
 def test_following_a_growing_scan(scan, writer, timeout):
     finished = reconstruct(write_cxi(scan, name="whole.cxi"))
@@ -253,7 +231,9 @@ def test_following_a_growing_scan(scan, writer, timeout):
     )
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     with (
-        subprocess.Popen([sys.executable, "-c", WRITER, writer], stdin=subprocess.PIPE) as detector,
+        subprocess.Popen(
+            [sys.executable, "-c", GROWING_WRITER, writer], stdin=subprocess.PIPE
+        ) as detector,
         subprocess.Popen(command("ptycho", *arguments), **pipes) as process,
     ):
         pictures = set()

@@ -113,6 +113,7 @@ def test_a_checkpoint_passes_between_any_numbers_of_ranks(scan):
     assert relative_error(resumed.object, whole.object) < 1e-4
 
 
+@pytest.mark.long
 def test_rare_exchanges_on_the_measured_star(measured):
     star = (measured / "siemens_written_by_pynx.cxi", "--probe", measured / "siemens_probe.npy")
     every, rarely = (

@@ -1,5 +1,6 @@
 // Every form of the kernels against gold. tests/programs checks gold against NumPy.
-#include "samples.hpp"
+#include "base/cached.hpp"
+#include "tests/ptycho/samples.hpp"
 
 namespace beamcl::test {
 
@@ -48,25 +49,31 @@ TEST_P(PtychoKernels, AgreeWithGold) {
   expect_agreement(result, reconstruct(sample, "reference"));
 }
 
+std::string kernel_case_name(const testing::TestParamInfo<KernelCase>& each) {
+  const KernelCase& given = each.param;
+  return fmt::format("{}_{}x{}_{}_group{}", given.form, given.rows, given.columns, given.fft,
+                     given.max_group_size);
+}
+
 INSTANTIATE_TEST_SUITE_P(
     Forms, PtychoKernels,
     testing::Values(KernelCase{"fused", 64, 64}, KernelCase{"fused", 128, 256, true},
-                    KernelCase{"fused", 256, 512},
-                    KernelCase{"fused", 512, 128, false, "auto", 256, 48 << 10},
-                    KernelCase{"fused", 512, 64, true},
                     KernelCase{"fused", 128, 64, false, "auto", 16}, KernelCase{"fused", 75, 96},
-                    KernelCase{"fused", 192, 128, true}, KernelCase{"fused", 143, 500},
-                    KernelCase{"fused", 384, 70, false, "auto", 64}, KernelCase{"general", 45, 38},
-                    KernelCase{"general", 64, 67}, KernelCase{"general", 64, 64, true, "vkfft"},
+                    KernelCase{"general", 45, 38}, KernelCase{"general", 64, 67},
+                    KernelCase{"general", 64, 64, true, "vkfft"},
                     KernelCase{"general", 64, 64, false, "auto", 1},
                     KernelCase{"general", 20, 15, false, "clfft"}, KernelCase{"cpu", 128, 128},
-                    KernelCase{"cpu", 45, 38}, KernelCase{"cpu", 61, 98, true},
+                    KernelCase{"cpu", 45, 38}, KernelCase{"cpu", 61, 98, true}),
+    kernel_case_name);
+
+INSTANTIATE_TEST_SUITE_P(
+    LongLines, PtychoKernels,
+    testing::Values(KernelCase{"fused", 256, 512},
+                    KernelCase{"fused", 512, 128, false, "auto", 256, 48 << 10},
+                    KernelCase{"fused", 512, 64, true}, KernelCase{"fused", 192, 128, true},
+                    KernelCase{"fused", 143, 500}, KernelCase{"fused", 384, 70, false, "auto", 64},
                     KernelCase{"cpu", 256, 192}, KernelCase{"cpu", 9, 512}),
-    [](const auto& each) {
-      const KernelCase& given = each.param;
-      return given.form + "_" + std::to_string(given.rows) + "x" + std::to_string(given.columns) +
-             "_" + given.fft + "_group" + std::to_string(given.max_group_size);
-    });
+    kernel_case_name);
 
 // Pitfall: a stack larger than one allocation must give the same result.
 TEST(PtychoMemory, SmallAllocationsAndBatchesChangeNothing) {
@@ -105,6 +112,32 @@ TEST(PtychoOutOfCore, FramesStreamThroughWhatMemoryThereIs) {
     }
   }
   EXPECT_GE(streamed.size(), 3U);
+}
+
+// The object grows, and then is as configured again.
+TEST(PtychoPositions, ExecuteTakesOthersForOneCall) {
+  const Sample sample = odd_sample();
+  Sample moved = sample;
+  auto positions = to_vector<double>(sample.inputs.at("positions"));
+  for (std::size_t i = 0; i < positions.size(); ++i) positions[i] *= i % 2 == 0 ? 1.3 : 1.9;
+  moved.inputs["positions"] = to_array(positions, sample.inputs.at("positions").shape());
+  const auto bytes = static_cast<std::uint64_t>(figure(reconstruct(sample), "device_bytes"));
+  for (const InitOptions& where : {InitOptions{}, InitOptions{"reference"},
+                                   InitOptions{same_device(2)}, InitOptions{"", bytes * 8 / 10}}) {
+    Plugin plugin("ptycho");
+    plugin.init(where);
+    plugin.configure(sample.settings, sample.inputs);
+    const Arrays frames = pick(sample.inputs, {"frames"});
+    const Result there = plugin.execute(pick(moved.inputs, {"frames", "positions"}));
+    EXPECT_ERROR(plugin.execute({*frames.begin(), {"positions", Array(DType::float64, {3, 2})}}),
+                 DataError, "but 3 positions");
+    const Result back = plugin.execute(frames);
+    plugin.clean();
+    // Streamed frames are added up in other batches.
+    const double limit = where.device_memory > 0 ? 1e-4 : 0;
+    EXPECT_LE(difference("ptycho", there, run("ptycho", moved, where)), limit);
+    EXPECT_LE(difference("ptycho", back, run("ptycho", sample, where)), limit);
+  }
 }
 
 TEST(PtychoDevices, UnlikeDevicesShareTheFrames) {

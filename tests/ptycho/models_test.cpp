@@ -1,5 +1,5 @@
 // The models beyond the paper's, on each form of the kernels, against gold.
-#include "samples.hpp"
+#include "tests/ptycho/samples.hpp"
 
 namespace beamcl::test {
 namespace {
@@ -94,11 +94,15 @@ INSTANTIATE_TEST_SUITE_P(
                     ModelCase{"cpu_near_raar", in_near_field(all_of_raar), "cpu"},
                     ModelCase{"fused_admm", all_of_admm, "fused"},
                     ModelCase{"fused_raar", all_of_raar, "fused"},
-                    ModelCase{"fused_70_admm", all_of_admm, "fused", 70},
+
                     ModelCase{"fused_66_raar", all_of_raar, "fused", 66},
                     ModelCase{"general_near_admm", in_near_field(all_of_admm), "general"},
                     ModelCase{"general_raar", all_of_raar, "general"}),
     [](const auto& each) { return each.param.name; });
+
+INSTANTIATE_TEST_SUITE_P(LongRectangles, PtychoModels,
+                         testing::Values(ModelCase{"fused_70_admm", all_of_admm, "fused", 70}),
+                         [](const auto& each) { return each.param.name; });
 
 TEST(PtychoModelsOnDevices, SeveralDevicesMatchGold) {
   const Sample sample = model_sample(all_of_admm);

@@ -1,6 +1,6 @@
 // Known ways for ptychography codes to go wrong, as far as arrays alone show them.
-#include "host_fft.hpp"
-#include "samples.hpp"
+#include "ops/fft/host_fft.hpp"
+#include "tests/ptycho/samples.hpp"
 
 namespace beamcl::test {
 namespace {
@@ -34,7 +34,10 @@ TEST(PtychoPitfalls, DetectorGapsAreMasked) {
   expect_gaps_act_as_a_mask<std::int16_t>(-1);
   expect_gaps_act_as_a_mask<std::int32_t>(-2);
   expect_gaps_act_as_a_mask<std::uint16_t>(65535);
+  expect_gaps_act_as_a_mask<std::uint16_t>(65534);
   expect_gaps_act_as_a_mask<std::uint32_t>(4294967295);
+  expect_gaps_act_as_a_mask<std::uint32_t>(4294967294);
+  expect_gaps_act_as_a_mask(4294967294.0);
 }
 
 TEST(PtychoPitfalls, DarksAreAveragedAndSubtractedInFloatingPoint) {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/plugin_cases.hpp"
-#include "simulate.hpp"
+#include "ptycho/simulate/simulate.hpp"
+#include "tests/support/plugin_cases.hpp"
 
 namespace beamcl::test {
 

@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 from running import BUILD, ROOT, call
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [*ROOT.glob("*.md"), ROOT / "benchmarks/README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 # Blocks that build or install the project. CI, test_install and test_packaging do that.
-SET_UP = re.compile(r"^(scripts/|pip |sudo |cmake -B build )", re.M)
+SET_UP = re.compile(r"^(scripts/|pip |sudo |cmake -B build |cmake --build build )", re.M)
 
 
 def blocks(page, *languages):

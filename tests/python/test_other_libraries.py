@@ -82,7 +82,9 @@ def interleaved_without_end(file):
     write_sources([FRAMES[0::2], FRAMES[1::2]])
     layout = h5py.VirtualLayout(FRAMES.shape, "f4", maxshape=(None, 22, 31))
     for number in range(2):
-        source = h5py.VirtualSource(f"part{number}.h5", "data", (3, 22, 31), maxshape=(None, 22, 31))
+        source = h5py.VirtualSource(
+            f"part{number}.h5", "data", (3, 22, 31), maxshape=(None, 22, 31)
+        )
         layout[number : h5py.h5s.UNLIMITED : 2] = source[: h5py.h5s.UNLIMITED]
     file.create_virtual_dataset("data", layout)
 

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 from running import ROOT, build_example, call
 
+pytestmark = pytest.mark.long
 on_request = pytest.mark.skipif(
     not os.environ.get("BEAMCL_TEST_EVERY_INSTALL"), reason="set BEAMCL_TEST_EVERY_INSTALL=1"
 )

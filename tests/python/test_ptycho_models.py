@@ -4,6 +4,7 @@ import threading
 
 import numpy as np
 import pytest
+import scans
 from models import model_counts, residual_of, simulate
 
 import beamcl
@@ -22,6 +23,7 @@ def test_the_star_starts_by_itself(star):
     assert result.figures["defocus"] == pytest.approx(1.2, abs=0.25)
 
 
+@pytest.mark.long
 def test_the_star_with_modes_and_refinement(star, measured):
     probe = np.load(measured / "siemens_probe.npy")
     result = beamcl.ptycho(
@@ -145,6 +147,38 @@ def test_the_ring_correlation_follows_the_dose():
     limit = 0.5 / strong.figures["resolution_pixels"]
     assert (correlation > threshold)[frequency < limit].all() and correlation[2] > 0.99
     assert threshold[-1] == pytest.approx(0.25, abs=0.03)
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "propagation"), [("raar", None), ("raar", (31.5, 44)), ("admm", (31.5, 44))]
+)
+def test_gold_matches_numpy(algorithm, propagation):
+    scan = scans.make_scan(side=4)
+    good = np.random.default_rng(0).random(scan.guess.shape) > 0.05
+    transfer = None
+    if propagation:
+        down, across = np.meshgrid(*map(np.fft.fftfreq, good.shape), indexing="ij")
+        transfer = np.exp(-1j * np.pi * (propagation[0] * down**2 + propagation[1] * across**2))
+    step = {"relaxation" if algorithm == "raar" else "beta": 0.6}
+    options = {"algorithm": algorithm, "propagation": propagation, "device": "reference", **step}
+    gold = beamcl.ptycho(
+        scan.counts, scan.corners, probe=scan.guess, mask=~good, iterations=8, **options
+    )
+    image, probe = scans.numpy_solver(
+        scan.counts, good, scan.corners, scan.guess, 8, algorithm, 0.6, transfer
+    )
+    assert scans.relative_error(gold.object, image) < 2e-7
+    assert scans.relative_error(gold.probe[0], probe) < 2e-7
+
+
+def test_rounds_by_hand_add_up_to_one_run():
+    given = simulate().given
+    options = {"probe": given["probe"], "keep_state": True, "device": "reference"}
+    live = beamcl.LivePtycho(**options)
+    live.add_frames(given["frames"][:30], given["positions"][:30])
+    assert [live.iterate(count).figures["iterations"] for count in (0, 3, 4)] == [0, 3, 7]
+    whole = beamcl.ptycho(given["frames"][:30], given["positions"][:30], iterations=7, **options)
+    assert scans.relative_error(live.result.object, whole.object) < 1e-5
 
 
 def test_frames_join_a_running_solver():

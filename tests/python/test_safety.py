@@ -214,6 +214,7 @@ def growth_in_bytes(action, warm_up, repeats):
     return resident_after(repeats) - before
 
 
+@pytest.mark.long
 def test_memory_stays_flat(scan):
     frames, positions = scan.counts[:2], scan.corners[:2]
     given = {"probe": scan.guess, "iterations": 1}

@@ -8,6 +8,7 @@ from scans import relative_error
 import beamcl
 
 
+@pytest.mark.long
 def test_tv_beats_fbp_on_the_tooth_cut_to_30_angles(tomograms):
     scan = dict(
         beamcl.io.read_tomo(tomograms / "tooth/tooth.h5"), center=296, circle=True, rows=(0, 1)

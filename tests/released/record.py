@@ -80,7 +80,9 @@ def write_inputs():
     records = [np.array([18, 150, 0], "i4"), *rays]
     marks = [np.int32(record.nbytes).tobytes() for record in records]
     Path("rays.dat").write_bytes(
-        b"".join(mark + record.tobytes() + mark for mark, record in zip(marks, records, strict=True))
+        b"".join(
+            mark + record.tobytes() + mark for mark, record in zip(marks, records, strict=True)
+        )
     )
     Path("beamline.toml").write_text(BEAMLINE)
 
@@ -137,7 +139,9 @@ def surface():
         "flags": {" ".join(command): flags_of(*command) for command in commands()},
         "python": python_surface(),
         "c": sorted(name for _, name in exported("libbcl.so")),
-        "cpp": sorted(name for (kind, name), (_, plain) in cpp if kind == "T" and PUBLIC_CPP.match(plain)),
+        "cpp": sorted(
+            name for (kind, name), (_, plain) in cpp if kind == "T" and PUBLIC_CPP.match(plain)
+        ),
     }
 
 
@@ -146,7 +150,17 @@ def record_ptycho():
     for name, options in PTYCHO_RUNS.items():
         stopped = f"ptycho_{name}.h5"
         run("ptycho", "scan.cxi", "-o", stopped, "--iterations", 12, *options.split())
-        run("ptycho", "scan.cxi", "-o", "resumed.h5", "--force", "--resume", stopped, "--iterations", 15)
+        run(
+            "ptycho",
+            "scan.cxi",
+            "-o",
+            "resumed.h5",
+            "--force",
+            "--resume",
+            stopped,
+            "--iterations",
+            15,
+        )
         np.save(f"ptycho_{name}_resumed", beamcl.io.read_array("resumed.h5::/entry/object/data"))
     Path("resumed.h5").unlink()
     scan = beamcl.io.read_ptycho("scan.cxi")
@@ -158,7 +172,9 @@ def record(folder):
     folder.mkdir(exist_ok=True)
     lists = {key: json.dumps(value, sort_keys=True) for key, value in surface().items()}
     text = ",\n".join(f'"{key}": {value}' for key, value in lists.items())
-    (folder / "surface.json").write_text("{" + re.sub(r', ("[a-z_][^"]*": |"_Z)', r",\n\1", text) + "}\n")
+    (folder / "surface.json").write_text(
+        "{" + re.sub(r', ("[a-z_][^"]*": |"_Z)', r",\n\1", text) + "}\n"
+    )
     with chdir(folder):
         record_ptycho()
     with TemporaryDirectory() as scratch, chdir(scratch):

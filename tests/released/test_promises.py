@@ -84,7 +84,9 @@ def test_a_job_writes_what_it_wrote(plugin):
     for name, stored in datasets_of(RELEASE / f"{plugin}.h5").items():
         assert np.shape(now[name]) == np.shape(stored), name
         if is_numbers(stored) and "/process/" not in name:
-            np.testing.assert_allclose(now[name], stored, atol=1e-4 * np.nanmax(abs(stored)), err_msg=name)
+            np.testing.assert_allclose(
+                now[name], stored, atol=1e-4 * np.nanmax(abs(stored)), err_msg=name
+            )
 
 
 @pytest.mark.parametrize("device", ["reference", "auto"])

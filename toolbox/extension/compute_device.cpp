@@ -1,7 +1,7 @@
 // The small, stable face that outside plugins see of a device.
+#include "base/text.hpp"
 #include "beamcl/extension.hpp"
-#include "program.hpp"
-#include "text.hpp"
+#include "device/program.hpp"
 
 namespace beamcl {
 namespace {

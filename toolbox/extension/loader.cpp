@@ -1,12 +1,12 @@
-#include "loader.hpp"
+#include "extension/loader.hpp"
 
 #include <dlfcn.h>
 
 #include <mutex>
 #include <set>
 
-#include "array_file.hpp"
-#include "plain_files.hpp"
+#include "extension/plain_files.hpp"
+#include "io/series/array_file.hpp"
 
 namespace beamcl {
 namespace {
@@ -34,8 +34,8 @@ void check_description(const PluginDescription& plugin) {
   for (const Field& field : plugin.fields) options.push_back(field.name);
   for (const Input& input : plugin.inputs) options.push_back(input.name);
   for (const Output& output : plugin.outputs) outputs.push_back(output.name);
-  check_names({plugin.name},
-              {"devices", "io", "load_plugin", "plugin", "plugin_names", "result", "simulate"});
+  check_names({plugin.name}, {"devices", "io", "load_plugin", "plugin", "plugin_names", "result",
+                              "run_files", "simulate"});
   check_names(options, {"device", "device_memory", "force", "help", "json", "output", "png",
                         "profile", "progress", "self", "verify"});
   check_names(outputs, {"arrays", "cancelled", "figures", "plot", "process", "profile",
@@ -44,10 +44,11 @@ void check_description(const PluginDescription& plugin) {
 
 Definition definition_of(const PluginDescription& plugin) {
   check_description(plugin);
-  const auto configure = [make = plugin.configure](const Devices& devices, const Settings& settings,
-                                                   const Arrays& inputs, const Log& log, Kept&) {
-    Setup setup{{}, settings, inputs, log.sink ? log.sink : [](LogLevel, const std::string&) {}};
-    for (const auto& device : devices) setup.devices.emplace_back(*device);
+  const auto configure = [make = plugin.configure](const Runtime& runtime, const Settings& settings,
+                                                   const Arrays& inputs, PluginCache&) {
+    const Logger& log = runtime.log().sink;
+    Setup setup{{}, settings, inputs, log ? log : [](LogLevel, const std::string&) {}};
+    for (const auto& device : runtime.devices()) setup.devices.emplace_back(*device);
     return make(setup);
   };
   const auto difference = [](const Result& result, const Result& gold) {
@@ -63,9 +64,9 @@ Definition definition_of(const PluginDescription& plugin) {
           plugin.fields,
           plugin.inputs,
           plugin.outputs,
-          configure,
+          on_arrays(configure),
           {difference, plugin.tolerance, [](const Settings&) { return Settings(); }},
-          plain_files(plugin)};
+          shared(plain_files(plugin))};
 }
 
 template <class Function>

@@ -1,9 +1,9 @@
-#include "plain_files.hpp"
+#include "extension/plain_files.hpp"
 
-#include "elements.hpp"
-#include "figure.hpp"
-#include "job_files.hpp"
-#include "nexus.hpp"
+#include "base/elements.hpp"
+#include "jobs/job_files.hpp"
+#include "jobs/nexus.hpp"
+#include "plot/plot.hpp"
 
 namespace beamcl {
 namespace {
@@ -39,30 +39,36 @@ std::string draw(const PluginDescription& plugin, const Result& result) {
     }
   }
   if (names.empty()) fail<UsageError>("--png: {} has no image to draw", plugin.name);
-  Figure figure(static_cast<int>(names.size()));
+  Plot plot(static_cast<int>(names.size()));
   for (const std::string& name : names) {
-    figure.add_image(name, real_image(result.arrays.at(name)), std::nullopt, Colours::grey);
+    plot.add_image(name, real_image(result.arrays.at(name)), std::nullopt, Colours::grey);
   }
-  return figure.png();
+  return plot.png();
+}
+
+// An outside plugin names no reader, so it gets the one that built-in inputs of that name have.
+FileField file_for(const Input& input) {
+  static const std::map<std::string, InputReader> readers{
+      {"angles", read_angles_input}, {"mask", read_mask_input}, {"spline", read_spline_input}};
+  return {input.name, input.help + ": .npy or FILE::/path",
+          readers.contains(input.name) ? readers.at(input.name) : read_array_input};
 }
 
 }  // namespace
 
-FileFront plain_files(const PluginDescription& plugin) {
-  const std::string formats = ": .npy or FILE::/path";
-  std::vector<Field> fields;
-  for (std::size_t i = 1; i < plugin.inputs.size(); ++i) {
-    fields.push_back(file_field(plugin.inputs[i].name, plugin.inputs[i].help + formats));
-  }
+FileInterface plain_files(const PluginDescription& plugin) {
+  FileFields others;
+  for (const Input& input : std::span(plugin.inputs).subspan(1)) others.push_back(file_for(input));
+  const FileField first = file_for(plugin.inputs[0]);
   return {.input_name = "INPUT",
-          .input_help = plugin.inputs[0].help + formats,
-          .fields = fields,
-          .load = load_arrays(plugin.inputs[0].name, fields),
-          .encode =
+          .input_help = first.help,
+          .fields = fields_of(others),
+          .open = opens_whole(load_arrays(first, others)),
+          .make_writer = writes_whole(
               [plugin](const Job&, const Result& result, const Provenance& provenance) {
                 return encode(plugin, result, provenance);
               },
-          .draw = [plugin](const Job&, const Result& result) { return draw(plugin, result); }};
+              [plugin](const Job&, const Result& result) { return draw(plugin, result); })};
 }
 
 }  // namespace beamcl

@@ -24,6 +24,7 @@ from ._live import LivePtycho
 from ._loading import load_plugin
 from ._plugin import Device, Plugin, Progress, devices
 from ._result import KernelTime, Result
+from ._running import run_files
 from ._stepping import SteppedCdi
 
 __all__ = [
@@ -48,6 +49,7 @@ __all__ = [
     "io",
     "load_plugin",
     "plugin_names",
+    "run_files",
 ]
 __all__ += _generated.__all__
 __version__: str = _compiled.library_version()

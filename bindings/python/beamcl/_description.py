@@ -50,6 +50,7 @@ class Description(NamedTuple):
     file_fields: list[Field]
     without_flag: list[str]
     second_flags: dict[str, str]
+    renewable_inputs: list[str]
 
 
 def plugin_names() -> list[str]:
@@ -59,7 +60,7 @@ def plugin_names() -> list[str]:
 
 @functools.cache
 def describe(name: str) -> Description:
-    summary, fields, inputs, outputs, file_help, file_fields, without_flag, second_flags = call(
+    summary, fields, inputs, outputs, file_help, file_fields, without_flag, flags, renewable = call(
         native.describe, name
     )
     return Description(
@@ -71,5 +72,6 @@ def describe(name: str) -> Description:
         file_help,
         [Field(*field) for field in file_fields],
         without_flag,
-        second_flags,
+        flags,
+        renewable,
     )

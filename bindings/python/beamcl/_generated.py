@@ -243,6 +243,7 @@ class Ptycho(Lifecycle):
         self,
         frames: ArrayLike,
         *,
+        positions: ArrayLike | None = None,
         progress: ProgressCallback | None = None,
     ) -> PtychoResult:
         """Runs from the start, on data of the configured shape and type.
@@ -251,6 +252,8 @@ class Ptycho(Lifecycle):
         ----------
         frames
             Counts, (frames, rows, columns), with the beam in the middle.
+        positions
+            For this call, in place of the configured.
         progress
             Called with a Progress as the run goes on; it may return False to stop.
         """
@@ -258,6 +261,7 @@ class Ptycho(Lifecycle):
             PtychoResult,
             {
                 "frames": frames,
+                "positions": positions,
             },
             progress,
         )

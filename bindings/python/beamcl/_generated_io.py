@@ -85,9 +85,9 @@ def read_ptycho(
     resume
         An earlier output to go on from, with its settings. It may be this run's output too.
     checkpoint_every
-        The command saves its state this often; 0 for never [s].
+        A run from files saves its state this often; 0 for never [s].
     follow
-        The command reconstructs while the scan is being written.
+        A run from files reconstructs while the scan is being written.
     follow_timeout
         The scan has ended if it does not grow for this long [s].
     """

@@ -1,5 +1,6 @@
 """Ptychography on a scan that is still being measured."""
 
+import operator
 import threading
 from collections.abc import Callable
 from typing import Any
@@ -8,9 +9,38 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ._arguments import as_array
-from ._errors import DataError, StateError
+from ._errors import DataError, StateError, UsageError
 from ._generated import Ptycho, PtychoResult
-from ._plugin import DeviceChoice
+from ._library import call
+from ._plugin import DeviceChoice, reporter, result_from
+
+# As the library's GrowingInputs::Growth.
+_GROWING, _PAUSED, _ENDED = range(3)
+
+
+class _Rounds(Ptycho):
+    def follow(
+        self,
+        first: tuple[dict[str, Any], int],
+        iterations: int,
+        look_again: Callable[[PtychoResult], tuple[dict[str, Any], int]],
+    ) -> PtychoResult:
+        """Runs the library's live loop. A look is `ptycho`'s keywords, and the scan's growth."""
+
+        def result_of(timed: Any) -> PtychoResult:
+            settings = self._handle.settings()
+            return result_from(PtychoResult, timed, settings, self._description.outputs)
+
+        def after_round(timed: Any) -> tuple[dict[str, Any], int]:
+            given, growth = look_again(result_of(timed))
+            return self._settings_and_arrays(given)[1], growth
+
+        settings, arrays = self._settings_and_arrays(first[0])
+        with self._own_lock():
+            look = arrays, first[1]
+            return result_of(
+                call(self._handle.follow, settings, look, iterations, after_round, *reporter(None))
+            )
 
 
 class LivePtycho:
@@ -26,7 +56,7 @@ class LivePtycho:
         device_memory: int | str | None = None,
         **settings: Any,
     ) -> None:
-        self._solver = Ptycho(device=device, device_memory=device_memory)
+        self._solver = _Rounds(device=device, device_memory=device_memory)
         self._settings = settings
         self._arrival = threading.Condition()
         self._count = 0
@@ -75,35 +105,38 @@ class LivePtycho:
 
     def iterate(self, iterations: int) -> PtychoResult:
         """Goes on for so many iterations, with all frames so far."""
-        return self._go_on(iterations, {"tolerance": 0, "final_beta": None, "frc": False})
+        return self._go_on((self._look()[0], _GROWING), iterations, lambda _: ({}, _PAUSED))
 
     def run(
         self, on_result: Callable[[PtychoResult], object] | None = None, iterations: int = 20
     ) -> PtychoResult:
         """Iterates in rounds of `iterations` until `finish`, and then as the settings say."""
-        while True:
-            with self._arrival:
-                self._arrival.wait_for(lambda: self._count > 1 or self._is_finished)
-                is_last = self._is_finished
-            if is_last:
-                return self._go_on(self._settings.get("iterations", 100), {})
-            result = self.iterate(iterations)
-            if on_result is not None:
-                on_result(result)
 
-    def _go_on(self, iterations: int, changes: dict[str, Any]) -> PtychoResult:
+        def look_again(latest: PtychoResult) -> tuple[dict[str, Any], int]:
+            self.result = latest
+            if on_result is not None:
+                on_result(latest)
+            return self._look()
+
+        with self._arrival:
+            self._arrival.wait_for(lambda: self._count > 1 or self._is_finished)
+        return self._go_on(self._look(), iterations, look_again)
+
+    def _look(self) -> tuple[dict[str, Any], int]:
         with self._arrival:
             if self._count == 0:
                 raise StateError("call add_frames() first")
-            given = (
-                self._settings
-                | changes
-                | {name: store[: self._count] for name, store in self._stores.items()}
-            )
-        given["iterations"] = iterations
-        if self.result is not None:
-            given["iterations"] += self.result.figures["iterations"]
-            given["state"] = self.result.state
-        self._solver.configure(**given)
-        self.result = self._solver.execute(given["frames"])
+            frames = {name: store[: self._count] for name, store in self._stores.items()}
+            state = {} if self.result is None else {"state": self.result.state}
+            return self._settings | frames | state, _ENDED if self._is_finished else _GROWING
+
+    def _go_on(
+        self,
+        first: tuple[dict[str, Any], int],
+        iterations: int,
+        look_again: Callable[[PtychoResult], tuple[dict[str, Any], int]],
+    ) -> PtychoResult:
+        if operator.index(iterations) < 0:
+            raise UsageError(f"iterations: expected at least 0, found {iterations}")
+        self.result = self._solver.follow(first, operator.index(iterations), look_again)
         return self.result

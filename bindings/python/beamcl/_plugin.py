@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._arguments import as_array, as_setting, check_keywords, suggests_keywords
-from ._description import describe
+from ._description import Output, describe
 from ._errors import StateError, UsageError
 from ._library import call, forward_messages, is_exiting, native
 from ._result import KernelTime, Result
@@ -64,6 +64,40 @@ def _device_text(device: object) -> str:
     return device
 
 
+def device_options(device: DeviceChoice, device_memory: int | str | None) -> tuple[str, int]:
+    """As the library takes them."""
+    text = "" if device is None else _device_text(device)
+    limit = 0 if device_memory is None else call(native.device_memory_bytes, str(device_memory))
+    return text, limit
+
+
+def reporter(
+    progress: ProgressCallback | None,
+) -> tuple[Callable[[int, int, dict[str, float]], bool], float]:
+    """The library's callback, and the least seconds between its calls."""
+
+    # Python handles a pending Ctrl-C as soon as this runs.
+    def report(done: int, total: int, figures: dict[str, float]) -> bool:
+        forward_messages()
+        if is_exiting():
+            return False
+        answer = progress(Progress(done, total, figures)) if progress is not None else None
+        return answer is not False and answer is not np.False_
+
+    if progress is not None and not callable(progress):
+        raise UsageError(f"progress: expected a function, found {progress!r}")
+    return report, _SIGNAL_INTERVAL if progress is None else 0
+
+
+def result_from(
+    kind: type[ResultType], timed: Any, settings: dict[str, Any], outputs: list[Output]
+) -> ResultType:
+    buffers, figures, cancelled, profile, seconds = timed
+    arrays = {name: np.asarray(buffer) for name, buffer in buffers.items()}
+    times = [KernelTime(*time) for time in profile]
+    return kind(arrays, figures, settings, cancelled, times, seconds, outputs)
+
+
 class Lifecycle:
     """Init and Clean, and what Configure and Execute share."""
 
@@ -80,6 +114,7 @@ class Lifecycle:
         """Calls `init`."""
         self._description = describe(self._name)
         self._data_names = [item.name for item in self._description.inputs if item.is_data]
+        self._execute_names = self._data_names + self._description.renewable_inputs
         self._handle = call(native.Handle, self._name)
         self._lock = threading.RLock()
         self._process = os.getpid()
@@ -106,8 +141,7 @@ class Lifecycle:
         profile
             Fill the results' `profile`.
         """
-        text = "" if device is None else _device_text(device)
-        limit = 0 if device_memory is None else call(native.device_memory_bytes, str(device_memory))
+        text, limit = device_options(device, device_memory)
         with self._own_lock():
             call(self._handle.init, text, limit, bool(profile))
 
@@ -141,16 +175,21 @@ class Lifecycle:
             )
         return self._lock
 
-    def _data_among(self, given: Mapping[str, Any]) -> dict[str, NDArray[Any]]:
-        names = [name for name in self._data_names if given.get(name) is not None]
-        return {name: as_array(name, given[name]) for name in names}
+    def _arrays_among(self, given: Mapping[str, Any], names: list[str]) -> dict[str, NDArray[Any]]:
+        return {name: as_array(name, given[name]) for name in names if given.get(name) is not None}
 
-    def _configure(self, given: Mapping[str, Any]) -> None:
+    def _settings_and_arrays(
+        self, given: Mapping[str, Any]
+    ) -> tuple[dict[str, object], dict[str, NDArray[Any]]]:
         inputs = [item.name for item in self._description.inputs]
         check_keywords(given, inputs + [field.name for field in self._description.fields])
         given = {name: value for name, value in given.items() if value is not None}
         arrays = {name: as_array(name, value) for name, value in given.items() if name in inputs}
         settings = {name: as_setting(value) for name, value in given.items() if name not in inputs}
+        return settings, arrays
+
+    def _configure(self, given: Mapping[str, Any]) -> None:
+        settings, arrays = self._settings_and_arrays(given)
         with self._own_lock():
             call(self._handle.configure, settings, arrays)
             self._settings = call(self._handle.settings)
@@ -158,33 +197,19 @@ class Lifecycle:
     def _execute(
         self, kind: type[ResultType], given: Mapping[str, Any], progress: ProgressCallback | None
     ) -> ResultType:
-        # Python handles a pending Ctrl-C as soon as this runs.
-        def report(done: int, total: int, figures: dict[str, float]) -> bool:
-            forward_messages()
-            if is_exiting():
-                return False
-            answer = progress(Progress(done, total, figures)) if progress is not None else None
-            return answer is not False and answer is not np.False_
-
-        if progress is not None and not callable(progress):
-            raise UsageError(f"progress: expected a function, found {progress!r}")
-        check_keywords(given, self._data_names)
-        data = self._data_among(given)
-        interval = _SIGNAL_INTERVAL if progress is None else 0
+        report, interval = reporter(progress)
+        check_keywords(given, self._execute_names)
+        data = self._arrays_among(given, self._execute_names)
         with self._own_lock():
-            buffers, figures, cancelled, profile, seconds = call(
-                self._handle.execute, data, report, interval
-            )
+            timed = call(self._handle.execute, data, report, interval)
             settings = dict(self._settings)
-        arrays = {name: np.asarray(buffer) for name, buffer in buffers.items()}
-        times = [KernelTime(*time) for time in profile]
-        return kind(arrays, figures, settings, cancelled, times, seconds, self._description.outputs)
+        return result_from(kind, timed, settings, self._description.outputs)
 
     def _run_once(
         self, kind: type[ResultType], given: dict[str, Any], progress: ProgressCallback | None
     ) -> ResultType:
         with self:
-            data = self._data_among(given)
+            data = self._arrays_among(given, self._data_names)
             self._configure(given | data)
             return self._execute(kind, data, progress)
 

@@ -99,6 +99,10 @@ def _plugin(plugin: Description) -> str:
     handle = class_name(plugin)
     result = handle + "Result"
     data = [_array(item) for item in plugin.inputs if item.is_data]
+    renewed = [
+        Parameter(name, "ArrayLike | None", "None", "For this call, in place of the configured")
+        for name in plugin.renewable_inputs
+    ]
     setup = [*map(_array, plugin.inputs), *map(_setting, plugin.fields)]
 
     arrays = [(output.name, output.help) for output in plugin.outputs]
@@ -116,10 +120,10 @@ def _plugin(plugin: Description) -> str:
         )
         + _function(
             "execute(self, ",
-            [*data, _PROGRESS],
+            [*data, *renewed, _PROGRESS],
             result,
             "Runs from the start, on data of the configured shape and type",
-            f"return self._execute({result}, {_dictionary(data)}, progress)",
+            f"return self._execute({result}, {_dictionary(data + renewed)}, progress)",
         )
     )
     once = _function(

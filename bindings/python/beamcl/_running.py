@@ -1,0 +1,70 @@
+"""From files to files, as the command runs a plugin."""
+
+import os
+import sys
+from typing import Any
+
+from ._arguments import as_setting, check_keywords
+from ._description import describe
+from ._library import call, native
+from ._plugin import DeviceChoice, ProgressCallback, device_options, reporter, result_from
+from ._reading import Source
+from ._result import Result
+from ._source import class_name
+
+
+def run_files(
+    plugin: str,
+    /,
+    *inputs: Source,
+    output: Source | None = None,
+    png: Source | None = None,
+    force: bool = False,
+    progress: ProgressCallback | None = None,
+    device: DeviceChoice = None,
+    device_memory: int | str | None = None,
+    profile: bool = False,
+    **options: Any,
+) -> Result:
+    """Does what `beamcl PLUGIN INPUTS...` does, with its flags as keywords.
+
+    Stacks of frames are read as they are needed, so they may be larger than memory. Ptychography
+    saves checkpoints, resumes, and follows a file that is being written.
+
+    Parameters
+    ----------
+    output
+        The file to write. Arrays that go there frame by frame are not in the result. Without it,
+        nothing is written and the result holds them all.
+    png
+        A picture of the output.
+    force
+        Replace existing outputs.
+    progress
+        Called with a Progress. If it returns False or raises, what has been reached is saved.
+    """
+    description = describe(plugin)
+    of_files = [field.name for field in description.file_fields]
+    check_keywords(options, [field.name for field in description.fields] + of_files)
+    given = {name: as_setting(value) for name, value in options.items() if value is not None}
+    device_text, limit = device_options(device, device_memory)
+    how = {
+        "output": os.fspath(output or ""),
+        "png": os.fspath(png or ""),
+        "force": bool(force),
+        "device": device_text,
+        "device_memory": limit,
+        "profile": bool(profile),
+    }
+    timed, settings = call(
+        native.run_from_files,
+        plugin,
+        [os.fspath(source) for source in inputs],
+        how,
+        {name: value for name, value in given.items() if name not in of_files},
+        {name: value for name, value in given.items() if name in of_files},
+        *reporter(progress),
+    )
+    kind = getattr(sys.modules["beamcl"], f"{class_name(description)}Result", Result)
+    result: Result = result_from(kind, timed, settings, description.outputs)
+    return result

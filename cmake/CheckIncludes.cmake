@@ -1,0 +1,11 @@
+# Fails unless SOURCES include headers by their path, and only from LAYERS or the public ones.
+list(FILTER LAYERS EXCLUDE REGEX "^$")
+list(JOIN LAYERS "|" allowed)
+foreach(source IN LISTS SOURCES)
+  file(STRINGS ${source} includes REGEX "^#include \"")
+  list(FILTER includes EXCLUDE REGEX "\"(kernels/)?(beamcl|${allowed})/")
+  if(includes)
+    list(JOIN LAYERS ", " layers)
+    message(FATAL_ERROR "${source}: ${includes}\nIt may include by path from: ${layers}")
+  endif()
+endforeach()

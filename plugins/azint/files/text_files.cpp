@@ -1,0 +1,109 @@
+// Curves as .dat, .xy and Fit2D's .chi.
+#include <fmt/format.h>
+
+#include "azint/files/files.hpp"
+#include "base/elements.hpp"
+#include "base/parallel.hpp"
+
+namespace beamcl::azint {
+namespace {
+
+std::string extension_of(const std::filesystem::path& path) {
+  return lower_case(path.extension());
+}
+
+// A file's name could otherwise end a header's line.
+std::string on_one_line(std::string text) {
+  std::replace_if(
+      text.begin(), text.end(), [](unsigned char letter) { return letter < ' '; }, ' ');
+  return text;
+}
+
+class TextWriter : public CurveWriter {
+ public:
+  TextWriter(const std::vector<OutputFile>& outputs, const Record& record)
+      : outputs_(outputs),
+        unit_(record.options.unit()),
+        radial_(record.axes.at("radial").values<double>()) {
+    for (const auto& [name, value] : record.provenance.settings) {
+      if (name == "input" || value_text(value).empty()) continue;
+      settings_ += fmt::format("# {}: {}\n", name, on_one_line(value_text(value)));
+    }
+  }
+
+  void append(const Arrays& arrays, const std::vector<std::string>& names,
+              const std::vector<std::string>& faults) override {
+    parallel_each(names.size(), [&](std::size_t row) {
+      const OutputFile& output = outputs_.at(written_ + row);
+      if (!faults[row].empty()) return output.remove_if_replacing();
+      const std::string name = on_one_line(names[row]);
+      output.write(extension_of(output.path()) == ".chi" ? chi_text(arrays, row, name)
+                                                         : columns_text(arrays, row, name));
+    });
+    written_ += names.size();
+  }
+
+  void finish(const Settings&) override {}
+
+ private:
+  std::span<const float> row_of(const Arrays& arrays, const std::string& name,
+                                std::size_t row) const {
+    if (!arrays.contains(name)) return {};
+    return arrays.at(name).values<float>().subspan(row * radial_.size(), radial_.size());
+  }
+
+  std::string columns_text(const Arrays& arrays, std::size_t row, const std::string& name) const {
+    const auto intensity = row_of(arrays, "intensity", row);
+    const auto sigma = row_of(arrays, "sigma", row);
+    std::string text = fmt::format("# beamcl {} azint\n# frame: {}\n{}# {} I{}\n", version(), name,
+                                   settings_, unit_.name, sigma.empty() ? "" : " sigma");
+    for (std::size_t bin = 0; bin < radial_.size(); ++bin) {
+      fmt::format_to(std::back_inserter(text), "{:.9e} {: .8e}", radial_[bin], intensity[bin]);
+      if (!sigma.empty()) fmt::format_to(std::back_inserter(text), " {: .8e}", sigma[bin]);
+      text += '\n';
+    }
+    return text;
+  }
+
+  std::string chi_text(const Arrays& arrays, std::size_t row, const std::string& name) const {
+    const auto intensity = row_of(arrays, "intensity", row);
+    std::string text =
+        fmt::format("{}\n{}\nIntensity\n{:11}\n", name, unit_.fit2d_label, radial_.size());
+    for (std::size_t bin = 0; bin < radial_.size(); ++bin) {
+      fmt::format_to(std::back_inserter(text), "{: .7E} {: .7E}\n", radial_[bin], intensity[bin]);
+    }
+    return text;
+  }
+
+  const std::vector<OutputFile>& outputs_;
+  Unit unit_;
+  std::span<const double> radial_;
+  std::string settings_;
+  std::size_t written_ = 0;
+};
+
+}  // namespace
+
+bool is_text_output(const std::filesystem::path& path) {
+  const std::string extension = extension_of(path);
+  return extension == ".dat" || extension == ".xy" || extension == ".xye" || extension == ".chi";
+}
+
+std::vector<std::filesystem::path> text_output_names(const std::filesystem::path& path,
+                                                     std::size_t frames) {
+  if (frames == 1) return {path};
+  const std::size_t digits = std::max<std::size_t>(4, std::to_string(frames - 1).size());
+  std::vector<std::filesystem::path> names;
+  for (std::size_t frame = 0; frame < frames; ++frame) {
+    names.push_back(path.parent_path() / fmt::format("{}_{:0{}}{}", path.stem().string(), frame,
+                                                     digits, path.extension().string()));
+  }
+  return names;
+}
+
+std::unique_ptr<CurveWriter> make_text_writer(const std::vector<OutputFile>& outputs,
+                                              const Record& record) {
+  return std::make_unique<TextWriter>(outputs, record);
+}
+
+}  // namespace beamcl::azint

@@ -1,0 +1,114 @@
+#include "ptycho/driver/live_rounds.hpp"
+
+#include <algorithm>
+
+#include "base/parallel.hpp"
+#include "ptycho/driver/reconstruction.hpp"
+#include "ptycho/model/state.hpp"
+
+namespace beamcl::ptycho {
+namespace {
+
+// Of the iterations between two looks at the scan. Fewer would leave no room for a correction.
+constexpr double round_seconds = 1;
+constexpr double least_round_iterations = 12;
+
+double frame_count(const Arrays& inputs) {
+  return static_cast<double>(inputs.at("frames").shape().at(0));
+}
+
+class LiveRounds {
+ public:
+  LiveRounds(const Runtime& runtime, const Settings& settings, GrowingInputs& scan,
+             const Execution& execution)
+      : runtime_(runtime),
+        settings_(settings),
+        scan_(scan),
+        execution_(execution),
+        inputs_(scan.so_far()) {
+    if (inputs_.contains("state"))
+      reached_ = static_cast<std::int64_t>(State::from(inputs_.at("state")).residuals.size());
+  }
+
+  Result run() {
+    const auto asked = scan_.iterations_in_a_round();
+    Settings live = settings_;
+    live["tolerance"] = 0.0;
+    live["frc"] = false;
+    live.erase("final_beta");
+    // A timed round has no time to save the waves.
+    if (!asked) live["keep_state"] = false;
+    for (double iterations = asked ? static_cast<double>(*asked) : 2 * least_round_iterations;
+         scan_.growth() == GrowingInputs::Growth::growing;) {
+      const Result result = go_on(live, static_cast<std::int64_t>(iterations), {});
+      if (result.cancelled) return result;
+      if (execution_.checkpoints.save) execution_.checkpoints.save(result);
+      scan_.look_again(result);
+      if (scan_.growth() == GrowingInputs::Growth::paused) return result;
+      const double frames_before = frame_count(inputs_);
+      inputs_ = scan_.so_far();
+      inputs_["state"] = result.arrays.at("state");
+      const double expected_seconds = seconds_iterating_ * frame_count(inputs_) / frames_before;
+      if (!asked)
+        iterations =
+            std::clamp(iterations * round_seconds / expected_seconds, least_round_iterations, 1e4);
+    }
+    return go_on(settings_, std::get<std::int64_t>(settings_.at("iterations")),
+                 execution_.checkpoints);
+  }
+
+ private:
+  // Only the first round speaks, since each would say the same.
+  Result go_on(Settings settings, std::int64_t iterations, const Checkpoints& checkpoints) {
+    settings["iterations"] = reached_ += iterations;
+    const auto reconstruction =
+        make_reconstruction(runtime_, settings, inputs_, std::exchange(log_, {}));
+    std::optional<Stopwatch> clock;
+    seconds_iterating_ = 0;
+    bool going = true;
+    const auto timed = [&](const Progress& progress) {
+      if (!progress.figures.contains("side_run"))
+        seconds_iterating_ += clock ? clock->lap() : clock.emplace().lap();
+      return going = execution_.progress(progress);
+    };
+    Result result = reconstruction->execute({pick(inputs_, {"frames"})},
+                                            {.progress = timed, .checkpoints = checkpoints});
+    result.cancelled |= !going;
+    return result;
+  }
+
+  const Runtime& runtime_;
+  const Settings& settings_;
+  GrowingInputs& scan_;
+  const Execution& execution_;
+  Arrays inputs_;
+  Log log_ = runtime_.log();
+  std::int64_t reached_ = 0;
+  double seconds_iterating_ = 0;
+};
+
+// Each round has other frames, so there is nothing to allocate beforehand.
+class LiveReconstruction final : public Computation {
+ public:
+  LiveReconstruction(const Runtime& runtime, Settings settings)
+      : runtime_(runtime), settings_(std::move(settings)) {
+    checked_options(settings_);
+  }
+
+  Result execute(const Data& data, const Execution& execution) override {
+    return LiveRounds(runtime_, settings_, *data.growing, execution).run();
+  }
+
+ private:
+  const Runtime& runtime_;
+  Settings settings_;
+};
+
+}  // namespace
+
+std::unique_ptr<Computation> make_live_reconstruction(const Runtime& runtime,
+                                                      const Settings& settings) {
+  return std::make_unique<LiveReconstruction>(runtime, settings);
+}
+
+}  // namespace beamcl::ptycho

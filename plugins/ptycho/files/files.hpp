@@ -1,0 +1,31 @@
+// ptycho's files.
+#pragma once
+
+#include "jobs/whole_files.hpp"
+
+namespace beamcl::ptycho {
+
+FileInterface file_interface();
+std::string encode_result(const Job& job, const Result& result, const Provenance& provenance);
+std::string draw_result(const Job& job, const Result& result);
+
+// What an earlier output holds.
+struct Resumed {
+  Array state;
+  // The plugin's, and those about the scan's files.
+  Settings settings;
+  Settings file_options;
+  Numbers pixel_size;
+  // As given, in metres.
+  Array positions;
+  // Empty in outputs that lack it.
+  std::string digest;
+  bool is_exact;
+};
+// Scans of a series often share their positions. Every process must call it.
+std::string first_frame_digest(const Arrays& inputs, const Communicator& processes);
+Resumed read_result(const std::filesystem::path& path);
+// Throws DataError if it is of another scan.
+void add_resumed(const Resumed& resumed, const std::string& source, Job& job, const Log& log);
+
+}  // namespace beamcl::ptycho

@@ -1,0 +1,105 @@
+// A scan whose file is still being written.
+#include <thread>
+
+#include "base/parallel.hpp"
+#include "ptycho/files/open.hpp"
+
+namespace beamcl::ptycho {
+namespace {
+
+constexpr auto poll_interval = std::chrono::milliseconds(200);
+// Neighbours are needed to find a defocus.
+constexpr std::size_t enough_first_frames = 16;
+
+std::size_t frames_in(const Job& job) {
+  return job.inputs.at("frames").shape()[0];
+}
+
+class GrowingScan final : public GrowingJob {
+ public:
+  GrowingScan(std::unique_ptr<OpenScan> scan, Log log)
+      : scan_(std::move(scan)), loader_(scan_->loader()), log_(std::move(log)) {}
+
+  // False if the user gives up.
+  bool wait_for_first_frames(const ProgressCallback& progress) {
+    Stopwatch watch;
+    std::size_t seen = 0;
+    for (double waited = 0; waited <= loader_.options().follow_timeout; waited += watch.lap()) {
+      if (try_load()) {
+        if (frames_in(job_) >= enough_first_frames || !loader_.is_being_written()) break;
+        if (std::exchange(seen, frames_in(job_)) != frames_in(job_)) waited = 0;
+      }
+      std::this_thread::sleep_for(poll_interval);
+      if (!progress({})) return false;
+    }
+    job_ = scan_->load(log_);
+    scan_->forget_resumed();
+    was_open_ = loader_.is_being_written();
+    since_look_.lap();
+    return true;
+  }
+
+  const Job& job() const override { return job_; }
+  Growth growth() const override { return growth_; }
+
+  // It has ended when the writer closes the file, or nothing new comes.
+  void look_again(const Result& latest) override {
+    const std::size_t before = frames_in(job_);
+    const bool is_readable = try_load();
+    idle_seconds_ += since_look_.lap();
+    if (frames_in(job_) > before) {
+      idle_seconds_ = 0;
+      log_.info("{} frames; the residual was {:.4g}", frames_in(job_),
+                std::get<double>(latest.figures.at("residual")));
+    }
+    const bool is_closed = is_readable && !loader_.is_being_written();
+    const bool has_ended =
+        (was_open_ && is_closed) || idle_seconds_ > loader_.options().follow_timeout;
+    was_open_ |= loader_.is_being_written();
+    if (!has_ended) return;
+    if (!is_closed)
+      log_.warn("the writer has not closed the file, but nothing new has come for {:.0f} s",
+                idle_seconds_);
+    loader_.expect_no_more();
+    try_load();
+    log_.info("the scan has ended, with {} frames", frames_in(job_));
+    growth_ = Growth::ended;
+  }
+
+ private:
+  // A file that is being written may be missing, locked or incomplete for a while.
+  bool try_load() {
+    try {
+      job_ = scan_->load({});
+      return true;
+    } catch (const UsageError&) {
+      throw;
+    } catch (const Error&) {
+      return false;
+    }
+  }
+
+  std::unique_ptr<OpenScan> scan_;
+  Loader& loader_;
+  Log log_;
+  Job job_;
+  Growth growth_ = Growth::growing;
+  bool was_open_ = false;
+  Stopwatch since_look_;
+  double idle_seconds_ = 0;
+};
+
+}  // namespace
+
+Job follow(const FileRunRequest& request, std::unique_ptr<OpenScan> scan) {
+  if (request.processes.size() > 1)
+    throw UsageError("--follow takes one process, which may have several devices");
+  request.log().info("following {}", request.inputs[0]);
+  const auto growing = std::make_shared<GrowingScan>(std::move(scan), request.log());
+  if (!growing->wait_for_first_frames(request.progress)) return {.is_cancelled = true};
+  Job job = growing->job();
+  job.growing = growing;
+  return job;
+}
+
+}  // namespace beamcl::ptycho

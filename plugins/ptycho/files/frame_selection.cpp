@@ -1,0 +1,237 @@
+#include "ptycho/files/frame_selection.hpp"
+
+#include <cstring>
+
+#include "base/elements.hpp"
+#include "base/parallel.hpp"
+#include "ptycho/data/counts.hpp"
+#include "ptycho/data/regions.hpp"
+#include "ptycho/model/modes.hpp"
+
+namespace beamcl::ptycho {
+namespace {
+
+constexpr std::size_t frames_for_the_centre = 16;
+constexpr std::size_t uncut_bytes = 128 << 20;
+
+std::size_t frames_in(const Dataset& stack) {
+  return element_count({stack.shape().begin(), stack.shape().end() - 2});
+}
+
+DType common_type(const ScanFile& scan) {
+  if (scan.images) return scan.images->dtype();
+  const auto is_like_first = [&](const Dataset& stack) {
+    return stack.dtype() == scan.frames[0].dtype();
+  };
+  return std::ranges::all_of(scan.frames, is_like_first) ? scan.frames[0].dtype() : DType::float64;
+}
+
+void read_run(const Dataset& stack, Range frames, Array target) {
+  if (stack.shape().size() == 3) return stack.read_rows(frames, target.dtype(), target.data());
+  const std::size_t width = stack.shape()[1];
+  Array row(target.dtype(), {stack.shape().begin() + 1, stack.shape().end()});
+  for (std::size_t frame = frames.first; frame < frames.end(); ++frame) {
+    if (frame == frames.first || frame % width == 0)
+      stack.read_rows({frame / width, 1}, row.dtype(), row.data());
+    copy_rows(row, {frame % width, 1}, slice(target, frame - frames.first).data());
+  }
+}
+
+// Runs of neighbouring frames go in one read, so that no chunk is decompressed twice.
+void read_whole(const ScanFile& scan, std::span<const std::size_t> numbers, const Array& target) {
+  if (scan.images)
+    return parallel_each(numbers.size(), [&](std::size_t i) {
+      scan.images->read(numbers[i], slice(target, i).data());
+    });
+  std::size_t next = 0;
+  Range held;
+  for (const Dataset& stack : scan.frames) {
+    held = {held.end(), frames_in(stack)};
+    while (next < numbers.size() && numbers[next] < held.end()) {
+      std::size_t end = next + 1;
+      while (end < numbers.size() && numbers[end] == numbers[end - 1] + 1 &&
+             numbers[end] < held.end())
+        ++end;
+      read_run(stack, {numbers[next] - held.first, end - next},
+               rows_of(target, {next, end - next}));
+      next = end;
+    }
+  }
+}
+
+void read_cut(const ScanFile& scan, std::span<const std::size_t> numbers,
+              const DetectorWindow& window, const Array& target) {
+  if (window.changes_nothing()) return read_whole(scan, numbers, target);
+  const Shape& shape = window.detector();
+  const std::size_t at_once =
+      std::min(ceil_div(uncut_bytes, element_count(shape) * element_bytes(common_type(scan))),
+               numbers.size());
+  const Array whole(common_type(scan), {at_once, shape[0], shape[1]});
+  for (const Range some : pieces({0, numbers.size()}, at_once)) {
+    read_whole(scan, numbers.subspan(some.first, some.count), whole);
+    parallel_each(some.count, [&](std::size_t i) {
+      window.cut_frame(slice(whole, i), slice(target, some.first + i));
+    });
+  }
+}
+
+bool is_empty(const Array& frame, const std::uint8_t* mask) {
+  return with_element_type(frame.dtype(), [&]<class T>(T zero) {
+    if constexpr (std::is_arithmetic_v<T>) {
+      const auto values = frame.values<T>();
+      for (std::size_t i = 0; i < values.size(); ++i) {
+        if (values[i] != zero && is_count(values[i]) && !(mask && mask[i] != 0)) return false;
+      }
+    }
+    return true;
+  });
+}
+
+// Null without a mask.
+const std::uint8_t* mask_of_frame(const Array& mask, std::size_t frame, std::size_t pixels) {
+  return mask.size() == 0 ? nullptr : &mask.values<std::uint8_t>()[frame * pixels % mask.size()];
+}
+
+}  // namespace
+
+Shape stack_shape(const ScanFile& scan) {
+  if (scan.images) return {scan.images->count(), scan.images->shape()[0], scan.images->shape()[1]};
+  Shape shape{0, 0, 0};
+  for (const Dataset& stack : scan.frames) {
+    const Shape& own = stack.shape();
+    const bool is_stack = (own.size() == 3 || own.size() == 4) && element_count(own) > 0 &&
+                          !is_complex(stack.dtype());
+    if (is_stack && shape[0] == 0) shape = {0, own.end()[-2], own.back()};
+    if (!is_stack || own.end()[-2] != shape[1] || own.back() != shape[2]) {
+      fail<DataError>("{}: expected a stack of like frames, (frames, rows, columns), found {}",
+                      stack.name(), shape_text(own));
+    }
+    shape[0] += frames_in(stack);
+  }
+  return shape;
+}
+
+Selection::Selection(const std::string& exclude, bool is_growing, Communicator processes)
+    : is_growing_(is_growing), processes_(std::move(processes)) {
+  std::vector<std::string> items = split(lower_case(exclude), ",; ");
+  without_empty_ = std::erase(items, "empty") > 0;
+  const auto parse = [](const std::string& text) {
+    const Field number{.lowest = 0, .type = Field::Type::integer};
+    return static_cast<std::size_t>(std::get<std::int64_t>(parse_value(number, text, "--exclude")));
+  };
+  for (const std::string& item : items) {
+    const std::size_t dash = item.find('-', 1);
+    const std::size_t first = parse(item.substr(0, dash));
+    const std::size_t last = dash == std::string::npos ? first : parse(item.substr(dash + 1));
+    if (last < first) fail<UsageError>("--exclude: the range {} runs backwards", item);
+    excluded_.push_back({first, last + 1 - first});
+  }
+}
+
+std::vector<std::size_t> Selection::numbers_in(Range frames) const {
+  std::vector<bool> is_out(frames.end());
+  for (const Range& range : excluded_) {
+    const Field number{.lowest = 0,
+                       .highest = static_cast<double>(frames.end() - 1),
+                       .type = Field::Type::integer};
+    if (!is_growing_)
+      checked_value(number, static_cast<std::int64_t>(range.end() - 1), "--exclude");
+    for (std::size_t frame = range.first; frame < std::min(range.end(), frames.end()); ++frame)
+      is_out[frame] = true;
+  }
+  std::vector<std::size_t> numbers;
+  for (std::size_t frame = frames.first; frame < frames.end(); ++frame) {
+    if (!is_out[frame]) numbers.push_back(frame);
+  }
+  return numbers;
+}
+
+RowColumn Selection::find_centre(const ScanFile& scan, std::size_t count, const Array& mask) const {
+  const Shape shape = stack_shape(scan);
+  const auto numbers = numbers_in({0, count});
+  const Array frame(common_type(scan), {1, shape[1], shape[2]});
+  Numbers sums(frame.size());
+  for (std::size_t i = 0; i < numbers.size();
+       i += ceil_div(numbers.size(), frames_for_the_centre)) {
+    read_whole(scan, {&numbers[i], 1}, frame);
+    const std::uint8_t* const bad = mask_of_frame(mask, numbers[i], sums.size());
+    with_element_type(frame.dtype(), [&]<class T>(T) {
+      if constexpr (std::is_arithmetic_v<T>) {
+        const auto values = frame.values<T>();
+        for (std::size_t k = 0; k < sums.size(); ++k)
+          sums[k] +=
+              is_count(values[k]) && !(bad && bad[k] != 0) ? static_cast<double>(values[k]) : 0;
+      }
+    });
+  }
+  // A background over a large detector would outweigh the beam.
+  const double level = 0.01 * std::ranges::max(sums);
+  if (level == 0) throw DataError("cannot find the beam: the frames are empty; give --center");
+  for (double& sum : sums) sum = sum > level ? sum : 0;
+  return centre_of_mass(sums, shape[2]);
+}
+
+void Selection::read(const ScanFile& scan, std::size_t count, const DetectorWindow& window,
+                     const Array& mask) {
+  if (processes_.size() > 1) return read_share(scan, count, window, mask);
+  if (count <= seen_) return;
+  const auto numbers = numbers_in({seen_, count - seen_});
+  const std::size_t held = kept_.size();
+  if (!numbers.empty() && held + numbers.size() > store_.shape()[0]) {
+    Array larger(
+        window.type_for(common_type(scan)),
+        {(is_growing_ ? 2 : 1) * (held + numbers.size()), window.shape()[0], window.shape()[1]});
+    if (held > 0) copy_rows(store_, {0, held}, larger.data());
+    store_ = larger;
+  }
+  if (!numbers.empty()) read_cut(scan, numbers, window, rows_of(store_, {held, numbers.size()}));
+  const auto has_nothing = [&](std::size_t i) {
+    return is_empty(slice(store_, held + i),
+                    mask_of_frame(mask, numbers[i], element_count(window.shape())));
+  };
+  // A writer may have made room for frames that it has yet to write.
+  std::size_t written = numbers.size();
+  while (is_growing_ && written > 0 && has_nothing(written - 1)) --written;
+  seen_ = written < numbers.size() ? numbers[written] : count;
+  for (std::size_t i = 0; i < written; ++i) {
+    if (without_empty_ && has_nothing(i)) continue;
+    if (kept_.size() != held + i)
+      copy_rows(store_, {held + i, 1}, slice(store_, kept_.size()).data());
+    kept_.push_back(numbers[i]);
+  }
+  if (kept_.empty() && !is_growing_) fail<UsageError>("--exclude leaves no frame");
+}
+
+void Selection::read_share(const ScanFile& scan, std::size_t count, const DetectorWindow& window,
+                           const Array& mask) {
+  kept_ = numbers_in({0, count});
+  std::vector<std::size_t> sizes;
+  while (sizes.size() < processes_.size())
+    sizes.push_back(even_part(kept_.size(), processes_.size(), sizes.size()).count);
+  const FrameList own = split_compactly(kept_, scan.positions, sizes)[processes_.rank()];
+  store_ =
+      Array(window.type_for(common_type(scan)), {own.size(), window.shape()[0], window.shape()[1]});
+  if (!own.empty()) read_cut(scan, own, window, store_);
+
+  Numbers is_out(count);
+  for (std::size_t i = 0; without_empty_ && i < own.size(); ++i) {
+    const std::uint8_t* bad = mask_of_frame(mask, own[i], element_count(window.shape()));
+    is_out[own[i]] = is_empty(slice(store_, i), bad) ? 1 : 0;
+  }
+  processes_.sum(is_out);
+  std::erase_if(kept_, [&](std::size_t frame) { return is_out[frame] > 0; });
+  if (kept_.empty()) fail<UsageError>("--exclude leaves no frame");
+  FrameList& held = held_.emplace();
+  for (std::size_t i = 0; i < own.size(); ++i) {
+    if (is_out[own[i]] > 0) continue;
+    if (held.size() != i) copy_rows(store_, {i, 1}, slice(store_, held.size()).data());
+    held.push_back(std::ranges::lower_bound(kept_, own[i]) - kept_.begin());
+  }
+}
+
+void Selection::add_frames(Arrays& inputs) const {
+  inputs["frames"] = rows_of(store_, {0, (held_ ? *held_ : kept_).size()});
+  if (held_) inputs["held"] = to_array(*held_, {held_->size()});
+}
+
+}  // namespace beamcl::ptycho

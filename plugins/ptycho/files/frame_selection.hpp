@@ -1,0 +1,47 @@
+// Reading a scan's frames, less those that the user leaves out.
+#pragma once
+
+#include "ptycho/files/detector_window.hpp"
+#include "ptycho/files/scan_file.hpp"
+#include "ranks/communicator.hpp"
+
+namespace beamcl::ptycho {
+
+// (frames, rows, columns) of all the stacks together. A raster of four axes counts row by row.
+Shape stack_shape(const ScanFile& scan);
+
+class Selection {
+ public:
+  // `exclude` is a list such as "3,10-12,empty". A scan that `is_growing` may not reach its numbers
+  // yet.
+  Selection(const std::string& exclude, bool is_growing, Communicator processes);
+
+  // Where the light is in the first few frames. `mask` may be empty.
+  RowColumn find_centre(const ScanFile& scan, std::size_t count, const Array& mask) const;
+  // Takes in the frames from the last call's `count` on. Those left out by number are never read,
+  // so they may be corrupt. `mask` is that of the window, or empty.
+  void read(const ScanFile& scan, std::size_t count, const DetectorWindow& window,
+            const Array& mask);
+
+  // As "frames". With several processes those are this one's region of the scan, and "held" has
+  // their places among all that are kept.
+  void add_frames(Arrays& inputs) const;
+  const std::vector<std::size_t>& kept() const { return kept_; }
+
+ private:
+  std::vector<std::size_t> numbers_in(Range frames) const;
+  void read_share(const ScanFile& scan, std::size_t count, const DetectorWindow& window,
+                  const Array& mask);
+
+  std::vector<Range> excluded_;
+  bool without_empty_;
+  bool is_growing_;
+  Communicator processes_;
+  std::size_t seen_ = 0;
+  // With room for more.
+  Array store_;
+  std::vector<std::size_t> kept_;
+  std::optional<std::vector<std::size_t>> held_;
+};
+
+}  // namespace beamcl::ptycho

@@ -1,0 +1,99 @@
+#include "ptycho/files/open.hpp"
+
+#include <algorithm>
+
+#include "ptycho/solvers/solver.hpp"
+
+namespace beamcl::ptycho {
+namespace {
+
+std::optional<Resumed> read_resumed(const FileRunRequest& request) {
+  const std::string source = checked_load_options(request.file_options).resume;
+  if (source.empty()) return std::nullopt;
+  if (std::error_code ignored;
+      resumes_own_output(request) && !std::filesystem::exists(source, ignored)) {
+    request.log().warn("{} does not exist yet, so the run starts from the beginning", source);
+    return std::nullopt;
+  }
+  Resumed resumed = read_result(source);
+  // Another solver may have had settings that the one now asked for cannot take.
+  if (const Settings asked = pick(request.settings, {"algorithm"}); !asked.empty()) {
+    for (const std::string& name : solver_for(option_fields().parse(asked)).unsupported_settings)
+      resumed.settings.erase(name);
+  }
+  return resumed;
+}
+
+Settings options_with(Settings given, const std::optional<Resumed>& resumed) {
+  if (resumed) given.merge(Settings(resumed->file_options));
+  return given;
+}
+
+Job open(const FileRunRequest& request) {
+  auto scan = std::make_unique<OpenScan>(request);
+  const bool is_run = request.progress != nullptr;
+  return scan->loader().options().follow && is_run ? follow(request, std::move(scan))
+                                                   : scan->load(request.log());
+}
+
+void add_resolution_in_metres(const Job& job, Result& result) {
+  if (!result.figures.contains("resolution_pixels")) return;
+  result.figures["resolution_m"] = std::get<double>(result.figures.at("resolution_pixels")) *
+                                   std::ranges::max(job.metadata.at("pixel_size").values<double>());
+}
+
+// From the beginning, and as it is now.
+Job sample(Job job, const Result& /*result*/) {
+  job.inputs.erase("state");
+  job.growing = nullptr;
+  return job;
+}
+
+}  // namespace
+
+bool resumes_own_output(const FileRunRequest& request) {
+  const std::string source = checked_load_options(request.file_options).resume;
+  std::error_code ignored;
+  return !source.empty() && std::filesystem::weakly_canonical(source, ignored) ==
+                                std::filesystem::weakly_canonical(request.output, ignored);
+}
+
+OpenScan::OpenScan(const FileRunRequest& request)
+    : request_(request),
+      resumed_(read_resumed(request)),
+      options_(options_with(request.file_options, resumed_)),
+      loader_(request.inputs, options_, request.processes) {}
+
+Job OpenScan::load(const Log& log) {
+  Job job = loader_.load(log);
+  job.digest = first_frame_digest(job.inputs, request_.processes);
+  job.recorded = options_;
+  job.checkpoint_every = loader_.options().checkpoint_every;
+  if (resumed_) {
+    add_resumed(*resumed_, loader_.options().resume, job, log);
+    if (!resumes_own_output(request_)) job.sources.emplace_back(loader_.options().resume);
+  }
+  return with_settings(std::move(job), request_.settings);
+}
+
+FileInterface file_interface() {
+  return {.input_name = "SCAN",
+          .input_help = "A CXI, NXcxi_ptycho or .ptyd file; or frames, with --positions",
+          .takes_several_inputs = true,
+          .fields = load_option_fields().fields(),
+          .settings_from_input = {"propagation", "pixel_aspect"},
+          .common_names = {{"detector_pixel", "pixel_size"}},
+          .open = open,
+          .make_writer = writes_whole(encode_result, draw_result),
+          .sample = sample,
+          .is_always_hdf5 = true,
+          .resumes_output =
+              [](const FileRunRequest& request) {
+                std::error_code ignored;
+                return resumes_own_output(request) &&
+                       std::filesystem::exists(request.output, ignored);
+              },
+          .add_figures = add_resolution_in_metres};
+}
+
+}  // namespace beamcl::ptycho

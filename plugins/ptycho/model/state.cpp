@@ -1,0 +1,185 @@
+#include "ptycho/model/state.hpp"
+
+#include <cstring>
+
+#include "base/elements.hpp"
+#include "base/text.hpp"
+
+namespace beamcl::ptycho {
+namespace {
+
+// "ptycho" and the version, 1.
+constexpr std::uint64_t state_mark = 0x0001'6f68'6379'7470;
+constexpr std::size_t most_rank = 4;
+
+struct Part {
+  const char* name;
+  DType dtype;
+  std::size_t rank;
+};
+
+// In the bytes: the mark, the shape of each of these parts in four words, and then their values,
+// padded to whole words. Any other part follows with its name. "stack" belongs to ADMM and RAAR.
+constexpr std::array state_parts{
+    Part{"object", DType::complex64, 2},   Part{"probe", DType::complex64, 3},
+    Part{"stack", DType::complex64, 4},    Part{"positions", DType::float64, 2},
+    Part{"background", DType::float32, 1}, Part{"residuals", DType::float64, 1},
+    Part{"numbers", DType::float64, 1}};
+constexpr std::size_t header_words = 1 + most_rank * state_parts.size();
+
+[[noreturn]] void refuse_state(const std::string& reason) {
+  fail<DataError>("state: {}; expected one from an earlier result", reason);
+}
+
+bool has_fixed_place(const std::string& name) {
+  return std::ranges::any_of(state_parts, [&](const Part& part) { return name == part.name; });
+}
+
+Array packed(const std::vector<Array>& pieces) {
+  std::size_t size = 0;
+  for (const Array& piece : pieces) size += round_up(piece.bytes(), 8);
+  Array bytes(DType::uint8, {size});
+  std::size_t offset = 0;
+  for (const Array& piece : pieces) {
+    copy_rows(piece.data(), bytes, {offset, piece.bytes()});
+    offset += round_up(piece.bytes(), 8);
+  }
+  return bytes;
+}
+
+class Unpacker {
+ public:
+  explicit Unpacker(const Array& bytes) : bytes_(bytes) {}
+
+  bool has_more() const { return offset_ < bytes_.size(); }
+  Array take(DType dtype, const Shape& shape) {
+    if (offset_ > bytes_.size() ||
+        element_count(shape) > (bytes_.size() - offset_) / element_bytes(dtype))
+      refuse_state("it is cut short");
+    Array piece(dtype, shape);
+    copy_rows(bytes_, {offset_, piece.bytes()}, piece.data());
+    offset_ += round_up(piece.bytes(), 8);
+    return piece;
+  }
+  Shape take_words(std::size_t count) {
+    return to_vector<std::size_t>(take(DType::uint64, {count}));
+  }
+
+ private:
+  const Array& bytes_;
+  std::size_t offset_ = 0;
+};
+
+}  // namespace
+
+Array as_array(const std::vector<RowColumn>& pairs) {
+  Numbers values;
+  for (const RowColumn& pair : pairs) values.insert(values.end(), pair.begin(), pair.end());
+  return to_array(values, {pairs.size(), 2});
+}
+
+std::vector<RowColumn> as_pairs(const Array& array) {
+  const auto values = to_vector<double>(array);
+  std::vector<RowColumn> pairs;
+  for (std::size_t i = 0; i + 1 < values.size(); i += 2)
+    pairs.push_back({values[i], values[i + 1]});
+  return pairs;
+}
+
+Arrays State::parts() const {
+  const Numbers numbers{origin[0],
+                        origin[1],
+                        static_cast<double>(orientation),
+                        calibration,
+                        static_cast<double>(restart),
+                        probe_scale};
+  Arrays all{{"object", object},
+             {"probe", probe},
+             {"stack", Array(DType::complex64, Shape(4, 0))},
+             {"positions", as_array(positions)},
+             {"background", to_array(background, {background.size()})},
+             {"residuals", to_array(residuals, {residuals.size()})},
+             {"numbers", to_array(numbers, {numbers.size()})}};
+  for (const auto& [name, array] : of_solver) all[name] = array;
+  return all;
+}
+
+State State::from(const Arrays& parts) {
+  for (const auto& [name, dtype, rank] : state_parts) {
+    const auto found = parts.find(name);
+    if (found == parts.end() || found->second.dtype() != dtype ||
+        found->second.shape().size() != rank || first_not_finite(found->second)) {
+      refuse_state(fmt::format("its {} is missing or damaged", name));
+    }
+  }
+  const auto numbers = to_vector<double>(parts.at("numbers"));
+  const auto residuals = to_vector<double>(parts.at("residuals"));
+  if (numbers.size() != 6 || numbers[2] < 0 ||
+      numbers[2] >= static_cast<double>(Orientation::count) || numbers[4] < 0 ||
+      numbers[4] > static_cast<double>(residuals.size()) || parts.at("probe").size() == 0) {
+    refuse_state("its numbers are damaged");
+  }
+  Arrays of_solver = parts;
+  std::erase_if(of_solver, [](const auto& part) {
+    return part.first == "stack" ? part.second.size() == 0 : has_fixed_place(part.first);
+  });
+  for (const auto& [name, array] : of_solver) {
+    if (name != "stack" && first_not_finite(array))
+      refuse_state(fmt::format("its {} is damaged", name));
+  }
+  return {parts.at("object"),
+          parts.at("probe"),
+          of_solver,
+          {numbers[0], numbers[1]},
+          static_cast<Orientation>(numbers[2]),
+          as_pairs(parts.at("positions")),
+          to_vector<float>(parts.at("background")),
+          residuals,
+          numbers[3],
+          static_cast<std::size_t>(numbers[4]),
+          numbers[5]};
+}
+
+Array State::bytes() const {
+  const auto words = [](const Shape& numbers) { return to_array(numbers, {numbers.size()}); };
+  const Arrays all = parts();
+  Shape header{state_mark};
+  std::vector<Array> pieces(1);
+  for (const Part& part : state_parts) {
+    const Array& array = pieces.emplace_back(all.at(part.name));
+    header.insert(header.end(), array.shape().begin(), array.shape().end());
+    header.resize(1 + most_rank * (pieces.size() - 1));
+  }
+  pieces[0] = words(header);
+  for (const auto& [name, array] : all) {
+    if (has_fixed_place(name)) continue;
+    pieces.insert(
+        pieces.end(),
+        {words({name.size(), static_cast<std::size_t>(array.dtype()), array.shape().size()}),
+         bytes_of(name), words(array.shape()), array});
+  }
+  return packed(pieces);
+}
+
+State State::from(const Array& bytes) {
+  const bool has_header = bytes.dtype() == DType::uint8 && bytes.shape().size() == 1 &&
+                          bytes.size() >= 8 * header_words;
+  Unpacker rest(bytes);
+  const Shape header = has_header ? rest.take_words(header_words) : Shape{0};
+  if (header[0] != state_mark) refuse_state("it is not of this plugin");
+  Arrays parts;
+  for (std::size_t i = 0; i < state_parts.size(); ++i) {
+    const auto& [name, dtype, rank] = state_parts[i];
+    const std::size_t* const shape = &header[1 + most_rank * i];
+    parts[name] = rest.take(dtype, {shape, shape + rank});
+  }
+  while (rest.has_more()) {
+    const Shape about = rest.take_words(3);
+    if (about[1] > static_cast<std::size_t>(DType::complex128)) refuse_state("a type is damaged");
+    const std::string name = text_of(rest.take(DType::uint8, {about[0]}));
+    parts[name] = rest.take(static_cast<DType>(about[1]), rest.take_words(about[2]));
+  }
+  return from(parts);
+}
+
+}  // namespace beamcl::ptycho

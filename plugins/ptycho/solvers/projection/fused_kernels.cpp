@@ -1,0 +1,168 @@
+// Three passes in place: rows; columns, the gain, and columns back; rows back.
+#include "kernels/ops/complex.cl.hpp"
+#include "kernels/ptycho/solvers/projection/ptycho_columns.cl.hpp"
+#include "kernels/ptycho/solvers/projection/ptycho_common.cl.hpp"
+#include "kernels/ptycho/solvers/projection/ptycho_rows.cl.hpp"
+#include "ops/fft/line_fft.hpp"
+#include "ptycho/solvers/projection/frame_kernels.hpp"
+
+namespace beamcl::ptycho {
+namespace {
+
+// Small groups wait least at barriers. Timed on an H100 and an H200.
+constexpr std::size_t row_group_size = 64;
+constexpr std::size_t column_group_size = 128;
+constexpr std::size_t frames_per_row_group = 4;
+// Sets the number of frame groups: more fill the device better, but must be added up.
+constexpr std::size_t items_per_compute_unit = 2048;
+
+// The lines of one direction, and how many of them a group takes.
+struct Pass {
+  LineFft fft;
+  std::size_t lines;
+  std::size_t group_lines;
+
+  std::size_t group_size() const { return group_lines * fft.lanes(); }
+  Grid grid(std::size_t layers) const { return {{lines / group_lines, layers}, group_size()}; }
+  std::size_t items() const { return lines * fft.lanes(); }
+};
+
+// The groups that divide the lines, fit the device, fill their warps and come nearest to `wanted`
+// work-items. Empty if the length has no plan, or not even one line fits.
+std::optional<Pass> plan_pass(const DeviceInfo& info, std::size_t length, std::size_t lines,
+                              std::size_t most_points, std::size_t wanted) {
+  auto fft = LineFft::of_length(length, most_points);
+  if (!fft) fft = LineFft::as_rectangle(length);
+  if (!fft) return std::nullopt;
+  const auto cost = [&](const Pass& pass) {
+    const auto items = static_cast<double>(pass.group_size());
+    return std::ceil(items / 32) * 32 / items +
+           0.2 * std::abs(std::log2(items / static_cast<double>(wanted)));
+  };
+  std::optional<Pass> best;
+  for (Pass pass{*fft, lines, 1};
+       pass.group_size() <= std::min<std::size_t>(info.max_group_size, 256) &&
+       pass.group_lines * fft->local_bytes() <= usable_local_memory(info);
+       ++pass.group_lines) {
+    if (lines % pass.group_lines == 0 && (!best || cost(pass) < cost(*best))) best = pass;
+  }
+  return best;
+}
+
+class FusedKernels final : public FrameKernels {
+ public:
+  FusedKernels(Device& device, const Problem& problem, Pass rows, Pass columns)
+      : FrameKernels(device, problem, "fused", problem.columns),
+        rows_(rows),
+        columns_(columns),
+        row_program_(build(rows, kernels::ptycho_rows)),
+        column_program_(build(columns, kernels::ptycho_columns)),
+        transform_rows_(row_program_.kernel("transform_rows")),
+        restore_rows_(row_program_.kernel("restore_rows")),
+        project_columns_(column_program_.kernel("project_columns")),
+        compare_columns_(column_program_.kernel("compare_columns")),
+        row_twiddles_(device.allocate_copy(rows.fft.twiddles())),
+        column_twiddles_(device.allocate_copy(columns.fft.twiddles())) {
+    allocate_frame_groups(
+        ceil_div(device.info().compute_units * items_per_compute_unit / rows.items(),
+                 problem.options.modes));
+    const std::size_t frame_bytes = Segment::stack_bytes(problem, layout);
+    batch = affordable(problem.frames, frame_bytes, layout.waves * (32 << 20));
+    spectra_ = device.allocate(batch * frame_bytes);
+    misfits = device.allocate(batch * columns.items() * sizeof(float));
+    order_counts();
+    allocate_background();
+    use_tiled_overlap();
+  }
+
+  bool can_run() const {
+    return rows_.group_size() <=
+               std::min(transform_rows_.max_group_size(), restore_rows_.max_group_size()) &&
+           columns_.group_size() <=
+               std::min(project_columns_.max_group_size(), compare_columns_.max_group_size());
+  }
+
+  std::size_t update(const Segment& segment, const Buffer& probe, const Buffer& object, bool fresh,
+                     double beta) override {
+    const std::size_t count = segment.frames.count;
+    const std::size_t modes = problem_.options.modes;
+    const std::size_t frame_groups = problem_.options.subpixel
+                                         ? segment.frame_group_count
+                                         : std::min(layout.frame_groups, count);
+    // With sub-pixel positions, only the frames of one frame group share a probe.
+    const std::size_t row_groups =
+        problem_.options.subpixel ? frame_groups : ceil_div(count, frames_per_row_group);
+    transform_rows_(rows_.grid(modes * row_groups), segment.stack, segment.places,
+                    segment.frame_groups, 0, true, count, fresh, beta, probe, object,
+                    layout.object_pitch, row_twiddles_);
+    project_columns_(columns_.grid(count), segment.stack, segment.measured, background, beta,
+                     column_twiddles_);
+    restore_rows_(rows_.grid(modes * frame_groups), segment.stack, segment.places,
+                  segment.frame_groups, count, probe, object, layout.object_pitch, row_twiddles_,
+                  group_sums);
+    return frame_groups;
+  }
+
+  std::size_t compare(const Segment& segment, Range frames, const Buffer& probe,
+                      const Buffer& object) override {
+    transform_rows_(rows_.grid(problem_.options.modes * frames.count), spectra_, segment.places,
+                    segment.frame_groups, frames.first, false, frames.count, true, 0.0, probe,
+                    object, layout.object_pitch, row_twiddles_);
+    compare_columns_(columns_.grid(frames.count), spectra_, segment.measured, frames.first,
+                     background, column_twiddles_, misfits, models);
+    return frames.count * columns_.items();
+  }
+
+ private:
+  Program build(const Pass& pass, const bcl_source& source) const {
+    Defines macros = defines(pass.fft.defines());
+    macros["GROUP_LINES"] = macro(pass.group_lines);
+    std::vector<bcl_source> sources = pass.fft.sources();
+    sources.insert(sources.begin(), kernels::complex);
+    sources.insert(sources.end(), {kernels::ptycho_common, source});
+    return {device_, macros, sources};
+  }
+
+  // As load_counts reads them.
+  void order_counts() {
+    const std::size_t width = columns_.group_lines;
+    const std::size_t lanes = columns_.fft.bin_lanes();
+    for (std::size_t left = 0; left < problem_.columns; left += width) {
+      for (std::size_t four = 0; four < columns_.fft.bins(); four += 4) {
+        for (std::size_t item = 0; item < width * lanes; ++item) {
+          for (std::size_t bin = four; bin < four + 4; ++bin)
+            add_slot(item / width + bin * lanes, left + item % width);
+        }
+      }
+    }
+  }
+
+  Pass rows_;
+  Pass columns_;
+  Program row_program_;
+  Program column_program_;
+  Kernel transform_rows_;
+  Kernel restore_rows_;
+  Kernel project_columns_;
+  Kernel compare_columns_;
+  Buffer row_twiddles_;
+  Buffer column_twiddles_;
+  Buffer spectra_;
+};
+
+}  // namespace
+
+std::unique_ptr<FrameKernels> make_fused_kernels(Device& device, const Problem& problem) {
+  if (std::min(problem.rows, problem.columns) < 64 || std::max(problem.rows, problem.columns) > 512)
+    return nullptr;
+  if (problem.options.is_near_field()) return nullptr;
+  // The row kernels need registers for the next frame and the probe sums too.
+  const auto rows = plan_pass(device.info(), problem.columns, problem.rows, 16, row_group_size);
+  const auto columns =
+      plan_pass(device.info(), problem.rows, problem.columns, 32, column_group_size);
+  if (!rows || !columns) return nullptr;
+  auto fused = std::make_unique<FusedKernels>(device, problem, *rows, *columns);
+  return fused->can_run() ? std::move(fused) : nullptr;
+}
+
+}  // namespace beamcl::ptycho

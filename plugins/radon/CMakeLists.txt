@@ -1,4 +1,0 @@
-beamcl_add_layer(
-  radon
-  SOURCES definition.cpp projection.cpp
-  USES core ops io)

@@ -1,0 +1,247 @@
+// From what the user named to a scan.
+#include <cmath>
+#include <numbers>
+#include <utility>
+
+#include "base/elements.hpp"
+#include "base/fields.hpp"
+#include "io/formats/image_formats.hpp"
+#include "io/series/array_file.hpp"
+#include "io/series/image_folder.hpp"
+#include "jobs/job_files.hpp"
+#include "tomo/files/files.hpp"
+#include "tomo/problem.hpp"
+
+namespace beamcl::tomo {
+namespace {
+
+struct FileOptions {
+  std::string flats;
+  std::string darks;
+  std::string angles;
+  std::string image_key;
+  std::optional<double> angle_step;
+  double first_angle = 0;
+  std::string second_scan;
+};
+
+struct OpenScan {
+  // Arranged, so the settings have no sinogram_order.
+  Scan scan;
+  // The user's, and then those that the files gave.
+  Settings settings;
+  std::vector<std::filesystem::path> sources;
+};
+
+const FieldList<FileOptions>& file_option_fields() {
+  static const auto fields =
+      FieldList<FileOptions>()
+          .add(&FileOptions::flats,
+               {"flats",
+                "In place of the scan's: a file, a folder, FILE::/path, or /path in the scan"})
+          .add(&FileOptions::darks, {"darks", "Likewise"})
+          .add(&FileOptions::angles,
+               {"angles", "Likewise, or a text file: one for each projection, or for each frame"})
+          .add(&FileOptions::image_key,
+               {"image_key", "Likewise: 0 for a projection, 1 flat, 2 dark, 3 discard"})
+          .add(&FileOptions::angle_step,
+               {"angle_step", "Even angles, in place of the scan's", "deg"})
+          .add(&FileOptions::first_angle, {"first_angle", "Where those start", "deg"})
+          .add(&FileOptions::second_scan,
+               {"second_scan",
+                "The same views at another distance, for the transport-of-intensity phase"});
+  return fields;
+}
+
+bool is_set(const Settings& settings, const std::string& flag) {
+  return settings.contains(flag) && std::get<bool>(settings.at(flag));
+}
+
+// A path in the scan gets the scan's name before it.
+std::string resolved_in(const std::string& scan, const std::string& source) {
+  std::error_code ignored;
+  const std::string file = locate(scan).file;
+  if (source.starts_with("::")) return file + source;
+  const bool is_inner = source.starts_with('/') && locate(source).path.empty() &&
+                        has_hdf5_name(file) && !std::filesystem::exists(source, ignored) &&
+                        !std::filesystem::path(source).has_extension();
+  return is_inner ? file + "::" + source : source;
+}
+
+ScanFiles read_scan(const std::vector<std::string>& inputs, const FileOptions& options,
+                    std::vector<std::filesystem::path> other_uses, const Log& log) {
+  Overrides overrides{options.flats, options.darks, options.angles, options.image_key};
+  for (std::string* source :
+       {&overrides.flats, &overrides.darks, &overrides.angles, &overrides.image_key}) {
+    *source = resolved_in(inputs[0], *source);
+    if (!source->empty()) other_uses.push_back(locate(*source).file);
+  }
+  const std::string given_angles = overrides.angles;
+  // The readers then leave the scan's own alone, which may be broken.
+  if (options.angle_step) overrides.angles = "even";
+  std::error_code ignored;
+  const std::filesystem::path first = locate(inputs[0]).file;
+  const bool is_hdf5 =
+      !std::filesystem::is_directory(first, ignored) &&
+      (image_format(InputFile(first)) == ImageFormat::hdf5 || has_hdf5_name(first));
+  if (is_hdf5 && inputs.size() > 1)
+    fail<UsageError>("found {} inputs; expected one HDF5 scan, or images", inputs.size());
+  if (!is_hdf5 && !overrides.image_key.empty())
+    throw UsageError("image_key: only an HDF5 stack has keys; use --flats and --darks");
+  ScanFiles scan = is_hdf5 ? read_hdf5_scan(inputs[0], overrides, log)
+                           : read_image_scan(inputs, overrides, other_uses, log);
+  if (!overrides.flats.empty()) scan.exposures.flats = scan.open({overrides.flats}, log);
+  if (!overrides.darks.empty()) scan.exposures.darks = scan.open({overrides.darks}, log);
+  if (!given_angles.empty()) scan.read_angles(given_angles);
+  if (scan.frame_count > 0 && scan.angles.size() == scan.frame_count) {
+    const std::vector<double> of_frames = std::exchange(scan.angles, {});
+    for (const std::size_t frame : scan.projection_frames) scan.angles.push_back(of_frames[frame]);
+  }
+  scan.sources.push_back(first);
+  return scan;
+}
+
+void fill_in_angles(ScanFiles& scan, std::size_t count, const FileOptions& options,
+                    Settings& settings, const Log& log) {
+  if (!options.angle_step && !scan.angles.empty()) return;
+  if (!options.angle_step)
+    log.warn(
+        "there are no angles: taking 0 to 180 degrees, both included; else set --angles or "
+        "--angle-step");
+  const double step =
+      options.angle_step.value_or(180 / std::max(static_cast<double>(count) - 1, 1.0));
+  scan.angles.resize(count);
+  for (std::size_t i = 0; i < count; ++i)
+    scan.angles[i] = options.first_angle + step * static_cast<double>(i);
+  scan.unit = AngleUnit::degrees;
+  settings.erase("radians");
+}
+
+void add_second_scan(const FileOptions& options, const ScanFiles& first, OpenScan& opened,
+                     const Log& log) {
+  // Its paths are those of the first; files that stand in for flats are not for another distance.
+  FileOptions own = options;
+  for (std::string* source : {&own.flats, &own.darks}) {
+    if (resolved_in(options.second_scan, *source) == *source) source->clear();
+  }
+  const ScanFiles second = read_scan({options.second_scan}, own, {}, log);
+  if (first.exposures.flats && !second.exposures.flats) {
+    fail<DataError>("{}: has no flats, which the first scan has", options.second_scan);
+  }
+  const auto degrees = [&](const ScanFiles& scan, std::size_t view) {
+    const bool in_radians = scan.unit == AngleUnit::radians || (scan.unit == AngleUnit::unstated &&
+                                                                is_set(opened.settings, "radians"));
+    return scan.angles[view] * (in_radians ? 180 / std::numbers::pi : 1);
+  };
+  for (std::size_t i = 0; i < std::min(first.angles.size(), second.angles.size()); ++i) {
+    if (!(std::abs(degrees(first, i) - degrees(second, i)) > 0.1)) continue;
+    fail<DataError>("{}: view {} is at {:g} degrees; expected {:g}, as in the first scan",
+                    options.second_scan, i, degrees(second, i), degrees(first, i));
+  }
+  opened.scan.planes.push_back(second.exposures);
+  opened.sources.insert(opened.sources.end(), second.sources.begin(), second.sources.end());
+  if (second.geometry.contains("distance"))
+    opened.settings.emplace("second_distance", second.geometry.at("distance"));
+}
+
+// Reads no frame.
+OpenScan open_scan(const std::vector<std::string>& inputs, const Settings& file_options,
+                   Settings settings, const std::vector<std::filesystem::path>& outputs,
+                   const Log& log) {
+  const FileOptions options = file_option_fields().parse(file_options);
+  if (options.angle_step && !options.angles.empty())
+    throw UsageError("give --angles or --angle-step, not both");
+  if (!options.angle_step && options.first_angle != 0)
+    throw UsageError("--first-angle needs --angle-step");
+  // An earlier result is passed over. A frame stays an input, which no output may replace.
+  std::vector<std::filesystem::path> results = outputs;
+  std::erase_if(results, is_one_of_a_series);
+  ScanFiles files = read_scan(inputs, options, results, log);
+  const bool sinogram_order = is_set(settings, "sinogram_order");
+  settings.erase("sinogram_order");
+  settings.merge(files.geometry);
+  OpenScan opened{{{files.exposures}}, std::move(settings), files.sources};
+  if (!options.second_scan.empty()) add_second_scan(options, files, opened, log);
+  opened.scan = arranged(opened.scan, sinogram_order);
+
+  const Exposures& exposures = opened.scan.planes[0];
+  fill_in_angles(files, exposures.projections->count(), options, opened.settings, log);
+  if (files.unit == AngleUnit::degrees && is_set(opened.settings, "radians"))
+    throw UsageError("--radians: the file says that its angles are degrees");
+  if (files.unit == AngleUnit::radians) opened.settings["radians"] = true;
+  opened.scan.angles = to_array(files.angles, {files.angles.size()});
+  log.info("{} projections of {}, {} flats and {} darks", exposures.projections->count(),
+           shape_text(exposures.projections->shape()),
+           exposures.flats ? exposures.flats->count() : 0,
+           exposures.darks ? exposures.darks->count() : 0);
+  return opened;
+}
+
+Job open(const FileRunRequest& request) {
+  const OpenScan opened = open_scan(request.inputs, request.file_options, request.settings,
+                                    {request.output, request.png}, request.log());
+  const Data inputs = inputs_of(opened.scan);
+  return {.inputs = inputs.arrays,
+          .settings = opened.settings,
+          .sources = opened.sources,
+          .stacks = inputs.stacks,
+          .recorded = pick(request.settings, {"sinogram_order"})};
+}
+
+// The two middle rows, as a scan of their own.
+Job sample(Job job, const Result& result) {
+  const Problem problem(job.settings, scan_among(job.data(), false), {});
+  const std::size_t count = std::min<std::size_t>(problem.rows.count, 2);
+  const Range rows{problem.rows.first + (problem.rows.count - count) / 2, count};
+  for (const auto& [name, stack] : std::exchange(job.stacks, {}))
+    job.inputs[name] = read_stack({{select_rows(stack.runs[0], indices_in(rows))}});
+  job.settings.erase("rows");
+  if (problem.makes_slices()) {
+    const Centres centres = problem.centres(std::get<double>(result.figures.at("center")));
+    job.settings["center"] = centres.of_slices[rows.first - problem.rows.first];
+  }
+  return job;
+}
+
+}  // namespace
+
+SharedFrames ScanFiles::open(const std::vector<std::string>& inputs, const Log& log) {
+  if (inputs.empty()) return nullptr;
+  const ImageSeries series = open_images(inputs, log);
+  if (series.runs[0]->count() != series.count()) {
+    const FrameSource& odd = *series.runs[1];
+    fail<DataError>("{}: holds {}, unlike other frames; expected one type", odd.name(0),
+                    dtype_name(odd.dtype()));
+  }
+  sources.insert(sources.end(), series.files.begin(), series.files.end());
+  return series.runs[0];
+}
+
+std::vector<double> ScanFiles::read_numbers(const std::string& source) {
+  Job job;
+  const Array numbers = read_angles_input(source, job);
+  sources.insert(sources.end(), job.sources.begin(), job.sources.end());
+  return to_vector<double>(numbers);
+}
+
+void ScanFiles::read_angles(const std::string& source) {
+  angles = read_numbers(source);
+  const Location location = locate(source);
+  unit = location.path.empty() ? AngleUnit::unstated
+                               : unit_of_angles(Hdf5File(location.file).dataset(location.path));
+}
+
+FileInterface file_interface() {
+  return {
+      .input_name = "SCAN",
+      .input_help = "A Data Exchange or NXtomo file, FILE::/path, or a folder or files of images",
+      .takes_several_inputs = true,
+      .fields = file_option_fields().fields(),
+      .common_names = {{"darks", "dark"}, {"flats", "flat"}},
+      .open = open,
+      .make_writer = make_slice_writer,
+      .sample = sample,
+      .other_endings = {{".tif", ".tiff", ".edf", ".npy"}}};
+}
+
+}  // namespace beamcl::tomo

@@ -1,0 +1,182 @@
+// Folders of images, where names tell flats and darks from projections.
+#include "io/series/array_file.hpp"
+#include "io/series/image_folder.hpp"
+#include "tomo/files/files.hpp"
+
+namespace beamcl::tomo {
+namespace {
+
+namespace fs = std::filesystem;
+
+enum Kind { projection, flat, dark, other };
+using Sorted = std::array<std::vector<std::string>, 3>;
+
+std::vector<std::string> words_of(const fs::path& path) {
+  std::string name;
+  for (const unsigned char letter : path.filename().string()) {
+    const bool starts_word = std::isupper(letter) && !name.empty() &&
+                             std::islower(static_cast<unsigned char>(name.back()));
+    name += (starts_word ? "_" : "") + std::string(1, static_cast<char>(letter));
+  }
+  return split(lower_case(name), "_-. 0123456789");
+}
+
+// By the words of a name, apart from those that all names share: they are the sample's.
+Kind kind_of(const fs::path& path, const std::vector<std::string>& shared, Kind otherwise) {
+  static const std::vector<std::pair<Kind, std::string>> signs{
+      {dark, "dark* dc df dks"},
+      {flat, "flat* white* bright* ref refs refhst reference* ob open openbeam ff"},
+      {projection, "proj* tomo radio* data raw"}};
+  std::vector<std::string> words = words_of(path);
+  for (const std::string& word : shared) words.erase(std::ranges::find(words, word));
+  for (const auto& [kind, list] : signs) {
+    for (const std::string& sign : split(list, " ")) {
+      const auto matches = [&](const std::string& word) {
+        return sign.ends_with('*') ? word.starts_with(sign.substr(0, sign.size() - 1))
+                                   : word == sign;
+      };
+      if (std::ranges::any_of(words, matches)) return kind;
+    }
+  }
+  return otherwise;
+}
+
+void sort_by_name(const std::vector<std::string>& files, Sorted& sorted) {
+  if (files.empty()) return;
+  std::multiset<std::string> shared;
+  for (const std::string& file : files) {
+    const auto list = words_of(file);
+    const std::multiset<std::string> own(list.begin(), list.end());
+    std::multiset<std::string> both;
+    std::ranges::set_intersection(&file == files.data() ? own : shared, own,
+                                  std::inserter(both, both.end()));
+    shared = both;
+  }
+  for (const std::string& file : files)
+    sorted.at(kind_of(file, {shared.begin(), shared.end()}, projection)).push_back(file);
+}
+
+std::vector<std::string> images_in(const fs::path& folder,
+                                   const std::vector<fs::path>& other_uses) {
+  std::vector<std::string> files;
+  for (const fs::path& file : list_possible_images(folder)) {
+    const auto is_same = [&](const fs::path& used) {
+      std::error_code ignored;
+      return fs::equivalent(used, file, ignored);
+    };
+    const bool is_image = has_image_name(file) && !has_hdf5_name(file);
+    if (is_image && std::ranges::none_of(other_uses, is_same)) files.push_back(file);
+  }
+  return files;
+}
+
+void sort_folder(const fs::path& folder, const std::vector<fs::path>& other_uses, Sorted& sorted) {
+  sort_by_name(images_in(folder, other_uses), sorted);
+  const bool has_own = !sorted[projection].empty();
+  std::error_code ignored;
+  std::vector<std::string> sources;
+  for (const fs::path& inner : std::set<fs::path>(fs::directory_iterator(folder, ignored), {})) {
+    const Kind kind = fs::is_directory(inner, ignored) ? kind_of(inner, {}, other) : other;
+    if (kind == other || (kind == projection && has_own)) continue;
+    const auto files = images_in(inner, other_uses);
+    if (kind == projection && !files.empty()) sources.push_back(inner);
+    if (kind == projection) sort_by_name(files, sorted);
+    if (kind != projection)
+      sorted.at(kind).insert(sorted.at(kind).end(), files.begin(), files.end());
+  }
+  if (sources.size() > 1)
+    fail<DataError>("{}: the projections may be in {}; name one", folder.string(),
+                    joined(sources, " or "));
+}
+
+// Where the number starts in which the names differ.
+std::size_t start_of_number(const std::vector<std::string>& files) {
+  const std::string& first = files[0];
+  std::size_t start = first.size();
+  for (const std::string& file : files)
+    start = std::min<std::size_t>(start, std::ranges::mismatch(file, first).in1 - file.begin());
+  while (start > 0 && std::isdigit(static_cast<unsigned char>(first[start - 1]))) --start;
+  return start;
+}
+
+// The dash is a sign in p_-10.tif, and a separator in p-10.tif.
+bool ends_in_minus(std::string_view text) {
+  return text == "-" || (text.ends_with('-') && std::string_view("/_-= ").find(
+                                                    text[text.size() - 2]) != std::string::npos);
+}
+
+// Names that differ only in an angle, such as p_-1.5.tif, go by its value.
+void order_by_value(std::vector<std::string>& files, const Log& log) {
+  std::size_t start = start_of_number(files);
+  const bool all_negative = ends_in_minus(std::string_view(files[0]).substr(0, start));
+  if (all_negative) --start;
+  std::map<std::string, double> values;
+  std::set<std::string> endings;
+  for (const std::string& file : files) {
+    const char* const first = file.c_str() + start + (file[start] == '+' ? 1 : 0);
+    const auto [rest, error] =
+        std::from_chars(first, file.c_str() + file.size(), values[file], std::chars_format::fixed);
+    if (error != std::errc()) return;
+    // In p_0.tif the point belongs to the ending.
+    endings.insert(rest[-1] == '.' ? rest - 1 : rest);
+    if (endings.size() > 1) return;
+  }
+  std::ranges::stable_sort(files, {}, [&](const std::string& file) { return values[file]; });
+  if (all_negative)
+    log.warn("the dash in every name is taken for a minus sign, so {} comes first", files[0]);
+}
+
+void warn_of_strangers(const std::vector<std::string>& projections, const Log& log) {
+  std::map<std::vector<std::string>, std::vector<std::string>> series;
+  for (const std::string& file : projections) series[words_of(file)].push_back(file);
+  if (series.size() < 2) return;
+  const auto& rarest = std::ranges::min_element(series, {}, [](const auto& each) {
+                         return each.second.size();
+                       })->second;
+  log.warn("the projections have {} kinds of name; {} like {} may not belong", series.size(),
+           rarest.size(), rarest[0]);
+}
+
+}  // namespace
+
+bool is_one_of_a_series(const fs::path& file) {
+  if (std::error_code ignored; !fs::exists(file, ignored)) return false;
+  return std::ranges::any_of(
+      images_in(fs::absolute(file).parent_path(), {file}),
+      [own = words_of(file)](const std::string& other) { return words_of(other) == own; });
+}
+
+ScanFiles read_image_scan(const std::vector<std::string>& inputs, const Overrides& overrides,
+                          const std::vector<fs::path>& other_uses, const Log& log) {
+  ScanFiles scan;
+  Sorted sorted;
+  std::vector<std::string> files;
+  for (const std::string& input : inputs) {
+    std::error_code ignored;
+    if (!fs::is_directory(input, ignored)) {
+      files.push_back(input);
+      continue;
+    }
+    sort_folder(input, other_uses, sorted);
+    for (const char* name : {"angles.txt", "theta.txt"}) {
+      const fs::path list = fs::path(input) / name;
+      if (overrides.angles.empty() && scan.angles.empty() && fs::exists(list, ignored))
+        scan.read_angles(list);
+    }
+  }
+  sort_by_name(files, sorted);
+  if (sorted[projection].empty()) {
+    fail<FileError>(
+        "{}: found no projections; by their names, {} images are flats and {} darks. "
+        "Name the projections, with --flats and --darks",
+        joined(inputs), sorted[flat].size(), sorted[dark].size());
+  }
+  warn_of_strangers(sorted[projection], log);
+  order_by_value(sorted[projection], log);
+  scan.exposures.projections = scan.open(sorted[projection], log);
+  if (overrides.flats.empty()) scan.exposures.flats = scan.open(sorted[flat], log);
+  if (overrides.darks.empty()) scan.exposures.darks = scan.open(sorted[dark], log);
+  return scan;
+}
+
+}  // namespace beamcl::tomo

@@ -1,4 +1,0 @@
-beamcl_add_layer(
-  undistort
-  SOURCES correction.cpp definition.cpp stream.cpp
-  USES core ops io)

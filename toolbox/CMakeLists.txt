@@ -1,0 +1,38 @@
+# The C++ layers, from the bottom up. docs/architecture.md says what each holds.
+beamcl_add_layer(base)
+target_include_directories(beamcl_base PUBLIC . include)
+target_compile_definitions(beamcl_base PRIVATE BEAMCL_VERSION="${PROJECT_VERSION}")
+target_link_libraries(beamcl_base PUBLIC fmt::fmt Threads::Threads)
+
+beamcl_add_layer(ranks USES base)
+
+beamcl_add_layer(physics USES base)
+target_include_directories(beamcl_physics SYSTEM PRIVATE ${XRAYLIB_INCLUDE_DIR})
+target_link_libraries(beamcl_physics PRIVATE ${XRAYLIB_LIBRARY})
+
+beamcl_add_layer(io USES base physics)
+target_include_directories(beamcl_io SYSTEM PRIVATE ${LZ4_INCLUDE_DIR} ${ZSTD_INCLUDE_DIR}
+                                                    ${MD_INCLUDE_DIR})
+target_link_libraries(
+  beamcl_io PUBLIC HDF5::HDF5
+  PRIVATE TIFF::TIFF ZLIB::ZLIB ${LZ4_LIBRARY} ${ZSTD_LIBRARY} ${MD_LIBRARY} resolv
+          nlohmann_json::nlohmann_json)
+
+beamcl_add_layer(plot USES base)
+target_include_directories(beamcl_plot SYSTEM PRIVATE ${STB_INCLUDE_DIR})
+target_link_libraries(beamcl_plot PRIVATE PNG::PNG)
+
+beamcl_add_layer(device USES base ranks)
+target_link_libraries(beamcl_device PUBLIC bcl)
+
+beamcl_add_layer(ops USES base ranks physics device)
+target_include_directories(beamcl_ops SYSTEM PRIVATE ${VKFFT_INCLUDE_DIR} ${CLFFT_INCLUDE_DIR})
+target_link_libraries(beamcl_ops PRIVATE ${CMAKE_DL_LIBS})
+# VkFFT only prints kernel source: optimising it costs minutes and gains nothing.
+set_source_files_properties(ops/fft/fft_vkfft.cpp PROPERTIES COMPILE_OPTIONS "-O0;-w")
+
+beamcl_add_layer(plugin USES base ranks device ops)
+beamcl_add_layer(jobs USES base ranks io device plugin)
+
+beamcl_add_layer(extension USES base io plot device plugin jobs)
+target_link_libraries(beamcl_extension PRIVATE ${CMAKE_DL_LIBS})

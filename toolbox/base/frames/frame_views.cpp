@@ -1,0 +1,144 @@
+#include "base/frames/frame_views.hpp"
+
+#include <cstring>
+
+#include "base/elements.hpp"
+
+namespace beamcl {
+namespace {
+
+// The source as it is, but for read_band().
+class FrameView : public FrameSource {
+ public:
+  explicit FrameView(SharedFrames source) : source_(std::move(source)) {}
+
+  std::size_t count() const override { return source_->count(); }
+  Shape shape() const override { return source_->shape(); }
+  DType dtype() const override { return source_->dtype(); }
+  std::string name(std::size_t frame) const override { return source_->name(frame); }
+  FrameBlock block() const override { return source_->block(); }
+  void read(std::size_t frame, void* pixels) const override {
+    read_band({frame, 1}, {0, shape()[0]}, pixels);
+  }
+
+ protected:
+  Array stored_band(Range frames, Range rows) const {
+    Array band(source_->dtype(), {frames.count, rows.count, source_->shape()[1]});
+    source_->read_band(frames, rows, band.data());
+    return band;
+  }
+
+  SharedFrames source_;
+};
+
+class SelectedFrames final : public FrameView {
+ public:
+  SelectedFrames(SharedFrames source, std::vector<std::size_t> numbers)
+      : FrameView(std::move(source)), numbers_(std::move(numbers)) {}
+
+  std::size_t count() const override { return numbers_.size(); }
+  std::string name(std::size_t frame) const override { return source_->name(numbers_.at(frame)); }
+
+  void read(std::size_t frame, void* pixels) const override {
+    source_->read(numbers_.at(frame), pixels);
+  }
+  void read_band(Range frames, Range rows, void* pixels) const override {
+    char* next = static_cast<char*>(pixels);
+    for (const Range run : runs_in(std::span(numbers_).subspan(frames.first, frames.count))) {
+      source_->read_band(run, rows, next);
+      next += run.count * rows.count * row_bytes();
+    }
+  }
+  std::size_t packed_bytes(std::size_t frame) const override {
+    return source_->packed_bytes(numbers_.at(frame));
+  }
+  void read_packed(std::size_t frame, std::span<std::byte> chunk,
+                   std::span<std::uint32_t> offsets) const override {
+    source_->read_packed(numbers_.at(frame), chunk, offsets);
+  }
+
+ private:
+  std::vector<std::size_t> numbers_;
+};
+
+class SelectedRows final : public FrameView {
+ public:
+  SelectedRows(SharedFrames source, std::vector<std::size_t> numbers)
+      : FrameView(std::move(source)), numbers_(std::move(numbers)) {}
+
+  Shape shape() const override { return {numbers_.size(), source_->shape()[1]}; }
+
+  void read_band(Range frames, Range rows, void* pixels) const override {
+    std::size_t done = 0;
+    for (const Range run : runs_in(std::span(numbers_).subspan(rows.first, rows.count))) {
+      if (run.count == rows.count) return source_->read_band(frames, run, pixels);
+      const Array band = stored_band(frames, run);
+      for (std::size_t frame = 0; frame < frames.count; ++frame) {
+        std::memcpy(static_cast<char*>(pixels) + (frame * rows.count + done) * row_bytes(),
+                    slice(band, frame).data(), run.count * row_bytes());
+      }
+      done += run.count;
+    }
+  }
+
+ private:
+  std::vector<std::size_t> numbers_;
+};
+
+class SwappedFrames final : public FrameView {
+ public:
+  using FrameView::FrameView;
+
+  std::size_t count() const override { return source_->shape()[0]; }
+  Shape shape() const override { return {source_->count(), source_->shape()[1]}; }
+  std::string name(std::size_t) const override { return source_->name(0); }
+  FrameBlock block() const override { return {source_->block().rows, source_->block().frames}; }
+
+  void read_band(Range frames, Range rows, void* pixels) const override {
+    const Array band = stored_band(rows, frames);
+    const std::size_t bytes = row_bytes();
+    for (std::size_t row = 0; row < rows.count; ++row) {
+      for (std::size_t frame = 0; frame < frames.count; ++frame) {
+        std::memcpy(static_cast<char*>(pixels) + (frame * rows.count + row) * bytes,
+                    static_cast<const char*>(band.data()) + (row * frames.count + frame) * bytes,
+                    bytes);
+      }
+    }
+  }
+};
+
+class ConvertedFrames final : public FrameView {
+ public:
+  ConvertedFrames(SharedFrames source, DType dtype) : FrameView(std::move(source)), dtype_(dtype) {}
+
+  DType dtype() const override { return dtype_; }
+
+  void read_band(Range frames, Range rows, void* pixels) const override {
+    const Array band = stored_band(frames, rows).converted(dtype_);
+    std::memcpy(pixels, band.data(), band.bytes());
+  }
+
+ private:
+  DType dtype_;
+};
+
+}  // namespace
+
+SharedFrames select_frames(SharedFrames source, std::vector<std::size_t> numbers) {
+  return std::make_shared<SelectedFrames>(std::move(source), std::move(numbers));
+}
+
+SharedFrames select_rows(SharedFrames source, std::vector<std::size_t> numbers) {
+  return std::make_shared<SelectedRows>(std::move(source), std::move(numbers));
+}
+
+SharedFrames swap_frames_and_rows(SharedFrames source) {
+  return std::make_shared<SwappedFrames>(std::move(source));
+}
+
+SharedFrames convert_frames(SharedFrames source, DType dtype) {
+  if (source->dtype() == dtype) return source;
+  return std::make_shared<ConvertedFrames>(std::move(source), dtype);
+}
+
+}  // namespace beamcl

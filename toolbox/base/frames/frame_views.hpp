@@ -1,0 +1,14 @@
+// Other arrangements of a stack's frames, read as they are needed.
+#pragma once
+
+#include "base/frames/frame_source.hpp"
+
+namespace beamcl {
+
+SharedFrames select_frames(SharedFrames source, std::vector<std::size_t> numbers);
+SharedFrames select_rows(SharedFrames source, std::vector<std::size_t> numbers);
+// Frame f is row f of every frame.
+SharedFrames swap_frames_and_rows(SharedFrames source);
+SharedFrames convert_frames(SharedFrames source, DType dtype);
+
+}  // namespace beamcl

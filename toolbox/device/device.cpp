@@ -1,0 +1,256 @@
+#include "device/device.hpp"
+
+#include <bit>
+#include <cstring>
+#include <utility>
+
+#include "base/parallel.hpp"
+#include "base/text.hpp"
+#include "device/transfer/pinned_ring.hpp"
+
+namespace beamcl {
+namespace {
+
+// A driver copies ordinary memory on one core. Below this size, that is as quick as all cores are.
+constexpr std::size_t least_ring_transfer_bytes = 2 << 20;
+constexpr std::size_t ring_stage_bytes = 4 << 20;
+constexpr std::size_t bytes_per_core_task = 64 << 10;
+
+PinnedRing::Step on_all_cores(std::size_t item_bytes, Device::Fill work) {
+  return [item_bytes, work = std::move(work)](Range items, void* first) {
+    parallel_pieces(items.count, ceil_div(bytes_per_core_task, item_bytes), [&](Range part) {
+      work({items.first + part.first, part.count},
+           static_cast<char*>(first) + part.first * item_bytes);
+    });
+  };
+}
+
+}  // namespace
+
+void check(bcl_status status) {
+  if (status == BCL_OUT_OF_MEMORY) throw DeviceMemoryError(bcl_last_error());
+  if (status != BCL_OK) throw DeviceError(bcl_last_error());
+}
+
+void check(cl_int code, std::string_view action) {
+  // Drivers allocate on first use, so memory that another program holds shows up here.
+  if (code == CL_MEM_OBJECT_ALLOCATION_FAILURE) {
+    fail<DeviceMemoryError>("cannot {}: the device is out of memory; is another program using it?",
+                            action);
+  }
+  if (code != CL_SUCCESS)
+    fail<DeviceError>("cannot {}: {} ({})", action, bcl_error_name(code), code);
+}
+
+Device::Device(const bcl_device& device, DeviceInfo info, std::shared_ptr<const bcl_context> base,
+               bool profile)
+    : info_(std::move(info)),
+      hardware_memory_(device.memory),
+      source_mark_(info_),
+      handle_(device.handle),
+      base_(std::move(base)),
+      profiler_(profile ? std::make_unique<Profiler>() : nullptr) {
+  bcl_context* made = nullptr;
+  check(bcl_share_context(base_.get(), &made));
+  context_.reset(made);
+  queue_ = make_queue();
+}
+
+Device::~Device() = default;
+
+std::size_t Device::group_size(std::size_t wanted) const {
+  return std::bit_floor(std::min(wanted, info_.max_group_size));
+}
+
+Owned<cl_command_queue> Device::make_queue() {
+  cl_command_queue made = nullptr;
+  check(bcl_create_queue(context(), profiler_ ? CL_QUEUE_PROFILING_ENABLE : 0, &made));
+  return {made, {context()}};
+}
+
+void Device::require_memory(std::uint64_t bytes) const {
+  if (bytes <= free_memory()) return;
+  fail<DeviceMemoryError>("too little device memory: at least {} is needed, and device {} has {}",
+                          size_text(used_memory() + bytes), info_.id, size_text(info_.memory));
+}
+
+Buffer Device::allocate(std::size_t bytes, cl_mem_flags flags, void* host_memory) {
+  const std::size_t never_empty = std::max(bytes, sizeof(float));
+  require_memory(never_empty);
+  if (bytes > info_.max_allocation) {
+    fail<DeviceMemoryError>(
+        "too little device memory: one buffer needs {}, and device {} allows {}", size_text(bytes),
+        info_.id, size_text(info_.max_allocation));
+  }
+  cl_mem made = nullptr;
+  check(bcl_create_buffer(context(), flags, host_memory ? bytes : never_empty, host_memory, &made));
+  return {{made, {context()}}, never_empty};
+}
+
+std::uint64_t Device::fillable_memory() const {
+  const std::uint64_t reserve = std::min<std::uint64_t>(hardware_memory_ / 6, 2ULL << 30);
+  const std::uint64_t limit = std::min(info_.memory, hardware_memory_ - reserve);
+  return limit - std::min(limit, used_memory());
+}
+
+Buffer Device::allocate_on_host(std::size_t bytes) {
+  cl_int code = CL_SUCCESS;
+  cl_mem made = create_buffer_on_host(bcl_context_handle(context()), handle_, bytes, code);
+  check(code, "pin host memory");
+  return {{made, {}}, bytes};
+}
+
+Buffer Device::allocate_copy(const Array& array) {
+  Buffer buffer = allocate(array.bytes());
+  write(buffer, array);
+  return buffer;
+}
+
+Array Device::read(const Buffer& source, DType dtype, Shape shape) {
+  Array array(dtype, std::move(shape));
+  read_bytes(source, {static_cast<std::byte*>(array.data()), array.bytes()});
+  return array;
+}
+
+void Device::write_bytes(const Buffer& target, std::span<const std::byte> bytes,
+                         std::size_t offset) {
+  if (bytes.empty()) return;
+  if (PinnedRing* ring = ring_for(bytes.size())) {
+    const auto copy = [&](Range some, void* place) {
+      std::memcpy(place, &bytes[some.first], some.count);
+    };
+    ring->upload(target, bytes.size(), 1, on_all_cores(1, copy), offset);
+    return ring->wait();
+  }
+  enqueue("write", [&](cl_event* event) {
+    return clEnqueueWriteBuffer(queue(), target.handle(), CL_TRUE, offset, bytes.size(),
+                                bytes.data(), 0, nullptr, event);
+  });
+}
+
+void Device::read_bytes(const Buffer& source, std::span<std::byte> bytes) {
+  if (bytes.empty()) return;
+  if (PinnedRing* ring = ring_for(bytes.size())) {
+    const auto copy = [&](Range some, const void* place) {
+      std::memcpy(&bytes[some.first], place, some.count);
+    };
+    return ring->download(source, bytes.size(), 1, on_all_cores(1, copy));
+  }
+  enqueue("read", [&](cl_event* event) {
+    return clEnqueueReadBuffer(queue(), source.handle(), CL_TRUE, 0, bytes.size(), bytes.data(), 0,
+                               nullptr, event);
+  });
+}
+
+PinnedRing* Device::ring_for(std::size_t bytes) {
+  if (is_cpu() || bytes < least_ring_transfer_bytes) return nullptr;
+  if (!ring_)
+    ring_ =
+        std::make_unique<PinnedRing>(*this, ring_stage_bytes, TransferQueue::Order::with_kernels);
+  return ring_.get();
+}
+
+void Device::write_items(const Buffer& target, std::size_t items, std::size_t item_bytes,
+                         const Fill& fill) {
+  const std::size_t bytes = items * item_bytes;
+  const PinnedRing::Step fill_all = on_all_cores(item_bytes, fill);
+  if (PinnedRing* ring = ring_for(bytes)) {
+    ring->upload(target, items, item_bytes, fill_all);
+    return ring->wait();
+  }
+  if (is_cpu() && bytes > 0) return fill_all({0, items}, Mapping(queue(), target, bytes).data());
+  Array made(DType::uint8, {bytes});
+  fill_all({0, items}, made.data());
+  write(target, made);
+}
+
+void Device::read_items(const Buffer& source, std::size_t items, std::size_t item_bytes,
+                        const Drain& drain) {
+  const std::size_t bytes = items * item_bytes;
+  const PinnedRing::Step drain_all = on_all_cores(item_bytes, drain);
+  if (PinnedRing* ring = ring_for(bytes))
+    return ring->download(source, items, item_bytes, drain_all);
+  if (is_cpu() && bytes > 0) return drain_all({0, items}, Mapping(queue(), source, bytes).data());
+  drain_all({0, items}, read(source, DType::uint8, {bytes}).data());
+}
+
+void Device::zero(const Buffer& target) {
+  const cl_uint pattern = 0;
+  const std::size_t width = target.bytes() % sizeof pattern == 0 ? sizeof pattern : 1;
+  enqueue("zero", [&](cl_event* event) {
+    return clEnqueueFillBuffer(queue(), target.handle(), &pattern, width, 0, target.bytes(), 0,
+                               nullptr, event);
+  });
+}
+
+void Device::copy(const Buffer& source, const Buffer& target) {
+  copy(source, 0, target, 0, source.bytes());
+}
+
+void Device::copy(const Buffer& source, std::size_t from, const Buffer& target, std::size_t to,
+                  std::size_t bytes) {
+  enqueue("copy", [&](cl_event* event) {
+    return clEnqueueCopyBuffer(queue(), source.handle(), target.handle(), from, to, bytes, 0,
+                               nullptr, event);
+  });
+}
+
+void Device::keep_pace() {
+  const Event earlier = std::exchange(pace_, mark());
+  if (cl_event handle = earlier.get()) check(clWaitForEvents(1, &handle), "wait for the device");
+}
+
+void Device::finish() {
+  check(clFinish(queue()), "wait for the device");
+}
+
+Event Device::mark() {
+  cl_event event = nullptr;
+  check(clEnqueueMarkerWithWaitList(queue(), 0, nullptr, &event), "wait for kernels");
+  Event marker(event);
+  check(clFlush(queue()), "start kernels");
+  return marker;
+}
+
+void Device::wait_for(const Event& event) {
+  if (cl_event handle = event.get())
+    check(clEnqueueBarrierWithWaitList(queue(), 1, &handle, nullptr), "wait for a transfer");
+}
+
+void Device::enqueue(const std::string& name, const std::function<cl_int(cl_event*)>& command) {
+  cl_event event = nullptr;
+  const cl_int code = command(profiler_ ? &event : nullptr);
+  if (code != CL_SUCCESS) check(code, fmt::format("run \"{}\" on device {}", name, info_.id));
+  if (profiler_) profiler_->record(name, Event(event));
+}
+
+void Device::time_commands(const std::string& name, const std::function<void()>& commands) {
+  const auto marker = [&] {
+    cl_event event = nullptr;
+    if (profiler_) check(clEnqueueMarkerWithWaitList(queue(), 0, nullptr, &event), "start a timer");
+    return Event(event);
+  };
+  Event before = marker();
+  commands();
+  if (profiler_) profiler_->record(name, marker(), std::move(before));
+}
+
+std::vector<DeviceInfo> infos_of(const Devices& devices) {
+  std::vector<DeviceInfo> infos;
+  for (const auto& device : devices) infos.push_back(device->info());
+  return infos;
+}
+
+std::vector<KernelTime> take_profile(const Devices& devices) {
+  std::vector<KernelTime> times;
+  for (const auto& device : devices) {
+    if (!device->profiler()) continue;
+    for (KernelTime& time : device->profiler()->take()) {
+      time.device = device->info().id;
+      times.push_back(time);
+    }
+  }
+  return times;
+}
+
+}  // namespace beamcl

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <filesystem>
+#include <string_view>
+#include <vector>
+
+namespace beamcl {
+
+// A file that appears whole under its name, or not at all.
+class OutputFile {
+ public:
+  // Throws FileError now, before any work, if writing is bound to fail or is not allowed.
+  OutputFile(std::filesystem::path path, bool may_replace);
+
+  const std::filesystem::path& path() const { return path_; }
+  void write(std::string_view content) const;
+  // Once the file under the name is this run's own.
+  void allow_replacing() { may_replace_ = true; }
+  // In place of write(), so that an earlier result does not pass for this run's.
+  void remove_if_replacing() const;
+
+ private:
+  friend class Draft;
+  std::filesystem::path path_;
+  // The path behind any symbolic links.
+  std::filesystem::path target_;
+  bool may_replace_;
+};
+
+// The files of one output, with their contents. All but the first are small, and are put back as
+// they were if any fails.
+void write_together(const std::vector<std::pair<OutputFile, std::string>>& parts);
+
+// Throws FileError if an output is an input or another output, under any name.
+void require_all_distinct(const std::vector<OutputFile>& outputs,
+                          const std::vector<std::filesystem::path>& inputs);
+bool is_hdf5_name(const std::filesystem::path& path);
+
+// A hidden file beside an output, removed unless it is published. Failures throw FileError.
+class Draft {
+ public:
+  explicit Draft(const OutputFile& output);
+  Draft(const Draft&) = delete;
+  Draft& operator=(const Draft&) = delete;
+  ~Draft();
+
+  // For a program that is about to end without running destructors.
+  static void remove_all();
+
+  const std::filesystem::path& path() const { return path_; }
+  void append(std::string_view bytes);
+  // Replaces bytes that were appended before.
+  void overwrite(std::size_t offset, std::string_view bytes);
+  // Claims disk space, and grows the file if it is shorter, for a library that writes by path().
+  void reserve(std::size_t offset, std::size_t bytes) const;
+  // Fails now, before any work, if the disk has less room.
+  void require_room(std::uint64_t bytes) const;
+  // Starts the disk on what is written so far, which leaves less for publish() to wait for.
+  void start_flush() const;
+  // Flushes to the disk and takes the output's name.
+  void publish();
+
+  // "OUTPUT: cannot write", the start of every failure.
+  std::string failure() const;
+
+ private:
+  void check(int error) const;
+
+  OutputFile output_;
+  std::filesystem::path path_;
+  int descriptor_;
+  std::size_t appended_ = 0;
+  bool published_ = false;
+};
+
+}  // namespace beamcl

@@ -1,0 +1,22 @@
+// The image formats other than HDF5.
+#pragma once
+
+#include "io/series/image_stack.hpp"
+
+namespace beamcl {
+
+enum class ImageFormat { unknown, cbf, edf, fit2d_mask, hdf5, npy, tiff };
+
+// By content.
+ImageFormat image_format(const InputFile& file);
+// Reads headers only. Damage ends the list with a bad frame. Throws if the format is unknown.
+ImageStacks open_image_file(const InputFile& file, ImageFormat format);
+
+// Each adds the frames that it finds, and throws at the first that it cannot make out.
+void add_cbf_frames(ImageStacks& stacks, const InputFile& file);
+void add_edf_frames(ImageStacks& stacks, const InputFile& file);
+void add_fit2d_mask(ImageStacks& stacks, const InputFile& file);
+void add_npy_frames(ImageStacks& stacks, const InputFile& file);
+void add_tiff_frames(ImageStacks& stacks, const InputFile& file);
+
+}  // namespace beamcl

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <optional>
+
+#include "beamcl/array.hpp"
+#include "io/files/input_file.hpp"
+
+namespace beamcl {
+
+// Either byte order, C or Fortran order. Booleans read as uint8.
+Array read_npy(const InputFile& file);
+// Without reading it. Empty unless it is a plain .npy file in C order and this machine's byte
+// order.
+std::optional<Array> map_npy(const std::string& path);
+// A whole file.
+std::string encode_npy(const Array& array);
+// What comes before the values: 128 bytes for up to three axes.
+std::string npy_header(DType dtype, const Shape& shape);
+
+}  // namespace beamcl

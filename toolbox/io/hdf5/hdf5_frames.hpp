@@ -1,0 +1,28 @@
+// The frames in HDF5 files.
+#pragma once
+
+#include <set>
+
+#include "io/hdf5/hdf5_reader.hpp"
+#include "io/series/image_stack.hpp"
+
+namespace beamcl {
+
+using FileSet = std::set<std::filesystem::path>;
+
+// Those at `path`, a dataset or a group, or without one those where detectors and NeXus put them.
+// Throws DataError if the file does not say which. Adds the files behind them to `linked`.
+ImageStacks open_hdf5_frames(const Hdf5File& file, const std::string& path, FileSet& linked);
+
+// One dataset's frames. Leading axes count as one.
+struct DatasetFrames : ImageStack {
+  // Throws where the library would give fill values.
+  std::function<void(std::size_t)> require_written;
+};
+
+// The caller of these holds the HDF5 lock; the functions that they give take it as they need it.
+DatasetFrames stored_frames(const Dataset& dataset, FileSet& linked);
+// This follows the mappings of a virtual dataset too.
+DatasetFrames dataset_frames(const Dataset& dataset, FileSet& linked, int depth = 0);
+
+}  // namespace beamcl

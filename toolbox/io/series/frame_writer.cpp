@@ -1,0 +1,156 @@
+#include "io/series/frame_writer.hpp"
+
+#include <array>
+#include <bit>
+
+#include "base/elements.hpp"
+#include "base/text.hpp"
+#include "io/formats/edf_header.hpp"
+#include "io/formats/npy.hpp"
+
+namespace beamcl {
+namespace {
+
+static_assert(std::endian::native == std::endian::little, "the headers say little-endian");
+
+std::string little_endian(std::uint64_t value, std::size_t bytes) {
+  return {std::bit_cast<std::array<char, 8>>(value).data(), bytes};
+}
+
+// All three formats are plain frames, with a header before the first or before each.
+class PlainFrameWriter : public FrameWriter {
+ public:
+  PlainFrameWriter(Draft& draft, const Shape& shape, std::size_t expected)
+      : draft_(draft),
+        rows_(shape.at(0)),
+        columns_(shape.at(1)),
+        bytes_(element_count(shape) * sizeof(float)),
+        expected_(expected) {}
+
+  void append(const Array& frames) override {
+    const Shape& shape = frames.shape();
+    if (frames.dtype() != DType::float32 || shape.size() != 3 || shape[1] != rows_ ||
+        shape[2] != columns_ || shape[0] > expected_ - count_) {
+      fail<DataError>("{} {} {}; expected float32 (at most {}, {}, {})", draft_.failure(),
+                      dtype_name(frames.dtype()), shape_text(shape), expected_ - count_, rows_,
+                      columns_);
+    }
+    for (std::size_t i = 0; i < shape[0]; ++i, ++count_) {
+      draft_.append(frame_header());
+      draft_.append({static_cast<const char*>(frames.data()) + i * bytes_, bytes_});
+    }
+  }
+
+ protected:
+  virtual std::string frame_header() const = 0;
+
+  Draft& draft_;
+  std::size_t rows_;
+  std::size_t columns_;
+  std::size_t bytes_;
+  std::size_t expected_;
+  std::size_t count_ = 0;
+};
+
+class EdfWriter : public PlainFrameWriter {
+ public:
+  using PlainFrameWriter::PlainFrameWriter;
+  void finish() override {}
+
+ private:
+  std::string frame_header() const override {
+    return edf_header(DType::float32, {rows_, columns_}, count_);
+  }
+};
+
+class NpyWriter : public PlainFrameWriter {
+ public:
+  NpyWriter(Draft& draft, const Shape& shape, std::size_t expected)
+      : PlainFrameWriter(draft, shape, expected) {
+    draft_.append(file_header());
+  }
+  void finish() override { draft_.overwrite(0, file_header()); }
+
+ private:
+  std::string frame_header() const override { return ""; }
+
+  // Of one length whatever the count.
+  std::string file_header() const {
+    const bool is_image = expected_ == 1 && count_ == 1;
+    return npy_header(DType::float32,
+                      is_image ? Shape{rows_, columns_} : Shape{count_, rows_, columns_});
+  }
+};
+
+// Each page is a directory of fixed size, which links to the next, and then one strip.
+class TiffWriter : public PlainFrameWriter {
+ public:
+  TiffWriter(Draft& draft, const Shape& shape, std::size_t expected)
+      : PlainFrameWriter(draft, shape, expected),
+        offset_bytes_(expected < UINT32_MAX / (directory_bytes + bytes_) ? 4 : 8) {
+    std::string header = "II" + (offset_bytes_ == 4 ? little_endian(42, 2)
+                                                    : little_endian(43, 2) + little_endian(8, 4));
+    header += little_endian(page_offset(0), offset_bytes_);
+    header.resize(page_offset(0));
+    draft_.append(header);
+  }
+
+  void finish() override {
+    const std::size_t last_link =
+        count_ == 0 ? offset_bytes_ : page_offset(count_ - 1) + entries().size();
+    draft_.overwrite(last_link, little_endian(0, offset_bytes_));
+  }
+
+ private:
+  static constexpr std::size_t directory_bytes = 256;
+
+  std::size_t page_offset(std::size_t page) const { return 16 + page * (directory_bytes + bytes_); }
+
+  std::string entries() const {
+    enum Type { short_type = 3, long_type = 4, long8_type = 16 };
+    const std::size_t offset_type = offset_bytes_ == 4 ? long_type : long8_type;
+    const std::vector<std::array<std::size_t, 3>> fields{
+        {256, long_type, columns_},                                 // width
+        {257, long_type, rows_},                                    // length
+        {258, short_type, 32},                                      // bits per sample
+        {259, short_type, 1},                                       // no compression
+        {262, short_type, 1},                                       // zero is black
+        {273, offset_type, page_offset(count_) + directory_bytes},  // strip offset
+        {277, short_type, 1},                                       // samples per pixel
+        {278, long_type, rows_},                                    // rows per strip
+        {279, offset_type, bytes_},                                 // strip size
+        {339, short_type, 3}};                                      // floating point
+    std::string text = little_endian(fields.size(), offset_bytes_ == 4 ? 2 : 8);
+    for (const auto& [tag, type, value] : fields) {
+      text += little_endian(tag, 2) + little_endian(type, 2) + little_endian(1, offset_bytes_) +
+              little_endian(value, offset_bytes_);
+    }
+    return text;
+  }
+
+  std::string frame_header() const override {
+    std::string directory = entries() + little_endian(page_offset(count_ + 1), offset_bytes_);
+    directory.resize(directory_bytes);
+    return directory;
+  }
+
+  // 8 makes a BigTIFF.
+  std::size_t offset_bytes_;
+};
+
+}  // namespace
+
+std::unique_ptr<FrameWriter> make_frame_writer(Draft& draft, const std::string& extension,
+                                               const Shape& frame_shape,
+                                               std::size_t expected_frames) {
+  const std::string kind = lower_case(extension);
+  if (kind == ".edf") return std::make_unique<EdfWriter>(draft, frame_shape, expected_frames);
+  if (kind == ".npy") return std::make_unique<NpyWriter>(draft, frame_shape, expected_frames);
+  if (kind == ".tif" || kind == ".tiff") {
+    return std::make_unique<TiffWriter>(draft, frame_shape, expected_frames);
+  }
+  fail<UsageError>("{} images as \"{}\"; expected .edf, .tif, .tiff or .npy", draft.failure(),
+                   extension);
+}
+
+}  // namespace beamcl

@@ -1,0 +1,117 @@
+// How a plugin's files become its inputs, and its results become files.
+#pragma once
+
+#include <filesystem>
+
+#include "io/files/output_file.hpp"
+#include "plugin/definition.hpp"
+
+namespace beamcl {
+
+// What the user asks for, on the command line or in Python.
+struct FileRunRequest {
+  Log log() const { return {init.log}; }
+
+  std::vector<std::string> inputs;
+  // Without an output the results stay in memory.
+  std::string output;
+  std::string png;
+  Settings settings;
+  Settings file_options;
+  InitOptions init;
+  bool may_replace = false;
+  Communicator processes;
+  // Empty if the inputs are only being read.
+  ProgressCallback progress;
+  // If set, it is called just before execute(). From then on a stopped run has something to save.
+  std::function<void()> on_start;
+};
+
+// Opened files. With `growing`, it is a GrowingJob.
+struct Job {
+  Data data() const { return {inputs, stacks, growing}; }
+
+  Arrays inputs;
+  // The user's, and then those that the files gave.
+  Settings settings;
+  // What the output records beside the result.
+  Arrays metadata;
+  // Every file that was read, so that no output replaces one.
+  std::vector<std::filesystem::path> sources;
+  std::map<std::string, FrameStack> stacks;
+  std::shared_ptr<GrowingInputs> growing;
+  // Stored among the settings, though the plugin does not take them.
+  Settings recorded;
+  // Of the first frame, for a later run to recognise the scan by.
+  std::string digest;
+  // In seconds; 0 for never.
+  double checkpoint_every = 0;
+  // The user gave up waiting for the files.
+  bool is_cancelled = false;
+};
+
+class GrowingJob : public GrowingInputs {
+ public:
+  virtual const Job& job() const = 0;
+  Arrays so_far() const final { return job().inputs; }
+};
+
+struct Provenance {
+  Settings settings;
+  std::vector<DeviceInfo> devices;
+  // Its ending may choose a format.
+  std::filesystem::path output;
+};
+
+// One run from files to files, as far as it has come.
+struct FileRun {
+  FileRunRequest request;
+  // Once the inputs are open.
+  Job job;
+  // Once the plugin is configured.
+  Provenance provenance;
+};
+
+// A run's output, on the first process. It is made before the inputs are opened, so that a name
+// that cannot be written is refused at once. A writer that is not saved leaves no partial file.
+class ResultWriter : public Sink {
+ public:
+  // Called once the inputs are open. Gives every file that it will write.
+  virtual std::vector<OutputFile> claim_files() = 0;
+  // For each checkpoint, and at the end. Gives what to call the files, or "" if it wrote none.
+  virtual std::string save(const Result& result) = 0;
+  // A whole PNG file, after save().
+  virtual std::string picture(const Result& result) = 0;
+};
+
+struct FileInterface {
+  std::string input_name;
+  std::string input_help;
+  bool takes_several_inputs = false;
+  std::vector<Field> fields;
+  // The plugin's fields that the input gives, and that have no flag.
+  std::vector<std::string> settings_from_input;
+  // For a field, the name that other plugins give it, which is a second flag.
+  std::map<std::string, std::string> common_names;
+  // Every process calls it.
+  std::function<Job(const FileRunRequest&)> open;
+  // The run outlives the writer.
+  std::function<std::unique_ptr<ResultWriter>(const FileRun&)> make_writer;
+  // If set, gives a part of the job that the gold code can do in reasonable time.
+  std::function<Job(Job, const Result&)> sample;
+  // If set, the endings that an output may have besides those of HDF5.
+  std::optional<std::vector<std::string>> other_endings;
+  // The output takes any name.
+  bool is_always_hdf5 = false;
+  // If set, whether the run goes on from its own output, and so may replace it.
+  std::function<bool(const FileRunRequest&)> resumes_output;
+  // If set, adds the figures that need the files' metadata.
+  std::function<void(const Job&, Result&)> add_figures;
+};
+
+// For Definition::files.
+inline std::shared_ptr<const FileInterface> shared(FileInterface files) {
+  return std::make_shared<const FileInterface>(std::move(files));
+}
+
+}  // namespace beamcl

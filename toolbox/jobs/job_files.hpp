@@ -1,0 +1,40 @@
+// A plugin's inputs, from the files that its options name.
+#pragma once
+
+#include "jobs/whole_files.hpp"
+
+namespace beamcl {
+
+// Gives a file's array, and adds the files behind it to the job's sources.
+using InputReader = Array (*)(const std::string& source, Job& job);
+
+// An array file or, if it is named as text (.txt, .dat, .csv), a list of numbers.
+Array read_array_input(const std::string& source, Job& job);
+// Likewise, but a detector's master file gives its pixel mask.
+Array read_mask_input(const std::string& source, Job& job);
+// Likewise, but text may have any ending.
+Array read_angles_input(const std::string& source, Job& job);
+// Fit2D's.
+Array read_spline_input(const std::string& source, Job& job);
+
+// An option that names a file for the input of the same name.
+struct FileField {
+  std::string name;
+  std::string help;
+  // Null if the plugin opens the file itself.
+  InputReader read = read_array_input;
+};
+using FileFields = std::vector<FileField>;
+
+std::vector<Field> fields_of(const FileFields& files);
+// Those for the inputs of a Distortion.
+FileFields distortion_files();
+// Reads each of these files that the options name.
+void read_input_files(const FileFields& files, const Settings& options, Job& job);
+// Opens images as the stack `name`. Folders leave out the files that the job has read already.
+void open_stack(const std::string& name, const std::vector<std::string>& inputs, const Log& log,
+                Job& job);
+// For plain arrays: the command's input is `first`, and the options name the others.
+Load load_arrays(const FileField& first, const FileFields& others);
+
+}  // namespace beamcl

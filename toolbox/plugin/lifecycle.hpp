@@ -1,0 +1,51 @@
+// Init, Configure, Execute and Clean. The command, Python and the public Plugin all run a plugin
+// through this.
+#pragma once
+
+#include "base/memory/large_vector.hpp"
+#include "plugin/definition.hpp"
+
+namespace beamcl {
+
+// A call out of order throws StateError and changes nothing. See beamcl/plugin.hpp for the steps.
+class Lifecycle {
+ public:
+  explicit Lifecycle(const Definition& definition) : definition_(definition) {}
+  Lifecycle(const Lifecycle&) = delete;
+  Lifecycle& operator=(const Lifecycle&) = delete;
+  ~Lifecycle();
+
+  void init(const InitOptions& options, const Communicator& processes = {},
+            Runtime::Start start = Runtime::Start::now);
+  void configure(const Settings& settings, const Data& inputs);
+  Result execute(const Data& data, Execution execution = {});
+  void clean();
+
+  const Definition& definition() const { return definition_; }
+  const Runtime& runtime() const;
+  const Settings& settings() const;
+
+ private:
+  // In the order that they depend on each other.
+  struct Held {
+    std::unique_ptr<SpareMemoryKeeper> spare_memory;
+    std::unique_ptr<Runtime> runtime;
+    PluginCache cache;
+    std::unique_ptr<Computation> computation;
+  };
+
+  bool has_devices() const { return held_->runtime && !held_->runtime->is_gold(); }
+  void require_idle(const char* call) const;
+  void require_init(const char* call) const;
+  void require_configure(const char* call) const;
+  void check_input_names(const Data& inputs) const;
+  void check_data(const Data& data) const;
+
+  const Definition& definition_;
+  std::unique_ptr<Held> held_ = std::make_unique<Held>();
+  Settings settings_;
+  std::map<std::string, std::string> data_forms_;
+  bool is_executing_ = false;
+};
+
+}  // namespace beamcl
