@@ -75,7 +75,8 @@ std::vector<Input> inputs() {
           {"second_darks", Role::optional_data, "Their darks"}};
 }
 
-// Each is a few times what rounding, or the NUFFT at its own tolerance, was measured to leave.
+// On measured scans FBP differs by up to 8e-6, gridding by a third of its own tolerance, and
+// sinograms by 3e-7.
 double tolerance_of(const Settings& settings, const Result& /*result*/) {
   const Options options = option_fields().parse(settings);
   if (options.stop_at != Stage::volume) return 2e-5;

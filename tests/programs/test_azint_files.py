@@ -185,6 +185,7 @@ def test_memory_does_not_grow_with_the_stack():
 SAME_GEOMETRY = {
     "windows": ("\ufeff" + PONI.replace("\n", "\r\n")).encode(),
     "notepad unicode": PONI.replace("\n", "\r\n").encode("utf-16"),
+    "big-endian unicode": ("\ufeff# 1 Å 🔬\n" + PONI).encode("utf-16-be"),
     "latin-1 comment": ("# 1 Å\n" + PONI).encode("latin-1"),
     "case and spaces": PONI.upper().replace(": ", " :\t").rstrip().encode(),
     "appended": (PONI.replace("0.02", "0.5").replace("0.0001", "0.0003") + PONI).encode(),
@@ -198,6 +199,13 @@ SAME_GEOMETRY = {
 def test_forms_of_a_poni_file(form):
     Path("b.poni").write_bytes(SAME_GEOMETRY[form])
     np.testing.assert_array_equal(integrate("one.npy", poni="b.poni").I, integrate("one.npy").I)
+
+
+@pytest.mark.parametrize("encoding", ["utf-32", "utf-16-le", "utf-16"])
+def test_text_that_cannot_be_decoded_is_refused(encoding):
+    half_a_character = "# \ud83d\n"
+    Path("b.poni").write_bytes((half_a_character + PONI).encode(encoding, "surrogatepass"))
+    assert "save it as UTF-8" in refused("one.npy", "--poni", "b.poni")
 
 
 @pytest.mark.parametrize(

@@ -63,7 +63,7 @@ def test_an_option_that_needs_another(plugin, option, need):
 @pytest.mark.parametrize(
     ("plugin", "options", "message"),
     [
-        ("ptycho", "--algorithm raar --beta 0.9", "RAAR's is relaxation"),
+        ("ptycho", "--algorithm raar --beta 0.9", "raar takes relaxation"),
         ("ptycho", "-o out.npy", "out.npy will hold HDF5"),
         ("ptycho", "--png out.jpg", "out.jpg will hold a PNG"),
         ("azint", "--pixel1 0.172", "a pixel is 0.172 m wide"),

@@ -42,7 +42,7 @@ Map pick(const Map& all, const std::vector<std::string>& names) {
   return picked;
 }
 
-// The latest thing made, until its recipe changes.
+// The latest thing made, until its key changes.
 template <class T>
 class Cached {
  public:

@@ -93,8 +93,11 @@ Arrays State::parts() const {
                         calibration,
                         static_cast<double>(restart),
                         probe_scale};
-  Arrays all{{"object", object},
-             {"probe", probe},
+  const auto single = [](const Array& wave) {
+    return wave.dtype() == DType::complex64 ? wave : wave.converted(DType::complex64);
+  };
+  Arrays all{{"object", single(object)},
+             {"probe", single(probe)},
              {"stack", Array(DType::complex64, Shape(4, 0))},
              {"positions", as_array(positions)},
              {"background", to_array(background, {background.size()})},

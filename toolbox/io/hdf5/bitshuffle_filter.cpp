@@ -112,6 +112,12 @@ Hdf5Handle BitshuffleTwin::make_empty_twin() const {
           failure_};
 }
 
+void BitshuffleTwin::reopen_twin() {
+  const Hdf5Handle file(H5Iget_file_id(twin_->get()), failure_);
+  twin_.reset();
+  twin_.emplace(H5Dopen2(file.get(), "twin", access_by_frames(chunk_).get()), failure_);
+}
+
 void BitshuffleTwin::copy_chunk(const Hdf5Lengths& corner) {
   if (copied_.contains(corner)) return;
   const Hdf5Handle file(H5Iget_file_id(dataset_.get()), failure_);
@@ -126,6 +132,8 @@ void BitshuffleTwin::copy_chunk(const Hdf5Lengths& corner) {
              failure_);
   check_hdf5(H5Dwrite_chunk(twin_->get(), H5P_DEFAULT, skipped, corner.data(), bytes, packed.get()),
              failure_);
+  // HDF5 1.10 forgets that the last chunk skipped a filter until the dataset is opened again.
+  if (skipped != 0) reopen_twin();
   copied_.insert(corner);
   copied_bytes_ += bytes;
 }

@@ -38,6 +38,7 @@ class BitshuffleTwin {
 
  private:
   Hdf5Handle make_empty_twin() const;
+  void reopen_twin();
   void copy_chunk(const Hdf5Lengths& corner);
 
   Hdf5Handle dataset_;

@@ -1,6 +1,7 @@
 #include "ops/optics/wave_sum_runner.hpp"
 
 #include <utility>
+#include <algorithm>
 
 namespace beamcl {
 namespace {

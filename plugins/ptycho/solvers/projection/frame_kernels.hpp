@@ -14,7 +14,7 @@ class FrameKernels {
   FrameKernels& operator=(const FrameKernels&) = delete;
   virtual ~FrameKernels() = default;
 
-  // `probe` is the segment's lights with sub-pixel positions.
+  // `probe` is the segment's shifted probes with sub-pixel positions.
   // Updates the stack, which starts as probe x window if `fresh`. Returns how many frame groups of
   // probe sums it leaves in group_sums.
   virtual std::size_t update(const Segment& segment, const Buffer& probe, const Buffer& object,
