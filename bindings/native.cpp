@@ -39,12 +39,16 @@ ProgressCallback now_and_then(const ProgressCallback& progress, double interval)
 
 class PythonScan final : public GrowingInputs {
  public:
-  PythonScan(Look first, std::size_t round_iterations, const NextLook& next)
-      : look_(std::move(first)), round_iterations_(round_iterations), next_(next) {}
+  PythonScan(Look first, std::size_t round_iterations, const NextLook& next, Settings& in_use)
+      : look_(std::move(first)),
+        round_iterations_(round_iterations),
+        next_(next),
+        in_use_(in_use) {}
 
   Growth growth() const override { return static_cast<Growth>(look_.growth); }
   Arrays so_far() const override { return look_.inputs; }
   std::optional<std::size_t> iterations_in_a_round() const override { return round_iterations_; }
+  void round_starts(const Settings& settings) override { in_use_ = settings; }
   void look_again(const Result& latest) override {
     look_ = next_({latest, watch_.lap()});
     watch_.lap();
@@ -54,6 +58,7 @@ class PythonScan final : public GrowingInputs {
   Look look_;
   std::size_t round_iterations_;
   const NextLook& next_;
+  Settings& in_use_;
   Stopwatch watch_;
 };
 
@@ -80,8 +85,9 @@ TimedResult Handle::follow(const Settings& settings, const Look& first,
                            unsigned long long round_iterations, const NextLook& next,
                            const ProgressCallback& progress, double interval) {
   Stopwatch watch;
-  const Data inputs{.arrays = first.inputs,
-                    .growing = std::make_shared<PythonScan>(first, round_iterations, next)};
+  const Data inputs{
+      .arrays = first.inputs,
+      .growing = std::make_shared<PythonScan>(first, round_iterations, next, round_settings_)};
   plugin_.configure(settings, inputs);
   return {
       plugin_.execute(data_among(plugin_.definition(), inputs), {now_and_then(progress, interval)}),
@@ -97,7 +103,7 @@ std::vector<DeviceInfo> Handle::devices() const {
 }
 
 Settings Handle::settings() const {
-  return plugin_.settings();
+  return round_settings_.empty() ? plugin_.settings() : round_settings_;
 }
 
 std::string library_version() {

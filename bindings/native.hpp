@@ -40,7 +40,7 @@ class Handle {
   // Calls `progress` at most once in `interval` seconds, since each call must wait for the GIL.
   beamcl::python::TimedResult execute(const beamcl::Arrays& data,
                                       const beamcl::ProgressCallback& progress, double interval);
-  // Configures and executes, on inputs that grow.
+  // Configures and executes, on inputs that grow. settings() are then the latest round's.
   beamcl::python::TimedResult follow(const beamcl::Settings& settings,
                                      const beamcl::python::Look& first,
                                      unsigned long long round_iterations,
@@ -52,6 +52,7 @@ class Handle {
 
  private:
   beamcl::Lifecycle plugin_;
+  beamcl::Settings round_settings_;
 };
 
 std::string library_version();

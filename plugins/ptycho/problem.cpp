@@ -202,6 +202,11 @@ void check_resumed(const State& state, const Problem& problem) {
                     state.positions.size(), shape[1], shape[2], problem.frames, problem.rows,
                     problem.columns);
   }
+  const std::size_t done = state.residuals.size();
+  if (done > 0 && state.positions.size() < problem.frames && problem.options.iterations <= done) {
+    problem.log.warn("{} new frames stay unfitted, since {} iterations are done; ask for more",
+                     problem.frames - state.positions.size(), done);
+  }
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 // Every form of the kernels against gold. tests/programs checks gold against NumPy.
 #include "base/cached.hpp"
+#include "base/text.hpp"
 #include "tests/ptycho/samples.hpp"
 
 namespace beamcl::test {

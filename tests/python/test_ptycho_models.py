@@ -181,6 +181,31 @@ def test_rounds_by_hand_add_up_to_one_run():
     assert scans.relative_error(live.result.object, whole.object) < 1e-5
 
 
+@pytest.mark.parametrize(("action", "iterations"), [("iterate", 9), ("restart", 4)])
+def test_a_live_run_goes_on_from_what_its_callback_leaves(action, iterations):
+    given = simulate().given
+    frames, positions = (given.pop(name)[:12] for name in ("frames", "positions"))
+    live = beamcl.LivePtycho(**given, device="reference", iterations=4, final_beta=2.0)
+    live.add_frames(frames, positions)
+
+    def on_result(latest):
+        assert (latest.settings["iterations"], latest.settings.get("final_beta")) == (3, None)
+        live.result = live.iterate(2) if action == "iterate" else None
+        live.finish()
+
+    result = live.run(on_result, iterations=3)
+    assert result.figures["iterations"] == result.settings["iterations"] == iterations
+    assert result.settings["final_beta"] == 2
+
+
+def test_frames_that_no_iteration_is_left_for_are_named(caplog):
+    given = simulate().given | {"device": "reference", "iterations": 2}
+    frames, positions = (given.pop(name) for name in ("frames", "positions"))
+    state = beamcl.ptycho(frames[:9], positions[:9], **given).state
+    beamcl.ptycho(frames[:12], positions[:12], state=state, **given)
+    assert "3 new frames stay unfitted" in caplog.text
+
+
 def test_frames_join_a_running_solver():
     scan = simulate()
     frames, positions = (scan.given.pop(name)[::-1] for name in ("frames", "positions"))

@@ -9,7 +9,7 @@ import h5py
 import numpy as np
 import pytest
 from running import call, is_sanitized, read_result, run
-from scans import GROWING_WRITER, write_cxi
+from scans import GROWING_WRITER, TRANSLATION, write_cxi
 
 import beamcl
 
@@ -122,6 +122,24 @@ def test_a_growing_file_is_followed(scan):
     assert result.figures["residual"] < 1.05 * beamcl.run_files("ptycho", "whole.cxi").residual[-1]
 
 
+def test_a_fault_that_comes_late_in_a_followed_file_is_an_error(scan):
+    write_cxi(scan, name="whole.cxi")
+    with h5py.File("whole.cxi", "r+") as file:
+        file[TRANSLATION][25] = np.nan
+    writer = [sys.executable, "-c", GROWING_WRITER, "closes"]
+    with subprocess.Popen(writer, stdin=subprocess.PIPE) as detector:
+
+        def write_the_rest(_):
+            if Path("live.h5").exists():
+                detector.stdin.close()
+                detector.wait()
+
+        options = {"follow": True, "follow_timeout": 5, "output": "live.h5"}
+        with pytest.raises(beamcl.DataError, match="position 25 is nan"):
+            beamcl.run_files("ptycho", "scan.cxi", progress=write_the_rest, **options)
+    assert len(read_result("live.h5").frame_numbers) == 20
+
+
 def test_threads_run_files_at_once(scan):
     source = write_cxi(scan)
 
@@ -148,6 +166,8 @@ def test_mistakes_are_named_and_nothing_is_lost():
         (beamcl.UsageError, "unknown format", ["data.npy"], {"output": "out.jpg"}),
         (beamcl.UsageError, "needs an output", ["data.npy"], {"png": "out.png"}),
         (beamcl.UsageError, 'did you mean "z1"', ["data.npy"], {"z11": "z.npy"}),
+        (beamcl.UsageError, "inputs: expected a file's name", [["data.npy"]], {}),
+        (beamcl.UsageError, "z1: expected a file's name", ["data.npy"], {"z1": FRAMES[0]}),
         (beamcl.UsageError, "found 0 inputs", [], {}),
         (beamcl.UsageError, "found 2 inputs", ["data.npy"] * 2, {}),
     ]:

@@ -19,10 +19,12 @@ class GrowingInputs {
 
   virtual ~GrowingInputs() = default;
   virtual Growth growth() const = 0;
-  // Every input, as of the last look.
+  // Every input as of the last look, with the state to go on from.
   virtual Arrays so_far() const = 0;
   // Takes in what has come during the round that gave `latest`.
   virtual void look_again(const Result& latest) = 0;
+  // A round has settings of its own.
+  virtual void round_starts(const Settings& /*settings*/) {}
   // By default the plugin chooses.
   virtual std::optional<std::size_t> iterations_in_a_round() const { return std::nullopt; }
 };

@@ -1,6 +1,7 @@
 """Ptychography on a scan that is still being measured."""
 
-import operator
+import functools
+import numbers
 import threading
 from collections.abc import Callable
 from typing import Any
@@ -56,7 +57,8 @@ class LivePtycho:
         device_memory: int | str | None = None,
         **settings: Any,
     ) -> None:
-        self._solver = _Rounds(device=device, device_memory=device_memory)
+        self._make_solver = functools.partial(_Rounds, device=device, device_memory=device_memory)
+        self._solver = self._make_solver()
         self._settings = settings
         self._arrival = threading.Condition()
         self._count = 0
@@ -105,7 +107,8 @@ class LivePtycho:
 
     def iterate(self, iterations: int) -> PtychoResult:
         """Goes on for so many iterations, with all frames so far."""
-        return self._go_on((self._look()[0], _GROWING), iterations, lambda _: ({}, _PAUSED))
+        first = self._look()[0], _GROWING
+        return self._go_on(self._solver, first, iterations, lambda _: ({}, _PAUSED))
 
     def run(
         self, on_result: Callable[[PtychoResult], object] | None = None, iterations: int = 20
@@ -120,7 +123,9 @@ class LivePtycho:
 
         with self._arrival:
             self._arrival.wait_for(lambda: self._count > 1 or self._is_finished)
-        return self._go_on(self._look(), iterations, look_again)
+        # A solver of its own, so that `on_result` may call `iterate`.
+        with self._make_solver() as solver:
+            return self._go_on(solver, self._look(), iterations, look_again)
 
     def _look(self) -> tuple[dict[str, Any], int]:
         with self._arrival:
@@ -132,11 +137,12 @@ class LivePtycho:
 
     def _go_on(
         self,
+        solver: _Rounds,
         first: tuple[dict[str, Any], int],
         iterations: int,
         look_again: Callable[[PtychoResult], tuple[dict[str, Any], int]],
     ) -> PtychoResult:
-        if operator.index(iterations) < 0:
-            raise UsageError(f"iterations: expected at least 0, found {iterations}")
-        self.result = self._solver.follow(first, operator.index(iterations), look_again)
+        if not isinstance(iterations, numbers.Integral) or iterations < 0:
+            raise UsageError(f"iterations: expected a whole number from 0, found {iterations}")
+        self.result = solver.follow(first, int(iterations), look_again)
         return self.result

@@ -4,9 +4,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from numpy.typing import NDArray
 
 from ._description import Output
+from ._errors import StateError
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+_NO_ARRAYS = "its arrays went to the output file, or the run was cancelled before it had any"
 
 
 class KernelTime(NamedTuple):
@@ -35,7 +38,8 @@ class Result:
     def __getattr__(self, name: str) -> NDArray[Any]:
         arrays: dict[str, NDArray[Any]] = vars(self).get("arrays", {})
         if name not in arrays:
-            raise AttributeError(f"the result has no {name!r}; its arrays are {', '.join(arrays)}")
+            held = f"its arrays are {', '.join(arrays)}" if arrays else _NO_ARRAYS
+            raise AttributeError(f"the result has no {name!r}; {held}")
         return arrays[name]
 
     def __dir__(self) -> list[str]:
@@ -49,6 +53,8 @@ class Result:
 
     def plot(self) -> "Figure":
         """Draws the result in a new matplotlib figure. Show it, or save it with `savefig`."""
+        if not self.arrays:
+            raise StateError(f"the result has nothing to plot; {_NO_ARRAYS}")
         try:
             from ._plotting import plot_bins, plot_outputs
         except ModuleNotFoundError as error:

@@ -4,8 +4,11 @@ import os
 import sys
 from typing import Any
 
+import numpy as np
+
 from ._arguments import as_setting, check_keywords
 from ._description import describe
+from ._errors import UsageError
 from ._library import call, native
 from ._plugin import DeviceChoice, ProgressCallback, device_options, reporter, result_from
 from ._reading import Source
@@ -46,6 +49,10 @@ def run_files(
     description = describe(plugin)
     of_files = [field.name for field in description.file_fields]
     check_keywords(options, [field.name for field in description.fields] + of_files)
+    for name, value in [*(("inputs", source) for source in inputs), *options.items()]:
+        is_array = isinstance(value, np.ndarray) and value.ndim > 1
+        if is_array or (name == "inputs" and not isinstance(value, str | os.PathLike)):
+            raise UsageError(f"{name}: expected a file's name, found {type(value).__name__}")
     given = {name: as_setting(value) for name, value in options.items() if value is not None}
     device_text, limit = device_options(device, device_memory)
     how = {

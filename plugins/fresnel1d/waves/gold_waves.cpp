@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "base/parallel.hpp"
 #include "fresnel1d/waves/waves.hpp"
 

@@ -1,6 +1,7 @@
 #include "ptycho/driver/live_rounds.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/parallel.hpp"
 #include "ptycho/driver/reconstruction.hpp"
@@ -25,10 +26,7 @@ class LiveRounds {
         settings_(settings),
         scan_(scan),
         execution_(execution),
-        inputs_(scan.so_far()) {
-    if (inputs_.contains("state"))
-      reached_ = static_cast<std::int64_t>(State::from(inputs_.at("state")).residuals.size());
-  }
+        inputs_(scan.so_far()) {}
 
   Result run() {
     const auto asked = scan_.iterations_in_a_round();
@@ -47,7 +45,6 @@ class LiveRounds {
       if (scan_.growth() == GrowingInputs::Growth::paused) return result;
       const double frames_before = frame_count(inputs_);
       inputs_ = scan_.so_far();
-      inputs_["state"] = result.arrays.at("state");
       const double expected_seconds = seconds_iterating_ * frame_count(inputs_) / frames_before;
       if (!asked)
         iterations =
@@ -60,7 +57,10 @@ class LiveRounds {
  private:
   // Only the first round speaks, since each would say the same.
   Result go_on(Settings settings, std::int64_t iterations, const Checkpoints& checkpoints) {
-    settings["iterations"] = reached_ += iterations;
+    if (inputs_.contains("state"))
+      iterations += std::ssize(State::from(inputs_.at("state")).residuals);
+    settings["iterations"] = iterations;
+    scan_.round_starts(settings);
     const auto reconstruction =
         make_reconstruction(runtime_, settings, inputs_, std::exchange(log_, {}));
     std::optional<Stopwatch> clock;
@@ -83,7 +83,6 @@ class LiveRounds {
   const Execution& execution_;
   Arrays inputs_;
   Log log_ = runtime_.log();
-  std::int64_t reached_ = 0;
   double seconds_iterating_ = 0;
 };
 

@@ -1,5 +1,6 @@
 // A scan whose file is still being written.
 #include <thread>
+#include <utility>
 
 #include "base/parallel.hpp"
 #include "ptycho/files/open.hpp"
@@ -56,17 +57,22 @@ class GrowingScan final : public GrowingJob {
     const bool has_ended =
         (was_open_ && is_closed) || idle_seconds_ > loader_.options().follow_timeout;
     was_open_ |= loader_.is_being_written();
-    if (!has_ended) return;
+    if (has_ended) end(is_closed);
+    job_.inputs["state"] = latest.arrays.at("state");
+  }
+
+ private:
+  // What is wrong with the file by now will not mend, so it is an error.
+  void end(bool is_closed) {
+    loader_.expect_no_more();
+    job_ = scan_->load({});
     if (!is_closed)
       log_.warn("the writer has not closed the file, but nothing new has come for {:.0f} s",
                 idle_seconds_);
-    loader_.expect_no_more();
-    try_load();
     log_.info("the scan has ended, with {} frames", frames_in(job_));
     growth_ = Growth::ended;
   }
 
- private:
   // A file that is being written may be missing, locked or incomplete for a while.
   bool try_load() {
     try {

@@ -1,5 +1,7 @@
 #include "ptycho/solvers/projection/projection_solver.hpp"
 
+#include <utility>
+
 #include "base/elements.hpp"
 #include "base/memory/host_memory.hpp"
 #include "ptycho/model/background.hpp"
