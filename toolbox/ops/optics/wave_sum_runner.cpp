@@ -1,7 +1,7 @@
 #include "ops/optics/wave_sum_runner.hpp"
 
-#include <utility>
 #include <algorithm>
+#include <utility>
 
 namespace beamcl {
 namespace {
