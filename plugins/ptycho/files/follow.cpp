@@ -25,13 +25,15 @@ class GrowingScan final : public GrowingJob {
   bool wait_for_first_frames(const ProgressCallback& progress) {
     Stopwatch watch;
     std::size_t seen = 0;
-    for (double waited = 0; waited <= loader_.options().follow_timeout; waited += watch.lap()) {
+    double waited = 0;
+    while (waited <= loader_.options().follow_timeout) {
       if (try_load()) {
         if (frames_in(job_) >= enough_first_frames || !loader_.is_being_written()) break;
         if (std::exchange(seen, frames_in(job_)) != frames_in(job_)) waited = 0;
       }
       std::this_thread::sleep_for(poll_interval);
       if (!progress({})) return false;
+      waited += watch.lap();
     }
     job_ = scan_->load(log_);
     scan_->forget_resumed();
