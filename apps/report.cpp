@@ -74,7 +74,8 @@ void print_run(const std::string& plugin, const std::string& output, const RunRe
                {"interrupted", result.cancelled},
                {"devices", json_of(report.provenance.devices)},
                {"settings", json_of(report.provenance.settings)},
-               {"timings", report.seconds}};
+               {"timings", report.seconds},
+               {"warnings", report.provenance.warnings->texts()}};
   summary.update(json_of(result.figures));
   for (const KernelTime& time : result.profile) {
     summary["profile"].push_back({{"device", time.device},

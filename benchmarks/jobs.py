@@ -25,7 +25,7 @@ def saved(name: str, array: NDArray[Any]) -> str:
 
 def ptycho(bench: Bench, scale: int) -> list[object]:
     bench.beamcl("simulate", "ptycho", "-o", "scan.cxi", "--frames", 256 * scale, "--force")
-    return ["scan.cxi", "--iterations", 20, "--tolerance", 0]
+    return ["scan.cxi", "--algorithm", "admm", "--iterations", 20, "--tolerance", 0]
 
 
 def powder_frames(count: int, displacement: NDArray[Any] | float = 0) -> str:

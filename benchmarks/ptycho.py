@@ -1,4 +1,4 @@
-"""Ptycho-ADMM beside cuFFT on a GPU, and beside SciPy on a CPU."""
+"""An iteration of each ptychographic solver, beside cuFFT on a GPU, and beside SciPy on a CPU."""
 
 import os
 from collections.abc import Callable, Iterator
@@ -23,8 +23,11 @@ def simulated_scan(bench: Bench, size: int, frames: int) -> Path:
 
 
 def reconstruct(bench: Bench, scan: Path, device: str, *options: object) -> dict[str, Any]:
+    """By ADMM for 100 iterations, unless the options say otherwise."""
     output = ("-o", bench.folder / "result.h5", "--force")
-    return bench.beamcl("ptycho", scan, *output, "--device", device, "--tolerance", 0, *options)
+    defaults = {"--algorithm": "admm", "--iterations": 100, "--tolerance": 0}
+    more = [word for pair in defaults.items() if pair[0] not in options for word in pair]
+    return bench.beamcl("ptycho", scan, *output, "--device", device, *more, *options)
 
 
 def error_from_gold(bench: Bench, size: int, device: str, *options: object) -> float:
@@ -60,20 +63,20 @@ def cufft_pair(size: int, frames: int) -> tuple[str, float]:
     return "cuFFT pair", float(np.median(seconds))
 
 
-def gpu_iteration(size: int, must: float | None, fft: str, bench: Bench) -> Iterator[Row]:
+def gpu_iteration(size: int, must: float | None, options: str, bench: Bench) -> Iterator[Row]:
     bench.require("gpu")
     frames = SAMPLES // size**2
-    summary = reconstruct(bench, simulated_scan(bench, size, frames), "gpu", "--fft", fft)
+    summary = reconstruct(bench, simulated_scan(bench, size, frames), "gpu", *options.split())
     yardstick, seconds = cufft_pair(size, frames)
     yield Row(
-        f"iteration, {frames} x {size}^2, {summary['kernels']}",
+        f"{summary['settings']['algorithm']}, {frames} x {size}^2, {summary['kernels']}",
         summary["devices"][0]["name"],
         1e3 * summary["seconds_per_iteration"],
         "ms",
         yardstick,
         1e3 * seconds,
         must,
-        error_from_gold(bench, size, "gpu", "--fft", fft),
+        error_from_gold(bench, size, "gpu", *options.split()),
     )
 
 
@@ -89,6 +92,17 @@ def gpu_command(bench: Bench) -> Iterator[Row]:
     yield Row("device memory", device, used / 1e6, "MB", "12 B a sample + 256 MB", allowed / 1e6, 1)
 
 
+def default_command(bench: Bench) -> Iterator[Row]:
+    bench.require("gpu")
+    run = ["ptycho", simulated_scan(bench, 256, 1600), "-o", bench.folder / "result.h5", "--force"]
+    summary = bench.beamcl(*run, "--device", "gpu")
+    device = summary["devices"][0]["name"]
+    seconds = median_seconds(lambda: bench.beamcl(*run, "--device", "gpu"), 5)
+    yield Row("default command, 1600 x 256^2", device, seconds, "s", "limit", 2, 1)
+    used, allowed = summary["device_bytes"] / 1e6, (2.5 * SAMPLES + 2e9) / 1e6
+    yield Row("device memory of L-BFGS", device, used, "MB", "2.5 B a sample + 2 GB", allowed, 1)
+
+
 def measured_star() -> tuple[Path, Path]:
     """The scan, and its starting probe."""
     data = Path(os.environ.get("BEAMCL_REFERENCE_DATA", "../shared/data")) / "ptycho"
@@ -98,10 +112,10 @@ def measured_star() -> tuple[Path, Path]:
     return star, data / "siemens_probe.npy"
 
 
-def cpu_iteration(bench: Bench) -> Iterator[Row]:
+def cpu_iteration(algorithm: str, must: float, bench: Bench) -> Iterator[Row]:
     bench.require("cpu")
     star, probe = measured_star()
-    summary = reconstruct(bench, star, "cpu", "--probe", probe)
+    summary = reconstruct(bench, star, "cpu", "--probe", probe, "--algorithm", algorithm)
     stack = np.random.default_rng(0).standard_normal((516, 128, 256), "float32").view("complex64")
     cores = summary["devices"][0]["compute_units"]
 
@@ -110,25 +124,29 @@ def cpu_iteration(bench: Bench) -> Iterator[Row]:
         scipy.fft.ifft2(spectra, workers=cores, overwrite_x=True)
 
     yield Row(
-        "iteration, measured star, cpu",
+        f"{algorithm}, measured star, cpu",
         summary["devices"][0]["name"],
         1e3 * summary["seconds_per_iteration"],
         "ms",
         f"SciPy pair on {cores} cores",
         1e3 * median_seconds(pair, 30),
-        1.5,
-        error_from_gold(bench, 128, "cpu"),
+        must,
+        error_from_gold(bench, 128, "cpu", "--algorithm", algorithm),
     )
 
 
 BENCHMARKS: dict[str, Callable[[Bench], Iterator[Row]]] = {
-    "ptycho-64": partial(gpu_iteration, 64, None, "auto"),
-    "ptycho-128": partial(gpu_iteration, 128, 1.25, "auto"),
-    "ptycho-256": partial(gpu_iteration, 256, 1.25, "auto"),
-    "ptycho-512": partial(gpu_iteration, 512, 1.5, "auto"),
-    "ptycho-300": partial(gpu_iteration, 300, None, "auto"),
-    "ptycho-192": partial(gpu_iteration, 192, 2.4, "auto"),
-    "ptycho-192-general": partial(gpu_iteration, 192, 2.4, "vkfft"),
+    "ptycho-64": partial(gpu_iteration, 64, None, ""),
+    "ptycho-128": partial(gpu_iteration, 128, 1.25, ""),
+    "ptycho-256": partial(gpu_iteration, 256, 1.25, ""),
+    "ptycho-512": partial(gpu_iteration, 512, 1.5, ""),
+    "ptycho-300": partial(gpu_iteration, 300, None, ""),
+    "ptycho-192": partial(gpu_iteration, 192, 2.4, ""),
+    "ptycho-192-general": partial(gpu_iteration, 192, 2.4, "--fft vkfft"),
     "ptycho-command": gpu_command,
-    "ptycho-cpu": cpu_iteration,
+    "ptycho-cpu": partial(cpu_iteration, "admm", 1.5),
+    "ptycho-lbfgs-128": partial(gpu_iteration, 128, 0.75, "--algorithm lbfgs"),
+    "ptycho-lbfgs-256": partial(gpu_iteration, 256, 1.1, "--algorithm lbfgs"),
+    "ptycho-lbfgs-command": default_command,
+    "ptycho-lbfgs-cpu": partial(cpu_iteration, "lbfgs", 0.8),
 }

@@ -12,6 +12,7 @@ import fresnel
 import iterative
 import nufft
 import ptycho
+import ptycho_duel
 import ptycho_models
 import python_calls
 import scale
@@ -20,6 +21,7 @@ from harness import Bench, Row, Unavailable
 
 BENCHMARKS = {
     **ptycho.BENCHMARKS,
+    **ptycho_duel.BENCHMARKS,
     **ptycho_models.BENCHMARKS,
     **azint.BENCHMARKS,
     **nufft.BENCHMARKS,
@@ -38,9 +40,9 @@ def is_chosen(name: str, words: list[str]) -> bool:
 
 def describe(row: Row) -> str:
     text = f"{row.name}: {row.value:.4g} {row.unit}; {row.yardstick}: {row.yardstick_value:.4g}"
-    text += f" {row.unit}; ratio {row.ratio:.2f}"
+    text += f" {row.unit}; ratio {row.ratio:.3g}"
     if row.must is not None:
-        text += f" ({'within' if row.ratio <= row.must else 'ABOVE'} {row.must})"
+        text += f" ({'within' if row.ratio <= row.must else 'ABOVE'} {row.must:.3g})"
     if row.error is not None:
         text += f"; error {row.error:.1e}"
     return f"{text}; {row.device}"

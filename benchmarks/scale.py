@@ -37,6 +37,7 @@ def out_of_core(bench: Bench) -> Iterator[Row]:
     scan = bench.folder / "large.cxi"
     bench.beamcl("simulate", "ptycho", "-o", scan, "--frames", frames, "--size", side, "--force")
     run = ["ptycho", scan, "-o", bench.folder / "out.h5", "--force", "--device", "gpu"]
+    run += ["--algorithm", "admm"]
     run += ["--iterations", 20, "--tolerance", 0]
     whole = bench.beamcl(*run)
     half = bench.beamcl(*run, "--device-memory", int(0.6 * whole["device_bytes"]))
@@ -69,7 +70,7 @@ def on_cores(bench: Bench, ranks: int, *arguments: object) -> dict[str, Any]:
 
 def two_ranks(bench: Bench) -> Iterator[Row]:
     star, probe = measured_star()
-    run = ["ptycho", star, "--probe", probe, "-o", bench.folder / "out.h5", "--iterations", 100]
+    run = ["ptycho", star, "--probe", probe, "-o", bench.folder / "out.h5", "--algorithm", "admm"]
     one, two = (on_cores(bench, ranks, *run) for ranks in (1, 2))
     yield Row(
         f"An iteration of the star on two ranks, which exchange {two['exchanged_bytes']} bytes",

@@ -40,7 +40,7 @@ build_beamcl() {
     g++ make cmake ocl-icd-opencl-dev libvkfft-dev libclfft-dev libhdf5-dev hdf5-filter-plugin
     bitshuffle libpng-dev libstb-dev libcli11-dev libfmt-dev nlohmann-json3-dev libgtest-dev
     libgmock-dev libtiff-dev liblz4-dev libzstd-dev zlib1g-dev libxrl-dev libtomlplusplus-dev
-    libmd-dev libopenmpi-dev openmpi-bin
+    libmd-dev libzip-dev libopenmpi-dev openmpi-bin
   )
   compgen -G '/etc/OpenCL/vendors/*.icd' >/dev/null || packages+=(pocl-opencl-icd)
   install_packages "${packages[@]}"

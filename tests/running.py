@@ -70,6 +70,7 @@ def read_result(path):
             corners=entry["positions/data"][()].astype(int),
             given=entry["positions/input"][()],
             frame_numbers=entry["positions/frame"][()],
+            gains=entry["gains/data"][()],
             residual=entry["residual/data"][()],
             pixel=entry["object/pixel_size"][()],
             origin=entry["object/origin"][()],

@@ -89,6 +89,7 @@ def residual(result, counts, good=True):
     model = abs(
         far_field(result.probe[0] * windows(result.object, result.corners, counts.shape[1:]))
     )
+    model *= np.sqrt(getattr(result, "gains", np.ones(1)))[:, None, None]
     amplitude = np.sqrt(counts.astype(float))
     return np.linalg.norm((model - amplitude) * good) / np.linalg.norm(amplitude * good)
 
@@ -160,8 +161,11 @@ def error_from_truth(result, truth):
 
 def phase_follows_absorption(result):
     """The correlation of phase with amplitude: positive if absorbers have negative phase."""
-    values = result.object[result.coverage > 0.3 * result.coverage.max()]
-    return np.corrcoef(np.angle(values / values.mean()), abs(values))[0, 1]
+    lit = result.coverage > 0.3 * result.coverage.max()
+    plane = np.column_stack([*np.nonzero(lit), np.ones(lit.sum())])
+    values = result.object[lit]
+    phase = np.angle(values / values.mean())
+    return np.corrcoef(phase - plane @ np.linalg.lstsq(plane, phase)[0], abs(values))[0, 1]
 
 
 # Copies whole.cxi to scan.cxi in three steps, each ended by a line on its standard input.

@@ -12,11 +12,11 @@ target_link_libraries(beamcl_physics PRIVATE ${XRAYLIB_LIBRARY})
 
 beamcl_add_layer(io USES base physics)
 target_include_directories(beamcl_io SYSTEM PRIVATE ${LZ4_INCLUDE_DIR} ${ZSTD_INCLUDE_DIR}
-                                                    ${MD_INCLUDE_DIR})
+                                                    ${MD_INCLUDE_DIR} ${ZIP_INCLUDE_DIR})
 target_link_libraries(
   beamcl_io PUBLIC HDF5::HDF5
-  PRIVATE TIFF::TIFF ZLIB::ZLIB ${LZ4_LIBRARY} ${ZSTD_LIBRARY} ${MD_LIBRARY} resolv
-          nlohmann_json::nlohmann_json)
+  PRIVATE TIFF::TIFF ZLIB::ZLIB ${LZ4_LIBRARY} ${ZSTD_LIBRARY} ${MD_LIBRARY} ${ZIP_LIBRARY}
+          resolv nlohmann_json::nlohmann_json)
 
 beamcl_add_layer(plot USES base)
 target_include_directories(beamcl_plot SYSTEM PRIVATE ${STB_INCLUDE_DIR})

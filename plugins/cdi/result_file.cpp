@@ -15,7 +15,7 @@ std::string encode_result(const Job&, const Result& result, const Provenance& pr
         std::vector<std::string>(array.shape().size(), name == "prtf" ? "frequency" : "."));
   }
   file.write("/entry/prtf/frequency", result.arrays.at("frequency"), "1/pixel");
-  file.add_process(provenance.settings, result.figures, provenance.devices);
+  file.add_process(provenance, result.figures);
   return file.bytes();
 }
 

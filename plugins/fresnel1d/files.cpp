@@ -51,7 +51,7 @@ std::string encode(const Job& /*job*/, const Result& result, const Provenance& p
     for (const std::string name : {"gain", "transmission"})
       write("energy_scan/" + name, "energy_" + name, "");
   }
-  file.add_process(provenance.settings, result.figures, provenance.devices);
+  file.add_process(provenance, result.figures);
   return file.bytes();
 }
 

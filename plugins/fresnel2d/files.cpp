@@ -60,7 +60,7 @@ std::string encode(const Job& /*job*/, const Result& result, const Provenance& p
     file.write("/entry/intensity/" + axis, metres, "m");
     file.link("/entry/field/" + axis, "/entry/intensity/" + axis);
   }
-  file.add_process(provenance.settings, result.figures, provenance.devices);
+  file.add_process(provenance, result.figures);
   return file.bytes();
 }
 

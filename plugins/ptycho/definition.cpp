@@ -1,6 +1,7 @@
 #include "ptycho/driver/live_rounds.hpp"
 #include "ptycho/driver/reconstruction.hpp"
 #include "ptycho/files/files.hpp"
+#include "ptycho/model/state.hpp"
 #include "ptycho/options.hpp"
 #include "ptycho/simulate/simulate.hpp"
 
@@ -13,21 +14,28 @@ constexpr std::int64_t verified_iterations = 10;
 // Each pixel of the object counts by the light that fell on it.
 double difference(const Result& result, const Result& gold) {
   const auto coverage = gold.arrays.at("coverage").values<float>();
-  return std::max(
-      relative_difference(result.arrays.at("object"), gold.arrays.at("object"), coverage),
-      relative_difference(result.arrays.at("probe"), gold.arrays.at("probe")));
+  // As the solvers left them, before any levelling.
+  const State own = State::from(result.arrays.at("state")),
+              golden = State::from(gold.arrays.at("state"));
+  return std::max(relative_difference(own.object, golden.object, coverage),
+                  relative_difference(own.probe, golden.probe));
+}
+
+Settings verified_settings(const Settings& settings) {
+  Settings changes = pick(settings, {"algorithm", "sync_every"});
+  // The first iterations of auto may all be ADMM's.
+  if (auto& algorithm = std::get<std::string>(changes.at("algorithm")); algorithm == "auto")
+    algorithm = "lbfgs";
+  if (changes.contains("sync_every")) changes["sync_every"] = 1;
+  changes["iterations"] =
+      std::min(std::get<std::int64_t>(settings.at("iterations")), verified_iterations);
+  changes["tolerance"] = 0.0;
+  changes["frc"] = false;
+  return changes;
 }
 
 Verification verification() {
-  return {.difference = difference,
-          .tolerance = 1e-4,
-          .overrides = [](const Settings& settings) -> Settings {
-            const auto iterations = std::get<std::int64_t>(settings.at("iterations"));
-            return {{"iterations", std::min(iterations, verified_iterations)},
-                    {"tolerance", 0.0},
-                    {"sync_every", 1},
-                    {"frc", false}};
-          }};
+  return {.difference = difference, .tolerance = 1e-4, .overrides = verified_settings};
 }
 
 std::vector<Input> inputs() {
@@ -36,6 +44,8 @@ std::vector<Input> inputs() {
           {"positions", Role::required_setup,
            "Row and column of each window in object pixels, (frames, 2), with any offset"},
           {"probe", Role::optional_setup, "A starting probe, (rows, columns)"},
+          {"object", Role::optional_setup,
+           "A starting object, (rows, columns), laid out as a result of this scan is"},
           {"mask", Role::optional_setup, "Nonzero at bad pixels: one frame, or one for each"},
           {"dark", Role::optional_setup, "A dark frame, or a stack to average"},
           {"efficiency", Role::optional_setup, "Each pixel's quantum efficiency"},
@@ -49,10 +59,14 @@ std::vector<Output> outputs() {
   return {
       {"object", "The complex transmission, (rows, columns)", true, "coverage"},
       {"probe", "The complex illumination, (modes, rows, columns)", true},
+      {"phase", "The object's phase: unwrapped, without ramp, and 0 in air"},
+      {"amplitude", "The object's modulus, 1 in air"},
       {"coverage", "The probe's intensity summed over the scan"},
       {"positions", "Each window's corner in the object, (frames, 2)"},
       {"origin", "The given position of the object's first pixel"},
       {"residual", "After each iteration; the last is exact", true},
+      {"frame_residual", "Each frame's own residual; NaN if it was left out"},
+      {"gains", "The factor on each frame's model counts; ones if none was fitted"},
       {"background", "If it is fitted: counts in each pixel of every frame"},
       {"frc", "If it is asked for, (rings, 3): cycles a pixel, the correlation, and the threshold"},
       {"state", "Bytes to resume from; exactly, if the run was stopped or had keep_state"}};
@@ -78,7 +92,8 @@ Definition definition() {
           .simulator = Simulator{simulation_fields(), encode_simulation},
           .uses_processes = true,
           .renewable_inputs = {"positions"},
-          .inputs_of_a_share = {"held"}};
+          .inputs_of_a_share = {"held"},
+          .complete_settings = complete_settings};
 }
 
 }  // namespace beamcl::ptycho

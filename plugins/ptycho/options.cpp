@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "base/cached.hpp"
 #include "base/text.hpp"
 #include "ptycho/solvers/solver.hpp"
 
@@ -10,33 +11,42 @@ namespace {
 
 FieldList<Options> iteration_fields() {
   return FieldList<Options>()
-      .add(&Options::iterations,
-           {.name = "iterations", .help = "The most iterations", .lowest = 0, .highest = 1e9})
+      .add(&Options::given_iterations,
+           {.name = "iterations",
+            .help = "The most iterations, of all stages together: by default 1000, or 100 for ADMM "
+                    "and RAAR",
+            .lowest = 0,
+            .highest = 1e9})
       .add(&Options::tolerance,
            {.name = "tolerance",
-            .help = "Stop at this residual; 0 runs every iteration. Without it, stop once 20 "
-                    "iterations change the residual by less than 0.1%",
+            .help = "Stop at this residual; 0 runs every iteration. Without it, stop once the fit "
+                    "no longer improves",
             .lowest = 0})
-      .add(&Options::beta, {.name = "beta",
-                            .help = "The ADMM penalty: higher is steadier, lower is quicker",
-                            .lowest = 1e-6,
-                            .highest = 1e6})
+      .add(&Options::given_beta,
+           {.name = "beta",
+            .help = "Selects ADMM, with this penalty: higher is steadier, lower is quicker. By "
+                    "default it follows from the dose",
+            .lowest = 1e-6,
+            .highest = 1e6})
       .add(&Options::fix_probe, {.name = "fix_probe", .help = "Keep the given probe as it is"})
-      .add(&Options::sync_every,
+      .add(&Options::given_sync_every,
            {.name = "sync_every",
-            .help = "With several devices, exchange their sums every this many iterations",
+            .help = "Selects ADMM, whose devices then exchange their sums every this many "
+                    "iterations; by default 1",
             .lowest = 1,
             .highest = 1000})
       .add(&Options::fft, {.name = "fft",
                            .help = "The FFT: auto takes beamcl's own kernels where they fit",
                            .choices = {"auto", "vkfft", "clfft"}})
-      .add(&Options::algorithm, {.name = "algorithm",
-                                 .help = "RAAR takes a second stack of waves",
-                                 .choices = solver_names()})
+      .add(&Options::algorithm,
+           {.name = "algorithm",
+            .help = "The solver: auto starts with ADMM where that helps, and finishes with "
+                    "L-BFGS",
+            .choices = solver_names()})
       .add(&Options::final_beta,
            {"final_beta",
-            "Raise beta to this over the second half of the iterations, which ends lower", "", 1e-6,
-            1e6})
+            "Selects ADMM, and raises beta to this over the second half of the iterations", "",
+            1e-6, 1e6})
       .add(&Options::relaxation, {"relaxation", "RAAR's beta: lower is steadier", "", 0.01, 1});
 }
 
@@ -48,9 +58,18 @@ FieldList<Options> with_model_fields(FieldList<Options> fields) {
       .add(&Options::max_shift,
            {"max_shift", "How far a corrected position may go", "object pixels", 1, 1000})
       .add(&Options::background, {"background", "Fit a background that all frames share"})
-      .add(&Options::likelihood, {.name = "likelihood",
-                                  .help = "What the fit minimises; Poisson suits few counts",
-                                  .choices = {"amplitude", "poisson"}})
+      .add(&Options::likelihood,
+           {.name = "likelihood",
+            .help = "What the fit minimises: auto lets L-BFGS take Poisson's where the "
+                    "frames are photon counts",
+            .choices = {"amplitude", "poisson", "auto"}})
+      .add(&Options::gains,
+           {.name = "gains",
+            .help = "Fit a factor for each frame: auto lets L-BFGS do so where the beam flickers",
+            .choices = {"auto", "on", "off"}})
+      .add(&Options::saturation, {.name = "saturation",
+                                  .help = "Leave out the samples that reach this value",
+                                  .lowest = 1e-30})
       .add(&Options::amplitude_range, {.name = "amplitude_range",
                                        .help = "LO HI for the object's modulus",
                                        .lowest = 0,
@@ -86,15 +105,41 @@ const FieldList<Options>& option_fields() {
           .add(&Options::find_orientation,
                {"find_orientation", "Try the orientations, and take the best fit"})
           .add(&Options::frc, {"frc", "Estimate the resolution from two halves of the scan"})
+          .add(&Options::air,
+               {.name = "air",
+                .help = "ROW COLUMN ROWS COLUMNS of a box in the object that holds no "
+                        "sample, or of several; by default air is sought",
+                .unit = "object pixels",
+                .lowest = 0,
+                .highest = 1e9})
           .add(&Options::keep_state,
-               {"keep_state", "Keep the waves of a finished run too, to resume it exactly"});
+               {"keep_state",
+                "Keep the solver's state in a finished run too, to resume it exactly"});
   return fields;
 }
 
-Options checked_options(const Settings& settings) {
+void complete_settings(Settings& resolved) {
+  auto& algorithm = std::get<std::string>(resolved.at("algorithm"));
+  if (algorithm == "auto" && !pick(resolved, {"beta", "final_beta", "sync_every"}).empty())
+    algorithm = "admm";
+  const bool is_projection = algorithm == "admm" || algorithm == "raar";
+  resolved.emplace("iterations", is_projection ? 100 : 1000);
+  if (is_projection) resolved.emplace("sync_every", 1);
+}
+
+Options checked_options(const Settings& given) {
+  Settings settings = resolve(option_fields().fields(), given);
+  complete_settings(settings);
   Options options = option_fields().parse(settings);
+  options.iterations = options.given_iterations.value_or(0);
+  options.sync_every = options.given_sync_every.value_or(1);
+  options.beta = options.given_beta.value_or(options.beta);
   options.subpixel |= options.refine_positions;
   require_able(solver_for(options), settings);
+  if (whole_numbers(options.air, "air").size() % 4 != 0) {
+    fail<UsageError>("air: found {} numbers; expected ROW COLUMN ROWS COLUMNS for each box",
+                     options.air.size());
+  }
   const Numbers& range = options.amplitude_range;
   if (!range.empty() && !(range[0] <= range[1] && range[1] > 0)) {
     fail<UsageError>("amplitude_range: found {:g} {:g}; expected LO <= HI, and HI above 0",

@@ -8,19 +8,20 @@ namespace beamcl::ptycho {
 
 enum class FftChoice { automatic, vkfft, clfft };
 // In the order of solver_entries().
-enum class Method { admm, raar };
-enum class Likelihood { amplitude, poisson };
+enum class Method { admm, raar, lbfgs, automatic };
+enum class Likelihood { amplitude, poisson, automatic };
+enum class Gains { automatic, on, off };
 // As bits: 1 negates the rows and 2 the columns, after 4 has swapped them.
 enum class Orientation { as_given, count = 8 };
 
 struct Options {
-  std::size_t iterations = 100;
+  std::optional<std::int64_t> given_iterations;
   std::optional<double> tolerance;
-  double beta = 0.3;
+  std::optional<double> given_beta;
   bool fix_probe = false;
-  std::size_t sync_every = 1;
+  std::optional<std::int64_t> given_sync_every;
   FftChoice fft = FftChoice::automatic;
-  Method algorithm = Method::admm;
+  Method algorithm = Method::automatic;
   std::optional<double> final_beta;
   double relaxation = 0.75;
   std::size_t modes = 1;
@@ -28,7 +29,10 @@ struct Options {
   bool refine_positions = false;
   std::size_t max_shift = 12;
   bool background = false;
-  Likelihood likelihood = Likelihood::amplitude;
+  Likelihood likelihood = Likelihood::automatic;
+  Gains gains = Gains::automatic;
+  std::optional<double> saturation;
+  Numbers air;
   Numbers amplitude_range;
   std::optional<double> defocus;
   Orientation orientation = Orientation::as_given;
@@ -38,10 +42,20 @@ struct Options {
   Numbers propagation;
   double pixel_aspect = 1;
 
+  // As given, or else what the algorithm takes. The dose may raise beta.
+  std::size_t iterations = 0;
+  std::size_t sync_every = 1;
+  double beta = 0.3;
+  // ADMM only opens the run, and leaves positions and background as they are.
+  bool is_opening = false;
+
   bool is_near_field() const { return !propagation.empty(); }
+  bool is_projection() const { return algorithm == Method::admm || algorithm == Method::raar; }
 };
 
 const FieldList<Options>& option_fields();
+// Sets the algorithm where ADMM's options select it, and the defaults that depend on it.
+void complete_settings(Settings& resolved);
 // Throws UsageError if they contradict each other.
 Options checked_options(const Settings& settings);
 const std::vector<std::string>& orientation_names();

@@ -189,6 +189,21 @@ Array read_probe(const Array& array, const Problem& problem) {
   return take(modes, order).converted(single ? DType::complex64 : DType::complex128);
 }
 
+// A result of the same scan may have had another margin for refinement, so the middles are matched.
+Array read_object(const Array& array, const Problem& problem) {
+  const auto margin = static_cast<std::size_t>(2 * problem.window_margin());
+  const Shape least{problem.object_rows - margin, problem.object_columns - margin};
+  const Shape& shape = array.shape();
+  if (shape.size() != 2 || shape[0] < least[0] || shape[1] < least[1]) {
+    fail<DataError>("object: found shape {}, but the scan needs {}", shape_text(shape),
+                    shape_text(least));
+  }
+  const double power = total_power(array);
+  if (!std::isfinite(power)) fail<DataError>("the object holds NaN or infinity");
+  if (power == 0) fail<DataError>("the object is zero everywhere");
+  return array.converted(DType::complex64);
+}
+
 void check_resumed(const State& state, const Problem& problem) {
   const Orientation asked = problem.options.orientation;
   if (asked != Orientation::as_given && asked != state.orientation) {
@@ -230,6 +245,7 @@ Problem::Problem(const Settings& settings, const Arrays& inputs, const Log& logg
     if (name == "dark") dark = read_dark(array, *this);
     if (name == "monitor") exposure = read_exposure(array, *this);
     if (name == "probe" && !resumed) probe = read_probe(array, *this);
+    if (name == "object" && !resumed) object = read_object(array, *this);
     if (name == "probe_support") support = read_support(array, *this);
     if (name == "efficiency") {
       efficiency = to_vector<float>(frame_shaped(array, "efficiency", *this));
@@ -259,6 +275,14 @@ void Problem::place_scan(const Array& given) {
 // Corrections read one pixel beyond a window.
 double Problem::window_margin() const {
   return options.refine_positions ? static_cast<double>(options.max_shift) + 1 : 0;
+}
+
+bool Problem::may_use_fractions() const {
+  const auto has_fraction = [](const RowColumn& position) {
+    return std::hypot(std::remainder(position[0], 1), std::remainder(position[1], 1)) > 0.02;
+  };
+  return options.subpixel ||
+         (options.algorithm == Method::automatic && std::ranges::any_of(positions, has_fraction));
 }
 
 Placement Problem::place(const RowColumn& position) const {

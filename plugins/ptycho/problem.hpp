@@ -36,6 +36,8 @@ struct Problem {
   std::size_t object_pixels() const { return object_rows * object_columns; }
   // How far beyond its given place a window may be read.
   double window_margin() const;
+  // Whether sub-pixel positions are asked for, or L-BFGS may find that they are needed.
+  bool may_use_fractions() const;
   Placement place(const RowColumn& position) const;
   // The detector's pixel for an element of the transform that leads there.
   std::size_t pixel_of(std::size_t row, std::size_t column) const;
@@ -65,8 +67,11 @@ struct Problem {
   std::vector<float> exposure;  // each frame's monitor over the mean
   Array probe;                  // (modes or fewer, rows, columns)
   std::vector<std::uint8_t> support;
+  Array object;  // to start from, complex64
   std::optional<State> resumed;
 
+  // False for the rounds of a live scan, whose fit is not meant to be finished.
+  bool wants_verdict = true;
   // The counts are whole numbers below 65535, so a device can keep them in 16 bits.
   bool small_counts = false;
 };

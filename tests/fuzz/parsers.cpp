@@ -85,6 +85,7 @@ Parser chosen_parser() {
       {"edf", image_parser(ImageFormat::edf)},
       {"msk", image_parser(ImageFormat::fit2d_mask)},
       {"npy", parse_npy},
+      {"npz", image_parser(ImageFormat::npz)},
       {"poni", [](std::string_view bytes) { read_poni(saved(bytes)); }},
       {"shadow", parse_shadow},
       {"spline", parse_spline}};

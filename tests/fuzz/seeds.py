@@ -33,6 +33,7 @@ def write_images(image, name):
     fabio.fit2dmaskimage.Fit2dMaskImage(data=image % 2).write(str(place("msk", name)))
     np.save(place("npy", name), image)
     np.save(place("npy", name + ".swapped"), np.asfortranarray([image, image], ">f4"))
+    np.savez_compressed(place("npz", name), data=[image, image], positions=np.ones((2, 2)))
 
 
 def write_bitshuffle(values, name):

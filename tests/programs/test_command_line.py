@@ -58,7 +58,7 @@ def test_help_and_commands():
     assert 'did you mean "ptycho"' in run("beamcl", "ptyco", status=2).stderr
     assert "name a command" in run("beamcl", status=2).stderr
     text = run("beamcl", "ptycho", "--help").stdout
-    assert "--sync-every" in text and "[keV]" in text and "(default: 0.3)" in text
+    assert "--sync-every" in text and "[keV]" in text and "(default: 0.75)" in text
     assert run("ptycho", "--version").stdout.startswith("beamcl ")
 
 

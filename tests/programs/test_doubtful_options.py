@@ -11,7 +11,7 @@ import scans
 from running import run
 
 COMMANDS = {
-    "ptycho": "ptycho scan.cxi --iterations 1",
+    "ptycho": "ptycho scan.cxi --iterations 1 --tolerance 0",
     "azint": "azint frames --distance 0.1 --pixel-size 1e-4",
     "undistort": "undistort frames --displacement-x shift.npy --displacement-y shift.npy",
     "tomo": "tomo scan.h5 --center 29.3 --rows 0 1",

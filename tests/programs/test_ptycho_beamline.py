@@ -14,7 +14,7 @@ import scans
 from running import command, read_result, reconstruct, refusal, run
 from scans import DETECTOR, GROWING_WRITER, SOURCE, TRANSLATION, write_cxi, write_hdf5
 
-BRIEF = ("--iterations", 3, "--device", "reference")
+BRIEF = ("--iterations", 3, "--device", "reference", "--tolerance", 0)
 GEOMETRY = ("--energy", scans.KEV, "--distance", scans.DISTANCE)
 
 
@@ -204,9 +204,8 @@ def test_a_probe_as_ptypy_stores_it_and_a_change_of_algorithm(scan):
     Path("out.h5").rename("first.h5")
     more = reconstruct("scan.cxi", "--resume", "first.h5", "--algorithm", "raar", "--iterations", 9)
     assert len(more.residual) == 9 and more.residual[-1] < first.residual[-1]
-    assert "the probe's pixel is" in refusal(
-        "scan.cxi", "--probe", probe, "--energy", 30, "-o", "new.h5"
-    )
+    harder = reconstruct("scan.cxi", "--probe", probe, "--energy", 12, "--iterations", 1)
+    assert "resampled the probe" in harder.messages
 
 
 def test_a_followed_list_keeps_its_unfinished_last_line(scan):

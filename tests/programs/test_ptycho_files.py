@@ -199,14 +199,16 @@ def test_probe_files(scan, stored):
     assert_same(read(other, "--probe", "probe.npy"), expected)
 
 
-def test_a_result_serves_as_a_probe_only_at_its_own_pixel_size(scan):
+def test_a_result_serves_as_a_probe(scan):
     first = read(write_cxi(scan))
     Path("out.h5").rename("first.h5")
     again = read("scan.cxi", "--probe", "first.h5", "--fix-probe")
     assert np.array_equal(again.probe, first.probe)
-    assert "the probe's pixel is" in refusal("scan.cxi", "--probe", "first.h5", "--distance", 3)
+    assert "the probe's pixel is" in refusal("scan.cxi", "--probe", "first.h5", "--distance", 30)
     cropped = write_cxi(scan, {DETECTOR + "data": scan.counts[:, 5:-5, 4:-4]})
-    assert "but the frames are (35, 30)" in refusal(cropped, "--probe", "first.h5")
+    assert read(cropped, "--probe", "first.h5").probe.shape == (1, 35, 30)
+    np.save("bare.npy", first.probe)
+    assert "but the frames are (35, 30)" in refusal(cropped, "--probe", "bare.npy")
 
 
 def test_empty_and_corrupt_frames_can_be_left_out(scan):

@@ -1,6 +1,6 @@
 // The driver and the frame store serve a solver that they know nothing of.
 #include "ptycho/data/frame_store.hpp"
-#include "ptycho/driver/iteration_loop.hpp"
+#include "ptycho/driver/solver_run.hpp"
 #include "tests/ptycho/samples.hpp"
 
 namespace beamcl::test {
@@ -12,7 +12,9 @@ using ptycho::State;
 // Its misfit is a quarter of the last one, which it can know only from its own state.
 class Quartering final : public ptycho::Solver, public ptycho::Solvers {
  public:
-  void load(const ptycho::Counts&, const State& state, std::size_t) override {
+  void load(const ptycho::Counts&, const ptycho::Summary& summary, const State& state,
+            std::size_t) override {
+    frames_ = summary.frame_totals.size();
     object_shape_ = state.object.shape();
     misfit_ = state.of_solver.empty() ? 1 : state.of_solver.at("last_misfit").values<double>()[0];
   }
@@ -20,7 +22,10 @@ class Quartering final : public ptycho::Solver, public ptycho::Solvers {
     misfit_ /= 4;
     return true;
   }
-  void measure(bool) override {}
+  void measure(bool, Communicator&) override {}
+  ptycho::FrameFits frame_fits(Communicator&) override {
+    return {Numbers(frames_), Numbers(frames_)};
+  }
   std::vector<double> take_misfits() override { return {misfit_}; }
   Array coverage(Communicator&) override { return {DType::float32, object_shape_}; }
   void save(Communicator&, State&) override {}
@@ -32,6 +37,7 @@ class Quartering final : public ptycho::Solver, public ptycho::Solvers {
   Solver& at(std::size_t) override { return *this; }
 
  private:
+  std::size_t frames_ = 0;
   Shape object_shape_;
   double misfit_ = 1;
 };
@@ -50,7 +56,7 @@ Result run_quartering(const Sample& sample) {
 
 TEST(PtychoDriver, SavesASolversOwnArraysByName) {
   Sample sample = odd_sample();
-  sample.settings = {{"iterations", 3}, {"keep_state", true}};
+  sample.settings = {{"algorithm", "admm"}, {"iterations", 3}, {"keep_state", true}};
   const Result first = run_quartering(sample);
   const Array& state = sample.inputs["state"] = first.arrays.at("state");
   EXPECT_EQ(State::from(state).of_solver.at("odd").shape(), (Shape{1, 3, 1, 1, 5}));

@@ -163,7 +163,7 @@ TEST(PtychoDevices, MoreDevicesThanFrames) {
 
 TEST(PtychoDevices, RareExchangesReachTheSameFit) {
   Sample sample = odd_sample();
-  sample.settings = {{"iterations", 150}, {"tolerance", 0}};
+  sample.settings = {{"algorithm", "admm"}, {"iterations", 150}, {"tolerance", 0}};
   const Result every = reconstruct(sample);
   sample.settings["sync_every"] = 4;
   const Result rarely = reconstruct(sample, same_device(2));

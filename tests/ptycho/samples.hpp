@@ -5,11 +5,11 @@
 
 namespace beamcl::test {
 
-// Ten iterations of a simulated scan, from the nominal probe.
+// Ten iterations of ADMM on a simulated scan, from the nominal probe.
 inline Sample ptycho_sample(std::size_t frames, std::size_t rows, std::size_t columns) {
   const ptycho::Simulation scan = ptycho::simulate(
       {.frames = frames, .size = rows, .columns = columns, .seed = frames, .photons = 1e5});
-  return {{{"iterations", 10}},
+  return {{{"algorithm", "admm"}, {"beta", 0.3}, {"iterations", 10}},
           {{"frames", scan.frames}, {"positions", scan.positions}, {"probe", scan.nominal_probe}}};
 }
 

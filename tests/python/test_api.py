@@ -35,7 +35,7 @@ def test_function_class_and_reader_match_the_command(scan):
         assert np.array_equal(result.object, expected.object)
         assert np.array_equal(result.residual, expected.residual)
         assert result.figures["residual"] == expected.summary["residual"]
-        assert result.settings["beta"] == 0.3
+        assert result.settings["relaxation"] == 0.75
     on_request = {"background", "frc"}
     assert set(once.arrays) == set(beamcl.PtychoResult.__annotations__) - on_request
 
@@ -187,7 +187,7 @@ def test_messages_go_to_logging(scan, caplog):
 def test_help_shows_real_signatures():
     parameters = inspect.signature(beamcl.ptycho).parameters
     assert list(parameters)[:2] == ["frames", "positions"]
-    assert (parameters["beta"].default, parameters["beta"].annotation) == (0.3, float)
+    assert (parameters["modes"].default, parameters["modes"].annotation) == (1, int)
     assert "The ADMM penalty" in pydoc.render_doc(beamcl.Ptycho)
     assert "[keV]" in pydoc.render_doc(beamcl.io.read_ptycho)
 

@@ -128,17 +128,17 @@ void Device::write_bytes(const Buffer& target, std::span<const std::byte> bytes,
   });
 }
 
-void Device::read_bytes(const Buffer& source, std::span<std::byte> bytes) {
+void Device::read_bytes(const Buffer& source, std::span<std::byte> bytes, std::size_t offset) {
   if (bytes.empty()) return;
-  if (PinnedRing* ring = ring_for(bytes.size())) {
+  if (PinnedRing* ring = offset == 0 ? ring_for(bytes.size()) : nullptr) {
     const auto copy = [&](Range some, const void* place) {
       std::memcpy(&bytes[some.first], place, some.count);
     };
     return ring->download(source, bytes.size(), 1, on_all_cores(1, copy));
   }
   enqueue("read", [&](cl_event* event) {
-    return clEnqueueReadBuffer(queue(), source.handle(), CL_TRUE, 0, bytes.size(), bytes.data(), 0,
-                               nullptr, event);
+    return clEnqueueReadBuffer(queue(), source.handle(), CL_TRUE, offset, bytes.size(),
+                               bytes.data(), 0, nullptr, event);
   });
 }
 

@@ -78,7 +78,7 @@ class Device {
   }
   Array read(const Buffer& source, DType dtype, Shape shape);
   void write_bytes(const Buffer& target, std::span<const std::byte> bytes, std::size_t offset = 0);
-  void read_bytes(const Buffer& source, std::span<std::byte> bytes);
+  void read_bytes(const Buffer& source, std::span<std::byte> bytes, std::size_t offset = 0);
   // With no copy in between: all cores make or take some items each, at the place that they are
   // given.
   using Fill = std::function<void(Range, void*)>;

@@ -27,7 +27,8 @@ class Kernel {
  public:
   Kernel(Device& device, cl_program program, std::string name);
 
-  // Arguments go in the kernel's order. Integers and flags cross as int, reals as float.
+  // Arguments go in the kernel's order. Integers and flags cross as int, reals as float, and
+  // structs as they are.
   template <class... Arguments>
   void operator()(const Grid& grid, const Arguments&... arguments) {
     cl_uint index = 0;
@@ -56,6 +57,8 @@ class Kernel {
       set_bytes(index, sizeof(cl_mem), &handle);
     } else if constexpr (std::is_same_v<T, std::shared_ptr<Buffer>>) {
       argument ? set(index, *argument) : set(index, Buffer());
+    } else if constexpr (std::is_class_v<T>) {
+      set_bytes(index, sizeof argument, &argument);
     } else {
       const auto number =
           static_cast<std::conditional_t<std::is_integral_v<T>, cl_int, cl_float>>(argument);

@@ -16,7 +16,7 @@ std::string encode(const PluginDescription& plugin, const Result& result,
   for (const auto& [name, array] : result.arrays) {
     file.add_data("/entry/" + name, array, std::vector<std::string>(array.shape().size(), "."));
   }
-  file.add_process(provenance.settings, result.figures, provenance.devices);
+  file.add_process(provenance, result.figures);
   return file.bytes();
 }
 

@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "io/files/output_file.hpp"
+#include "jobs/warnings.hpp"
 #include "plugin/definition.hpp"
 
 namespace beamcl {
@@ -61,6 +62,8 @@ struct Provenance {
   std::vector<DeviceInfo> devices;
   // Its ending may choose a format.
   std::filesystem::path output;
+  // They go on growing until the run ends.
+  std::shared_ptr<Warnings> warnings = std::make_shared<Warnings>();
 };
 
 // One run from files to files, as far as it has come.
@@ -101,7 +104,7 @@ struct FileInterface {
   std::function<Job(Job, const Result&)> sample;
   // If set, the endings that an output may have besides those of HDF5.
   std::optional<std::vector<std::string>> other_endings;
-  // The output takes any name.
+  // The output takes any name, and is HDF5 unless it has one of the other endings.
   bool is_always_hdf5 = false;
   // If set, whether the run goes on from its own output, and so may replace it.
   std::function<bool(const FileRunRequest&)> resumes_output;

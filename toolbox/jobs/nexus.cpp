@@ -41,17 +41,17 @@ void NexusWriter::add_data(const std::string& group, const Array& signal,
   write(group + "/data", signal, units);
 }
 
-void NexusWriter::add_process(const Settings& settings, const Settings& figures,
-                              const std::vector<DeviceInfo>& devices) {
+void NexusWriter::add_process(const Provenance& provenance, const Settings& figures) {
   std::vector<std::string> names;
-  names.reserve(devices.size());
-  for (const DeviceInfo& device : devices) names.push_back(device.name);
+  for (const DeviceInfo& device : provenance.devices) names.push_back(device.name);
   add_class("/entry/process", "NXprocess");
   write("/entry/process/program", "beamcl");
   write("/entry/process/version", version());
   write("/entry/process/devices", names.empty() ? "reference" : joined(names));
+  write("/entry/process/warnings", provenance.warnings->texts());
   add_class("/entry/process/settings", "NXcollection");
-  for (const auto& [name, value] : settings) write("/entry/process/settings/" + name, value);
+  for (const auto& [name, value] : provenance.settings)
+    write("/entry/process/settings/" + name, value);
   add_class("/entry/process/figures", "NXcollection");
   for (const auto& [name, value] : figures) write("/entry/process/figures/" + name, value);
 }

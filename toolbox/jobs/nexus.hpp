@@ -1,7 +1,7 @@
 #pragma once
 
-#include "beamcl/devices.hpp"
 #include "io/hdf5/hdf5_writer.hpp"
+#include "jobs/file_interface.hpp"
 
 namespace beamcl {
 
@@ -19,8 +19,7 @@ class NexusWriter : public Hdf5Writer {
   void add_data(const std::string& group, const Array& signal, const std::vector<std::string>& axes,
                 const std::string& units = "");
   // /entry/process: what made the result.
-  void add_process(const Settings& settings, const Settings& figures,
-                   const std::vector<DeviceInfo>& devices);
+  void add_process(const Provenance& provenance, const Settings& figures);
 
  private:
   void add_entry(const std::string& plugin, std::int64_t format_version,

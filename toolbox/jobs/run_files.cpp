@@ -17,7 +17,13 @@ constexpr double checkpoint_share = 0.05;
 class FileDriver {
  public:
   FileDriver(const Definition& definition, FileRunRequest request)
-      : files_(*definition.files), run_{std::move(request)}, plugin_(definition) {}
+      : files_(*definition.files), run_{std::move(request)}, plugin_(definition) {
+    run_.request.init.log = [warnings = run_.provenance.warnings, log = run_.request.init.log](
+                                LogLevel level, const std::string& text) {
+      if (level == LogLevel::warning) warnings->add(text);
+      if (log) log(level, text);
+    };
+  }
 
   RunReport go() {
     if (processes_.is_first_process()) reserve_outputs();
@@ -81,7 +87,8 @@ class FileDriver {
     const std::size_t more = request_.inputs.size() - 1;
     stored.emplace("input",
                    request_.inputs[0] + (more > 0 ? fmt::format(" and {} more", more) : ""));
-    run_.provenance = {stored, plugin_.runtime().devices_of_all_processes(), request_.output};
+    run_.provenance = {stored, plugin_.runtime().devices_of_all_processes(), request_.output,
+                       run_.provenance.warnings};
     seconds_["read_and_init"] += plugin_.runtime().seconds_waited();
     seconds_["configure"] = watch_.lap() - plugin_.runtime().seconds_waited();
   }

@@ -16,7 +16,7 @@ std::string encode_single_result(const std::string& plugin, std::int64_t format_
   file.add_data(group, values, std::vector<std::string>(values.shape().size(), "."));
   for (const Companion& each : companions)
     file.write(group + "/" + each.name, each.values, each.units);
-  file.add_process(provenance.settings, result.figures, provenance.devices);
+  file.add_process(provenance, result.figures);
   return file.bytes();
 }
 

@@ -30,7 +30,7 @@ void StackFile::append(const Array& images) {
 }
 
 void StackFile::finish(const Provenance& provenance, const Settings& figures) {
-  if (nexus_) nexus_->add_process(provenance.settings, figures, provenance.devices);
+  if (nexus_) nexus_->add_process(provenance, figures);
   plain_ ? plain_->finish() : nexus_->close();
   draft_.publish();
 }

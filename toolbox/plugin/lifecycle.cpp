@@ -91,6 +91,7 @@ void Lifecycle::configure(const Settings& settings, const Data& inputs) {
   require_idle("configure");
   require_init("configure");
   Settings resolved = resolve(definition_.fields, settings);
+  if (definition_.complete_settings) definition_.complete_settings(resolved);
   check_input_names(inputs);
   held_->computation.reset();  // The device may not hold two configurations.
   held_->computation = definition_.configure(runtime(), resolved, inputs, held_->cache);

@@ -58,6 +58,10 @@ class PtychoResult(Result):
         The complex transmission, (rows, columns).
     probe
         The complex illumination, (modes, rows, columns).
+    phase
+        The object's phase: unwrapped, without ramp, and 0 in air.
+    amplitude
+        The object's modulus, 1 in air.
     coverage
         The probe's intensity summed over the scan.
     positions
@@ -66,6 +70,10 @@ class PtychoResult(Result):
         The given position of the object's first pixel.
     residual
         After each iteration; the last is exact.
+    frame_residual
+        Each frame's own residual; NaN if it was left out.
+    gains
+        The factor on each frame's model counts; ones if none was fitted.
     background
         If it is fitted: counts in each pixel of every frame.
     frc
@@ -76,10 +84,14 @@ class PtychoResult(Result):
 
     object: NDArray[Any]
     probe: NDArray[Any]
+    phase: NDArray[Any]
+    amplitude: NDArray[Any]
     coverage: NDArray[Any]
     positions: NDArray[Any]
     origin: NDArray[Any]
     residual: NDArray[Any]
+    frame_residual: NDArray[Any]
+    gains: NDArray[Any]
     background: NDArray[Any]
     frc: NDArray[Any]
     state: NDArray[Any]
@@ -98,19 +110,20 @@ class Ptycho(Lifecycle):
         positions: ArrayLike,
         *,
         probe: ArrayLike | None = None,
+        object: ArrayLike | None = None,
         mask: ArrayLike | None = None,
         dark: ArrayLike | None = None,
         efficiency: ArrayLike | None = None,
         monitor: ArrayLike | None = None,
         probe_support: ArrayLike | None = None,
         state: ArrayLike | None = None,
-        iterations: int = 100,
+        iterations: int | None = None,
         tolerance: float | None = None,
-        beta: float = 0.3,
+        beta: float | None = None,
         fix_probe: bool = False,
-        sync_every: int = 1,
+        sync_every: int | None = None,
         fft: str = "auto",
-        algorithm: str = "admm",
+        algorithm: str = "auto",
         final_beta: float | None = None,
         relaxation: float = 0.75,
         modes: int = 1,
@@ -118,7 +131,9 @@ class Ptycho(Lifecycle):
         refine_positions: bool = False,
         max_shift: int = 12,
         background: bool = False,
-        likelihood: str = "amplitude",
+        likelihood: str = "auto",
+        gains: str = "auto",
+        saturation: float | None = None,
         amplitude_range: Sequence[float] | None = None,
         propagation: Sequence[float] | None = None,
         pixel_aspect: float = 1.0,
@@ -126,6 +141,7 @@ class Ptycho(Lifecycle):
         orientation: str = "as-given",
         find_orientation: bool = False,
         frc: bool = False,
+        air: float | Sequence[float] | None = None,
         keep_state: bool = False,
     ) -> None:
         """Validates, compiles and allocates. Of what `execute` takes, it reads only the form.
@@ -138,6 +154,8 @@ class Ptycho(Lifecycle):
             Row and column of each window in object pixels, (frames, 2), with any offset.
         probe
             A starting probe, (rows, columns).
+        object
+            A starting object, (rows, columns), laid out as a result of this scan is.
         mask
             Nonzero at bad pixels: one frame, or one for each.
         dark
@@ -151,22 +169,26 @@ class Ptycho(Lifecycle):
         state
             An earlier result's, to go on from. Frames may have been added.
         iterations
-            The most iterations.
+            The most iterations, of all stages together: by default 1000, or 100 for ADMM and
+            RAAR.
         tolerance
-            Stop at this residual; 0 runs every iteration. Without it, stop once 20 iterations
-            change the residual by less than 0.1%.
+            Stop at this residual; 0 runs every iteration. Without it, stop once the fit no
+            longer improves.
         beta
-            The ADMM penalty: higher is steadier, lower is quicker.
+            Selects ADMM, with this penalty: higher is steadier, lower is quicker. By default it
+            follows from the dose.
         fix_probe
             Keep the given probe as it is.
         sync_every
-            With several devices, exchange their sums every this many iterations.
+            Selects ADMM, whose devices then exchange their sums every this many iterations; by
+            default 1.
         fft
             The FFT: auto takes beamcl's own kernels where they fit (auto, vkfft, clfft).
         algorithm
-            RAAR takes a second stack of waves (admm, raar).
+            The solver: auto starts with ADMM where that helps, and finishes with L-BFGS (admm,
+            raar, lbfgs, auto).
         final_beta
-            Raise beta to this over the second half of the iterations, which ends lower.
+            Selects ADMM, and raises beta to this over the second half of the iterations.
         relaxation
             RAAR's beta: lower is steadier.
         modes
@@ -180,7 +202,13 @@ class Ptycho(Lifecycle):
         background
             Fit a background that all frames share.
         likelihood
-            What the fit minimises; Poisson suits few counts (amplitude, poisson).
+            What the fit minimises: auto lets L-BFGS take Poisson's where the frames are photon
+            counts (amplitude, poisson, auto).
+        gains
+            Fit a factor for each frame: auto lets L-BFGS do so where the beam flickers (auto,
+            on, off).
+        saturation
+            Leave out the samples that reach this value.
         amplitude_range
             LO HI for the object's modulus.
         propagation
@@ -198,14 +226,18 @@ class Ptycho(Lifecycle):
             Try the orientations, and take the best fit.
         frc
             Estimate the resolution from two halves of the scan.
+        air
+            ROW COLUMN ROWS COLUMNS of a box in the object that holds no sample, or of several;
+            by default air is sought [object pixels].
         keep_state
-            Keep the waves of a finished run too, to resume it exactly.
+            Keep the solver's state in a finished run too, to resume it exactly.
         """
         self._configure(
             {
                 "frames": frames,
                 "positions": positions,
                 "probe": probe,
+                "object": object,
                 "mask": mask,
                 "dark": dark,
                 "efficiency": efficiency,
@@ -227,6 +259,8 @@ class Ptycho(Lifecycle):
                 "max_shift": max_shift,
                 "background": background,
                 "likelihood": likelihood,
+                "gains": gains,
+                "saturation": saturation,
                 "amplitude_range": amplitude_range,
                 "propagation": propagation,
                 "pixel_aspect": pixel_aspect,
@@ -234,6 +268,7 @@ class Ptycho(Lifecycle):
                 "orientation": orientation,
                 "find_orientation": find_orientation,
                 "frc": frc,
+                "air": air,
                 "keep_state": keep_state,
             }
         )
@@ -273,19 +308,20 @@ def ptycho(
     positions: ArrayLike,
     *,
     probe: ArrayLike | None = None,
+    object: ArrayLike | None = None,
     mask: ArrayLike | None = None,
     dark: ArrayLike | None = None,
     efficiency: ArrayLike | None = None,
     monitor: ArrayLike | None = None,
     probe_support: ArrayLike | None = None,
     state: ArrayLike | None = None,
-    iterations: int = 100,
+    iterations: int | None = None,
     tolerance: float | None = None,
-    beta: float = 0.3,
+    beta: float | None = None,
     fix_probe: bool = False,
-    sync_every: int = 1,
+    sync_every: int | None = None,
     fft: str = "auto",
-    algorithm: str = "admm",
+    algorithm: str = "auto",
     final_beta: float | None = None,
     relaxation: float = 0.75,
     modes: int = 1,
@@ -293,7 +329,9 @@ def ptycho(
     refine_positions: bool = False,
     max_shift: int = 12,
     background: bool = False,
-    likelihood: str = "amplitude",
+    likelihood: str = "auto",
+    gains: str = "auto",
+    saturation: float | None = None,
     amplitude_range: Sequence[float] | None = None,
     propagation: Sequence[float] | None = None,
     pixel_aspect: float = 1.0,
@@ -301,6 +339,7 @@ def ptycho(
     orientation: str = "as-given",
     find_orientation: bool = False,
     frc: bool = False,
+    air: float | Sequence[float] | None = None,
     keep_state: bool = False,
     progress: ProgressCallback | None = None,
     device: DeviceChoice = None,
@@ -317,6 +356,8 @@ def ptycho(
         Row and column of each window in object pixels, (frames, 2), with any offset.
     probe
         A starting probe, (rows, columns).
+    object
+        A starting object, (rows, columns), laid out as a result of this scan is.
     mask
         Nonzero at bad pixels: one frame, or one for each.
     dark
@@ -330,22 +371,26 @@ def ptycho(
     state
         An earlier result's, to go on from. Frames may have been added.
     iterations
-        The most iterations.
+        The most iterations, of all stages together: by default 1000, or 100 for ADMM and
+        RAAR.
     tolerance
-        Stop at this residual; 0 runs every iteration. Without it, stop once 20 iterations
-        change the residual by less than 0.1%.
+        Stop at this residual; 0 runs every iteration. Without it, stop once the fit no
+        longer improves.
     beta
-        The ADMM penalty: higher is steadier, lower is quicker.
+        Selects ADMM, with this penalty: higher is steadier, lower is quicker. By default it
+        follows from the dose.
     fix_probe
         Keep the given probe as it is.
     sync_every
-        With several devices, exchange their sums every this many iterations.
+        Selects ADMM, whose devices then exchange their sums every this many iterations; by
+        default 1.
     fft
         The FFT: auto takes beamcl's own kernels where they fit (auto, vkfft, clfft).
     algorithm
-        RAAR takes a second stack of waves (admm, raar).
+        The solver: auto starts with ADMM where that helps, and finishes with L-BFGS (admm,
+        raar, lbfgs, auto).
     final_beta
-        Raise beta to this over the second half of the iterations, which ends lower.
+        Selects ADMM, and raises beta to this over the second half of the iterations.
     relaxation
         RAAR's beta: lower is steadier.
     modes
@@ -359,7 +404,13 @@ def ptycho(
     background
         Fit a background that all frames share.
     likelihood
-        What the fit minimises; Poisson suits few counts (amplitude, poisson).
+        What the fit minimises: auto lets L-BFGS take Poisson's where the frames are photon
+        counts (amplitude, poisson, auto).
+    gains
+        Fit a factor for each frame: auto lets L-BFGS do so where the beam flickers (auto,
+        on, off).
+    saturation
+        Leave out the samples that reach this value.
     amplitude_range
         LO HI for the object's modulus.
     propagation
@@ -377,8 +428,11 @@ def ptycho(
         Try the orientations, and take the best fit.
     frc
         Estimate the resolution from two halves of the scan.
+    air
+        ROW COLUMN ROWS COLUMNS of a box in the object that holds no sample, or of several;
+        by default air is sought [object pixels].
     keep_state
-        Keep the waves of a finished run too, to resume it exactly.
+        Keep the solver's state in a finished run too, to resume it exactly.
     progress
         Called with a Progress as the run goes on; it may return False to stop.
     device
@@ -395,6 +449,7 @@ def ptycho(
             "frames": frames,
             "positions": positions,
             "probe": probe,
+            "object": object,
             "mask": mask,
             "dark": dark,
             "efficiency": efficiency,
@@ -416,6 +471,8 @@ def ptycho(
             "max_shift": max_shift,
             "background": background,
             "likelihood": likelihood,
+            "gains": gains,
+            "saturation": saturation,
             "amplitude_range": amplitude_range,
             "propagation": propagation,
             "pixel_aspect": pixel_aspect,
@@ -423,6 +480,7 @@ def ptycho(
             "orientation": orientation,
             "find_orientation": find_orientation,
             "frc": frc,
+            "air": air,
             "keep_state": keep_state,
         },
         progress,

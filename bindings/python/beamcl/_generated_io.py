@@ -50,7 +50,7 @@ def read_ptycho(
     Parameters
     ----------
     source
-        A CXI, NXcxi_ptycho or .ptyd file; or frames, with --positions.
+        A CXI, NXcxi_ptycho, .ptyd or .npz file; or frames, with --positions.
     probe
         A starting probe: a .npy file, an earlier result, or FILE::/path.
     mask

@@ -49,7 +49,7 @@ class NxazintWriter : public CurveWriter {
   void finish(const Settings& figures) override {
     file_.write("/entry/frames/source", names_);
     file_.write("/entry/frames/is_good", to_array(is_good_, {is_good_.size()}));
-    file_.add_process(record_.provenance.settings, figures, record_.provenance.devices);
+    file_.add_process(record_.provenance, figures);
     file_.close();
     draft_.publish();
   }

@@ -21,19 +21,12 @@ Array probe_amplitude(const Array& probe) {
 
 std::string draw_result(const Job& job, const Result& result) {
   const Shape& shape = result.arrays.at("object").shape();
-  const auto object = to_vector<Complex>(result.arrays.at("object"));
   const auto coverage = result.arrays.at("coverage").values<float>();
   const double threshold = least_coverage * *std::max_element(coverage.begin(), coverage.end());
-
-  // The overall phase is arbitrary. With the mean at zero, wraps are fewest.
-  Complex mean = 0;
-  for (std::size_t i = 0; i < object.size(); ++i) mean += object[i] * double{coverage[i]};
-  std::vector<double> amplitude(object.size(), std::numeric_limits<double>::quiet_NaN());
-  std::vector<double> phase = amplitude;
-  for (std::size_t i = 0; i < object.size(); ++i) {
-    if (coverage[i] < threshold) continue;
-    amplitude[i] = std::abs(object[i]);
-    phase[i] = std::arg(object[i] * std::conj(mean));
+  auto amplitude = to_vector<double>(result.arrays.at("amplitude"));
+  auto phase = to_vector<double>(result.arrays.at("phase"));
+  for (std::size_t i = 0; i < phase.size(); ++i) {
+    if (coverage[i] < threshold) amplitude[i] = phase[i] = NAN;
   }
 
   const auto pixel = job.metadata.at("pixel_size").values<double>();

@@ -11,11 +11,24 @@ class Counts {
  public:
   static constexpr float masked = -1;
 
-  Counts(const Problem& problem, const Array& frames) : problem_(problem), frames_(frames) {}
+  Counts(const Problem& problem, const Array& frames)
+      : saturation(problem.options.saturation.value_or(HUGE_VAL)),
+        problem_(problem),
+        frames_(frames) {}
 
   // Corrected counts of some pixels of a held frame, in the detector's order. Bad ones are
   // `masked`.
   void read(std::size_t frame, Range pixels, float* counts) const;
+  // The same without dark, efficiency and monitor.
+  void read_raw(std::size_t frame, Range pixels, float* counts) const;
+  bool are_corrected() const {
+    return !problem_.dark.empty() || !problem_.efficiency.empty() || !problem_.exposure.empty();
+  }
+
+  // What is masked beyond the problem's mask. The last two are empty, or nonzero where they apply.
+  double saturation;
+  std::vector<std::uint8_t> bad_pixels;
+  std::vector<std::uint8_t> bad_frames;
 
  private:
   const Problem& problem_;
@@ -25,12 +38,17 @@ class Counts {
 struct Summary {
   // Over the frames in which a pixel is good; zero if there is none.
   std::vector<double> mean_frame;
+  Numbers frame_totals;
   double total = 0;
   std::size_t masked_samples = 0;
-  std::vector<std::size_t> empty_frames;
+  // Those taken without beam.
+  std::vector<std::size_t> excluded_frames;
+  // Whether the values can be numbers of photons. Otherwise their noise is unknown.
+  bool are_photons = false;
 };
 
-// Over all processes. Throws DataError if there are no counts at all, and warns of empty frames.
-Summary summarise(const Problem& problem, const Counts& counts);
+// The residual that photon noise would leave if every frame were the mean frame; 0 unless the
+// counts are photons.
+double rough_noise_residual(const Summary& summary);
 
 }  // namespace beamcl::ptycho

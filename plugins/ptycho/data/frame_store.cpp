@@ -63,7 +63,7 @@ FrameStore::~FrameStore() {
 
 std::size_t FrameStore::frames_per_segment() const {
   // The second axis of a grid takes no more on some GPUs.
-  const std::size_t most_frames = 65535 / problem_.options.modes;
+  const std::size_t most_frames = std::min(65535 / problem_.options.modes, layout_.most_frames);
   const std::uint64_t bytes = std::min<std::uint64_t>(
       std::uint64_t{device_.is_cpu() ? 512U : 2048U} * std::clamp<std::size_t>(layout_.waves, 1, 4)
           << 20,

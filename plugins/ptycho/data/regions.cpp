@@ -86,7 +86,8 @@ Box box_of(const Problem& problem, const FrameList& frames) {
   return box;
 }
 
-Overlaps overlaps_of(const std::vector<Box>& boxes, std::size_t rank, std::size_t pitch) {
+Overlaps overlaps_of(const std::vector<Box>& boxes, std::size_t rank, std::size_t pitch,
+                     std::size_t sums_per_pixel) {
   const Box& own = boxes[rank];
   std::map<std::vector<std::size_t>, std::vector<Box>> cells_by_holders;
   for (const Range rows : cuts_of(boxes, rank, 0)) {
@@ -110,7 +111,8 @@ Overlaps overlaps_of(const std::vector<Box>& boxes, std::size_t rank, std::size_
         }
       }
     }
-    overlaps.parts.push_back({{3 * first, 3 * (overlaps.pixels.size() - first)}, holders});
+    overlaps.parts.push_back(
+        {{sums_per_pixel * first, sums_per_pixel * (overlaps.pixels.size() - first)}, holders});
   }
   return overlaps;
 }

@@ -23,12 +23,13 @@ Box box_of(const Problem& problem, const FrameList& frames);
 struct Overlaps {
   // Those of a part are together, in an order that all its ranks share.
   std::vector<std::int32_t> pixels;
-  // Of three sums for each pixel.
+  // Of each pixel's sums.
   std::vector<Communicator::Shared> parts;
 };
 
 // The pixels count from the rank's own box, whose rows are `pitch` apart.
-Overlaps overlaps_of(const std::vector<Box>& boxes, std::size_t rank, std::size_t pitch);
+Overlaps overlaps_of(const std::vector<Box>& boxes, std::size_t rank, std::size_t pitch,
+                     std::size_t sums_per_pixel);
 
 // `image`, with each rank's own box of it in place. Every rank must call it; only the first in each
 // process gets the result.

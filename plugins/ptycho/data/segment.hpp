@@ -22,6 +22,8 @@ struct Layout {
   std::size_t frame_groups = 0;
   // For each frame, beside its counts. A solver that stores none leaves this 0.
   std::size_t waves = 0;
+  // In a segment.
+  std::size_t most_frames = std::numeric_limits<std::size_t>::max();
   // Waves are in strips of 16 columns, with real and imaginary parts apart.
   bool in_strips = false;
   // The detector pixel in each slot of a stored frame; for padding, the number of pixels.

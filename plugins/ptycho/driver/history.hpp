@@ -1,4 +1,4 @@
-// The residuals of a run, the decision to stop, and the result that reports them.
+// The residuals of a run, and the decision to stop.
 #pragma once
 
 #include "ptycho/data/counts.hpp"
@@ -21,15 +21,21 @@ class History {
   void add_estimate(double residual);
   // Rescales the estimates, past and future, so that the latest equals `residual`.
   void set_exact(double residual);
+  // From a solver that judges this itself.
+  void set_converged(std::optional<bool> has_converged) { has_converged_ = has_converged; }
 
   // Whether the tolerance may have been reached, which only an exact residual can decide.
   bool needs_exact() const;
   bool is_exact() const { return exact_after_ == estimates_.size(); }
   // Why to stop now: "tolerance", "stalled" or "iterations"; else empty.
   std::string stop_reason() const;
+  // Whether more iterations would clearly have improved the fit.
+  bool is_unfinished() const;
 
   std::size_t iterations() const { return estimates_.size(); }
   double latest() const { return is_exact() ? exact_ : estimates_.back() * calibration_; }
+  // As the solver gave it, and so the same in a resumed run.
+  double latest_estimate() const { return estimates_.back(); }
   std::vector<double> residuals() const;
   Progress progress() const {
     return {iterations(), options_.iterations, {{"residual", latest()}}};
@@ -42,12 +48,9 @@ class History {
   std::vector<double> estimates_;
   double calibration_;
   std::size_t restart_;
+  std::optional<bool> has_converged_;
   double exact_ = 0;
   std::optional<std::size_t> exact_after_;
 };
-
-// The history must end on an exact residual. A run with no reason to stop was cancelled.
-Result make_result(const Problem& problem, const Summary& summary, const State& state,
-                   const Array& coverage, const History& history);
 
 }  // namespace beamcl::ptycho

@@ -5,8 +5,6 @@
 
 #include "base/elements.hpp"
 #include "base/parallel.hpp"
-#include "ptycho/driver/history.hpp"
-#include "ptycho/start/start.hpp"
 
 namespace beamcl::ptycho {
 namespace {
@@ -29,43 +27,36 @@ double median(std::vector<double> values) {
   return values[values.size() / 2];
 }
 
-// What all the ranks of a process share in one execute().
-struct SharedRunData {
-  const Problem& problem;
-  const Counts& counts;
-  const Summary& summary;
-  const Execution& execution;
-  const State& start;
-  // For every result of the run.
-  Settings figures;
-  bool is_gold;
-};
-
 // Every rank sees the same residuals, and so takes the same decisions.
 class IterationLoop {
  public:
-  IterationLoop(const SharedRunData& run, Solver& solver, Communicator& ranks)
+  IterationLoop(const Stage& run, Solver& solver, Communicator& ranks)
       : run_(run),
         problem_(run.problem),
         options_(problem_.options),
         solver_(solver),
         ranks_(ranks),
         history_(options_, run.start),
-        step_(run.is_gold ? 1 : sampling_step(problem_.frames, run.summary.empty_frames)) {}
+        step_(run.is_gold || solver.measures_all_frames()
+                  ? 1
+                  : sampling_step(problem_.frames, run.summary.excluded_frames)) {}
 
   // The result is empty but on the first rank of each process.
-  Result run() {
-    solver_.load(run_.counts, run_.start, step_);
+  std::variant<Result, State> run() {
+    solver_.load(run_.counts, run_.summary, run_.start, step_);
+    history_.set_converged(has_converged());
     Stopwatch watch;
     for (std::size_t iteration = history_.iterations(); history_.stop_reason().empty();
          ++iteration) {
+      if (run_.hands_over && run_.hands_over(history_)) return state_for_handover();
       const std::uint64_t sent_before = ranks_.bytes_sent();
       const bool ranks_agree = solver_.iterate(iteration, ranks_);
-      solver_.measure(true);
+      solver_.measure(true, ranks_);
       if (!ranks_agree) continue;
       const std::vector<double> estimates = take_residuals(step_);
       for (const double estimate : estimates) history_.add_estimate(estimate);
-      if (run_.is_gold) history_.set_exact(estimates[0]);
+      history_.set_converged(has_converged());
+      if (run_.is_gold && !solver_.measures_all_frames()) history_.set_exact(estimates[0]);
       if (history_.needs_exact()) make_exact(history_);
       seconds_.push_back(watch.lap() / static_cast<double>(estimates.size()));
       exchanged_ = static_cast<double>(ranks_.bytes_sent() - sent_before);
@@ -82,6 +73,21 @@ class IterationLoop {
  private:
   // The ranks follow the highest.
   enum NextAction : int { go_on, save, stop };
+
+  // A stage that will hand over has not finished the run, however still its residual stands.
+  std::optional<bool> has_converged() const {
+    return run_.hands_over ? false : solver_.has_converged();
+  }
+
+  State state_for_handover() {
+    make_exact(history_);
+    State state = run_.start;
+    solver_.save(ranks_, state);
+    state.of_solver.clear();
+    state.residuals = history_.residuals();
+    state.calibration = 1;
+    return state;
+  }
 
   NextAction own_next_action() const {
     if (ranks_.thread() != 0) return go_on;
@@ -100,13 +106,16 @@ class IterationLoop {
   }
 
   void make_exact(History& history) {
-    solver_.measure(false);
+    solver_.measure(false, ranks_);
     history.set_exact(take_residuals(1)[0]);
   }
 
   Result result(History history) {
     if (!history.is_exact()) make_exact(history);
     const Array coverage = solver_.coverage(ranks_);
+    FrameFits fits = solver_.frame_fits(ranks_);
+    ranks_.sum(fits.misfits);
+    ranks_.sum(fits.of_noise);
     const bool has_iterated = !seconds_.empty();
     State state = run_.start;
     if (!history.stop_reason().empty() && !options_.keep_state) {
@@ -119,7 +128,8 @@ class IterationLoop {
     ranks_.sum(exchanged);
     if (ranks_.thread() != 0) return {};
     history.save(state);
-    Result result = make_result(problem_, run_.summary, state, coverage, history);
+    Result result = make_result(problem_, run_.summary, state, coverage, fits, history);
+    result.figures.merge(solver_.choices());
     result.figures.merge(Settings(run_.figures));
     if (has_iterated && !run_.is_gold) result.figures["seconds_per_iteration"] = typical_seconds();
     if (ranks_.size() > 1)
@@ -129,12 +139,13 @@ class IterationLoop {
 
   // The median, unless corrections make some iterations longer by design.
   double typical_seconds() const {
-    if (!options_.refine_positions && !options_.background) return median(seconds_);
+    if (!options_.is_projection() || (!options_.refine_positions && !options_.background))
+      return median(seconds_);
     const auto rest = std::span(seconds_).subspan(seconds_.size() > 1 ? 1 : 0);
     return std::accumulate(rest.begin(), rest.end(), 0.0) / static_cast<double>(rest.size());
   }
 
-  const SharedRunData& run_;
+  const Stage& run_;
   const Problem& problem_;
   const Options& options_;
   Solver& solver_;
@@ -146,55 +157,15 @@ class IterationLoop {
   double exchanged_ = 0;
 };
 
-class SolverRun final : public Computation {
- public:
-  SolverRun(Problem problem, const Devices& devices, const SolverEntry& entry)
-      : problem_(std::move(problem)),
-        devices_(devices),
-        entry_(entry),
-        solvers_(entry.make(problem_, devices)) {}
-
-  Result execute(const Data& data, const Execution& execution) override {
-    if (data.contains("positions") || is_moved_) move_scan(data);
-    const Counts counts(problem_, data.arrays.at("frames"));
-    const Summary summary = summarise(problem_, counts);
-    const Start start = make_start(problem_, counts, summary, entry_);
-    SharedRunData run{problem_,        counts, summary, execution, start.state, solvers_->figures(),
-                      devices_.empty()};
-    if (start.defocus) run.figures["defocus"] = *start.defocus;
-    Result result;
-    problem_.processes.run_ranks(solvers_->size(), [&](Communicator& ranks) {
-      Result own = IterationLoop(run, solvers_->at(ranks.thread()), ranks).run();
-      if (ranks.thread() == 0) result = std::move(own);
-    });
-    return result;
-  }
-
- private:
-  // After a failure it stays marked as moved, so the next call puts it right.
-  void move_scan(const Data& data) {
-    is_moved_ = true;
-    const bool is_given = data.contains("positions");
-    problem_.place_scan(is_given ? data.arrays.at("positions") : problem_.configured_positions);
-    auto solvers = std::move(solvers_);
-    if (solvers && !solvers->move_scan()) solvers.reset();
-    solvers_ = solvers ? std::move(solvers) : entry_.make(problem_, devices_);
-    is_moved_ = is_given;
-  }
-
-  Problem problem_;
-  const Devices& devices_;
-  const SolverEntry& entry_;
-  std::unique_ptr<Solvers> solvers_;
-  // From the configured positions.
-  bool is_moved_ = false;
-};
-
 }  // namespace
 
-std::unique_ptr<Computation> make_solver_run(Problem problem, const Devices& devices,
-                                             const SolverEntry& solver) {
-  return std::make_unique<SolverRun>(std::move(problem), devices, solver);
+std::variant<Result, State> run_stage(const Stage& stage, Solvers& solvers) {
+  std::variant<Result, State> outcome;
+  stage.problem.processes.run_ranks(solvers.size(), [&](Communicator& ranks) {
+    auto own = IterationLoop(stage, solvers.at(ranks.thread()), ranks).run();
+    if (ranks.thread() == 0) outcome = std::move(own);
+  });
+  return outcome;
 }
 
 }  // namespace beamcl::ptycho

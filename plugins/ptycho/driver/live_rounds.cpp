@@ -1,6 +1,7 @@
 #include "ptycho/driver/live_rounds.hpp"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "base/parallel.hpp"
@@ -38,7 +39,7 @@ class LiveRounds {
     if (!asked) live["keep_state"] = false;
     for (double iterations = asked ? static_cast<double>(*asked) : 2 * least_round_iterations;
          scan_.growth() == GrowingInputs::Growth::growing;) {
-      const Result result = go_on(live, static_cast<std::int64_t>(iterations), {});
+      const Result result = go_on(live, static_cast<std::int64_t>(iterations), {}, false);
       if (result.cancelled) return result;
       if (execution_.checkpoints.save) execution_.checkpoints.save(result);
       scan_.look_again(result);
@@ -51,18 +52,29 @@ class LiveRounds {
             std::clamp(iterations * round_seconds / expected_seconds, least_round_iterations, 1e4);
     }
     return go_on(settings_, std::get<std::int64_t>(settings_.at("iterations")),
-                 execution_.checkpoints);
+                 execution_.checkpoints, true);
   }
 
  private:
-  // Only the first round speaks, since each would say the same.
-  Result go_on(Settings settings, std::int64_t iterations, const Checkpoints& checkpoints) {
+  // Each round would say the same, so the later ones give only new warnings, and only the last.
+  Log log_for(bool is_last) {
+    const bool is_first = std::exchange(is_first_round_, false);
+    if (!is_first && !is_last) return {};
+    return {[this, is_first](LogLevel level, const std::string& text) {
+      const bool is_new = said_.insert(text).second;
+      if (runtime_.log().sink && is_new && (is_first || level == LogLevel::warning))
+        runtime_.log().sink(level, text);
+    }};
+  }
+
+  Result go_on(Settings settings, std::int64_t iterations, const Checkpoints& checkpoints,
+               bool is_last) {
     if (inputs_.contains("state"))
       iterations += std::ssize(State::from(inputs_.at("state")).residuals);
     settings["iterations"] = iterations;
     scan_.round_starts(settings);
     const auto reconstruction =
-        make_reconstruction(runtime_, settings, inputs_, std::exchange(log_, {}));
+        make_reconstruction(runtime_, settings, inputs_, log_for(is_last), is_last);
     std::optional<Stopwatch> clock;
     seconds_iterating_ = 0;
     bool going = true;
@@ -82,7 +94,8 @@ class LiveRounds {
   GrowingInputs& scan_;
   const Execution& execution_;
   Arrays inputs_;
-  Log log_ = runtime_.log();
+  bool is_first_round_ = true;
+  std::set<std::string> said_;
   double seconds_iterating_ = 0;
 };
 

@@ -1,18 +1,18 @@
 // Runs that take several solvers: trials of the orientations before, and two halves after.
 #include "ptycho/driver/reconstruction.hpp"
 
-#include <numeric>
+#include <algorithm>
 
 #include "base/elements.hpp"
 #include "base/fields.hpp"
 #include "ptycho/analysis/resolution.hpp"
-#include "ptycho/driver/iteration_loop.hpp"
+#include "ptycho/data/screening.hpp"
+#include "ptycho/driver/solver_run.hpp"
+#include "ptycho/solvers/projection/projection_solver.hpp"
+#include "ptycho/start/search.hpp"
 
 namespace beamcl::ptycho {
 namespace {
-
-constexpr std::size_t trial_frames = 160;
-constexpr std::int64_t trial_iterations = 30;
 
 Arrays some_frames(Arrays inputs, const std::vector<std::size_t>& frames) {
   std::vector<std::size_t> rows = frames;
@@ -37,19 +37,6 @@ Arrays some_frames(Arrays inputs, const std::vector<std::size_t>& frames) {
   return inputs;
 }
 
-std::vector<std::size_t> middle_frames(const std::vector<RowColumn>& positions) {
-  RowColumn middle{};
-  for (const RowColumn& each : positions) middle = {middle[0] + each[0], middle[1] + each[1]};
-  const auto count = static_cast<double>(positions.size());
-  std::vector<std::size_t> frames(positions.size());
-  std::iota(frames.begin(), frames.end(), 0);
-  std::ranges::stable_sort(frames, {}, [&](std::size_t i) {
-    return std::hypot(positions[i][0] - middle[0] / count, positions[i][1] - middle[1] / count);
-  });
-  frames.resize(std::min(frames.size(), trial_frames));
-  return frames;
-}
-
 Settings changed(const Settings& settings, Settings changes) {
   changes.merge(Settings(settings));
   return changes;
@@ -57,11 +44,11 @@ Settings changed(const Settings& settings, Settings changes) {
 
 class Reconstruction final : public Computation {
  public:
-  Reconstruction(const Runtime& runtime, Settings settings, const Arrays& inputs, const Log& log)
+  Reconstruction(const Runtime& runtime, Settings settings, const Arrays& inputs, Problem checked)
       : runtime_(runtime),
         settings_(std::move(settings)),
-        log_(log),
-        checked_(settings_, inputs, log, runtime.processes()) {
+        log_(checked.log),
+        checked_(std::move(checked)) {
     for (const auto& [name, array] : inputs) {
       if (name != "frames") setup_[name] = array.converted(array.dtype());
     }
@@ -101,8 +88,9 @@ class Reconstruction final : public Computation {
  private:
   Result solve(const Settings& settings, const Arrays& inputs, const Log& log,
                const Execution& execution) const {
-    return make_solver_run(Problem(settings, inputs, log, runtime_.processes()), runtime_.devices(),
-                           solver_for(checked_.options))
+    Problem problem(settings, inputs, log, runtime_.processes());
+    problem.wants_verdict = checked_.wants_verdict;
+    return make_solver_run(std::move(problem), runtime_.devices(), solver_for(checked_.options))
         ->execute({pick(inputs, {"frames"})}, execution);
   }
 
@@ -115,31 +103,19 @@ class Reconstruction final : public Computation {
                  }});
   }
 
-  // One mode and fixed positions, since more freedom hides a wrong orientation. Without a probe,
-  // negating both axes changes no fit, so the columns keep their sign.
   std::string best_orientation(const Arrays& inputs, const ProgressCallback& progress) const {
-    const Arrays middle = some_frames(inputs, middle_frames(checked_.positions));
-    Settings trial = changed(settings_, {{"iterations", trial_iterations},
-                                         {"tolerance", 0.0},
-                                         {"refine_positions", false},
-                                         {"background", false},
-                                         {"keep_state", false}});
-    if (!checked_.options.fix_probe) trial["modes"] = std::int64_t{1};
-    std::vector<std::pair<double, std::string>> fits;
-    for (std::size_t bits = 0; bits < orientation_names().size(); ++bits) {
-      if ((bits & 2U) != 0 && !inputs.contains("probe")) continue;
-      trial["orientation"] = orientation_names()[bits];
-      const Result result = side_run(fits.size(), trial, middle, progress);
-      if (result.cancelled) return orientation_names()[0];
-      fits.emplace_back(std::get<double>(result.figures.at("residual")), orientation_names()[bits]);
-    }
-    std::ranges::stable_sort(fits, {}, &std::pair<double, std::string>::first);
-    log_.info("the best orientation is {}, with a residual of {:.4g}; the next has {:.4g}",
-              fits[0].second, fits[0].first, fits[1].first);
-    if (fits[1].first < 1.02 * fits[0].first)
-      log_.warn("the orientations {} and {} fit about equally well", fits[0].second,
-                fits[1].second);
-    return fits[0].second;
+    Problem as_given(changed(settings_, {{"orientation", orientation_names()[0]}}), inputs, {},
+                     runtime_.processes());
+    Counts counts(as_given, inputs.at("frames"));
+    const Summary summary = screen(as_given, counts);
+    as_given.options.beta = as_given.options.given_beta.value_or(beta_for_dose(summary));
+    const auto found = find_orientation(
+        as_given, counts, summary, runtime_.devices(), log_, [&](std::size_t number) {
+          return progress({number,
+                           orientation_names().size(),
+                           {{"side_run", static_cast<double>(number + 1)}}});
+        });
+    return orientation_names()[static_cast<std::size_t>(found.value_or(Orientation::as_given))];
   }
 
   // Each half starts from a flat object under the final probe and positions, which keeps them
@@ -150,23 +126,27 @@ class Reconstruction final : public Computation {
     for (RowColumn& each : positions) each = {each[0] + whole.origin[0], each[1] + whole.origin[1]};
     inputs["positions"] = as_array(positions);
     inputs.erase("probe");
-    inputs["state"] = State{.object = Array(DType::complex64, {0, 0}),
-                            .probe = whole.probe,
-                            .origin = whole.origin,
-                            .background = whole.background}
-                          .bytes();
-    const Settings settings = changed(settings_, {{"iterations", result.figures.at("iterations")},
-                                                  {"tolerance", 0.0},
-                                                  {"fix_probe", true},
-                                                  {"orientation", orientation_names()[0]},
-                                                  {"refine_positions", false},
-                                                  {"subpixel", checked_.options.subpixel},
-                                                  {"keep_state", false}});
+    inputs.erase("object");
+    const Settings settings =
+        changed(settings_, {{"iterations", result.figures.at("iterations")},
+                            {"tolerance", 0.0},
+                            {"fix_probe", true},
+                            {"orientation", orientation_names()[0]},
+                            {"refine_positions", false},
+                            {"subpixel", checked_.options.subpixel || whole.has_fractions},
+                            {"keep_state", false}});
     log_.info("reconstructing two halves of the scan, for the resolution");
     std::array<Result, 2> halves;
     for (std::size_t half = 0; half < 2; ++half) {
       std::vector<std::size_t> frames;
       for (std::size_t frame = half; frame < positions.size(); frame += 2) frames.push_back(frame);
+      State start{.object = Array(DType::complex64, {0, 0}),
+                  .probe = whole.probe,
+                  .origin = whole.origin,
+                  .background = whole.background};
+      for (std::size_t frame = half; frame < whole.gains.size(); frame += 2)
+        start.gains.push_back(whole.gains[frame]);
+      inputs["state"] = start.bytes();
       halves[half] = side_run(half, settings, some_frames(inputs, frames), progress);
       if (halves[half].cancelled) return;
     }
@@ -184,15 +164,17 @@ class Reconstruction final : public Computation {
 }  // namespace
 
 std::unique_ptr<Computation> make_reconstruction(const Runtime& runtime, const Settings& settings,
-                                                 const Arrays& inputs, const Log& log) {
+                                                 const Arrays& inputs, const Log& log,
+                                                 bool wants_verdict) {
   const Options options = checked_options(settings);
   std::vector<Dependents> dependents = settings_of_other_solvers(solver_for(options));
   dependents.push_back({{"max_shift"}, "refine_positions", options.refine_positions});
   warn_of_idle_settings(option_fields().fields(), settings, dependents, log);
+  Problem problem(settings, inputs, log, runtime.processes());
+  problem.wants_verdict = wants_verdict;
   if (options.find_orientation || options.frc)
-    return std::make_unique<Reconstruction>(runtime, settings, inputs, log);
-  return make_solver_run(Problem(settings, inputs, log, runtime.processes()), runtime.devices(),
-                         solver_for(options));
+    return std::make_unique<Reconstruction>(runtime, settings, inputs, std::move(problem));
+  return make_solver_run(std::move(problem), runtime.devices(), solver_for(options));
 }
 
 }  // namespace beamcl::ptycho

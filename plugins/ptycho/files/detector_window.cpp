@@ -44,7 +44,10 @@ void DetectorWindow::cut_frame(const Array& frame, Array target) const {
   with_element_type(frame.dtype(), [&]<class T>(T) {
     if constexpr (std::is_arithmetic_v<T>) {
       const auto values = frame.values<T>();
-      for (std::size_t i = 0; i < sums.size(); ++i) sums[i] = sum_of(values, i, is_count<T>);
+      const auto is_good = [&](T value) {
+        return is_count(value) && static_cast<double>(value) < saturation;
+      };
+      for (std::size_t i = 0; i < sums.size(); ++i) sums[i] = sum_of(values, i, is_good);
     }
   });
   with_element_type(target.dtype(), [&]<class T>(T) {

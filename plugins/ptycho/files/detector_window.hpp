@@ -1,6 +1,8 @@
 // Cropping, centring and binning.
 #pragma once
 
+#include <cmath>
+
 #include "beamcl/array.hpp"
 #include "ptycho/model/state.hpp"
 
@@ -22,6 +24,9 @@ class DetectorWindow {
   void cut_frame(const Array& frame, Array target) const;
   // For a mask, a dark or an efficiency, of one frame or several: the sum of each bin, as float64.
   Array cut(const Array& frames) const;
+
+  // Values from this one on make their bin a gap.
+  double saturation = HUGE_VAL;
 
  private:
   // NaN if a pixel is missing, or not good.

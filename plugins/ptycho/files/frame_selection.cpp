@@ -11,7 +11,7 @@
 namespace beamcl::ptycho {
 namespace {
 
-constexpr std::size_t frames_for_the_centre = 16;
+constexpr std::size_t sampled_frames = 16;
 constexpr std::size_t uncut_bytes = 128 << 20;
 
 std::size_t frames_in(const Dataset& stack) {
@@ -146,29 +146,53 @@ std::vector<std::size_t> Selection::numbers_in(Range frames) const {
   return numbers;
 }
 
-RowColumn Selection::find_centre(const ScanFile& scan, std::size_t count, const Array& mask) const {
+PixelStatistics Selection::sample_pixels(const ScanFile& scan, std::size_t count,
+                                         const Array& mask) const {
   const Shape shape = stack_shape(scan);
   const auto numbers = numbers_in({0, count});
   const Array frame(common_type(scan), {1, shape[1], shape[2]});
-  Numbers sums(frame.size());
-  for (std::size_t i = 0; i < numbers.size();
-       i += ceil_div(numbers.size(), frames_for_the_centre)) {
-    read_whole(scan, {&numbers[i], 1}, frame);
-    const std::uint8_t* const bad = mask_of_frame(mask, numbers[i], sums.size());
+  PixelStatistics statistics(frame.size());
+  std::vector<float> counts(frame.size());
+  const std::size_t sampled = std::min(numbers.size(), sampled_frames);
+  for (std::size_t i = 0; i < sampled; ++i) {
+    const std::size_t number = numbers[i * numbers.size() / sampled];
+    read_whole(scan, {&number, 1}, frame);
+    const std::uint8_t* const bad = mask_of_frame(mask, number, counts.size());
     with_element_type(frame.dtype(), [&]<class T>(T) {
       if constexpr (std::is_arithmetic_v<T>) {
         const auto values = frame.values<T>();
-        for (std::size_t k = 0; k < sums.size(); ++k)
-          sums[k] +=
-              is_count(values[k]) && !(bad && bad[k] != 0) ? static_cast<double>(values[k]) : 0;
+        for (std::size_t k = 0; k < counts.size(); ++k)
+          counts[k] = is_count(values[k]) && !(bad && bad[k] != 0) ? static_cast<float>(values[k])
+                                                                   : Counts::masked;
       }
     });
+    statistics.add({0, counts.size()}, counts.data());
+  }
+  return statistics;
+}
+
+std::vector<std::uint8_t> find_flagged_pixels(const PixelStatistics& statistics,
+                                              std::size_t columns) {
+  constexpr float least_flag = 4095;
+  std::vector<std::uint8_t> flagged = find_bad_pixels(statistics, columns);
+  for (std::size_t k = 0; k < flagged.size(); ++k)
+    flagged[k] = flagged[k] == stuck_pixel && statistics.lowest[k] >= least_flag ? 1 : 0;
+  return flagged;
+}
+
+RowColumn find_centre(const PixelStatistics& statistics, std::size_t columns) {
+  const std::vector<std::uint8_t> faults = find_bad_pixels(statistics, columns);
+  Numbers sums = statistics.sums;
+  // A zinger is in one frame only.
+  for (std::size_t k = 0; k < sums.size(); ++k) {
+    if (statistics.good[k] > 2) sums[k] -= statistics.highest[k];
+    if (faults[k] != no_fault) sums[k] = 0;
   }
   // A background over a large detector would outweigh the beam.
   const double level = 0.01 * std::ranges::max(sums);
   if (level == 0) throw DataError("cannot find the beam: the frames are empty; give --center");
   for (double& sum : sums) sum = sum > level ? sum : 0;
-  return centre_of_mass(sums, shape[2]);
+  return centre_of_mass(sums, columns);
 }
 
 void Selection::read(const ScanFile& scan, std::size_t count, const DetectorWindow& window,

@@ -1,6 +1,7 @@
 // Reading a scan's frames, less those that the user leaves out.
 #pragma once
 
+#include "ptycho/data/bad_pixels.hpp"
 #include "ptycho/files/detector_window.hpp"
 #include "ptycho/files/scan_file.hpp"
 #include "ranks/communicator.hpp"
@@ -16,8 +17,8 @@ class Selection {
   // yet.
   Selection(const std::string& exclude, bool is_growing, Communicator processes);
 
-  // Where the light is in the first few frames. `mask` may be empty.
-  RowColumn find_centre(const ScanFile& scan, std::size_t count, const Array& mask) const;
+  // Over a few frames, of the whole detector.
+  PixelStatistics sample_pixels(const ScanFile& scan, std::size_t count, const Array& mask) const;
   // Takes in the frames from the last call's `count` on. Those left out by number are never read,
   // so they may be corrupt. `mask` is that of the window, or empty.
   void read(const ScanFile& scan, std::size_t count, const DetectorWindow& window,
@@ -43,5 +44,11 @@ class Selection {
   std::vector<std::size_t> kept_;
   std::optional<std::vector<std::size_t>> held_;
 };
+
+// 1 where a pixel is stuck at a value too high for any dark level.
+std::vector<std::uint8_t> find_flagged_pixels(const PixelStatistics& statistics,
+                                              std::size_t columns);
+// The centre of mass of the brightest pixels that are not faulty.
+RowColumn find_centre(const PixelStatistics& statistics, std::size_t columns);
 
 }  // namespace beamcl::ptycho

@@ -67,6 +67,10 @@ void add_positions(const ScanFile& scan, const std::vector<std::size_t>& kept,
       {"frame_numbers", to_array<std::int64_t>({kept.begin(), kept.end()}, {kept.size()})}};
 }
 
+Array mask_among(const Arrays& inputs) {
+  return inputs.contains("mask") ? inputs.at("mask") : Array();
+}
+
 // A detector's own files. Its geometry, if it states one, is where NeXus has it.
 ScanFile read_detector_files(const std::vector<std::string>& inputs, Job& job, const Log& log) {
   const ImageSeries series = open_images(inputs, log);
@@ -80,9 +84,10 @@ ScanFile read_detector_files(const std::vector<std::string>& inputs, Job& job, c
 }  // namespace
 
 Loader::Loader(std::vector<std::string> inputs, const Settings& options,
-               const Communicator& processes)
+               std::optional<double> saturation, const Communicator& processes)
     : inputs_(std::move(inputs)),
       options_(checked_load_options(options)),
+      saturation_(saturation),
       selection_(options_.exclude, options_.follow, processes) {
   for (const auto& [name, value] : options) {
     // A given mask adds to the scan's.
@@ -92,8 +97,14 @@ Loader::Loader(std::vector<std::string> inputs, const Settings& options,
 
 ScanFile Loader::open(Job& job, const Log& log) {
   const Location location = locate(inputs_[0]);
-  const bool has_list = !options_.positions.empty();
   std::error_code ignored;
+  // An archive may hold the positions beside the frames.
+  const bool is_archive = lower_case(location.file.extension()) == ".npz";
+  const std::string list =
+      options_.positions.empty() && is_archive ? location.file.string() : options_.positions;
+  const bool has_list = !list.empty();
+  if (!options_.position_unit.empty() && !has_list)
+    throw UsageError("--position-unit needs --positions");
   std::optional<Hdf5File> file;
   if (!has_list || (!std::filesystem::is_directory(location.file, ignored) &&
                     image_format(InputFile(location.file)) == ImageFormat::hdf5)) {
@@ -120,10 +131,10 @@ ScanFile Loader::open(Job& job, const Log& log) {
   scan.file = file;
   if (!has_list) return scan;
   scan.positions.clear();
-  for (const auto& [x, y] : read_position_list(options_.positions, options_.position_unit,
-                                               options_.follow && !has_ended_))
+  for (const auto& [x, y] :
+       read_position_list(list, options_.position_unit, options_.follow && !has_ended_))
     scan.positions.push_back(scan.window_at({x, y, 0}));
-  job.sources.push_back(locate(options_.positions).file);
+  job.sources.push_back(locate(list).file);
   return scan;
 }
 
@@ -145,10 +156,10 @@ DetectorWindow Loader::choose_window(const ScanFile& scan, std::size_t count, co
                        shape_text(detector));
     }
   } else if (!options_.crop.empty() && !options_.near_field) {
-    centre = scan.centre > RowColumn{}
-                 ? scan.centre.value()
-                 : selection_.find_centre(scan, count,
-                                          inputs.contains("mask") ? inputs.at("mask") : Array());
+    centre =
+        scan.centre > RowColumn{}
+            ? scan.centre.value()
+            : find_centre(selection_.sample_pixels(scan, count, mask_among(inputs)), detector[1]);
     log.info("the beam is at row {:.1f}, column {:.1f}", centre[0], centre[1]);
   } else if (scan.centre > RowColumn{} && !options_.near_field) {
     const auto [row, column] = scan.centre.value();
@@ -178,17 +189,28 @@ Job Loader::load(const Log& log) {
   if (count == 0) fail<DataError>("{}: holds no frame with a position", name);
   Arrays& inputs = job.inputs;
   add_side_inputs(scan, options_, name, shape, job);
-  if (!window_) window_ = choose_window(scan, count, inputs, log);
+  if (!window_) {
+    window_ = choose_window(scan, count, inputs, log);
+    if (options_.bin > 1)
+      flagged_ =
+          find_flagged_pixels(selection_.sample_pixels(scan, count, mask_among(inputs)), shape[2]);
+  }
+  mask_stuck_pixels(flagged_, shape, inputs, log);
+  // A bin must not hide a saturated pixel, and may rightly pass that value.
+  if (const auto limit = saturation_ ? saturation_ : scan.saturation) {
+    if (options_.bin > 1) window_->saturation = *limit;
+    if (options_.bin == 1) job.settings["saturation"] = *limit;
+  }
   const Shape size = window_->shape();
   const RowColumn pixel = add_geometry(scan, options_, size, name, job.settings);
   cut_side_inputs(*window_, options_.bin, inputs);
   if (!window_->changes_nothing() && inputs.erase("probe") > 0)
     log.warn("the scan's probe is not used: it is for other pixels");
-  if (!options_.probe.empty()) inputs["probe"] = read_probe(options_.probe, pixel, size, job);
+  if (!options_.probe.empty()) inputs["probe"] = read_probe(options_.probe, pixel, size, job, log);
   if (!options_.probe_support.empty())
     inputs["probe_support"] = read_side_file(options_.probe_support, job).array;
 
-  selection_.read(scan, count, *window_, inputs.contains("mask") ? inputs.at("mask") : Array());
+  selection_.read(scan, count, *window_, mask_among(inputs));
   const std::vector<std::size_t>& kept = selection_.kept();
   if (kept.empty()) fail<DataError>("{}: holds no frame", name);
   selection_.add_frames(inputs);

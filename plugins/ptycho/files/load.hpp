@@ -9,7 +9,8 @@ namespace beamcl::ptycho {
 
 class Loader {
  public:
-  Loader(std::vector<std::string> inputs, const Settings& options, const Communicator& processes);
+  Loader(std::vector<std::string> inputs, const Settings& options, std::optional<double> saturation,
+         const Communicator& processes);
 
   const LoadOptions& options() const { return options_; }
   // The scan as it is now; a later call reads only the frames that are new. The metadata are
@@ -27,9 +28,13 @@ class Loader {
 
   std::vector<std::string> inputs_;
   LoadOptions options_;
+  // In place of the scan's.
+  std::optional<double> saturation_;
   Replaced replaced_;
   Selection selection_;
   std::optional<DetectorWindow> window_;
+  // Of the whole detector, if its pixels are binned.
+  std::vector<std::uint8_t> flagged_;
   bool is_being_written_ = false;
   bool has_ended_ = false;
 };

@@ -79,8 +79,6 @@ LoadOptions checked_load_options(const Settings& settings) {
   LoadOptions options = load_option_fields().parse(settings);
   if (options.focus_distance && !options.near_field)
     throw UsageError("--focus-distance needs --near-field");
-  if (!options.position_unit.empty() && options.positions.empty())
-    throw UsageError("--position-unit needs --positions");
   if (!metres_in(options.position_unit))
     fail<UsageError>("--position-unit: found {}; expected m, mm, um or nm", options.position_unit);
   if (options.crop.size() > 2)

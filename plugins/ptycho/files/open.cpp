@@ -17,16 +17,29 @@ std::optional<Resumed> read_resumed(const FileRunRequest& request) {
   }
   Resumed resumed = read_result(source);
   // Another solver may have had settings that the one now asked for cannot take.
-  if (const Settings asked = pick(request.settings, {"algorithm"}); !asked.empty()) {
-    for (const std::string& name : solver_for(option_fields().parse(asked)).unsupported_settings)
-      resumed.settings.erase(name);
-  }
+  Settings asked = request.settings;
+  asked.merge(pick(resumed.settings, {"algorithm"}));
+  asked = resolve(option_fields().fields(), asked);
+  complete_settings(asked);
+  const Options options = option_fields().parse(asked);
+  // ADMM's limit would leave L-BFGS nothing to do.
+  if (!options.is_projection() && resumed.settings.contains("sync_every"))
+    resumed.settings.erase("iterations");
+  for (const std::string& name : solver_for(options).unsupported_settings)
+    resumed.settings.erase(name);
   return resumed;
 }
 
 Settings options_with(Settings given, const std::optional<Resumed>& resumed) {
   if (resumed) given.merge(Settings(resumed->file_options));
   return given;
+}
+
+std::optional<double> saturation_of(const FileRunRequest& request,
+                                    const std::optional<Resumed>& resumed) {
+  Settings settings = pick(request.settings, {"saturation"});
+  if (resumed) settings.merge(pick(resumed->settings, {"saturation"}));
+  return option_fields().parse(settings).saturation;
 }
 
 Job open(const FileRunRequest& request) {
@@ -62,7 +75,7 @@ OpenScan::OpenScan(const FileRunRequest& request)
     : request_(request),
       resumed_(read_resumed(request)),
       options_(options_with(request.file_options, resumed_)),
-      loader_(request.inputs, options_, request.processes) {}
+      loader_(request.inputs, options_, saturation_of(request, resumed_), request.processes) {}
 
 Job OpenScan::load(const Log& log) {
   Job job = loader_.load(log);
@@ -73,12 +86,15 @@ Job OpenScan::load(const Log& log) {
     add_resumed(*resumed_, loader_.options().resume, job, log);
     if (!resumes_own_output(request_)) job.sources.emplace_back(loader_.options().resume);
   }
-  return with_settings(std::move(job), request_.settings);
+  job = with_settings(std::move(job), request_.settings);
+  // The reader has applied it, before binning.
+  if (loader_.options().bin > 1) job.recorded.insert(job.settings.extract("saturation"));
+  return job;
 }
 
 FileInterface file_interface() {
   return {.input_name = "SCAN",
-          .input_help = "A CXI, NXcxi_ptycho or .ptyd file; or frames, with --positions",
+          .input_help = "A CXI, NXcxi_ptycho, .ptyd or .npz file; or frames, with --positions",
           .takes_several_inputs = true,
           .fields = load_option_fields().fields(),
           .settings_from_input = {"propagation", "pixel_aspect"},
@@ -86,6 +102,7 @@ FileInterface file_interface() {
           .open = open,
           .make_writer = writes_whole(encode_result, draw_result),
           .sample = sample,
+          .other_endings = {{".tif", ".tiff"}},
           .is_always_hdf5 = true,
           .resumes_output =
               [](const FileRunRequest& request) {

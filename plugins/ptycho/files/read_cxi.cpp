@@ -208,6 +208,11 @@ void read_geometry(const Hdf5File& file, const Groups& in, const Replaced& repla
   if (!replaced.contains("distance")) scan.distance = read_distance(file, in, scan.axes);
   if (!replaced.contains("detector_pixel")) scan.detector_pixel = read_pixel(file, in, basis);
   scan.centre = read_centre(file, in, scan.detector_pixel);
+  // Writers leave 0 or -1 for a value that they do not know.
+  const auto saturation = file.find({in.detector + "saturation_value"});
+  if (saturation && element_count(saturation->shape()) == 1 && saturation->read_number() > 0 &&
+      std::isfinite(saturation->read_number()))
+    scan.saturation = saturation->read_number();
 }
 
 }  // namespace

@@ -77,12 +77,15 @@ std::vector<RowColumn> read_position_list(const std::string& source, const std::
   const Location location = locate(source);
   NumberTable table;
   double stored_unit = 1;
-  if (!location.path.empty()) {
+  const ImageFormat format = image_format(InputFile(location.file));
+  if (format == ImageFormat::npz) {
+    table = table_of(read_array_file(source, {"positions", "translation", "posxy"}).array, source);
+  } else if (!location.path.empty()) {
     const Dataset dataset =
         Hdf5File(location.file, is_growing ? IfCut::follow : IfCut::refuse).dataset(location.path);
     table = table_of(dataset.read(), source);
     if (unit.empty()) stored_unit = metres_per_unit(dataset);
-  } else if (image_format(InputFile(source)) == ImageFormat::unknown) {
+  } else if (format == ImageFormat::unknown) {
     table = read_number_table(source, is_growing);
   } else {
     table = table_of(read_array_file(source).array, source);

@@ -46,6 +46,11 @@ State from_outputs(const Hdf5File& file, const Numbers& pixel) {
               .residuals = to_vector<double>(read("residual/data")),
               .probe_scale = file.dataset("/entry/process/figures/probe_scale").read_number()};
   if (file.has("/entry/background")) state.background = to_vector<float>(read("background/data"));
+  if (file.has("/entry/gains")) state.gains = to_vector<double>(read("gains/data"));
+  if (std::ranges::all_of(state.gains, [](double gain) { return gain == 1; })) state.gains.clear();
+  state.has_fractions = std::ranges::any_of(state.positions, [](const RowColumn& position) {
+    return position != RowColumn{std::round(position[0]), std::round(position[1])};
+  });
   if (const auto name = file.find({"/entry/process/figures/orientation"})) {
     state.orientation = static_cast<Orientation>(
         std::ranges::find(orientation_names(), name->read_text()) - orientation_names().begin());
@@ -111,7 +116,10 @@ void add_resumed(const Resumed& resumed, const std::string& source, Job& job, co
         source);
   }
   if (!resumed.is_exact)
-    log.info("{} holds no waves, so they start again from its object and probe", source);
+    log.info(
+        "{} holds no waves or other checkpoint, so the solver starts again from its object and "
+        "probe",
+        source);
   job.inputs["state"] = resumed.state;
   job.settings.merge(Settings(resumed.settings));
 }

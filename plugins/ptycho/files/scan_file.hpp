@@ -33,6 +33,8 @@ struct ScanFile {
   std::optional<RowColumn> detector_pixel;
   // Of the beam, in the detector's pixels.
   std::optional<RowColumn> centre;
+  // Values from this one on are no measurements.
+  std::optional<double> saturation;
   // By the names of the plugin's inputs: mask, dark, efficiency, monitor, probe.
   Arrays extras;
 };

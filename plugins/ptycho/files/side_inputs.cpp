@@ -1,9 +1,15 @@
 #include "ptycho/files/side_inputs.hpp"
 
 #include "base/elements.hpp"
+#include "io/formats/image_formats.hpp"
+#include "io/formats/npz.hpp"
+#include "ptycho/model/resampling.hpp"
 
 namespace beamcl::ptycho {
 namespace {
+
+// Beyond this, one of the two pixel sizes is surely wrong.
+constexpr double most_pixel_ratio = 17;
 
 // Either mask may hold one frame or all.
 void add_mask(const Array& mask, const std::string& source, const Shape& shape, Arrays& inputs) {
@@ -44,6 +50,18 @@ Array mask_from_weights(const std::vector<Dataset>& stacks, const Shape& shape) 
   return constant ? take(mask, {0}) : mask;
 }
 
+// As beamcl, PtyPy and PyNX store it, beside the probe. Empty if it is not there.
+Numbers stored_pixel_size(const ArrayFile& probe) {
+  if (!probe.dataset) {
+    const InputFile file(probe.files.at(0));
+    if (image_format(file) != ImageFormat::npz || !NpzFile(file).has("pixelsize")) return {};
+    return to_vector<double>(NpzFile(file).read("pixelsize"));
+  }
+  const std::string group = probe.dataset->path().substr(0, probe.dataset->path().rfind('/'));
+  const auto stored = probe.dataset->file().find({group + "/pixel_size", group + "/_psize"});
+  return stored ? to_vector<double>(stored->read()) : Numbers();
+}
+
 }  // namespace
 
 ArrayFile read_side_file(const std::string& source, Job& job,
@@ -53,24 +71,26 @@ ArrayFile read_side_file(const std::string& source, Job& job,
   return read;
 }
 
-Array read_probe(const std::string& source, const RowColumn& pixel, const Shape& shape, Job& job) {
-  ArrayFile probe = read_side_file(source, job, {"/entry/probe/data", "/entry_last/probe/data"});
-  if (!probe.dataset || element_count(probe.array.shape()) % element_count(shape) != 0) {
+Array read_probe(const std::string& source, const RowColumn& pixel, const Shape& shape, Job& job,
+                 const Log& log) {
+  const ArrayFile probe =
+      read_side_file(source, job, {"/entry/probe/data", "/entry_last/probe/data", "probe"});
+  const Numbers size = stored_pixel_size(probe);
+  const Shape& own = probe.array.shape();
+  if (size.empty() || own.size() < 2 || probe.array.size() == 0) return probe.array;
+  const RowColumn ratios{pixel[0] / size.front(), pixel[1] / size.back()};
+  const auto [low, high] = std::ranges::minmax(ratios);
+  if (low > 0.999 && high < 1.001 && std::equal(shape.begin(), shape.end(), own.end() - 2))
     return probe.array;
+  if (!(low > 1 / most_pixel_ratio && high < most_pixel_ratio)) {
+    fail<DataError>(
+        "{}: the probe's pixel is {:.4g} x {:.4g} nm, but this scan's is {:.4g} x {:.4g} nm, "
+        "too different to resample it",
+        source, size.front() * 1e9, size.back() * 1e9, pixel[0] * 1e9, pixel[1] * 1e9);
   }
-  // As beamcl and PtyPy store it, beside the probe.
-  const std::string group = probe.dataset->path().substr(0, probe.dataset->path().rfind('/'));
-  if (const auto stored = probe.dataset->file().find({group + "/pixel_size", group + "/_psize"})) {
-    const auto size = to_vector<double>(stored->read());
-    if (!size.empty() && std::max(std::abs(size.front() / pixel[0] - 1),
-                                  std::abs(size.back() / pixel[1] - 1)) > 0.01) {
-      fail<DataError>(
-          "{}: the probe's pixel is {:.4g} x {:.4g} nm, but this scan's is {:.4g} x {:.4g} nm; "
-          "resample the probe, or give none",
-          source, size.front() * 1e9, size.back() * 1e9, pixel[0] * 1e9, pixel[1] * 1e9);
-    }
-  }
-  return probe.array;
+  log.info("resampled the probe from {} pixels of {:.4g} nm to {} of {:.4g} nm", own.back(),
+           size.back() * 1e9, shape[1], pixel[1] * 1e9);
+  return resampled_probe(probe.array, shape, ratios);
 }
 
 void add_side_inputs(const ScanFile& scan, const LoadOptions& options, const std::string& file,
@@ -80,14 +100,22 @@ void add_side_inputs(const ScanFile& scan, const LoadOptions& options, const std
   if (inputs.erase("mask") > 0) add_mask(scan.extras.at("mask"), file, shape, inputs);
   if (!scan.weights.empty()) add_mask(mask_from_weights(scan.weights, shape), file, shape, inputs);
   if (!options.mask.empty()) {
-    const Array given = read_side_file(options.mask, job).array;
+    const Array given = read_side_file(options.mask, job, {"mask"}).array;
     add_mask(mask_where(given, [](double bad) { return bad != 0; }), options.mask, shape, inputs);
   }
-  if (!options.dark.empty()) inputs["dark"] = read_side_file(options.dark, job).array;
+  if (!options.dark.empty()) inputs["dark"] = read_side_file(options.dark, job, {"dark"}).array;
   if (inputs.contains("dark") && inputs["dark"].size() == 1) {
     const double level = to_vector<double>(inputs["dark"])[0];
     inputs["dark"] = to_array(std::vector(shape[1] * shape[2], level), {shape[1], shape[2]});
   }
+}
+
+void mask_stuck_pixels(const std::vector<std::uint8_t>& is_stuck, const Shape& shape,
+                       Arrays& inputs, const Log& log) {
+  const auto stuck = std::ranges::count(is_stuck, 1);
+  if (stuck == 0) return;
+  log.warn("left out {} of the detector's pixels, which are stuck at one value", stuck);
+  add_mask(to_array(is_stuck, {shape[1], shape[2]}), "", shape, inputs);
 }
 
 void check_monitor(const Arrays& inputs, const std::vector<std::size_t>& kept,

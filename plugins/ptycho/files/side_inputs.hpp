@@ -12,7 +12,12 @@ namespace beamcl::ptycho {
 // Both add the files to the job's sources.
 ArrayFile read_side_file(const std::string& source, Job& job,
                          const std::vector<std::string>& usual_paths = {});
-Array read_probe(const std::string& source, const RowColumn& pixel, const Shape& shape, Job& job);
+// Resampled to this pixel and shape, if its file tells its own pixel.
+Array read_probe(const std::string& source, const RowColumn& pixel, const Shape& shape, Job& job,
+                 const Log& log);
+// Before binning, which would hide them. `shape` is that of the stack.
+void mask_stuck_pixels(const std::vector<std::uint8_t>& is_stuck, const Shape& shape,
+                       Arrays& inputs, const Log& log);
 
 // The scan's own, and those that the options name.
 void add_side_inputs(const ScanFile& scan, const LoadOptions& options, const std::string& file,

@@ -103,6 +103,8 @@ Arrays State::parts() const {
              {"background", to_array(background, {background.size()})},
              {"residuals", to_array(residuals, {residuals.size()})},
              {"numbers", to_array(numbers, {numbers.size()})}};
+  if (!gains.empty()) all["gains"] = to_array(gains, {gains.size()});
+  if (has_fractions) all["has_fractions"] = to_array<std::uint8_t>({1}, {1});
   for (const auto& [name, array] : of_solver) all[name] = array;
   return all;
 }
@@ -130,6 +132,10 @@ State State::from(const Arrays& parts) {
     if (name != "stack" && first_not_finite(array))
       refuse_state(fmt::format("its {} is damaged", name));
   }
+  const Numbers gains =
+      of_solver.erase("gains") > 0 ? to_vector<double>(parts.at("gains")) : Numbers();
+  if (!gains.empty() && !(std::ranges::min(gains) > 0)) refuse_state("its gains are damaged");
+  const bool has_fractions = of_solver.erase("has_fractions") > 0;
   return {parts.at("object"),
           parts.at("probe"),
           of_solver,
@@ -137,6 +143,8 @@ State State::from(const Arrays& parts) {
           static_cast<Orientation>(numbers[2]),
           as_pairs(parts.at("positions")),
           to_vector<float>(parts.at("background")),
+          gains,
+          has_fractions,
           residuals,
           numbers[3],
           static_cast<std::size_t>(numbers[4]),

@@ -30,6 +30,10 @@ struct State {
   std::vector<RowColumn> positions;
   // One frame, or empty.
   std::vector<float> background;
+  // A factor on each frame's model counts, or empty if none is fitted.
+  Numbers gains;
+  // Whether the solver has taken the positions' fractions without being asked to.
+  bool has_fractions = false;
   // Each iteration's estimate, and the factor that makes them exact.
   Numbers residuals;
   double calibration = 1;

@@ -8,29 +8,46 @@
 
 namespace beamcl::ptycho {
 
+// For each frame of the scan, the sum of (sqrt(model) - sqrt(counts))^2, and what photon noise
+// alone would make it.
+struct FrameFits {
+  Numbers misfits;
+  Numbers of_noise;
+};
+
 // One rank's part of a solver: it holds that rank's share of the frames. Every rank gets the same
 // calls in the same order, so a call that is given `ranks` may exchange through them.
 class Solver {
  public:
   virtual ~Solver() = default;
 
-  // Starts from the state. The sample is the frames whose number divides by `sampling_step`.
-  virtual void load(const Counts& counts, const State& state, std::size_t sampling_step) = 0;
+  // Starts from the state. The counts and their summary stay until the run ends. The sample is the
+  // frames whose number divides by `sampling_step`.
+  virtual void load(const Counts& counts, const Summary& summary, const State& state,
+                    std::size_t sampling_step) = 0;
   // One pass over the frames. True if the ranks now agree on object and probe, as they must after
   // the last. Only then does the driver judge the run, save it, or stop it.
   virtual bool iterate(std::size_t iteration, Communicator& ranks) = 0;
   // Enqueues the sum of (sqrt(model) - sqrt(counts))^2 over this share, or its part of the sample.
-  virtual void measure(bool only_sample) = 0;
+  virtual void measure(bool only_sample, Communicator& ranks) = 0;
+  // True if that costs no more for all frames, which are then the sample.
+  virtual bool measures_all_frames() const { return false; }
   // Waits for what was measured since the last call.
   virtual std::vector<double> take_misfits() = 0;
+  // Of this share, with zeros for the other frames.
+  virtual FrameFits frame_fits(Communicator& ranks) = 0;
+  // Whether the fit has stopped improving. By default the driver judges that from the residuals.
+  virtual std::optional<bool> has_converged() const { return std::nullopt; }
 
   // The first rank of each process must get the whole of these two.
   // The probe's intensity, summed over the scan.
   virtual Array coverage(Communicator& ranks) = 0;
-  // Sets object, probe, positions and background.
+  // Sets the unknowns.
   virtual void save(Communicator& ranks, State& state) = 0;
   // State::of_solver, on rank 0. It is asked for only if the run may be resumed exactly.
   virtual Arrays own_state(Communicator& ranks) = 0;
+  // What it has chosen by itself, for the result.
+  virtual Settings choices() const { return {}; }
 };
 
 // The solvers of this process: one for each device, or the gold code's one.
@@ -58,6 +75,8 @@ struct SolverEntry {
   std::unique_ptr<Solvers> (*make)(const Problem&, const Devices&);
   // Whether a saved State::of_solver is this solver's, for this problem.
   bool (*can_go_on)(const Problem&, const Arrays& of_solver);
+  // Whether the driver may run a few iterations of ADMM first.
+  bool opens_with_admm = false;
 };
 
 const std::vector<SolverEntry>& solver_entries();

@@ -4,6 +4,7 @@
 
 #include "base/interval.hpp"
 #include "base/parallel.hpp"
+#include "ptycho/data/neighbours.hpp"
 #include "ranks/communicator.hpp"
 
 namespace beamcl::ptycho {
@@ -17,6 +18,15 @@ constexpr double defocus_ratio = 1.04;
 // By how much the shadows must agree better than at the opposite defocus, which any likeness of
 // neighbouring frames favours equally.
 constexpr double least_contrast = 0.15;
+
+// Each axis is then varied by itself.
+constexpr double astigmatism_ratio = 1.2;
+constexpr int astigmatism_steps = 7;
+constexpr double least_gain_of_astigmatism = 0.03;
+
+double bright_level(const Numbers& mean_frame) {
+  return 0.2 * level_of_median_photon(mean_frame);
+}
 
 class Shadows {
  public:
@@ -32,9 +42,6 @@ class Shadows {
                   [&](std::size_t i) { all[i]->second = shadow_of(all[i]->first, counts, mean); });
     for (auto& each : shadows_) problem.processes.sum(each.second);
   }
-
-  // The share of the detector's width that the beam shifted probes.
-  double opening() const { return (across_.width() + 1) / static_cast<double>(problem_.columns); }
 
   // The correlation where the shadows overlap; 0 if they hardly do.
   double agreement(const RowColumn& defocus) const {
@@ -65,36 +72,22 @@ class Shadows {
   }
 
  private:
-  // Those with a fifth of what the median photon's pixel has.
   void find_bright_pixels(const std::vector<double>& mean) {
-    std::vector<double> sorted = mean;
-    std::ranges::sort(sorted);
-    double rest = std::accumulate(sorted.begin(), sorted.end(), 0.0) / 2;
-    const double level =
-        0.2 * *std::ranges::find_if(sorted, [&](double value) { return (rest -= value) <= 0; });
+    const double level = bright_level(mean);
     index_.assign(mean.size(), -1);
     for (std::size_t pixel = 0; pixel < mean.size(); ++pixel) {
       if (mean[pixel] <= level) continue;
       index_[pixel] = static_cast<std::int32_t>(bright_.size());
       bright_.push_back({pixel / problem_.columns, pixel % problem_.columns});
-      across_.include(static_cast<double>(bright_.back()[1]));
     }
   }
 
   void add_pairs(std::size_t anchor) {
-    std::vector<std::pair<double, std::size_t>> others;
-    for (std::size_t frame = 0; frame < problem_.frames; ++frame) {
-      const RowColumn& here = problem_.positions[anchor];
-      const double distance = std::hypot(problem_.positions[frame][0] - here[0],
-                                         problem_.positions[frame][1] - here[1]);
-      if (distance >= 1) others.emplace_back(distance, frame);
-    }
-    std::ranges::sort(others);
-    others.resize(std::min(others.size(), neighbours_of_each));
-    for (const auto& other : others) {
-      pairs_.emplace_back(anchor, other.second);
+    for (const std::size_t other :
+         nearest_frames(problem_.positions, anchor, neighbours_of_each, 1)) {
+      pairs_.emplace_back(anchor, other);
       shadows_[anchor];
-      shadows_[other.second];
+      shadows_[other];
     }
   }
 
@@ -125,34 +118,60 @@ class Shadows {
   std::vector<std::array<std::size_t, 2>> bright_;
   // Of each pixel among those, or -1.
   std::vector<std::int32_t> index_;
-  Interval across_;
   std::vector<std::pair<std::size_t, std::size_t>> pairs_;
   std::map<std::size_t, std::vector<float>> shadows_;
 };
 
 }  // namespace
 
-RowColumn find_defocus(const Problem& problem, const Counts& counts, const Summary& summary) {
-  // One distance from the focus gives both.
+RowColumn along_both_axes(const Problem& problem, double defocus) {
   const double row_share = static_cast<double>(problem.columns) /
                            static_cast<double>(problem.rows) /
                            std::pow(problem.options.pixel_aspect, 2);
-  const auto both = [&](double defocus) { return RowColumn{row_share * defocus, defocus}; };
-  if (problem.options.defocus) return both(*problem.options.defocus);
+  return {row_share * defocus, defocus};
+}
+
+double widest_defocus(const Problem& problem, const Summary& summary) {
+  const double level = bright_level(summary.mean_frame);
+  Interval across;
+  for (std::size_t pixel = 0; pixel < problem.frame_pixels(); ++pixel) {
+    if (summary.mean_frame[pixel] > level)
+      across.include(static_cast<double>(pixel % problem.columns));
+  }
+  return static_cast<double>(problem.columns) / (across.width() + 1);
+}
+
+std::vector<RowColumn> defoci_from_shadows(const Problem& problem, const Counts& counts,
+                                           const Summary& summary) {
   const Shadows shadows(problem, counts, summary.mean_frame);
   // Up to a beam somewhat wider than the window.
   Numbers trials{least_defocus, -least_defocus};
-  while (-trials.back() < 1.5 / shadows.opening())
+  const double largest = 1.5 * widest_defocus(problem, summary);
+  while (-trials.back() < largest)
     trials.insert(trials.end(), {-defocus_ratio * trials.back(), defocus_ratio * trials.back()});
   Numbers scores(trials.size());
-  parallel_each(trials.size(),
-                [&](std::size_t i) { scores[i] = shadows.agreement(both(trials[i])); });
+  parallel_each(trials.size(), [&](std::size_t i) {
+    scores[i] = shadows.agreement(along_both_axes(problem, trials[i]));
+  });
   std::optional<std::size_t> best;
   for (std::size_t i = 0; i < trials.size(); ++i) {
     const bool stands_out = scores[i] > std::max(scores[i ^ 1U], 0.0) + least_contrast;
     if (stands_out && (!best || scores[i] > scores[*best])) best = i;
   }
-  return best ? both(trials[*best]) : RowColumn{};
+  if (!best) return {};
+  const RowColumn round = along_both_axes(problem, trials[*best]);
+  std::vector<RowColumn> others;
+  for (int down = -astigmatism_steps; down <= astigmatism_steps; ++down) {
+    for (int across = -astigmatism_steps; across <= astigmatism_steps; ++across)
+      others.push_back({round[0] * std::pow(astigmatism_ratio, down),
+                        round[1] * std::pow(astigmatism_ratio, across)});
+  }
+  Numbers other_scores(others.size());
+  parallel_each(others.size(),
+                [&](std::size_t i) { other_scores[i] = shadows.agreement(others[i]); });
+  const auto top = std::ranges::max_element(other_scores);
+  if (*top < scores[*best] + least_gain_of_astigmatism) return {round};
+  return {round, others[top - other_scores.begin()]};
 }
 
 }  // namespace beamcl::ptycho

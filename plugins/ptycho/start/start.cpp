@@ -1,61 +1,15 @@
 #include "ptycho/start/start.hpp"
 
-#include <numbers>
 #include <numeric>
 
 #include "base/elements.hpp"
 #include "ptycho/model/modes.hpp"
 #include "ptycho/start/defocus.hpp"
+#include "ptycho/start/probe_estimate.hpp"
+#include "ptycho/start/search.hpp"
 
 namespace beamcl::ptycho {
 namespace {
-
-// Gaps and dead pixels take the mean of their lit neighbours, from the edges inwards.
-void fill_gaps(std::vector<double>& frame, std::size_t columns) {
-  constexpr int widest_gap = 16;
-  for (int pass = 0; pass < widest_gap / 2; ++pass) {
-    const std::vector<double> before = frame;
-    for (std::size_t pixel = columns; pixel + columns < frame.size(); ++pixel) {
-      if (before[pixel] > 0) continue;
-      double sum = 0;
-      int lit = 0;
-      for (const std::size_t near : {pixel - 1, pixel + 1, pixel - columns, pixel + columns}) {
-        sum += before[near];
-        lit += before[near] > 0 ? 1 : 0;
-      }
-      if (lit > 0) frame[pixel] = sum / lit;
-    }
-  }
-}
-
-// The wave that gives the mean frame: with a flat phase in the near field, and in the far field
-// centred in the window and defocused.
-std::vector<Complex> estimate_probe(const Problem& problem, std::vector<double> mean_frame,
-                                    const RowColumn& defocus) {
-  const std::size_t rows = problem.rows;
-  const std::size_t columns = problem.columns;
-  const HostFft fft({rows, columns});
-  const RowColumn middle = centre_of_mass(mean_frame, columns);
-  fill_gaps(mean_frame, columns);
-  std::vector<Complex> wave(problem.frame_pixels());
-  const auto pixel_of = [&](std::size_t i) { return problem.pixel_of(i / columns, i % columns); };
-  for (std::size_t i = 0; i < wave.size(); ++i) wave[i] = std::sqrt(mean_frame[pixel_of(i)]);
-  if (problem.options.is_near_field()) fft.forward(wave);
-  for (std::size_t i = 0; i < wave.size(); ++i) {
-    const std::array place{pixel_of(i) / columns, pixel_of(i) % columns};
-    for (std::size_t axis = 0; axis < 2; ++axis) {
-      const double turns = defocus[axis] *
-                           std::pow(static_cast<double>(place[axis]) - middle[axis], 2) /
-                           static_cast<double>(axis == 0 ? rows : columns);
-      wave[i] *= problem.options.is_near_field() ? std::conj(problem.transfer(axis, place[axis], 0))
-                                                 : std::polar(1.0, -std::numbers::pi * turns);
-    }
-  }
-  fft.inverse(wave);
-  std::vector<Complex> probe(wave.size());
-  for (std::size_t i = 0; i < wave.size(); ++i) probe[pixel_of(i)] = wave[i];
-  return probe;
-}
 
 Array as_probe(const std::vector<Complex>& modes, const Problem& problem) {
   return to_array(with_modes(modes, problem.rows, problem.columns, problem.options.modes),
@@ -106,6 +60,7 @@ State adapted(State state, const Problem& problem, const SolverEntry& solver) {
     }
   }
   state.positions = positions;
+  if (!state.gains.empty()) state.gains.resize(problem.frames, 1);
   if (has_moved || has_other_modes || !solver.can_go_on(problem, state.of_solver)) {
     state.of_solver.clear();
     state.restart = state.residuals.size();
@@ -113,39 +68,85 @@ State adapted(State state, const Problem& problem, const SolverEntry& solver) {
   return state;
 }
 
-Start fresh_start(const Problem& problem, const Counts& counts, const Summary& summary) {
+// Through some of the windows, on average.
+double transmitted_power(const Problem& problem, const std::vector<Complex>& probe,
+                         const Array& object) {
+  const std::size_t step =
+      problem.object.size() > 0 ? ceil_div(problem.frames, 64) : problem.frames;
+  const auto values = object.values<std::complex<float>>();
+  double power = 0;
+  for (std::size_t frame = 0; frame < problem.frames; frame += step) {
+    const auto [top, left] = problem.place(problem.positions[frame]).corner;
+    for (std::size_t i = 0; i < probe.size(); ++i) {
+      const std::size_t row = top + i / problem.columns % problem.rows;
+      power += std::norm(probe[i]) *
+               std::norm(values[row * problem.object_columns + left + i % problem.columns]);
+    }
+  }
+  if (power == 0) fail<DataError>("the object is zero wherever the probe falls");
+  return power / static_cast<double>(ceil_div(problem.frames, step));
+}
+
+// The middles of the given object and of the problem's coincide.
+Array given_object(const Problem& problem) {
+  const Shape& shape = problem.object.shape();
+  const auto offset = [](std::size_t own, std::size_t given) {
+    return std::trunc((static_cast<double>(own) - static_cast<double>(given)) / 2);
+  };
+  return moved_object(
+      problem, problem.object,
+      {offset(problem.object_rows, shape[0]), offset(problem.object_columns, shape[1])});
+}
+
+Start fresh_start(const Problem& problem, const Counts& counts, const Summary& summary,
+                  const Devices& devices) {
+  const Options& options = problem.options;
   Start start{{.positions = problem.positions}};
-  double level = 1;
   std::vector<Complex> probe = to_vector<Complex>(problem.probe);
-  if (probe.empty()) {
-    const bool is_near = problem.options.is_near_field();
-    const RowColumn defocus = is_near ? RowColumn{} : find_defocus(problem, counts, summary);
-    if (!is_near) start.defocus = defocus[1];
+  const bool is_given = !probe.empty();
+  if (!is_given) {
+    RowColumn defocus{};
+    if (!options.is_near_field()) {
+      defocus = options.defocus ? along_both_axes(problem, *options.defocus)
+                                : find_defocus(problem, counts, summary, devices);
+      start.defocus = defocus[1];
+    }
     problem.log.info(
         "no probe was given: starting from the mean frame, with {}",
         defocus == RowColumn{} ? "a flat phase" : fmt::format("a defocus of {:.3g}", defocus[1]));
     probe = estimate_probe(problem, summary.mean_frame, defocus);
-  } else {
-    double power = 0;
-    for (const Complex& value : probe) power += std::norm(value);
-    const double scale = std::sqrt(
-        std::accumulate(summary.mean_frame.begin(), summary.mean_frame.end(), 0.0) / power);
-    (problem.options.fix_probe ? level : start.state.probe_scale) = scale;
-    if (!problem.options.fix_probe)
+  } else if (is_defocused_the_wrong_way(problem, counts, summary, devices)) {
+    problem.log.warn(
+        "the probe seems defocused the wrong way{}. If absorbing material comes out with positive "
+        "phase, the probe was right and both axes of the positions are reversed: try --orientation "
+        "flip-both",
+        options.fix_probe ? "" : ", so the run starts from the other side of its focus");
+    if (!options.fix_probe) probe = mirrored_probe(problem, probe);
+  }
+  start.state.object = problem.object.size() > 0 ? given_object(problem) : flat_object(problem, 1);
+  if (is_given || problem.object.size() > 0) {
+    const double scale =
+        std::sqrt(std::accumulate(summary.mean_frame.begin(), summary.mean_frame.end(), 0.0) /
+                  transmitted_power(problem, probe, start.state.object));
+    if (options.fix_probe) {
+      for (std::complex<float>& value : start.state.object.values<std::complex<float>>())
+        value *= static_cast<float>(scale);
+    } else {
       problem.log.info("scaled the probe by {:.4g} to match the mean frame", scale);
-    for (Complex& value : probe) value *= start.state.probe_scale;
+      start.state.probe_scale = scale;
+      for (Complex& value : probe) value *= scale;
+    }
   }
   start.state.probe = as_probe(probe, problem);
-  start.state.object = flat_object(problem, static_cast<float>(level));
   return start;
 }
 
 }  // namespace
 
 Start make_start(const Problem& problem, const Counts& counts, const Summary& summary,
-                 const SolverEntry& solver) {
+                 const SolverEntry& solver, const Devices& devices) {
   Start start = problem.resumed ? Start{adapted(*problem.resumed, problem, solver)}
-                                : fresh_start(problem, counts, summary);
+                                : fresh_start(problem, counts, summary, devices);
   State& state = start.state;
   if (problem.resumed)
     problem.log.info("going on after iteration {}, with the state's probe and orientation",

@@ -13,6 +13,6 @@ struct Start {
 };
 
 Start make_start(const Problem& problem, const Counts& counts, const Summary& summary,
-                 const SolverEntry& solver);
+                 const SolverEntry& solver, const Devices& devices);
 
 }  // namespace beamcl::ptycho

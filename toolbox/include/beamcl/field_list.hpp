@@ -17,8 +17,9 @@ Settings resolve(const std::vector<Field>& fields, const Settings& given);
 template <class Struct>
 class FieldList {
  public:
-  // Members are bool, integer, double, string, optional<double>, Numbers (empty when not given), or
-  // an enum whose values number the field's choices. The struct's initialisers are the defaults.
+  // Members are bool, integer, double, string, optional<double>, optional<int64_t>, Numbers (empty
+  // when not given), or an enum whose values number the field's choices. The struct's initialisers
+  // are the defaults.
   template <class T>
   FieldList& add(T Struct::*member, Field field) {
     static const Struct defaults{};
@@ -26,6 +27,7 @@ class FieldList {
     field.type = field.default_value ? static_cast<Field::Type>(field.default_value->index())
                                      : Field::Type::real;
     if constexpr (std::is_same_v<T, Numbers>) field.type = Field::Type::numbers;
+    if constexpr (std::is_same_v<T, std::optional<std::int64_t>>) field.type = Field::Type::integer;
     setters_.push_back([member, field](Struct& target, const Value& value) {
       target.*member = from_value<T>(value, field);
     });
@@ -67,8 +69,9 @@ class FieldList {
                             names.begin());
     } else if constexpr (std::is_integral_v<T> && !std::is_same_v<T, bool>) {
       return static_cast<T>(std::get<std::int64_t>(value));
-    } else if constexpr (std::is_same_v<T, std::optional<double>>) {
-      return std::get<double>(value);
+    } else if constexpr (std::is_same_v<T, std::optional<double>> ||
+                         std::is_same_v<T, std::optional<std::int64_t>>) {
+      return std::get<typename T::value_type>(value);
     } else {
       return std::get<T>(value);
     }

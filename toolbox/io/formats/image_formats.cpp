@@ -29,6 +29,7 @@ bool is_edf(const std::string& start) {
 ImageFormat image_format(const InputFile& file) {
   const std::string start = file.text(0, 4096);
   if (start.starts_with("\x93NUMPY")) return ImageFormat::npy;
+  if (start.starts_with("PK\3\4")) return ImageFormat::npz;
   if (start.starts_with("M\0\0\0A\0\0\0S\0\0\0K\0\0\0"sv)) return ImageFormat::fit2d_mask;
   for (const std::string_view magic : {"II*\0"sv, "MM\0*"sv, "II+\0"sv, "MM\0+"sv}) {
     if (start.starts_with(magic)) return ImageFormat::tiff;
@@ -47,6 +48,7 @@ ImageStacks open_image_file(const InputFile& file, ImageFormat format) {
     if (format == ImageFormat::edf) add_edf_frames(stacks, file);
     if (format == ImageFormat::fit2d_mask) add_fit2d_mask(stacks, file);
     if (format == ImageFormat::npy) add_npy_frames(stacks, file);
+    if (format == ImageFormat::npz) add_npz_frames(stacks, file);
     if (format == ImageFormat::tiff) add_tiff_frames(stacks, file);
   } catch (const Error& error) {
     if (stacks.empty()) throw;
@@ -61,7 +63,7 @@ ImageStacks open_image_file(const InputFile& file, ImageFormat format) {
     fail<FileError>("{}: cannot read gzip'd HDF5; unpack it first", file.name());
   }
   if (format != ImageFormat::unknown) fail<DataError>("{}: the file holds no image", file.name());
-  fail<FileError>("{}: unknown format; expected HDF5, EDF, TIFF, CBF, .npy or a Fit2D mask",
+  fail<FileError>("{}: unknown format; expected HDF5, EDF, TIFF, CBF, .npy, .npz or a Fit2D mask",
                   file.name());
 }
 

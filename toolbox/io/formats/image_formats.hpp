@@ -5,7 +5,7 @@
 
 namespace beamcl {
 
-enum class ImageFormat { unknown, cbf, edf, fit2d_mask, hdf5, npy, tiff };
+enum class ImageFormat { unknown, cbf, edf, fit2d_mask, hdf5, npy, npz, tiff };
 
 // By content.
 ImageFormat image_format(const InputFile& file);
@@ -17,6 +17,8 @@ void add_cbf_frames(ImageStacks& stacks, const InputFile& file);
 void add_edf_frames(ImageStacks& stacks, const InputFile& file);
 void add_fit2d_mask(ImageStacks& stacks, const InputFile& file);
 void add_npy_frames(ImageStacks& stacks, const InputFile& file);
+// This one reads the whole array, which `name` may choose.
+void add_npz_frames(ImageStacks& stacks, const InputFile& file, const std::string& name = "");
 void add_tiff_frames(ImageStacks& stacks, const InputFile& file);
 
 }  // namespace beamcl

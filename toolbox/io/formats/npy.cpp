@@ -68,7 +68,8 @@ Header parse_header(const std::string& text, const std::string& name) {
   return header;
 }
 
-Header read_header(const InputFile& file) {
+template <class File>
+Header read_header(const File& file) {
   if (file.text(0, magic.size()) != magic) fail<FileError>("{}: not a .npy file", file.name());
   const std::size_t length_bytes = file.text(magic.size(), 1) == "\1" ? 2 : 4;
   const std::string digits = file.text(magic.size() + 2, length_bytes);
@@ -83,7 +84,8 @@ Header read_header(const InputFile& file) {
   return header;
 }
 
-Array read_values(const InputFile& file, const Header& header) {
+template <class File>
+Array read_values(const File& file, const Header& header) {
   file.require(header.data_offset, element_count(header.shape) * element_bytes(header.dtype));
   Array array(header.dtype, header.shape);
   file.read(header.data_offset, array.bytes(), array.data());
@@ -93,7 +95,45 @@ Array read_values(const InputFile& file, const Header& header) {
   return with_axes_reversed(array.reshaped({shape.rbegin(), shape.rend()}), shape.size());
 }
 
+// What the reader needs of an InputFile, for bytes that come in order.
+class NpyStream {
+ public:
+  NpyStream(std::string name, std::size_t size, const ReadNext& read_next)
+      : name_(std::move(name)),
+        size_(size),
+        read_next_(read_next),
+        start_(std::min(size, most_header_bytes), '\0') {
+    read_next(start_.data(), start_.size());
+  }
+
+  const std::string& name() const { return name_; }
+  std::string text(std::size_t offset, std::size_t bytes) const {
+    return start_.substr(std::min(offset, start_.size()), bytes);
+  }
+  void require(std::size_t offset, std::size_t bytes) const {
+    if (offset > start_.size() || bytes > size_ - offset)
+      fail<FileError>("{}: the array is cut short", name_);
+  }
+  void read(std::size_t offset, std::size_t bytes, void* destination) const {
+    const std::size_t known = start_.copy(static_cast<char*>(destination), bytes, offset);
+    read_next_(static_cast<char*>(destination) + known, bytes - known);
+  }
+
+ private:
+  static constexpr std::size_t most_header_bytes = 1 << 16;
+
+  std::string name_;
+  std::size_t size_;
+  const ReadNext& read_next_;
+  std::string start_;
+};
+
 }  // namespace
+
+Array read_npy(const std::string& name, std::size_t size, const ReadNext& read_next) {
+  const NpyStream stream(name, size, read_next);
+  return read_values(stream, read_header(stream));
+}
 
 Array read_npy(const InputFile& file) {
   return read_values(file, read_header(file));

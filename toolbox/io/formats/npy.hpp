@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 
 #include "beamcl/array.hpp"
@@ -9,6 +10,9 @@ namespace beamcl {
 
 // Either byte order, C or Fortran order. Booleans read as uint8.
 Array read_npy(const InputFile& file);
+// The same from a stream of this size. `read_next` gives so many bytes, or throws.
+using ReadNext = std::function<void(void* destination, std::size_t bytes)>;
+Array read_npy(const std::string& name, std::size_t size, const ReadNext& read_next);
 // Without reading it. Empty unless it is a plain .npy file in C order and this machine's byte
 // order.
 std::optional<Array> map_npy(const std::string& path);

@@ -8,6 +8,7 @@
 #include "io/formats/cfl.hpp"
 #include "io/formats/image_formats.hpp"
 #include "io/formats/npy.hpp"
+#include "io/formats/npz.hpp"
 #include "io/series/image_folder.hpp"
 #include "io/series/series_arrays.hpp"
 
@@ -70,6 +71,12 @@ ArrayFile read_array_file(const std::string& source, const std::vector<std::stri
   if (format == ImageFormat::npy || (is_unknown && location.file.extension() == ".npy")) {
     if (!location.path.empty()) fail<UsageError>("{}: a .npy file has no datasets", source);
     return {read_npy(input), {location.file}};
+  }
+  if (format == ImageFormat::npz) {
+    const NpzFile archive(input);
+    const std::string name =
+        location.path.empty() ? archive.choose(usual_paths) : location.path.substr(1);
+    return {archive.read(name), {location.file}};
   }
   const bool is_hdf5 = format == ImageFormat::hdf5 || (is_unknown && has_hdf5_name(location.file));
   if (location.path.empty() && (!is_hdf5 || input.is_gzip())) {

@@ -61,6 +61,9 @@ void open_input(Input& input) {
     if (input.from_folder && format == ImageFormat::fit2d_mask) return;
     is_expected |= format != ImageFormat::unknown;
     if (format == ImageFormat::hdf5 && !file.is_gzip()) return open_hdf5(input);
+    if (format == ImageFormat::npz && input.from_folder) return;
+    if (format == ImageFormat::npz && !input.location.path.empty())
+      return add_npz_frames(input.stacks, file, input.location.path.substr(1));
     if (!input.location.path.empty()) fail<FileError>("{}: not an HDF5 file", path.string());
     input.stacks = open_image_file(file, format);
   } catch (const DataError& error) {

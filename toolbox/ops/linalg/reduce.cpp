@@ -35,6 +35,11 @@ void Reducer::find_row_maxima(const Buffer& values, std::size_t rows, std::size_
   reduce(max_, values, {0, length}, results, 0, false, rows);
 }
 
+void Reducer::sum_short_rows(const Buffer& values, std::size_t rows, std::size_t length,
+                             const Buffer& results, std::size_t slot) {
+  sum_({{1, rows}, group_size_}, values, 0, length, results, slot, false);
+}
+
 void Reducer::reduce(Kernel& kernel, const Buffer& values, Range range, const Buffer& results,
                      std::size_t slot, bool accumulate, std::size_t rows) {
   const Grid one_group{{1, rows}, group_size_};

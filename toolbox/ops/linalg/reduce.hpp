@@ -19,6 +19,9 @@ class Reducer {
   void sum_rows(const Buffer& values, std::size_t rows, std::size_t length, const Buffer& results);
   void find_row_maxima(const Buffer& values, std::size_t rows, std::size_t length,
                        const Buffer& results);
+  // From results[slot] on, for any number of rows. A row takes one group.
+  void sum_short_rows(const Buffer& values, std::size_t rows, std::size_t length,
+                      const Buffer& results, std::size_t slot);
 
  private:
   void reduce(Kernel& kernel, const Buffer& values, Range range, const Buffer& results,

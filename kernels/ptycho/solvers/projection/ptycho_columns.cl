@@ -101,7 +101,7 @@ COLUMN_KERNEL project_columns(global float2* stack, global const Stored* measure
 // background, also the model's counts.
 COLUMN_KERNEL compare_columns(global const float2* stack, global const Stored* measured, int first,
                               global const float* background, global const float2* twiddles,
-                              global float* misfits, global float* models) {
+                              int of_noise, global float* misfits, global float* models) {
   local float2 slots[GROUP_LINES * LINE_SLOTS];
   const Line line = column_line(slots, twiddles);
   Complex x[BINS];
@@ -113,7 +113,7 @@ COLUMN_KERNEL compare_columns(global const float2* stack, global const Stored* m
   FOR_BINS(b) {
     if (!holds_bins(line)) continue;
     const float model = model_counts(powers[b], BACKGROUND_AT(b));
-    sum += squared_misfit(model, counts_at(stored, b));
+    sum += squared_misfit(model, counts_at(stored, b), of_noise);
     if (BACKGROUND) models[get_group_id(1) * FRAME_SLOTS + slot_of_bin(b)] = model;
   }
   misfits[get_group_id(1) * get_global_size(0) + get_global_id(0)] = sum;

@@ -1,4 +1,4 @@
-// What every form of the frame update shares. Needs complex.cl.
+// What every form of the frame update shares. Needs stored_frames.cl.
 //
 // With psi = probe x window and the stack s, one iteration is
 //   ADMM   y = 2 psi - s,                     s <- psi + F^-1(gain F y)
@@ -6,18 +6,9 @@
 // followed by the probe and object updates, each a ratio of sums over frames.
 // A set of sums is three planes: the numerator's real and imaginary parts, and the denominator.
 //
-// Frames are ROWS x COLUMNS. The probe's rows are PITCH apart. UNITARY is 1 / sqrt(ROWS COLUMNS).
 // A frame's part of the stack is s for each of its MODES, and with RAAR then y for each.
 
-#define FRAME_SIZE (ROWS * PITCH)
-#define PROBE_SIZE (MODES * FRAME_SIZE)
 #define STACK_STEP ((RAAR ? 2 : 1) * PROBE_SIZE)
-#define FOR_MODES(mode) for (int mode = 0; mode < MODES; ++mode)
-
-// Where frame group `index` of `frame groups` starts among `count` frames.
-INLINE int frame_group_start(int count, int index, int frame_groups) {
-  return count / frame_groups * index + min(index, count % frame_groups);
-}
 
 // A place starts with the window's row and column. With SHIFTED, the frames of a frame group share
 // a sub-pixel step and so a probe. Place i then also holds frame i's frame group, and the frame
@@ -36,20 +27,6 @@ typedef int2 Place;
 #define IN_TURN(places, i) (i)
 #define FRAME_GROUP(frame_groups, count, index, number) \
   ((int2)(frame_group_start(count, index, number), frame_group_start(count, (index) + 1, number)))
-#endif
-
-// A tile of the object that some frames touch. Their list ends where the next tile's starts.
-typedef struct {
-  int number, list_start;
-} Tile;
-
-// Masked pixels decode to a negative count.
-#if COUNTS_ARE_16_BIT
-typedef ushort Stored;
-#define DECODE(counts) ((counts) == 65535.0f ? -1.0f : (counts))
-#else
-typedef float Stored;
-#define DECODE(counts) (counts)
 #endif
 
 // What goes into the transform. `y` is read only by RAAR.
@@ -97,11 +74,6 @@ INLINE Real model_counts(Real power, Real background) {
   return BACKGROUND ? UNITARY * UNITARY * power + background : UNITARY * UNITARY * power;
 }
 
-INLINE Real squared_misfit(Real model, Real counts) {
-  const Real difference = sqrt(model) - sqrt(counts);
-  return counts < 0.0f ? 0.0f : difference * difference;
-}
-
 INLINE global const float2* window_at(global const float2* object, int object_pitch, Place place) {
   return object + place.x * object_pitch + place.y;
 }
@@ -111,19 +83,6 @@ INLINE global const float2* window_at(global const float2* object, int object_pi
 #define ROW_FACTORS(transfer, step) ((transfer) + ((step).x + STEPS / 2) * TRANSFER_ROWS)
 #define COLUMN_FACTORS(transfer, step) \
   ((transfer) + (STEPS + 1) * TRANSFER_ROWS + ((step).y + STEPS / 2) * COLUMNS)
-
-INLINE Complex conjugate_if(bool condition, Complex z) {
-  return make_complex(z.re, condition ? -z.im : z.im);
-}
-
-#ifdef VECTORISED
-// Sixteen interleaved values, at any alignment.
-INLINE Complex load_strip(global const float2* values) {
-  const float16 low = vload16(0, (global const float*)values);
-  const float16 high = vload16(1, (global const float*)values);
-  return make_complex((float16)(low.even, high.even), (float16)(low.odd, high.odd));
-}
-#endif
 
 #ifndef VECTORISED
 INLINE void store_sums(global float* sums, int plane, Complex numerator, float denominator,

@@ -1,33 +1,7 @@
 // The frame update for CPUs, of any shape. A work-item takes whole frames, which stay in its
 // cache from the first transform to the last, sixteen lines at a time.
 //
-// A wave of the stack is [strip of 16 columns][row], with zeros beyond the last column. Spectra
-// are [strip of 16 rows][column], both axes in the transforms' own order. Counts are as the
-// spectra, or in the NEAR_FIELD as the waves. Needs vector_fft.cl, ptycho_common.cl, and the
-// transforms column_* and row_*.
-
-#define CPU_KERNEL kernel __attribute__((reqd_work_group_size(1, 1, 1))) void
-#define COLUMN_STRIPS (PITCH / 16)
-#define ROW_STRIPS ((ROWS + 15) / 16)
-#define SPECTRUM_SIZE (ROW_STRIPS * PITCH)
-#define MODE_SCRATCH (SPECTRUM_SIZE + ROW_STRIPS * 16)
-
-// The detector is seen in strips, each a line of vectors.
-#define DETECTOR_STRIPS (NEAR_FIELD ? COLUMN_STRIPS : ROW_STRIPS)
-#define DETECTOR_LENGTH (NEAR_FIELD ? ROWS : COLUMNS)
-#define DETECTOR_SIZE (DETECTOR_STRIPS * DETECTOR_LENGTH * 16)
-
-// One mode's. The next mode's is MODE_SCRATCH further.
-typedef struct {
-  global Complex* spectrum;
-  global Complex* column;
-} Scratch;
-
-INLINE Scratch own_scratch(global Complex* all, int mode) {
-  global Complex* mine = all + (get_global_id(0) * MODES + mode) * MODE_SCRATCH;
-  const Scratch scratch = {mine, mine + SPECTRUM_SIZE};
-  return scratch;
-}
+// The stack holds waves as frame_fft_cpu.cl describes. Needs that, and ptycho_common.cl.
 
 // 1 in the lanes of a strip that lie inside the frame, else 0.
 INLINE Real inside_frame(int strip) {
@@ -35,34 +9,12 @@ INLINE Real inside_frame(int strip) {
   return PITCH == COLUMNS ? (Real)(1) : select((Real)(0), (Real)(1), lanes + 16 * strip < COLUMNS);
 }
 
-INLINE Real load_counts(global const Stored* frame, int index) {
-  const Real counts = convert_float16(vload16(index, frame));
-  return DECODE(counts);
-}
-
-#define BACKGROUND_AT(index) (BACKGROUND ? vload16(index, background) : (Real)(0))
-
 INLINE void add_to_sums(global float* sums, int plane, Complex illumination, Complex s) {
   const Complex before = make_complex(vload16(0, sums), vload16(0, sums + plane));
   const Complex numerator = plus_conj_times(before, illumination, s);
   vstore16(numerator.re, 0, sums);
   vstore16(numerator.im, 0, sums + plane);
   vstore16(vload16(0, sums + 2 * plane) + power(illumination), 0, sums + 2 * plane);
-}
-
-void column_to_spectrum(Scratch scratch, int strip) {
-  for (int row = ROWS; row < ROW_STRIPS * 16; ++row) scratch.column[row] = make_complex(0, 0);
-  column_forward(scratch.column);
-  for (int block = 0; block < ROW_STRIPS; ++block) {
-    transpose_block(scratch.column + 16 * block, scratch.spectrum + block * PITCH + 16 * strip);
-  }
-}
-
-void spectrum_to_column(Scratch scratch, int strip) {
-  for (int block = 0; block < ROW_STRIPS; ++block) {
-    transpose_block(scratch.spectrum + block * PITCH + 16 * strip, scratch.column + 16 * block);
-  }
-  column_inverse(scratch.column);
 }
 
 // Transforms the columns of y, or of psi alone if `fresh`. RAAR keeps y unless `s` is null.
@@ -103,12 +55,6 @@ INLINE global Complex* reach_detector(global Complex* all_scratch, int strip) {
   }
   const Scratch first = own_scratch(all_scratch, 0);
   return NEAR_FIELD ? first.column : first.spectrum + strip * PITCH;
-}
-
-INLINE Real power_of_modes(global const Complex* y) {
-  Real sum = power(*y);
-  for (int mode = 1; mode < MODES; ++mode) sum += power(y[mode * MODE_SCRATCH]);
-  return sum;
 }
 
 void project(global Complex* all_scratch, global const Stored* counts,
@@ -181,15 +127,13 @@ CPU_KERNEL update_frames(global Complex* stack, global const Stored* measured,
   }
 }
 
-// The squared misfit of one frame group of the frames first + i. With a background, also the
-// model's counts.
+// The squared misfit of each frame first + i. With a background, also the model's counts.
 CPU_KERNEL compare_frames(global const Stored* measured, global const float* background,
                           global const Place* places, global const int4* frame_groups, int first,
                           int count, global const float2* probe, global const float2* object,
                           int object_pitch, global const float2* transfer,
-                          global Complex* all_scratch, global float* misfits,
+                          global Complex* all_scratch, int of_noise, global float* misfits,
                           global float* models) {
-  Real total = 0;
   const int end = frame_group_start(count, get_global_id(0) + 1, get_global_size(0));
   for (int entry = frame_group_start(count, get_global_id(0), get_global_size(0)); entry < end;
        ++entry) {
@@ -206,13 +150,13 @@ CPU_KERNEL compare_frames(global const Stored* measured, global const float* bac
       global const Complex* y = reach_detector(all_scratch, strip);
       for (int i = 0, index = strip * DETECTOR_LENGTH; i < DETECTOR_LENGTH; ++i, ++index) {
         const Real model = model_counts(power_of_modes(y + i), BACKGROUND_AT(index));
-        sum += squared_misfit(model, load_counts(measured + frame * DETECTOR_SIZE, index));
+        sum +=
+            squared_misfit(model, load_counts(measured + frame * DETECTOR_SIZE, index), of_noise);
         if (BACKGROUND) vstore16(model, index, models + entry * DETECTOR_SIZE);
       }
     }
-    total += sum;
+    misfits[entry] = sum_of_lanes(sum);
   }
-  vstore16(total, get_global_id(0), misfits);
 }
 
 // The object sums of one band of TILE_ROWS rows, from the list of the frames that touch it.

@@ -129,21 +129,17 @@ kernel void sum_frame_groups(global const float2* stack, global const Place* pla
              denominator, false);
 }
 
-// Each work-item's share of the squared misfit between waves[i] and frame first + i. With a
-// background, also the model's counts.
+// Each pixel's squared misfit between waves[i] and frame first + i. With a background, also the
+// model's counts.
 kernel void compare_spectra(global const float2* waves, global const Stored* measured,
-                            global const float* background, int first, int count,
+                            global const float* background, int first, int of_noise,
                             global float* misfits, global float* models) {
-  const int pixel = get_global_id(0);
+  const int pixel = get_global_id(0), i = get_global_id(1);
   if (pixel >= FRAME_SIZE) return;
-  float sum = 0;
-  for (int i = get_global_id(1); i < count; i += get_global_size(1)) {
-    global const float2* wave = waves + i * PROBE_SIZE + pixel;
-    const float model = model_counts(power(from_pair(*wave)) + power_of_other_modes(wave),
-                                     BACKGROUND ? background[pixel] : 0);
-    const float counts = measured[(first + i) * FRAME_SIZE + pixel];
-    sum += squared_misfit(model, DECODE(counts));
-    if (BACKGROUND) models[i * FRAME_SIZE + pixel] = model;
-  }
-  misfits[get_global_id(1) * FRAME_SIZE + pixel] = sum;
+  global const float2* wave = waves + i * PROBE_SIZE + pixel;
+  const float model = model_counts(power(from_pair(*wave)) + power_of_other_modes(wave),
+                                   BACKGROUND ? background[pixel] : 0);
+  const float counts = measured[(first + i) * FRAME_SIZE + pixel];
+  misfits[i * FRAME_SIZE + pixel] = squared_misfit(model, DECODE(counts), of_noise);
+  if (BACKGROUND) models[i * FRAME_SIZE + pixel] = model;
 }

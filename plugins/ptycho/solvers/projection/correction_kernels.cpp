@@ -36,7 +36,7 @@ void CorrectionKernels::add_to_background_sums(const Segment& segment, const Buf
                                                const Buffer& object) {
   const std::size_t slots = frames_.layout.pixel_in_slot.size();
   for (const Range some : pieces({0, segment.frames.count}, frames_.batch)) {
-    frames_.compare(segment, some, probe, object);
+    frames_.compare(segment, some, probe, object, false);
     sum_background_(Grid::covering(slots, device_.group_size(64)), frames_.models, segment.measured,
                     some.first, some.count, slots, background_sums_);
   }

@@ -2,9 +2,12 @@
 #include "kernels/ops/complex.cl.hpp"
 #include "kernels/ops/fft/small_dft.cl.hpp"
 #include "kernels/ops/fft/vector_fft.cl.hpp"
+#include "kernels/ptycho/data/stored_frames.cl.hpp"
+#include "kernels/ptycho/model/frame_fft_cpu.cl.hpp"
 #include "kernels/ptycho/solvers/projection/ptycho_common.cl.hpp"
 #include "kernels/ptycho/solvers/projection/ptycho_cpu.cl.hpp"
 #include "ops/fft/vector_fft.hpp"
+#include "ptycho/data/slot_orders.hpp"
 #include "ptycho/solvers/projection/frame_kernels.hpp"
 
 namespace beamcl::ptycho {
@@ -30,11 +33,11 @@ class CpuKernels final : public FrameKernels {
     scratch_ = device.allocate(layout.frame_groups * problem.options.modes * padded_rows *
                                (layout.pitch + lanes) * sizeof(cl_float2));
     batch = problem.frames;
-    misfits = device.allocate(layout.frame_groups * lanes * sizeof(float));
+    misfits = device.allocate(batch * sizeof(float));
     layout.tile_rows = band_rows;
     layout.tile_columns = layout.object_pitch;
     overlap_ = program_.kernel("overlap_bands");
-    order_counts();
+    layout.pixel_in_slot = slots_in_strips(problem);
     allocate_background();
     std::array<std::vector<std::size_t>, 2> frequencies;
     for (std::size_t i = 0; i < problem.rows; ++i)
@@ -60,12 +63,12 @@ class CpuKernels final : public FrameKernels {
   }
 
   std::size_t compare(const Segment& segment, Range frames, const Buffer& probe,
-                      const Buffer& object) override {
+                      const Buffer& object, bool of_noise) override {
     const std::size_t items = std::min(layout.frame_groups, frames.count);
     compare_frames_({{items, 1}, 1}, segment.measured, background, segment.places,
                     segment.frame_groups, frames.first, frames.count, probe, object,
-                    layout.object_pitch, transfer_, scratch_, misfits, models);
-    return items * lanes;
+                    layout.object_pitch, transfer_, scratch_, of_noise, misfits, models);
+    return 1;
   }
 
  private:
@@ -78,25 +81,10 @@ class CpuKernels final : public FrameKernels {
              kernels::small_dft,
              kernels::vector_fft,
              {"transforms", transforms.c_str()},
+             kernels::stored_frames,
+             kernels::frame_fft_cpu,
              kernels::ptycho_common,
              kernels::ptycho_cpu}};
-  }
-
-  void order_counts() {
-    const bool is_near = problem_.options.is_near_field();
-    const std::size_t across = is_near ? problem_.columns : problem_.rows;
-    for (std::size_t strip = 0; strip < across; strip += lanes) {
-      for (std::size_t along = 0; along < (is_near ? problem_.rows : problem_.columns); ++along) {
-        for (std::size_t lane = strip; lane < strip + lanes; ++lane) {
-          if (is_near) {
-            add_slot(along, lane);
-          } else {
-            add_slot(lane < across ? column_fft_.frequency_at(lane) : lane,
-                     row_fft_.frequency_at(along));
-          }
-        }
-      }
-    }
   }
 
   VectorFft row_fft_;

@@ -53,6 +53,7 @@ DeviceEngine::DeviceEngine(Device& device, const Problem& scan, FrameList frames
       program_(device, {}, {kernels::ptycho_update}),
       reducer_(device),
       misfits_(device.allocate(scan.options.sync_every * sizeof(float))),
+      frame_misfits_(device.allocate(problem_.frames * sizeof(float))),
       store_(device, problem_, layout_) {
   const Options& options = scan.options;
   // The pitch differs between the kernels' forms, so the probe is shared without its padding.
@@ -71,7 +72,7 @@ DeviceEngine::DeviceEngine(Device& device, const Problem& scan, FrameList frames
 
 void DeviceEngine::allocate_object() {
   is_shared_tile_.assign(layout_.tiles(problem_), false);
-  const Overlaps overlaps = overlaps_of(boxes_, rank_, layout_.object_pitch);
+  const Overlaps overlaps = overlaps_of(boxes_, rank_, layout_.object_pitch, 3);
   object_ = allocate_unknown(problem_.object_rows * layout_.object_pitch, overlaps, syncs_rarely_);
   for (const std::size_t pixel : overlaps.pixels) {
     is_shared_tile_[pixel / layout_.object_pitch / layout_.tile_rows * layout_.tiles_across() +
@@ -192,7 +193,7 @@ void DeviceEngine::update_frames(std::size_t iteration) {
     visit(segment, {.reads_counts = true, .reads_waves = !is_fresh_, .writes_waves = true}, [&] {
       const std::size_t frame_groups =
           kernels_->update(segment, probe_for(segment), object_.values, is_fresh_,
-                           beta_at(problem_.options, iteration));
+                           beta_at(scan_.options, iteration));
       const bool accumulate = segment.frames.first > 0;
       if (with_probe && shifter_)
         shifter_->add_sums(segment, kernels_->group_sums, probe_.values, probe_.sums, accumulate);
@@ -256,8 +257,8 @@ void DeviceEngine::measure(bool only_sample) {
     visit(segment, {.reads_counts = true}, [&] {
       for (const Range some : pieces({0, count}, kernels_->batch)) {
         const std::size_t parts =
-            kernels_->compare(segment, some, probe_for(segment), object_.values);
-        reducer_.add_sum(kernels_->misfits, {0, parts}, misfits_, pending_misfits_);
+            kernels_->compare(segment, some, probe_for(segment), object_.values, false);
+        reducer_.add_sum(kernels_->misfits, {0, some.count * parts}, misfits_, pending_misfits_);
       }
     });
   }
@@ -268,6 +269,24 @@ std::vector<double> DeviceEngine::take_misfits() {
   std::vector<float> misfits(std::exchange(pending_misfits_, 0));
   device_.read(misfits_, misfits);
   return {misfits.begin(), misfits.end()};
+}
+
+Numbers DeviceEngine::frame_misfits(bool of_noise) {
+  for (const Segment& segment : store_.segments()) {
+    visit(segment, {.reads_counts = true}, [&] {
+      for (const Range some : pieces({0, segment.frames.count}, kernels_->batch)) {
+        const std::size_t parts =
+            kernels_->compare(segment, some, probe_for(segment), object_.values, of_noise);
+        reducer_.sum_short_rows(kernels_->misfits, some.count, parts, frame_misfits_,
+                                segment.frames.first + some.first);
+      }
+    });
+  }
+  std::vector<float> own(frames_.size());
+  device_.read(frame_misfits_, own);
+  Numbers all(scan_.frames);
+  for (std::size_t i = 0; i < own.size(); ++i) all[frames_[i]] = own[i];
+  return all;
 }
 
 std::vector<PositionSums> DeviceEngine::position_gradients() {

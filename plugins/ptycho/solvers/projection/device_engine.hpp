@@ -34,6 +34,7 @@ class DeviceEngine final : public Engine {
   void iterate(std::size_t iteration, Communicator& ranks, bool sync) override;
   void measure(bool only_sample) override;
   std::vector<double> take_misfits() override;
+  Numbers frame_misfits(bool of_noise) override;
   std::vector<PositionSums> position_gradients() override;
   std::vector<float> sum_background() override;
   void move_to(const std::vector<RowColumn>& positions) override;
@@ -89,6 +90,7 @@ class DeviceEngine final : public Engine {
   Unknown object_;
   std::vector<bool> is_shared_tile_;
   Buffer misfits_;
+  Buffer frame_misfits_;
   Buffer support_;
   std::optional<ProbeShifter> shifter_;
   std::optional<CorrectionKernels> corrections_;

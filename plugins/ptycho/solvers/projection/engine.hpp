@@ -28,7 +28,8 @@ class Engine {
   // Waits for what was measured since the last call.
   virtual std::vector<double> take_misfits() = 0;
 
-  // These two cover this share, and leave the rest zero.
+  // These three cover this share, and leave the rest zero.
+  virtual Numbers frame_misfits(bool of_noise) = 0;
   virtual std::vector<PositionSums> position_gradients() = 0;
   virtual std::vector<float> sum_background() = 0;
   // The waves of a frame whose corner changes start again.

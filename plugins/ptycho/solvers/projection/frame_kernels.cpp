@@ -1,6 +1,7 @@
 #include "ptycho/solvers/projection/frame_kernels.hpp"
 
 #include "kernels/ops/complex.cl.hpp"
+#include "kernels/ptycho/data/stored_frames.cl.hpp"
 #include "kernels/ptycho/solvers/projection/ptycho_common.cl.hpp"
 #include "kernels/ptycho/solvers/projection/ptycho_overlap.cl.hpp"
 
@@ -46,7 +47,9 @@ Defines FrameKernels::defines(Defines more) const {
 }
 
 Program FrameKernels::build_for_layout(Defines more, bcl_source source) const {
-  return {device_, defines(std::move(more)), {kernels::complex, kernels::ptycho_common, source}};
+  return {device_,
+          defines(std::move(more)),
+          {kernels::complex, kernels::stored_frames, kernels::ptycho_common, source}};
 }
 
 std::size_t FrameKernels::affordable(std::size_t wanted, std::size_t item_bytes,

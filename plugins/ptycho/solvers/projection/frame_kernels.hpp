@@ -19,10 +19,11 @@ class FrameKernels {
   // probe sums it leaves in group_sums.
   virtual std::size_t update(const Segment& segment, const Buffer& probe, const Buffer& object,
                              bool fresh, double beta) = 0;
-  // For up to `batch` frames. Returns how many parts of the squared misfit it leaves in misfits.
-  // With a background, it leaves the frames' counts by the model in models.
+  // For up to `batch` frames. Returns how many parts of each frame's squared misfit, or of that
+  // which noise would leave, it puts in misfits. With a background, it leaves the frames' counts by
+  // the model in models.
   virtual std::size_t compare(const Segment& segment, Range frames, const Buffer& probe,
-                              const Buffer& object) = 0;
+                              const Buffer& object, bool of_noise) = 0;
   // The object sums of some of the tiles in the segment's list.
   void overlap(const Segment& segment, Range tiles, const Buffer& probe, const Buffer& sums,
                bool accumulate);

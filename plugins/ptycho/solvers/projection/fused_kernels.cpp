@@ -1,9 +1,10 @@
 // Three passes in place: rows; columns, the gain, and columns back; rows back.
 #include "kernels/ops/complex.cl.hpp"
+#include "kernels/ptycho/data/stored_frames.cl.hpp"
 #include "kernels/ptycho/solvers/projection/ptycho_columns.cl.hpp"
 #include "kernels/ptycho/solvers/projection/ptycho_common.cl.hpp"
 #include "kernels/ptycho/solvers/projection/ptycho_rows.cl.hpp"
-#include "ops/fft/line_fft.hpp"
+#include "ops/fft/line_pass.hpp"
 #include "ptycho/solvers/projection/frame_kernels.hpp"
 
 namespace beamcl::ptycho {
@@ -16,42 +17,9 @@ constexpr std::size_t frames_per_row_group = 4;
 // Sets the number of frame groups: more fill the device better, but must be added up.
 constexpr std::size_t items_per_compute_unit = 2048;
 
-// The lines of one direction, and how many of them a group takes.
-struct Pass {
-  LineFft fft;
-  std::size_t lines;
-  std::size_t group_lines;
-
-  std::size_t group_size() const { return group_lines * fft.lanes(); }
-  Grid grid(std::size_t layers) const { return {{lines / group_lines, layers}, group_size()}; }
-  std::size_t items() const { return lines * fft.lanes(); }
-};
-
-// The groups that divide the lines, fit the device, fill their warps and come nearest to `wanted`
-// work-items. Empty if the length has no plan, or not even one line fits.
-std::optional<Pass> plan_pass(const DeviceInfo& info, std::size_t length, std::size_t lines,
-                              std::size_t most_points, std::size_t wanted) {
-  auto fft = LineFft::of_length(length, most_points);
-  if (!fft) fft = LineFft::as_rectangle(length);
-  if (!fft) return std::nullopt;
-  const auto cost = [&](const Pass& pass) {
-    const auto items = static_cast<double>(pass.group_size());
-    return std::ceil(items / 32) * 32 / items +
-           0.2 * std::abs(std::log2(items / static_cast<double>(wanted)));
-  };
-  std::optional<Pass> best;
-  for (Pass pass{*fft, lines, 1};
-       pass.group_size() <= std::min<std::size_t>(info.max_group_size, 256) &&
-       pass.group_lines * fft->local_bytes() <= usable_local_memory(info);
-       ++pass.group_lines) {
-    if (lines % pass.group_lines == 0 && (!best || cost(pass) < cost(*best))) best = pass;
-  }
-  return best;
-}
-
 class FusedKernels final : public FrameKernels {
  public:
-  FusedKernels(Device& device, const Problem& problem, Pass rows, Pass columns)
+  FusedKernels(Device& device, const Problem& problem, LinePass rows, LinePass columns)
       : FrameKernels(device, problem, "fused", problem.columns),
         rows_(rows),
         columns_(columns),
@@ -104,22 +72,22 @@ class FusedKernels final : public FrameKernels {
   }
 
   std::size_t compare(const Segment& segment, Range frames, const Buffer& probe,
-                      const Buffer& object) override {
+                      const Buffer& object, bool of_noise) override {
     transform_rows_(rows_.grid(problem_.options.modes * frames.count), spectra_, segment.places,
                     segment.frame_groups, frames.first, false, frames.count, true, 0.0, probe,
                     object, layout.object_pitch, row_twiddles_);
     compare_columns_(columns_.grid(frames.count), spectra_, segment.measured, frames.first,
-                     background, column_twiddles_, misfits, models);
-    return frames.count * columns_.items();
+                     background, column_twiddles_, of_noise, misfits, models);
+    return columns_.items();
   }
 
  private:
-  Program build(const Pass& pass, const bcl_source& source) const {
+  Program build(const LinePass& pass, const bcl_source& source) const {
     Defines macros = defines(pass.fft.defines());
     macros["GROUP_LINES"] = macro(pass.group_lines);
     std::vector<bcl_source> sources = pass.fft.sources();
     sources.insert(sources.begin(), kernels::complex);
-    sources.insert(sources.end(), {kernels::ptycho_common, source});
+    sources.insert(sources.end(), {kernels::stored_frames, kernels::ptycho_common, source});
     return {device_, macros, sources};
   }
 
@@ -137,8 +105,8 @@ class FusedKernels final : public FrameKernels {
     }
   }
 
-  Pass rows_;
-  Pass columns_;
+  LinePass rows_;
+  LinePass columns_;
   Program row_program_;
   Program column_program_;
   Kernel transform_rows_;
@@ -157,9 +125,10 @@ std::unique_ptr<FrameKernels> make_fused_kernels(Device& device, const Problem& 
     return nullptr;
   if (problem.options.is_near_field()) return nullptr;
   // The row kernels need registers for the next frame and the probe sums too.
-  const auto rows = plan_pass(device.info(), problem.columns, problem.rows, 16, row_group_size);
+  const auto rows =
+      plan_line_pass(device.info(), problem.columns, problem.rows, 16, row_group_size);
   const auto columns =
-      plan_pass(device.info(), problem.rows, problem.columns, 32, column_group_size);
+      plan_line_pass(device.info(), problem.rows, problem.columns, 32, column_group_size);
   if (!rows || !columns) return nullptr;
   auto fused = std::make_unique<FusedKernels>(device, problem, *rows, *columns);
   return fused->can_run() ? std::move(fused) : nullptr;

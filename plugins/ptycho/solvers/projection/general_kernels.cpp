@@ -29,12 +29,12 @@ class GeneralKernels final : public FrameKernels {
         std::min(update_batch_, device.info().compute_units * update_items_per_unit / samples_));
     waves_ = device.allocate(update_batch_ * frame_bytes);
     device.zero(waves_);
-    misfits = device.allocate(layout.frame_groups * pixels * sizeof(float));
     for (std::size_t i = 0; i < pixels; ++i) add_slot(i / problem.columns, i % problem.columns);
     update_fft_ = plan(update_batch_, problem.log);
     // The running residual takes few frames. In a large scan they get a plan of their own.
     batch = std::min(update_batch_, affordable(problem.frames, frame_bytes, 16 << 20));
     allocate_background();
+    misfits = device.allocate(batch * pixels * sizeof(float));
     compare_fft_ = batch < update_batch_ ? plan(batch, {}) : update_fft_;
     std::array frequencies{std::vector<std::size_t>(problem.rows),
                            std::vector<std::size_t>(problem.columns)};
@@ -64,13 +64,13 @@ class GeneralKernels final : public FrameKernels {
   }
 
   std::size_t compare(const Segment& segment, Range frames, const Buffer& probe,
-                      const Buffer& object) override {
+                      const Buffer& object, bool of_noise) override {
     form_waves_(wide_grid(samples_, frames.count), waves_, segment.stack, segment.places,
                 frames.first, frames.count, true, false, 0.0, probe, object, layout.object_pitch);
     propagate(*compare_fft_, segment, frames, Direction::forward);
-    compare_spectra_(grid(problem_.frame_pixels(), layout.frame_groups), waves_, segment.measured,
-                     background, frames.first, frames.count, misfits, models);
-    return layout.frame_groups * problem_.frame_pixels();
+    compare_spectra_(grid(problem_.frame_pixels(), frames.count), waves_, segment.measured,
+                     background, frames.first, of_noise, misfits, models);
+    return problem_.frame_pixels();
   }
 
  private:

@@ -6,6 +6,7 @@
 
 #include "base/elements.hpp"
 #include "base/parallel.hpp"
+#include "ptycho/model/noise.hpp"
 #include "ptycho/solvers/projection/engine.hpp"
 
 namespace beamcl::ptycho {
@@ -90,11 +91,20 @@ class Gold final : public Engine {
 
   void measure(bool /*only_sample*/) override {
     double& misfit = misfits_.emplace_back(0);
-    for_each_good_sample([&](std::size_t, double counts, double model) {
+    for_each_good_sample([&](std::size_t, std::size_t, double counts, double model) {
       misfit += std::pow(std::sqrt(model) - std::sqrt(counts), 2);
     });
   }
   std::vector<double> take_misfits() override { return std::exchange(misfits_, {}); }
+
+  Numbers frame_misfits(bool of_noise) override {
+    Numbers misfits(problem_.frames);
+    for_each_good_sample([&](std::size_t frame, std::size_t, double counts, double model) {
+      misfits[frame] +=
+          of_noise ? misfit_of_noise(model) : std::pow(std::sqrt(model) - std::sqrt(counts), 2);
+    });
+    return misfits;
+  }
 
   std::vector<PositionSums> position_gradients() override {
     std::vector<PositionSums> all(problem_.frames);
@@ -104,7 +114,7 @@ class Gold final : public Engine {
 
   std::vector<float> sum_background() override {
     Numbers sums(2 * pixels_);
-    for_each_good_sample([&](std::size_t pixel, double counts, double model) {
+    for_each_good_sample([&](std::size_t, std::size_t pixel, double counts, double model) {
       const bool is_poisson = options_.likelihood == Likelihood::poisson;
       const double weight = std::pow(model + 0.25, -2);
       sums[pixel] +=
@@ -164,13 +174,13 @@ class Gold final : public Engine {
     parallel_each(problem_.frames, action);
   }
 
-  void for_each_good_sample(
-      const std::function<void(std::size_t pixel, double counts, double model)>& action) const {
+  void for_each_good_sample(const std::function<void(std::size_t frame, std::size_t pixel,
+                                                     double counts, double model)>& action) const {
     for (std::size_t j = 0; j < problem_.frames; ++j) {
       for (std::size_t i = 0; i < pixels_; ++i) {
         const std::size_t pixel = detector_pixel(i);
         if (counts_[j][pixel] >= 0)
-          action(pixel, counts_[j][pixel], power(model_[j], i) + background(i));
+          action(j, pixel, counts_[j][pixel], power(model_[j], i) + background(i));
       }
     }
   }

@@ -1,5 +1,6 @@
 #include "ptycho/solvers/projection/projection_solver.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "base/elements.hpp"
@@ -15,6 +16,11 @@ constexpr std::size_t copies_of_saved_waves = 5;
 // Asking the system for its free memory takes longer than saving so few.
 constexpr std::size_t few_wave_bytes = 10'000'000;
 
+// For each unit of the squared residual that noise leaves. Found on simulations of 0.05 to 10
+// photons a pixel.
+constexpr double beta_per_noise = 20;
+constexpr double highest_beta = 8;
+
 Shape shape_of_waves(const Problem& problem) {
   return {problem.frames, waves_of_a_frame(problem.options), problem.rows, problem.columns};
 }
@@ -28,7 +34,8 @@ class ProjectionSolver final : public Solver {
         engine_(engine),
         shared_waves_(shared_waves) {}
 
-  void load(const Counts& counts, const State& state, std::size_t sampling_step) override {
+  void load(const Counts& counts, const Summary& /*summary*/, const State& state,
+            std::size_t sampling_step) override {
     positions_ = state.positions;
     background_ = state.background;
     has_iterated_ = false;
@@ -43,13 +50,21 @@ class ProjectionSolver final : public Solver {
     return sync;
   }
 
-  void measure(bool only_sample) override { engine_.measure(only_sample); }
+  void measure(bool only_sample, Communicator& /*ranks*/) override { engine_.measure(only_sample); }
   std::vector<double> take_misfits() override { return engine_.take_misfits(); }
+  FrameFits frame_fits(Communicator& /*ranks*/) override {
+    return {engine_.frame_misfits(false), engine_.frame_misfits(true)};
+  }
+  Settings choices() const override {
+    return is_raar(options_) ? Settings() : Settings{{"beta", options_.beta}};
+  }
   Array coverage(Communicator& ranks) override { return engine_.coverage(ranks, has_iterated_); }
 
   void save(Communicator& ranks, State& state) override {
     state.positions = positions_;
     state.background = background_;
+    state.gains.clear();
+    state.has_fractions = false;
     engine_.download(ranks, state);
   }
 
@@ -164,6 +179,24 @@ class ProjectionSolvers final : public Solvers {
 
 std::unique_ptr<Solvers> make_projection_solvers(const Problem& problem, const Devices& devices) {
   return std::make_unique<ProjectionSolvers>(problem, devices);
+}
+
+bool has_room_for_waves(const Problem& problem, const Devices& devices) {
+  // Beside the waves and the counts: shifted probes and their sums, scratch, and the object's sums.
+  const std::size_t wave_bytes = problem.options.modes * problem.rows *
+                                 round_up(problem.columns, 16) * sizeof(std::complex<float>);
+  const std::size_t frames =
+      ceil_div(problem.held.size(), std::max<std::size_t>(devices.size(), 1));
+  const std::size_t bytes =
+      (2 * frames + 4 * std::min<std::size_t>(frames, 512) + 64) * wave_bytes +
+      32 * problem.object_pixels();
+  return !problem.processes.any(std::ranges::any_of(
+      devices, [&](const auto& device) { return device->fillable_memory() < bytes; }));
+}
+
+double beta_for_dose(const Summary& summary) {
+  return std::clamp(beta_per_noise * std::pow(rough_noise_residual(summary), 2), Options().beta,
+                    highest_beta);
 }
 
 bool has_projection_waves(const Problem& problem, const Arrays& of_solver) {

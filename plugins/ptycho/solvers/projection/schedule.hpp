@@ -39,7 +39,7 @@ inline double beta_at(const Options& options, std::size_t iteration) {
 // an object, nor so late that the object cannot follow.
 inline bool corrects_after(const Options& options, std::size_t iteration) {
   const std::size_t done = iteration + 1;
-  return (options.refine_positions || options.background) &&
+  return !options.is_opening && (options.refine_positions || options.background) &&
          done % iterations_between_corrections == 0 && done > iterations_between_corrections &&
          done + iterations_between_corrections <= options.iterations;
 }
