@@ -32,6 +32,8 @@ def write_ptychography(bench: Bench) -> None:
     bench.beamcl("simulate", "ptycho", "-o", "scan.cxi")
     scan = beamcl.io.read_ptycho("scan.cxi")
     np.save("probe", scan.probe)
+    np.save("raw_frames", np.pad(scan.frames, ((0, 0), (9, 3), (2, 14))))
+    np.savetxt("stage.txt", 1e6 * scan.metadata["positions"][:, ::-1])
     np.save("frames", scan.frames[:8])
     np.save("flat", 100 + scan.frames.mean(axis=0))
 

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 
 import ptychi_runs
 from harness import Bench, Row
-from ptycho_scans import SCANS, Scan, Solution, score
+from ptycho import measured_star
+from ptycho_scans import SCANS, Scan, Solution, score, simulated
 
 import beamcl
 
@@ -97,7 +98,23 @@ def duel(device: str, bench: Bench) -> Iterator[Row]:
         yield Row("times' geometric mean", label, mean, "", peer, 1, 1 / MEAN_TIMES_SOONER)
 
 
+def likelihoods(bench: Bench) -> Iterator[Row]:
+    """Poisson's against the amplitude's, on any device."""
+    label = "the default device"
+    names = ("poisson", "amplitude")
+    weak = partial(simulated, size=64, side=24, step=4, photons=5e3, phase=0.2)
+    for name, make_scan in {"bright": SCANS["bright"], "dim": SCANS["dim"], "weak": weak}.items():
+        scan = make_scan()
+        poisson, amplitude = (solve(scan, "auto", likelihood=each)[0] for each in names)
+        yield Row(f"{name}, Poisson", label, poisson, "error", "amplitude", amplitude, None)
+    star, probe = measured_star()
+    run = ("ptycho", star, "--probe", probe, "--frc", "-o", bench.folder / "frc.h5", "--force")
+    poisson, amplitude = (bench.beamcl(*run, "--likelihood", x)["resolution_pixels"] for x in names)
+    yield Row("star's resolution, Poisson", label, poisson, "pixels", "amplitude", amplitude, None)
+
+
 BENCHMARKS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "ptycho-duel": partial(duel, "gpu"),
+    "ptycho-likelihoods": likelihoods,
     "ptycho-images-cpu": partial(duel, "cpu"),
 }

@@ -60,7 +60,7 @@ def model_counts(solution: Solution) -> Image:
 def zone_plate(size: int, defocus: float, astigmatism: float, modes: int) -> Image:
     """An annular pupil. Further modes are the first times x and times y there."""
     y, x = (np.indices((size, size)) - size // 2) / (0.2 * size)
-    is_open = (0.25 < np.hypot(y, x)) & (np.hypot(y, x) < 1)
+    is_open = (np.hypot(y, x) > 0.25) & (np.hypot(y, x) < 1)
     phase = 0.12 * size * (defocus * (x**2 + y**2) + astigmatism * (x**2 - y**2))
     pupils = np.array([np.ones_like(x), 0.6 * x, 0.4 * y][:modes]) * is_open * np.exp(1j * phase)
     probe: Image = fft.fftshift(fft.ifft2(fft.ifftshift(pupils, (1, 2))), (1, 2))

@@ -20,9 +20,15 @@ Array uniform(const Shape& shape, double low, double high, unsigned seed = 1) {
 
 Sample small_scan(std::size_t frames, std::size_t side, Settings settings) {
   Sample sample = ptycho_sample(frames, side, side);
-  settings.emplace("iterations", 1);
+  settings.insert({{"algorithm", "admm"}, {"iterations", 1}});
   sample.settings = settings;
   return sample;
+}
+
+Settings lbfgs_models() {
+  return {{"algorithm", "lbfgs"},           {"modes", 2},
+          {"refine_positions", true},       {"background", true},
+          {"propagation", Numbers{20, 30}}, {"amplitude_range", Numbers{0.5, 1}}};
 }
 
 Sample small_powder(Settings settings) {
@@ -96,6 +102,16 @@ std::vector<SmallJob> ptycho_and_rebinning() {
                                 {"refine_positions", true},
                                 {"background", true}});
            }},
+          {"lbfgs", "ptycho",
+           [] {
+             return small_scan(2, 64, {{"algorithm", "lbfgs"}});
+           }},
+          {"lbfgs_128", "ptycho",
+           [] {
+             return small_scan(2, 128, {{"algorithm", "lbfgs"}});
+           }},
+          {"lbfgs_rectangles", "ptycho", [] { return small_scan(2, 35, lbfgs_models()); }},
+          {"lbfgs_general", "ptycho", [] { return small_scan(3, 8, lbfgs_models()); }},
           {"azint", "azint", [] { return small_powder({}); }},
           {"azint_clipping", "azint",
            [] {
