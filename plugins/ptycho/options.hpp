@@ -57,7 +57,7 @@ const FieldList<Options>& option_fields();
 // Sets the algorithm where ADMM's options select it, and the defaults that depend on it.
 void complete_settings(Settings& resolved);
 // Throws UsageError if they contradict each other.
-Options checked_options(const Settings& settings);
+Options checked_options(const Settings& given);
 const std::vector<std::string>& orientation_names();
 
 }  // namespace beamcl::ptycho

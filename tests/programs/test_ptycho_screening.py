@@ -65,12 +65,18 @@ def test_sharp_patterns_have_no_bad_pixels(seed):
             assert "left out" not in solve(scan, probe=probe, iterations=0).warnings
 
 
+def test_detector_units_make_no_bad_pixels():
+    scan = make(photons=2e4)
+    assert solve(scan, frames=400 * scan.counts, probe=scan.probe, iterations=0).warnings == ""
+
+
 def test_saturated_samples_are_found_or_given():
     scan = make()
     is_clipped = scan.counts >= 4095
     assert 0.001 < is_clipped.mean() < 0.1
     clipped = np.minimum(scan.counts, 4095)
     expect_as_masked(scan, clipped, is_clipped, "saturated at 4095")
+    expect_as_masked(scan, np.minimum(scan.counts, 63), scan.counts >= 63, "saturated at 63")
     from_file = reconstruct(write(scan, {DETECTOR + "saturation_value": 4095}), *BRIEF)
     by_option = reconstruct(write(scan), "--saturation", 4095, *BRIEF)
     assert (

@@ -78,6 +78,38 @@ def test_gains_follow_a_flickering_beam_and_leave_absorption_to_the_object():
     assert np.ptp(solve(scan, probe=scan.probe, gains="off").gains) == 0
 
 
+@pytest.mark.parametrize("level", [0.5, 0.93])
+def test_a_jump_of_the_beam_is_no_absorption(level):
+    gains = np.where(np.arange(196) < 90, 1, level)
+    scan = make(gains=gains)
+    result = solve(scan)
+    assert np.std(np.log(result.gains / gains)) < 0.005 and error(result, scan) < 0.04
+
+
+@pytest.mark.parametrize(("phase", "photons"), [(0.3, 5e3), (1, 400)])
+def test_the_defocus_is_found_in_noise(phase, photons):
+    scan = make(np.exp(-(0.3 + 1j) * phase * grains(8)), positions=raster(4, 17), photons=photons)
+    assert error(solve(scan), scan) < 1.1 * error(solve(scan, defocus=1), scan) < 0.8
+
+
+@pytest.mark.parametrize("scale", [1, 1e-6])
+def test_swapped_axes_are_named_even_near_the_noise(scale):
+    scan = make(photons=2e4)
+    frames = scan.counts if scale == 1 else scale * scan.counts
+    assert (
+        "--orientation swap fits"
+        in solve(scan, frames=frames, positions=scan.positions[:, ::-1]).warnings
+    )
+    assert solve(scan, frames=frames).warnings == ""
+
+
+def test_a_wedge_is_not_taken_for_air():
+    thickness = np.clip(np.indices(BALL.shape)[1] - 45, 0, None) / 40
+    scan = make(np.exp(-(0.25 + 3j) * thickness - 0.4j * grains() * (distance_from(57, 70) < 16)))
+    result = solve(scan, probe=scan.probe)
+    assert abs(lens_scans.aligned(result.phase, result, scan)[:, :14]).max() < 0.08
+
+
 def test_fractions_of_positions_are_used_only_if_they_fit():
     exact = raster() + np.random.default_rng(4).uniform(0, 0.98, (196, 2))
     exact -= exact.min(axis=0)

@@ -16,7 +16,7 @@ constexpr std::size_t tried_planes = 600;
 constexpr double tolerance_share = 0.04;
 constexpr double least_tolerance = 0.015;
 // Of the patches: so many must be air, and no more may lie clearly on the wrong side.
-constexpr double least_air_share = 0.08;
+constexpr double least_air_share = 0.06;
 constexpr double most_wrong_share = 0.03;
 // Air is also the brightest, to within this share.
 constexpr double amplitude_tolerance = 0.04;
@@ -49,6 +49,13 @@ std::vector<Patch> bounding_patches(const std::vector<Patch>& patches, double to
                                     double side) {
   const std::size_t stride = ceil_div(patches.size(), most_voters);
   const auto voters = static_cast<double>(ceil_div(patches.size(), stride));
+  // Noise in the amplitudes widens the tolerance.
+  Numbers jumps;
+  for (std::size_t i = 1; i < patches.size(); ++i)
+    jumps.push_back(std::abs(patches[i].amplitude - patches[i - 1].amplitude));
+  const double least_amplitude =
+      (1 - amplitude_tolerance) * quantile_of(patches, 0.95, &Patch::amplitude) -
+      4 * quantile(jumps, 0.25);
   std::minstd_rand random(static_cast<unsigned>(tried_planes));
   const auto any = [&] { return patches[random() % patches.size()]; };
   std::optional<Plane> best;
@@ -64,7 +71,7 @@ std::vector<Patch> bounding_patches(const std::vector<Patch>& patches, double to
     double on = 0, beyond = 0;
     for (std::size_t i = 0; i < patches.size(); i += stride) {
       const double height = side * (patches[i].phase - plane.at(patches[i].place));
-      on += std::abs(height) <= tolerance ? 1 : 0;
+      on += std::abs(height) <= tolerance && patches[i].amplitude >= least_amplitude ? 1 : 0;
       beyond += height > 2.5 * tolerance ? 1 : 0;
     }
     if (on > most && beyond <= most_wrong_share * voters)
@@ -117,6 +124,9 @@ std::vector<Patch> find_air(const std::vector<Patch>& patches) {
   if (brightness(other, 0.5) > (1 + amplitude_tolerance / 4) * to_beat) air = other;
   const double least = (1 - amplitude_tolerance) * brightness(air, 0.85);
   std::erase_if(air, [&](const Patch& patch) { return patch.amplitude < least; });
+  // So few would fix the ramp poorly.
+  if (static_cast<double>(air.size()) < least_air_share / 2 * static_cast<double>(patches.size()))
+    air.clear();
   return air;
 }
 

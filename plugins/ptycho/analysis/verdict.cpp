@@ -35,11 +35,12 @@ void warn_of_poor_result(const Problem& problem, const Result& result, bool is_u
         "no light fell on the air that was given, so the image is not levelled against it");
   // The user has asked for so many iterations, or for no better fit.
   if (options.tolerance == 0.0 || residual <= options.tolerance) return;
-  const std::string poor_fit =
-      residual <= far_above_noise * noise + negligible_residual
-          ? ""
-          : fmt::format("residual is {:.3g}, far above the {:.3g} that photon noise would leave",
-                        residual, noise);
+  const std::string poor_fit = residual <= far_above_noise * noise + negligible_residual
+                                   ? ""
+                                   : fmt::format(
+                                         "residual is {:.3g}, far above the {:.3g} that photon "
+                                         "noise would leave if each count is a photon",
+                                         residual, noise);
   if (is_unfinished) {
     problem.log.warn(
         "the fit has not converged in {} iterations{}. Allow more with --iterations{}",

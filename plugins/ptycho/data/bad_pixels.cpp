@@ -21,9 +21,9 @@ constexpr double unsteady_factor = 10;
 constexpr double clump_factor = 5;
 // A true peak lifts its neighbours over the pixels beyond them.
 constexpr double shoulder_ratio = 3;
-// Over all frames. Noise cannot give this many counts where there are none.
+// Over all frames. Noise cannot give this many photons where there are none.
 constexpr double sure_counts = 50;
-// Over all frames. No dark speckle or fringe falls from this many counts to none at all.
+// Over all frames. No dark speckle or fringe falls from this many photons to none at all.
 constexpr double counts_beside_dead = 300;
 constexpr std::size_t widest_dead_gap = 40;
 
@@ -33,7 +33,11 @@ class PixelScreen {
       : of_(statistics),
         columns_(columns),
         rows_(statistics.sums.size() / columns),
-        faults_(statistics.sums.size()) {}
+        faults_(statistics.sums.size()) {
+    for (const float highest : statistics.highest) {
+      if (highest > 0) photon_ = std::min<double>(photon_, std::max(highest, 1.0F));
+    }
+  }
 
   std::vector<std::uint8_t> faults() {
     find_stuck();
@@ -95,12 +99,12 @@ class PixelScreen {
   }
 
   bool is_hot(std::size_t pixel) const {
-    if (of_.sums[pixel] < sure_counts) return false;
+    if (of_.sums[pixel] < sure_counts * photon_) return false;
     const Ring near = ring_at(pixel, 1), far = ring_at(pixel, 2);
-    const double floor = sure_counts / of_.good[pixel];
+    const double floor = sure_counts * photon_ / of_.good[pixel];
     const double around = std::min(near.highest, clump_factor * std::max(near.median, far.highest));
     const bool is_steady =
-        of_.highest[pixel] - of_.lowest[pixel] < 10 * std::sqrt(mean(pixel)) + 3 * around;
+        of_.highest[pixel] - of_.lowest[pixel] < 10 * std::sqrt(mean(pixel) * photon_) + 3 * around;
     if (!(mean(pixel) > hot_ratio * (is_steady ? 1 : unsteady_factor) * around + floor))
       return false;
     // The direct beam may be one pixel wide.
@@ -115,7 +119,7 @@ class PixelScreen {
     for (std::size_t i = 0; i < length; ++i) {
       const std::size_t pixel = first + i * step;
       if (of_.good[pixel] > 0 && of_.highest[pixel] == 0) continue;
-      const bool is_bright = is_good(pixel) && of_.sums[pixel] >= counts_beside_dead;
+      const bool is_bright = is_good(pixel) && of_.sums[pixel] >= counts_beside_dead * photon_;
       for (std::size_t gap = start; is_bright && gap < i && i - start <= widest_dead_gap; ++gap)
         faults_[first + gap * step] = dead_pixel;
       start = is_bright ? i + 1 : length;
@@ -138,6 +142,8 @@ class PixelScreen {
   std::size_t columns_;
   std::size_t rows_;
   std::vector<std::uint8_t> faults_;
+  // What one photon may count as: no more than the dimmest pixel's highest value.
+  double photon_ = HUGE_VAL;
 };
 
 }  // namespace

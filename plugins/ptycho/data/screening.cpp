@@ -16,6 +16,8 @@ constexpr std::size_t pixels_in_a_piece = 1024;
 // Noise does not give so many samples the very highest value, if it is this high.
 constexpr double least_clipped_samples = 12;
 constexpr float least_clipped_value = 255;
+// Below that, more pixels must end on it than on the value before it.
+constexpr float least_piled_value = 7;
 // Of the typical frame's counts. Overlapping spots cannot go from the one to the other in one step.
 constexpr double dark_share = 0.03;
 constexpr double bright_share = 0.6;
@@ -98,7 +100,10 @@ bool mask_bad_pixels(const Problem& problem, PixelStatistics statistics, Counts&
 bool mask_clipped_samples(const Problem& problem, const PixelStatistics& statistics,
                           Counts& counts) {
   const float top = std::ranges::max(statistics.highest);
-  if (top < least_clipped_value || problem.options.saturation) return false;
+  const bool is_piled =
+      top >= least_piled_value && std::ranges::count(statistics.highest, top) >
+                                      8 + 3 * std::ranges::count(statistics.highest, top - 1);
+  if ((top < least_clipped_value && !is_piled) || problem.options.saturation) return false;
   Numbers clipped{0};
   bool varies = false;
   for (std::size_t pixel = 0; pixel < problem.frame_pixels(); ++pixel) {

@@ -95,6 +95,9 @@ Result make_result(const Problem& problem, const Summary& summary, const State& 
                             {"masked_samples", static_cast<std::int64_t>(summary.masked_samples)},
                             {"probe_scale", state.probe_scale}},
                 .cancelled = reason.empty()};
+  if (!summary.are_photons && !reason.empty())
+    problem.log.info(
+        "the frames hold fractions of a count, so noise_residual cannot judge the fit");
   add_positions(problem, state, result);
   add_images(problem, state, coverage, result);
   add_fits(summary, state, fits, result);

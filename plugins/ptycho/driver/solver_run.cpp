@@ -5,6 +5,7 @@
 #include "ptycho/data/screening.hpp"
 #include "ptycho/driver/iteration_loop.hpp"
 #include "ptycho/solvers/projection/projection_solver.hpp"
+#include "ptycho/start/search.hpp"
 #include "ptycho/start/start.hpp"
 
 namespace beamcl::ptycho {
@@ -15,6 +16,7 @@ constexpr double near_noise = 1.6;
 constexpr std::size_t least_opening_iterations = 4;
 constexpr std::size_t most_opening_iterations = 48;
 
+constexpr double nearly_noise = 0.99;
 constexpr double beta_for_unknown_noise = 1;
 // On noisier scans it gains nothing.
 constexpr double most_opening_noise = 0.3;
@@ -63,10 +65,32 @@ class SolverRun final : public Computation {
       if (auto* result = std::get_if<Result>(&outcome)) return std::move(*result);
       start.state = std::get<State>(std::move(outcome));
     }
-    return std::get<Result>(run_stage(stage(problem_, *solvers_), *solvers_));
+    Result result = std::get<Result>(run_stage(stage(problem_, *solvers_), *solvers_));
+    if (may_be_disoriented(result, summary)) {
+      if (const auto better = find_better_orientation(problem_, counts, summary, devices_)) {
+        problem_.log.warn(
+            "the positions' axes seem swapped or reversed, so the image is likely wrong: "
+            "--orientation {} fits better",
+            orientation_names()[static_cast<std::size_t>(*better)]);
+      }
+    }
+    return result;
   }
 
  private:
+  // A wrong orientation may leave the residual only just above the noise. A right fit ends below
+  // it.
+  bool may_be_disoriented(const Result& result, const Summary& summary) const {
+    const Options& options = problem_.options;
+    if (options.algorithm != Method::automatic || options.tolerance || options.find_orientation ||
+        options.orientation != Orientation::as_given || problem_.resumed || result.cancelled ||
+        std::get<std::int64_t>(result.figures.at("iterations")) <=
+            std::int64_t{most_opening_iterations} / 2)
+      return false;
+    const auto figure = [&](const char* name) { return std::get<double>(result.figures.at(name)); };
+    return !summary.are_photons || figure("residual") > nearly_noise * figure("noise_residual");
+  }
+
   bool opens_with_admm(const State& start, const Summary& summary) const {
     const bool is_opening = start.residuals.empty()
                                 ? problem_.object.size() == 0

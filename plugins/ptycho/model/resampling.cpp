@@ -27,8 +27,9 @@ std::vector<Complex> resample_rows(std::vector<Complex> images, const Shape& sha
     }
   }
   const HostFft fft({old});
-  std::vector<Complex> result(images.size() / old * length);
-  parallel_each(images.size() / old, [&](std::size_t line) {
+  const std::size_t lines = images.size() / std::max<std::size_t>(old, 1);
+  std::vector<Complex> result(lines * length);
+  parallel_each(lines, [&](std::size_t line) {
     const std::span<Complex> spectrum(&images[line * old], old);
     fft.forward(spectrum);
     for (std::size_t i = 0; i < length; ++i) {

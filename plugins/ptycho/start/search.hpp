@@ -20,4 +20,8 @@ std::optional<Orientation> find_orientation(const Problem& problem, const Counts
                                             const Log& log,
                                             const std::function<bool(std::size_t)>& go_on);
 
+// Empty unless one fits clearly better than the positions as given.
+std::optional<Orientation> find_better_orientation(const Problem& problem, const Counts& counts,
+                                                   const Summary& summary, const Devices& devices);
+
 }  // namespace beamcl::ptycho

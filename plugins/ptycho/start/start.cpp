@@ -74,8 +74,9 @@ double transmitted_power(const Problem& problem, const std::vector<Complex>& pro
   const std::size_t step =
       problem.object.size() > 0 ? ceil_div(problem.frames, 64) : problem.frames;
   const auto values = object.values<std::complex<float>>();
-  double power = 0;
+  double power = 0, windows = 0;
   for (std::size_t frame = 0; frame < problem.frames; frame += step) {
+    ++windows;
     const auto [top, left] = problem.place(problem.positions[frame]).corner;
     for (std::size_t i = 0; i < probe.size(); ++i) {
       const std::size_t row = top + i / problem.columns % problem.rows;
@@ -84,7 +85,7 @@ double transmitted_power(const Problem& problem, const std::vector<Complex>& pro
     }
   }
   if (power == 0) fail<DataError>("the object is zero wherever the probe falls");
-  return power / static_cast<double>(ceil_div(problem.frames, step));
+  return power / windows;
 }
 
 // The middles of the given object and of the problem's coincide.

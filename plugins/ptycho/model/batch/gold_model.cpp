@@ -95,8 +95,10 @@ class GoldFrame {
         tables[axis].push_back(factor(axis, k, frequency(k, length)));
     }
     fft_.forward(image);
-    for (std::size_t i = 0; i < pixels_; ++i)
-      image[i] *= tables[0][i / problem_->columns] * tables[1][i % problem_->columns];
+    auto value = image.begin();
+    for (const Complex& of_row : tables[0]) {
+      for (const Complex& of_column : tables[1]) *value++ *= of_row * of_column;
+    }
     fft_.inverse(image);
     return image;
   }

@@ -49,9 +49,10 @@ Program StackModel::build_form(Defines more, const std::vector<bcl_source>& fft,
 
 void StackModel::launch(Kernel& kernel, const Grid& grid, const Buffer& vectors,
                         const Segment& batch, const Pass& pass, const Buffer& twiddles) {
-  kernel(grid, stack_, vectors, problem_.object_columns, batch.places, light(vectors, pass),
-         pass.is_shifted ? samples() : 0, batch.measured, poses_, batch.frames.first,
-         static_cast<int>(pass.loss), background_, transfers_, slopes_, fit_parts_, twiddles);
+  kernel(grid, stack_, vectors, problem_.object_columns, batch.places,
+         pass.is_shifted ? shifter_->lights : vectors, pass.is_shifted ? samples() : 0,
+         batch.measured, poses_, batch.frames.first, static_cast<int>(pass.loss), background_,
+         transfers_, slopes_, fit_parts_, twiddles);
 }
 
 void StackModel::add(const Buffer& vectors, const Segment& batch, const Pass& pass) {
@@ -62,10 +63,10 @@ void StackModel::add(const Buffer& vectors, const Segment& batch, const Pass& pa
   find_chi(vectors, batch, pass);
   sums_.at("sum_fits")({{count, 1}, group_size}, fit_parts_, first, frame_sums_);
   add_background_gradient(vectors, count);
-  sums_.at("add_object_gradient")({{batch.own_tiles.count, 1}, group_size}, stack_, batch.places,
-                                  batch.tiles, batch.lists, light(vectors, pass),
-                                  pass.is_shifted ? samples() : 0, problem_.object_rows,
-                                  problem_.object_columns, vectors, vector_.stride());
+  sums_.at("add_object_gradient")(
+      {{batch.own_tiles.count, 1}, group_size}, stack_, batch.places, batch.tiles, batch.lists,
+      pass.is_shifted ? shifter_->lights : vectors, pass.is_shifted ? samples() : 0,
+      problem_.object_rows, problem_.object_columns, vectors, vector_.stride());
   if (pass.is_shifted) {
     shifter_->shift_back(shifted);
     sums_.at("sum_shift_slopes")({{count, 1}, group_size}, stack_, shifter_->probe_slopes,

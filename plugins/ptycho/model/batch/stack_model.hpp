@@ -35,9 +35,6 @@ class StackModel : public BatchModel {
   void end(const Buffer& /*vectors*/, const Pass& /*pass*/) override {}
 
   std::size_t samples() const { return problem_.options.modes * problem_.frame_pixels(); }
-  const Buffer& light(const Buffer& vectors, const Pass& pass) const {
-    return pass.is_shifted ? shifter_->lights : vectors;
-  }
 
   std::map<std::string, Kernel> sums_;
   Buffer fit_parts_;

@@ -5,6 +5,7 @@
 
 #include "base/elements.hpp"
 #include "ptycho/model/coverage.hpp"
+#include "ptycho/solvers/lbfgs/gain_slope.hpp"
 #include "ptycho/solvers/lbfgs/scales.hpp"
 
 namespace beamcl::ptycho {
@@ -150,6 +151,7 @@ void LbfgsRank::review(Communicator& ranks) {
     course_.losses.clear();
     take_accepted();
   }
+  if (course_.fits_gains && level_gains()) take_accepted();
   // Under a defocused beam the scan's scale trades against the defocus, so it is fitted last.
   if (options_.refine_positions && !course_.frees_scale &&
       (is_stalled || course_.steps >= steps_with_held_scale)) {
@@ -185,6 +187,17 @@ bool LbfgsRank::beam_flickers() {
     squares += summary_->frame_totals[frame] * moves[frame] * moves[frame];
   return std::sqrt(squares / summary_->total) > least_flicker &&
          std::sqrt(squares / static_cast<double>(problem_.frames)) > flicker_over_noise;
+}
+
+bool LbfgsRank::level_gains() {
+  // The probe must be free to take its part.
+  if (options_.fix_probe || !options_.amplitude_range.empty()) return false;
+  const auto slope = shared_gain_slope(objective_.corners(), accepted(), frame_weights());
+  if (!slope) return false;
+  Numbers unknowns = engine_->read(vectors::accepted);
+  move_gain_slope(problem_, own_.box(), objective_.corners(), *slope, accepted(), unknowns);
+  engine_->write(vectors::accepted, unknowns);
+  return true;
 }
 
 Numbers LbfgsRank::frame_weights() {

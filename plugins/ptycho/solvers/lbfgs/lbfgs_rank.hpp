@@ -55,6 +55,7 @@ class LbfgsRank final : public Solver {
   void review(Communicator& ranks);
   bool widen_model(Communicator& ranks);
   bool beam_flickers();
+  bool level_gains();
   void rescale(Communicator& ranks);
   void scale_frames();
   bool has_stalled() const;

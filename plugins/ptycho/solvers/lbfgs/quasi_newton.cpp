@@ -97,7 +97,7 @@ void QuasiNewton::choose_step(Communicator& ranks) {
   }
   // In a full ring the new step takes the place of the oldest pair.
   combine(step(count), terms);
-  if (count < pairs_) return;
+  if (count != pairs_) return;
   memory_.oldest = place(1);
   --memory_.count;
 }

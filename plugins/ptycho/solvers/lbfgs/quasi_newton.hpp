@@ -51,7 +51,9 @@ class QuasiNewton {
     std::array<std::array<double, most_pairs>, most_pairs> curvatures{};
   };
 
-  std::size_t place(std::size_t age) const { return (memory_.oldest + age) % pairs_; }
+  std::size_t place(std::size_t age) const {
+    return (memory_.oldest + age) % std::max<std::size_t>(pairs_, 1);
+  }
   int step(std::size_t age) const { return static_cast<int>(vectors::first_pair + 2 * place(age)); }
   int change(std::size_t age) const { return step(age) + 1; }
   double curvature(std::size_t older, std::size_t newer) const {
