@@ -188,7 +188,7 @@ def test_help_shows_real_signatures():
     parameters = inspect.signature(beamcl.ptycho).parameters
     assert list(parameters)[:2] == ["frames", "positions"]
     assert (parameters["modes"].default, parameters["modes"].annotation) == (1, int)
-    assert "The ADMM penalty" in pydoc.render_doc(beamcl.Ptycho)
+    assert "Selects ADMM, with this penalty" in pydoc.render_doc(beamcl.Ptycho)
     assert "[keV]" in pydoc.render_doc(beamcl.io.read_ptycho)
 
 
