@@ -1,4 +1,4 @@
-add_library(beamcl_cli STATIC command_line.cpp interrupt.cpp launcher.cpp number_lists.cpp
+add_library(beamcl_cli STATIC check_devices.cpp command_line.cpp interrupt.cpp launcher.cpp number_lists.cpp
                               report.cpp run_plugin.cpp terminal.cpp)
 target_link_libraries(beamcl_cli PRIVATE beamcl_internals CLI11::CLI11 nlohmann_json::nlohmann_json)
 

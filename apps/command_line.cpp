@@ -10,6 +10,7 @@
 #include "apps/run_plugin.hpp"
 #include "apps/terminal.hpp"
 #include "base/fields.hpp"
+#include "device/device_choice.hpp"
 #include "extension/loader.hpp"
 #include "io/files/output_file.hpp"
 #include "io/hdf5/hdf5_writer.hpp"
@@ -123,6 +124,44 @@ void add_simulator(CLI::App& command, const Simulator& simulator, Action& action
   });
 }
 
+struct DevicesRequest {
+  bool json = false;
+  bool check = false;
+  std::string device;
+  std::vector<std::string> plugins;
+};
+
+int show_devices(const DevicesRequest& request) {
+  std::vector<DeviceInfo> devices = list_devices();
+  for (const std::string& line : broken_drivers()) log_to_terminal(LogLevel::warning, line);
+  if (!request.check) {
+    print_devices(devices, request.json);
+    return done;
+  }
+  if (!request.device.empty()) devices = infos_of(open_devices({.device = request.device}));
+  if (devices.empty()) throw UsageError("--device: the gold code is no device to check");
+  std::vector<DeviceCheck> checks;
+  checks.reserve(devices.size());
+  for (const DeviceInfo& device : devices) checks.push_back(check_device(device, request.plugins));
+  print_checks(checks, request.json);
+  return std::ranges::all_of(checks, &DeviceCheck::is_right) ? done : failed;
+}
+
+void add_devices(CLI::App& command, Action& action) {
+  const auto request = std::make_shared<DevicesRequest>();
+  command.add_flag("--json", request->json, "Print one JSON object");
+  CLI::Option* check = command.add_flag(
+      "--check", request->check, "Run known answers on each device, and fail if one is wrong");
+  command.add_option("--device", request->device, "Check only this: gpu, cpu, or ids such as 0.0")
+      ->needs(check);
+  command.add_option("--plugins", request->plugins, "Check only these")
+      ->expected(1, -1)
+      ->allow_extra_args()
+      ->take_all()
+      ->needs(check);
+  command.callback([&action, request] { action = [request] { return show_devices(*request); }; });
+}
+
 void add_all_commands(CLI::App& program, Action& action) {
   program.description("A portable OpenCL toolbox for X-ray science");
   program.require_subcommand(1);
@@ -139,14 +178,7 @@ void add_all_commands(CLI::App& program, Action& action) {
     add_simulator(*simulate->add_subcommand(definition.name, "Input for beamcl " + definition.name),
                   *definition.simulator, action);
   }
-  CLI::App* devices = program.add_subcommand("devices", "List the OpenCL devices");
-  const CLI::Option* json = devices->add_flag("--json")->description("Print one JSON object");
-  devices->callback([&action, json] {
-    action = [json] {
-      print_devices(list_devices(), json->count() > 0);
-      return done;
-    };
-  });
+  add_devices(*program.add_subcommand("devices", "List the OpenCL devices, or check them"), action);
 }
 
 // Names a misspelt command or flag, which CLI11 would report as something else missing.

@@ -1,9 +1,13 @@
 #include "apps/report.hpp"
 
+#include <sys/utsname.h>
+#include <unistd.h>
+
 #include <iostream>
 #include <nlohmann/json.hpp>
 
 #include "apps/terminal.hpp"
+#include "device/device_choice.hpp"
 
 namespace beamcl::cli {
 namespace {
@@ -52,6 +56,58 @@ void say_profile(const std::vector<KernelTime>& profile) {
   }
 }
 
+std::string system_text() {
+  utsname system{};
+  uname(&system);
+  return fmt::format("{} {} {}", system.sysname, system.release, system.machine);
+}
+
+// Those that choose a driver or change what it does.
+std::vector<std::string> driver_variables() {
+  std::vector<std::string> found;
+  for (char** variable = environ; *variable; ++variable) {
+    for (const char* start :
+         {"BEAMCL_", "OCL_ICD_", "OPENCL_", "POCL_", "RUSTICL_", "CL_CONFIG_"}) {
+      if (std::string_view(*variable).starts_with(start)) found.emplace_back(*variable);
+    }
+  }
+  return found;
+}
+
+Json json_of(const DeviceCheck& check) {
+  Json device = json_of(std::vector{check.device})[0];
+  device["kernels"] = check.kernels;
+  device["right"] = check.is_right();
+  for (const CheckOutcome& outcome : check.outcomes) {
+    device["checks"].push_back({{"job", outcome.job},
+                                {"right", outcome.is_right},
+                                {"difference", outcome.difference},
+                                {"limit", outcome.limit},
+                                {"seconds", outcome.seconds},
+                                {"error", outcome.error}});
+  }
+  return device;
+}
+
+void print_check(const DeviceCheck& check) {
+  const DeviceInfo& device = check.device;
+  std::cout << fmt::format(
+      "\ndevice {}: {} ({})\n  driver {} {}\n  {}, {} units, groups of {}, {} local, {} memory, {} "
+      "fp64; {} kernels\n",
+      device.id, device.name, device.vendor, device.platform, device.driver, device.type,
+      device.compute_units, device.max_group_size, size_text(device.local_memory),
+      size_text(device.memory), device.fp64 ? "with" : "no", check.kernels);
+  for (const CheckOutcome& outcome : check.outcomes) {
+    if (outcome.is_right) continue;
+    std::cout << fmt::format(
+        "  WRONG {}: {}\n", outcome.job,
+        outcome.error.empty() ? fmt::format("off by {:.2g}", outcome.difference) : outcome.error);
+  }
+  std::cout << fmt::format("  {} of {} known answers are right\n",
+                           std::ranges::count_if(check.outcomes, &CheckOutcome::is_right),
+                           check.outcomes.size());
+}
+
 std::string brief(const Value& value) {
   const auto* real = std::get_if<double>(&value);
   return real ? fmt::format("{:.4g}", *real) : value_text(value);
@@ -94,6 +150,22 @@ void print_devices(const std::vector<DeviceInfo>& devices, bool json) {
     std::cout << fmt::format(row, device.id, device.type, device.fp64 ? "yes" : "no",
                              size_text(device.memory), device.name + " (" + device.platform + ")");
   }
+}
+
+void print_checks(const std::vector<DeviceCheck>& checks, bool json) {
+  if (json) {
+    Json report{{"version", version()},
+                {"system", system_text()},
+                {"environment", driver_variables()},
+                {"broken_drivers", broken_drivers()}};
+    for (const DeviceCheck& check : checks) report["devices"].push_back(json_of(check));
+    return print(report);
+  }
+  std::cout << fmt::format("beamcl {} on {}\n", version(), system_text());
+  for (const auto& lines : {driver_variables(), broken_drivers()}) {
+    for (const std::string& line : lines) std::cout << line << '\n';
+  }
+  for (const DeviceCheck& check : checks) print_check(check);
 }
 
 void print_simulation(const std::string& output, const Settings& settings) {

@@ -48,8 +48,8 @@ int get_buffer(PyObject* self, Py_buffer* view, int flags) {
 void destroy(PyObject* self) {
   PyTypeObject* type = Py_TYPE(self);
   delete reinterpret_cast<Exporter*>(self)->exported;
-  type->tp_free(self);
-  Py_DECREF(type);
+  PyObject_Free(self);
+  Py_DECREF(reinterpret_cast<PyObject*>(type));
 }
 
 PyTypeObject* exporter_type() {

@@ -16,12 +16,18 @@ const char* exception_class(const std::exception& error) {
   return "Error";
 }
 
+std::string type_name(PyObject* object) {
+  std::string name;
+  from_python(owned(PyType_GetName(Py_TYPE(object))).get(), name);
+  return name;
+}
+
 Numbers numbers_in(PyObject* tuple, const std::string& name) {
   Numbers numbers;
   for (Py_ssize_t i = 0; i < PyTuple_Size(tuple); ++i) {
     PyObject* item = PyTuple_GetItem(tuple, i);
     if (!PyFloat_Check(item) && !PyLong_Check(item)) {
-      fail<UsageError>("{}: expected numbers, found {}", name, Py_TYPE(item)->tp_name);
+      fail<UsageError>("{}: expected numbers, found {}", name, type_name(item));
     }
     numbers.push_back(PyFloat_AsDouble(item));
     if (PyErr_Occurred()) throw PythonError();
@@ -40,8 +46,7 @@ Value value_of(PyObject* object, const std::string& name) {
   }
   if (PyTuple_Check(object)) return numbers_in(object, name);
   if (!PyUnicode_Check(object)) {
-    fail<UsageError>("{}: expected a number, a flag or text, found {}", name,
-                     Py_TYPE(object)->tp_name);
+    fail<UsageError>("{}: expected a number, a flag or text, found {}", name, type_name(object));
   }
   std::string text;
   from_python(object, text);
@@ -160,7 +165,7 @@ void from_python(PyObject* object, NextLook& callback) {
   callback = [object](const TimedResult& latest) {
     const HoldGil gil;
     Look look{};
-    from_python(owned(PyObject_CallOneArg(object, to_python(latest).get())).get(), look);
+    from_python(owned(PyObject_CallObject(object, tuple_of(latest).get())).get(), look);
     return look;
   };
 }

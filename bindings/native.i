@@ -1,6 +1,6 @@
 // beamcl._native: the C++ layer, for any plugin. The package beamcl is its only caller.
 // Conversions hold the GIL; the wrapped calls do not.
-%module native
+%module _wrapped
 
 %{
 #include "bindings/conversions.hpp"

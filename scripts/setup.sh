@@ -5,9 +5,47 @@ build=$root/build
 python=$build/venv/bin/python
 jobs=$(nproc)
 
+source "$root/scripts/conda.sh"
+
+can_use_apt() {
+  command -v apt-get >/dev/null || return
+  ((EUID == 0)) || sudo -n true 2>/dev/null ||
+    { command -v sudo >/dev/null && id -Gn | grep -qwE 'sudo|wheel|admin'; }
+}
+
+# Where packages come from: "system" or "conda". A build folder keeps its first choice.
+if [[ -n ${BEAMCL_SETUP:-} ]]; then
+  setup=$BEAMCL_SETUP
+elif [[ -d $build/conda ]]; then
+  setup=conda
+elif [[ -e $build/CMakeCache.txt || -z $conda_tool ]] || can_use_apt; then
+  setup=system
+else
+  setup=conda
+fi
+if [[ $setup != system && $setup != conda ]]; then
+  echo "BEAMCL_SETUP: found \"$setup\"; expected system or conda" >&2
+  exit 2
+fi
+
+# It holds all that any script needs, but for BART and Oclgrind, whose tests are then skipped.
+set_up_conda() {
+  local folder=$root/build/conda
+  make_conda_folder "$folder" "${conda_libraries[@]}" git gtest gmock ocl-icd-system openmpi pocl-cpu
+  use_conda_folder "$folder"
+  fetch_vkfft python3 "$folder/include/vkFFT" || echo "Building without VkFFT" >&2
+  mkdir -p "$build/lib"
+  ln -sfn "$folder"/lib/python3.11/site-packages/hdf5plugin/plugins "$build/lib/hdf5-filters"
+}
+
+# By their names in Debian and Ubuntu.
 install_packages() {
-  if ! command -v apt-get >/dev/null; then
-    echo "There is no apt here. If a step fails, install your system's equivalents of: $*" >&2
+  if [[ $setup == conda ]]; then
+    set_up_conda
+    return
+  elif ! command -v apt-get >/dev/null; then
+    echo "There is no apt and no conda here. If a step fails, install micromamba, or your" \
+      "system's equivalents of: $*" >&2
     return
   fi
   local missing=() package sudo=()
@@ -34,13 +72,17 @@ install_python_packages() {
   cp "$wanted" "$installed"
 }
 
+libraries=(
+  ocl-icd-opencl-dev libvkfft-dev libclfft-dev libhdf5-dev liblzf-dev libpng-dev libfreetype-dev
+  fonts-dejavu-core libcli11-dev libfmt-dev nlohmann-json3-dev libtiff-dev liblz4-dev libzstd-dev
+  zlib1g-dev libxrl-dev libtomlplusplus-dev libmd-dev libzip-dev
+)
+
 # Arguments go to CMake.
 build_beamcl() {
   local packages=(
-    g++ make cmake ocl-icd-opencl-dev libvkfft-dev libclfft-dev libhdf5-dev hdf5-filter-plugin
-    bitshuffle libpng-dev libstb-dev libcli11-dev libfmt-dev nlohmann-json3-dev libgtest-dev
-    libgmock-dev libtiff-dev liblz4-dev libzstd-dev zlib1g-dev libxrl-dev libtomlplusplus-dev
-    libmd-dev libzip-dev libopenmpi-dev openmpi-bin
+    g++ make cmake "${libraries[@]}" hdf5-filter-plugin libgtest-dev libgmock-dev libopenmpi-dev
+    openmpi-bin
   )
   compgen -G '/etc/OpenCL/vendors/*.icd' >/dev/null || packages+=(pocl-opencl-icd)
   install_packages "${packages[@]}"

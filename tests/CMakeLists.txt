@@ -1,8 +1,10 @@
 include(GoogleTest)
 
 # PoCL's cache lasts from test to test. beamcl's own is off: to fill it, PoCL compiles every kernel
-# a second time, and the unused ones too.
-set(environment POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/cache/pocl BEAMCL_CACHE_DIR= POCL_SIGFPE_HANDLER=0
+# a second time, and the unused ones too. Without it every process would check the driver again.
+set(BEAMCL_TEST_DRIVER_CHECK off CACHE STRING "on runs the known-answer checks in every test")
+set(environment POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/cache/pocl BEAMCL_CACHE_DIR=
+                BEAMCL_DRIVER_CHECK=${BEAMCL_TEST_DRIVER_CHECK} POCL_SIGFPE_HANDLER=0
                 OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
@@ -36,7 +38,7 @@ if(NOT CMAKE_CXX_FLAGS_RELEASE MATCHES sanitize)
     add_executable(${target} base/host_test.cpp ${host_code})
     target_include_directories(${target} PRIVATE .. ../toolbox ../toolbox/include)
     target_compile_definitions(${target} PRIVATE BEAMCL_VERSION="${PROJECT_VERSION}")
-    target_link_libraries(${target} PRIVATE bcl fmt::fmt GTest::gmock GTest::gtest_main)
+    target_link_libraries(${target} PRIVATE bcl ${FMT_TARGET} GTest::gmock GTest::gtest_main)
     target_compile_options(${target} PRIVATE -O0 -fsanitize=${sanitizers} -fno-sanitize-recover=all)
     target_link_options(${target} PRIVATE -fsanitize=${sanitizers})
     set_target_properties(${target} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)

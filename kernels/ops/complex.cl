@@ -22,9 +22,16 @@ typedef VECTOR(16) Real;
 typedef Scalar Real;
 #endif
 
+// Rusticl 25 loses a struct that is stored in the first element of a private array.
+#if defined(FOR_RUSTICL) && !defined(VECTORISED)
+typedef Pair Complex;
+#define re s0
+#define im s1
+#else
 typedef struct {
   Real re, im;
 } Complex;
+#endif
 
 INLINE Complex make_complex(Real re, Real im) {
   const Complex z = {re, im};

@@ -1,5 +1,6 @@
 #include "azint/files/files.hpp"
 #include "azint/integration.hpp"
+#include "azint/known_jobs.hpp"
 #include "physics/detector/distortion.hpp"
 
 namespace beamcl::azint {
@@ -63,6 +64,7 @@ Definition definition() {
           .outputs = outputs(),
           .configure = configure,
           .verification = {difference, 1e-5, without_clipping},
+          .known_jobs = known_jobs(),
           .files = shared(file_interface()),
           .uses_processes = true};
 }

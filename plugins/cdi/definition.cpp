@@ -1,5 +1,6 @@
 #include "cdi/engine.hpp"
 #include "cdi/files.hpp"
+#include "cdi/known_jobs.hpp"
 
 namespace beamcl::cdi {
 namespace {
@@ -44,6 +45,7 @@ Definition definition() {
                               runtime.log(), cache);
       }),
       .verification = verification(),
+      .known_jobs = known_jobs(),
       .files = shared({.input_name = "PATTERN",
                        .input_help = "A CXI file, .npy, an image, or FILE::/path",
                        .fields = file_fields(),

@@ -1,5 +1,6 @@
 #include "base/elements.hpp"
 #include "base/fields.hpp"
+#include "fft/known_jobs.hpp"
 #include "fft/problem.hpp"
 #include "io/formats/npy.hpp"
 #include "jobs/job_files.hpp"
@@ -99,6 +100,7 @@ Definition definition() {
                            },
                        .tolerance = 5e-6,
                        .overrides = [](const Settings&) { return Settings(); }},
+      .known_jobs = known_jobs(),
       .files = shared(
           {.input_name = "DATA",
            .input_help = "The array: .npy, an image, or FILE::/path",

@@ -1,4 +1,5 @@
 #include "fresnel1d/files.hpp"
+#include "fresnel1d/known_jobs.hpp"
 #include "fresnel1d/report.hpp"
 
 namespace beamcl::fresnel1d {
@@ -53,6 +54,7 @@ Definition definition() {
                   {"energy_best_focus", "From the source, in metres"}},
       .configure = on_arrays(configure),
       .verification = {difference, 1e-4, [](const Settings&) { return Settings(); }},
+      .known_jobs = known_jobs(),
       .files = shared(file_interface())};
 }
 

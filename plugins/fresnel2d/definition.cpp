@@ -1,5 +1,6 @@
 #include "fresnel2d/algorithms.hpp"
 #include "fresnel2d/files.hpp"
+#include "fresnel2d/known_jobs.hpp"
 
 namespace beamcl::fresnel2d {
 
@@ -24,6 +25,7 @@ Definition definition() {
                                      : make_propagation(runtime, std::move(problem));
           }),
       .verification = wave_verification("field"),
+      .known_jobs = known_jobs(),
       .files = shared(file_interface()),
       .uses_processes = true};
 }

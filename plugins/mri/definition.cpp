@@ -1,5 +1,6 @@
 #include "mri/engine.hpp"
 #include "mri/files.hpp"
+#include "mri/known_jobs.hpp"
 
 namespace beamcl::mri {
 
@@ -31,6 +32,7 @@ Definition definition() {
                        .overrides = [](const Settings&) -> Settings {
                          return {{"iterations", 3}, {"cg_steps", 3}};
                        }},
+      .known_jobs = known_jobs(),
       .files = shared(file_interface()),
       .uses_processes = true};
 }

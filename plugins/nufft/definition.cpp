@@ -1,4 +1,5 @@
 #include "nufft/files.hpp"
+#include "nufft/known_jobs.hpp"
 #include "nufft/transform.hpp"
 
 namespace beamcl::nufft {
@@ -37,6 +38,7 @@ Definition definition() {
             return make_transform(runtime.devices(), Problem(settings, inputs, runtime.log()));
           }),
       .verification = verification(),
+      .known_jobs = known_jobs(),
       .files = shared(file_interface())};
 }
 

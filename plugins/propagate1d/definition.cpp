@@ -3,6 +3,7 @@
 #include "jobs/single_result.hpp"
 #include "ops/optics/wave_sum_runner.hpp"
 #include "plot/plot.hpp"
+#include "propagate1d/known_jobs.hpp"
 #include "propagate1d/propagation.hpp"
 
 namespace beamcl::propagate1d {
@@ -72,6 +73,7 @@ Definition definition() {
                                     runtime.log());
           }),
       .verification = wave_verification("propagated"),
+      .known_jobs = known_jobs(),
       .files = shared({.input_name = "FIELD",
                        .input_help = "The field at the sources: .npy or FILE::/path",
                        .fields = fields_of(files),

@@ -1,6 +1,7 @@
 #include "ptycho/driver/live_rounds.hpp"
 #include "ptycho/driver/reconstruction.hpp"
 #include "ptycho/files/files.hpp"
+#include "ptycho/known_jobs.hpp"
 #include "ptycho/model/state.hpp"
 #include "ptycho/options.hpp"
 #include "ptycho/simulate/simulate.hpp"
@@ -88,6 +89,7 @@ Definition definition() {
           .outputs = outputs(),
           .configure = configure,
           .verification = verification(),
+          .known_jobs = known_jobs(),
           .files = shared(file_interface()),
           .simulator = Simulator{simulation_fields(), encode_simulation},
           .uses_processes = true,

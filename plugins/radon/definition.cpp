@@ -3,6 +3,7 @@
 #include "jobs/single_result.hpp"
 #include "ops/radon/radon.hpp"
 #include "plot/plot.hpp"
+#include "radon/known_jobs.hpp"
 #include "radon/projection.hpp"
 
 namespace beamcl::radon {
@@ -63,6 +64,7 @@ Definition definition() {
               .overrides = [](const Settings& settings) -> Settings {
                 return {{"tolerance", std::min(std::get<double>(settings.at("tolerance")), 1e-4)}};
               }},
+          .known_jobs = known_jobs(),
           .files = shared(file_interface())};
 }
 

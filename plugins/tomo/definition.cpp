@@ -1,5 +1,6 @@
 #include "base/elements.hpp"
 #include "tomo/files/files.hpp"
+#include "tomo/known_jobs.hpp"
 #include "tomo/reconstruction.hpp"
 
 namespace beamcl::tomo {
@@ -115,6 +116,7 @@ Definition definition() {
               [](const Runtime& runtime, const Settings& settings, const Data& inputs,
                  PluginCache&) { return std::make_unique<Tomography>(runtime, settings, inputs); },
           .verification = verification(),
+          .known_jobs = known_jobs(),
           .files = shared(file_interface()),
           .uses_processes = true};
 }

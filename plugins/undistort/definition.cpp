@@ -1,6 +1,7 @@
 #include "physics/detector/distortion.hpp"
 #include "undistort/correction.hpp"
 #include "undistort/files.hpp"
+#include "undistort/known_jobs.hpp"
 
 namespace beamcl::undistort {
 namespace {
@@ -36,6 +37,7 @@ Definition definition() {
                       {"origin", "The row and column of its first pixel; 0 unless expanded"}},
           .configure = configure,
           .verification = verification(),
+          .known_jobs = known_jobs(),
           .files = shared(file_interface())};
 }
 

@@ -1,7 +1,12 @@
+#include <gmock/gmock.h>
+
 #include <fstream>
+#include <functional>
+#include <optional>
 #include <utility>
 
-#include "tests/support/support.hpp"
+#include "beamcl/bcl.h"
+#include "tests/support/temporary_folder.hpp"
 
 extern "C" {
 #include "log_lines.h"
@@ -15,29 +20,36 @@ using testing::HasSubstr;
 constexpr bcl_source answer_source{"answer.cl",
                                    "kernel void answer(global int* x) { *x = ANSWER; }"};
 
+// Windows has no empty variables, so there the cache cannot be turned off.
+void set_cache_folder(const std::optional<std::string>& folder) {
+#ifdef _WIN32
+  _putenv_s("BEAMCL_CACHE_DIR", folder.value_or("").c_str());
+#else
+  folder ? setenv("BEAMCL_CACHE_DIR", folder->c_str(), 1) : unsetenv("BEAMCL_CACHE_DIR");
+#endif
+}
+
 class Context : public testing::Test {
  protected:
   void SetUp() override {
     if (const char* folder = std::getenv("BEAMCL_CACHE_DIR")) outer_cache = folder;
-    setenv("BEAMCL_CACHE_DIR", cache.c_str(), 1);
+    set_cache_folder(cache.string());
     ASSERT_EQ(bcl_discover(&list), BCL_OK);
-    const std::string id = beamcl::test::open_device()->info().id;
-    const bcl_criteria wanted{.id = id.c_str()};
-    ASSERT_EQ(bcl_select(list, &wanted, 1, &device, nullptr), BCL_OK);
+    const std::array<bcl_criteria, 2> wanted{{{.type = CL_DEVICE_TYPE_GPU}, {}}};
+    ASSERT_EQ(bcl_select(list, wanted.data(), wanted.size(), &device, nullptr), BCL_OK);
     ASSERT_EQ(bcl_create_context(device, &context), BCL_OK);
   }
 
   void TearDown() override {
     bcl_release_context(context);
     bcl_free_devices(list);
-    outer_cache ? setenv("BEAMCL_CACHE_DIR", outer_cache->c_str(), 1)
-                : unsetenv("BEAMCL_CACHE_DIR");
+    set_cache_folder(outer_cache);
   }
 
   std::string write(const std::string& name, const std::string& text) const {
     fs::create_directories((temporary.path / name).parent_path());
-    std::ofstream(temporary.path / name) << text;
-    return temporary.path / name;
+    std::ofstream(temporary.path / name, std::ios::binary) << text;
+    return (temporary.path / name).string();
   }
 
   // What the kernel "answer" writes; -1 on any failure.
@@ -181,8 +193,12 @@ TEST_F(Context, TheCacheMendsDamagedEntries) {
 }
 
 TEST_F(Context, BuildsWhenTheCacheIsOffOrCannotBeWritten) {
-  for (const std::string& folder : {std::string(), write("a file", "") + "/cache"}) {
-    setenv("BEAMCL_CACHE_DIR", folder.c_str(), 1);
+  std::vector<std::string> folders{write("a file", "") + "/cache"};
+#ifndef _WIN32
+  folders.emplace_back();
+#endif
+  for (const std::string& folder : folders) {
+    set_cache_folder(folder);
     EXPECT_EQ(answer({answer_source}, "-DANSWER=3"), 3);
     EXPECT_EQ(answer({answer_source}, "-DANSWER=3"), 3);
   }

@@ -1,7 +1,9 @@
+#include <gmock/gmock.h>
+
+#include <array>
 #include <set>
 
 #include "device_list.h"
-#include "tests/support/support.hpp"
 
 namespace {
 

@@ -92,19 +92,20 @@ constexpr auto vkfft = FftLibrary::vkfft;
 constexpr auto clfft = FftLibrary::clfft;
 constexpr auto twice = DType::complex128;
 
-INSTANTIATE_TEST_SUITE_P(Libraries, DeviceFft,
-                         testing::Values(FftCase{"VkfftPrime", vkfft, {{127}, 3}},
-                                         FftCase{"VkfftLong", vkfft, {{30000}, 2}},
-                                         FftCase{"VkfftPlane", vkfft, {{17, 20}, 5}},
-                                         FftCase{"VkfftVolume", vkfft, {{3, 10, 7}, 2}},
-                                         FftCase{"VkfftDouble", vkfft, {{6, 19}, 3, twice}},
-                                         FftCase{"VkfftUnitAxes", vkfft, {{1, 12, 1}, 4}},
-                                         FftCase{"OnePoint", vkfft, {{1}, 4}},
-                                         FftCase{"ClfftLine", clfft, {{60}, 7}},
-                                         FftCase{"ClfftPlane", clfft, {{6, 10}, 3}},
-                                         FftCase{"ClfftDoubleVolume", clfft, {{3, 4, 5}, 2, twice}},
-                                         FftCase{"ClfftPrime", clfft, {{127}, 3}}),
-                         [](const auto& each) { return each.param.name; });
+INSTANTIATE_TEST_SUITE_P(
+    Libraries, DeviceFft,
+    testing::Values(
+        FftCase{"VkfftPrime", vkfft, {{127}, 3}}, FftCase{"VkfftLong", vkfft, {{30000}, 2}},
+        FftCase{"VkfftPlane", vkfft, {{17, 20}, 5}}, FftCase{"VkfftVolume", vkfft, {{3, 10, 7}, 2}},
+        FftCase{"VkfftDouble", vkfft, {{6, 19}, 3, twice}},
+        FftCase{"VkfftUnitAxes", vkfft, {{1, 12, 1}, 4}}, FftCase{"OnePoint", vkfft, {{1}, 4}},
+        FftCase{"PlainPrime", FftLibrary::plain, {{4099}, 2}},
+        FftCase{"PlainVolume", FftLibrary::plain, {{3, 40, 7}, 2}},
+        FftCase{"PlainDouble", FftLibrary::plain, {{16, 19}, 3, twice}},
+        FftCase{"ClfftLine", clfft, {{60}, 7}}, FftCase{"ClfftPlane", clfft, {{6, 10}, 3}},
+        FftCase{"ClfftDoubleVolume", clfft, {{3, 4, 5}, 2, twice}},
+        FftCase{"ClfftPrime", clfft, {{127}, 3}}),
+    [](const auto& each) { return each.param.name; });
 
 TEST(FftPlan, NamesWhatItCannotDo) {
   const ScopedDeviceLimits limits(test::as_small_gpu);

@@ -6,7 +6,7 @@ import h5py
 import numpy as np
 import pytest
 import scans
-from running import reconstruct, refusal
+from running import BUILD, reconstruct, refusal
 from scans import DETECTOR, DETECTOR_PIXEL, SOURCE, TRANSLATION, write_cxi, write_hdf5
 
 QUICK = ("--device", "reference", "--iterations", 3)
@@ -306,7 +306,7 @@ def test_compression_filters(scan, name, monkeypatch):
         file.create_dataset(DETECTOR + "data", data=scan.counts, compression=compression)
     assert_same(read("scan.cxi"), expected)
     monkeypatch.setenv("HDF5_PLUGIN_PATH", ".")
-    if name == "Bitshuffle":
+    if name != "LZ4" or (BUILD / "lib/hdf5-filters").exists():
         assert_same(read("scan.cxi"), expected)
     else:
         assert "needs the HDF5 filter" in refusal("scan.cxi")

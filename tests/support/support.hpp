@@ -8,6 +8,7 @@
 
 #include "base/elements.hpp"
 #include "device/device_choice.hpp"
+#include "tests/support/temporary_folder.hpp"
 
 namespace beamcl::test {
 
@@ -59,16 +60,5 @@ inline double relative_error(const Array& array, const Array& expected) {
   return relative_error(to_vector<std::complex<double>>(array),
                         to_vector<std::complex<double>>(expected));
 }
-
-class TemporaryFolder {
- public:
-  TemporaryFolder() { std::filesystem::create_directories(path); }
-  TemporaryFolder(const TemporaryFolder&) = delete;
-  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
-  ~TemporaryFolder() { std::filesystem::remove_all(path); }
-
-  const std::filesystem::path path = std::filesystem::temp_directory_path() /
-                                     ("beamcl test " + std::to_string(std::random_device()()));
-};
 
 }  // namespace beamcl::test

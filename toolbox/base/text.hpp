@@ -1,7 +1,7 @@
 // Wording for errors and logs.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 #include <string>

@@ -10,7 +10,7 @@ static cl_program load_cached(const bcl_context* context, const bcl_text* key,
                               const char* options) {
   bcl_text binary = {0};
   cl_program program = NULL;
-  if (bcl_cache_load(key, &binary)) {
+  if (bcl_cache_load(key, "bin", &binary)) {
     const unsigned char* bytes = (const unsigned char*)binary.data;
     program = clCreateProgramWithBinary(context->handle, 1, &context->device, &binary.size, &bytes,
                                         NULL, NULL);
@@ -31,7 +31,7 @@ static void store_in_cache(cl_program program, const bcl_text* key) {
   }
   unsigned char* binary = malloc(bytes);
   if (binary && !clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binary, &binary, NULL)) {
-    bcl_cache_store(key, binary, bytes);
+    bcl_cache_store(key, "bin", binary, bytes);
   }
   free(binary);
 }

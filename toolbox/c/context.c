@@ -77,6 +77,9 @@ bcl_status bcl_create_context(const bcl_device* device, bcl_context** context) {
   const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM, (cl_context_properties)platform,
                                               0};
   cl_context handle = clCreateContext(properties, 1, &device->handle, NULL, NULL, &code);
+  /* The loader refuses a platform that it did not find itself, as that of beamcl[cpu]. */
+  if (code == CL_INVALID_PLATFORM)
+    handle = clCreateContext(NULL, 1, &device->handle, NULL, NULL, &code);
   if (code != CL_SUCCESS) return bcl_fail_opencl(code, "create an OpenCL context");
   bcl_context* made = calloc(1, sizeof *made);
   if (!made) {

@@ -1,6 +1,7 @@
 #include <stdlib.h>
 
 #include "device_list.h"
+#include "drivers.h"
 #include "failure.h"
 #include "system.h"
 #include "text.h"
@@ -90,32 +91,45 @@ static bool add_platform(bcl_device_list* list, cl_platform_id platform, unsigne
   return true;
 }
 
+static bcl_status fail_without_devices(cl_uint platforms) {
+  bcl_text broken = {0};
+  bcl_name_broken_drivers(&broken);
+  const bcl_status status = bcl_fail(
+      BCL_NO_DRIVER,
+      "%s.\n%sInstall the GPU's driver, or one for the CPU: pip install \"beamcl[cpu]\", or "
+      "conda's pocl-cpu.\nOn Debian or Ubuntu they are pocl-opencl-icd, nvidia-opencl-icd, "
+      "intel-opencl-icd and rocm-opencl-icd.",
+      platforms == 0 && broken.size == 0 ? "no OpenCL driver was found"
+                                         : "no OpenCL driver offers a device",
+      bcl_text_string(&broken));
+  bcl_text_free(&broken);
+  return status;
+}
+
 static bcl_status fill(bcl_device_list* list) {
   cl_platform_id platforms[MAX_PLATFORMS];
   cl_uint count = 0;
-  const cl_int code = clGetPlatformIDs(MAX_PLATFORMS, platforms, &count);
+  const cl_int code = bcl_start_platforms(MAX_PLATFORMS, platforms, &count);
   if (code != CL_SUCCESS && code != PLATFORM_NOT_FOUND) {
     return bcl_fail_opencl(code, "list the OpenCL platforms");
   }
-  for (cl_uint i = 0; code == CL_SUCCESS && i < count && i < MAX_PLATFORMS; ++i) {
+  for (cl_uint i = 0; i < count; ++i) {
     if (!add_platform(list, platforms[i], i)) return bcl_fail_host_memory();
   }
-  if (list->count > 0) return BCL_OK;
-  return bcl_fail(BCL_NO_DRIVER,
-                  "%s. On Debian or Ubuntu, install pocl-opencl-icd for the CPU,\nor the GPU's "
-                  "driver: nvidia-opencl-icd, intel-opencl-icd, or AMD's rocm-opencl-icd.",
-                  count == 0 ? "no OpenCL driver was found" : "no OpenCL driver offers a device");
+  return list->count > 0 ? BCL_OK : fail_without_devices(count);
 }
 
 bcl_status bcl_discover(bcl_device_list** list) {
   if (!list) return bcl_fail_null(__func__);
+  *list = NULL;
+  if (bcl_has_inherited_driver()) {
+    return bcl_fail(BCL_OPENCL_ERROR,
+                    "this process was forked after OpenCL had started, and drivers hang there");
+  }
   *list = calloc(1, sizeof **list);
   if (!*list) return bcl_fail_host_memory();
   bcl_lock_discovery();
-  bcl_prepare_drivers();
-  char* drivers = bcl_save_driver_list();
   const bcl_status status = fill(*list);
-  bcl_restore_driver_list(drivers);
   bcl_unlock_discovery();
   if (status != BCL_OK) {
     bcl_free_devices(*list);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "failure.h"
+#include "system.h"
 
 enum { MAX_INCLUDE_DEPTH = 32 };
 
@@ -57,7 +58,7 @@ static void mark_line(bcl_text* joined, const char* name, int line) {
 static bool read_from(const char* folder, size_t folder_length, const char* name, size_t length,
                       bcl_text* path, bcl_text* content) {
   path->size = content->size = 0;
-  if (folder_length > 0 && *name != '/') {
+  if (folder_length > 0 && !bcl_is_absolute(name)) {
     bcl_text_format(path, "%.*s/", (int)folder_length, folder);
   }
   bcl_text_append(path, name, length);
@@ -69,7 +70,7 @@ static bool read_included(const char* options, const char* includer, const char*
   if (*operand != '"' && *operand != '<') return false;
   const char* name = operand + 1;
   const size_t length = strcspn(name, "\">\n");
-  const char* slash = strrchr(includer, '/');
+  const char* slash = bcl_last_separator(includer);
   if (*operand == '"' &&
       read_from(includer, slash ? (size_t)(slash - includer) : 0, name, length, path, content)) {
     return true;

@@ -1,12 +1,15 @@
 #include "device/device.hpp"
 
+#include <algorithm>
 #include <bit>
+#include <cstdlib>
 #include <cstring>
 #include <utility>
 
 #include "base/parallel.hpp"
 #include "base/text.hpp"
 #include "device/transfer/pinned_ring.hpp"
+#include "device/verdicts.hpp"
 
 namespace beamcl {
 namespace {
@@ -23,6 +26,16 @@ PinnedRing::Step on_all_cores(std::size_t item_bytes, Device::Fill work) {
            static_cast<char*>(first) + part.first * item_bytes);
     });
   };
+}
+
+std::optional<KernelForm> chosen_form() {
+  const char* variable = std::getenv("BEAMCL_KERNELS");
+  const std::string name = variable ? lower_case(variable) : "";
+  if (name.empty() || name == "auto") return std::nullopt;
+  const auto* const found = std::ranges::find(kernel_form_names, name);
+  if (found == kernel_form_names.end())
+    fail<UsageError>("BEAMCL_KERNELS: found \"{}\"; expected auto, cpu, gpu or general", name);
+  return static_cast<KernelForm>(found - kernel_form_names.begin());
 }
 
 }  // namespace
@@ -46,14 +59,61 @@ Device::Device(const bcl_device& device, DeviceInfo info, std::shared_ptr<const 
                bool profile)
     : info_(std::move(info)),
       hardware_memory_(device.memory),
-      source_mark_(info_),
+      form_(info_.type == "cpu" && compiles_wide_vectors(info_) ? KernelForm::cpu
+                                                                : KernelForm::gpu),
+      checks_driver_(checks_drivers()),
+      source_mark_(std::make_shared<SourceMark>(info_)),
       handle_(device.handle),
       base_(std::move(base)),
       profiler_(profile ? std::make_unique<Profiler>() : nullptr) {
+  if (const auto chosen = chosen_form()) {
+    set_form(*chosen);
+    is_form_chosen_ = true;
+  }
+  open_queue();
+}
+
+Device::Device(const Device& original, DeviceInfo info)
+    : info_(std::move(info)),
+      hardware_memory_(original.hardware_memory_),
+      form_(original.form_),
+      is_form_chosen_(original.is_form_chosen_),
+      checks_driver_(original.checks_driver_),
+      source_mark_(original.source_mark_),
+      handle_(original.handle_),
+      base_(original.base_) {
+  open_queue();
+}
+
+void Device::open_queue() {
   bcl_context* made = nullptr;
   check(bcl_share_context(base_.get(), &made));
   context_.reset(made);
   queue_ = make_queue();
+}
+
+std::unique_ptr<Device> Device::twin() const {
+  DeviceInfo info = info_;
+  info.memory = hardware_memory_;
+  return std::unique_ptr<Device>(new Device(*this, info));
+}
+
+// A CPU's limits are far above any GPU's, and would give programs that no GPU meets.
+void Device::set_form(KernelForm form) {
+  form_ = form;
+  if (is_cpu() || info_.type != "cpu") return;
+  info_.local_memory = std::min<std::uint64_t>(info_.local_memory, 64 << 10);
+  info_.max_group_size = std::min<std::size_t>(info_.max_group_size, 1024);
+}
+
+bool Device::take_simpler_form() {
+  if (is_form_chosen_ || form_ == KernelForm::general) return false;
+  set_form(is_cpu() ? KernelForm::gpu : KernelForm::general);
+  return true;
+}
+
+std::set<std::size_t> Device::take_new_programs() {
+  return std::exchange(new_programs_, {});
 }
 
 Device::~Device() = default;

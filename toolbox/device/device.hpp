@@ -1,6 +1,8 @@
 #pragma once
 
+#include <array>
 #include <functional>
+#include <set>
 #include <span>
 
 #include "base/partition.hpp"
@@ -24,6 +26,12 @@ class Buffer {
   std::size_t bytes_ = 0;
 };
 
+// The forms of the kernels, from the most tuned to the simplest. CPUs want whole rows or frames in
+// each work-item, explicit vectors, and no barriers. The general form is that for GPUs, but with
+// every FFT from a library.
+enum class KernelForm { cpu, gpu, general };
+inline constexpr std::array kernel_form_names{"cpu", "gpu", "general"};
+
 // One context with its in-order queue. Use it from one thread at a time.
 class Device {
  public:
@@ -34,12 +42,23 @@ class Device {
   ~Device();
 
   const DeviceInfo& info() const { return info_; }
-  // CPUs want whole rows or frames in each work-item, explicit vectors, and no barriers.
-  bool is_cpu() const { return info_.type == "cpu"; }
+  KernelForm form() const { return form_; }
+  // Whether it is used as a CPU is, in its kernels and its transfers.
+  bool is_cpu() const { return form_ == KernelForm::cpu; }
+  // False if there is none, or if the user has chosen the form.
+  bool take_simpler_form();
   // The largest power of two that the device takes as a group size, up to `wanted`.
   std::size_t group_size(std::size_t wanted) const;
 
-  const SourceMark& source_mark() const { return source_mark_; }
+  // The same device and form, with a queue and memory of its own. It builds the very same programs,
+  // so it must run only while this one is idle.
+  std::unique_ptr<Device> twin() const;
+  bool checks_driver() const { return checks_driver_; }
+  // A hash for each program that was built since the last call.
+  std::set<std::size_t> take_new_programs();
+  void note_program(std::size_t hash) { new_programs_.insert(hash); }
+
+  const SourceMark& source_mark() const { return *source_mark_; }
   cl_device_id handle() const { return handle_; }
   bcl_context* context() const { return context_.get(); }
   cl_command_queue queue() const { return queue_.get(); }
@@ -120,12 +139,19 @@ class Device {
     void operator()(bcl_context* context) const { bcl_release_context(context); }
   };
 
+  Device(const Device& original, DeviceInfo info);
+  void open_queue();
+  void set_form(KernelForm form);
   // Null where it gains nothing.
   PinnedRing* ring_for(std::size_t bytes);
 
   DeviceInfo info_;
   std::uint64_t hardware_memory_;
-  SourceMark source_mark_;
+  KernelForm form_;
+  bool is_form_chosen_ = false;
+  bool checks_driver_;
+  std::set<std::size_t> new_programs_;
+  std::shared_ptr<const SourceMark> source_mark_;
   cl_device_id handle_;
   std::shared_ptr<const bcl_context> base_;
   std::unique_ptr<bcl_context, ReleaseContext> context_;

@@ -6,6 +6,11 @@
 #include <utility>
 
 #include "base/text.hpp"
+#include "device/verdicts.hpp"
+
+extern "C" {
+#include "c/drivers.h"
+}
 
 namespace beamcl {
 namespace {
@@ -44,8 +49,9 @@ class Discovery {
   const bcl_device* require(const bcl_criteria& wanted, const std::string& request) const {
     std::string report;
     const bcl_device* chosen = select({wanted}, report);
-    if (!chosen) fail<DeviceError>("no device fits \"{}\": {}", request, report);
-    return chosen;
+    if (chosen) return chosen;
+    for (const std::string& line : broken_drivers()) report += "; " + line;
+    fail<DeviceError>("no device fits \"{}\": {}", request, report);
   }
 
   std::vector<const bcl_device*> all;
@@ -62,6 +68,7 @@ const bcl_device* choose_automatically(const Discovery& found, const Log& log) {
                                           report);
   if (!chosen) fail<DeviceError>("no OpenCL device is usable: {}", report);
   if (chosen->type == CL_DEVICE_TYPE_CPU) {
+    for (const std::string& line : broken_drivers()) log.info("{}", line);
     log.info("no OpenCL driver offers a usable GPU, so the CPU does the work");
   }
   return chosen;
@@ -120,6 +127,14 @@ bool is_id(const std::string& text) {
 
 }  // namespace
 
+std::vector<std::string> broken_drivers() {
+  bcl_text text{};
+  bcl_name_broken_drivers(&text);
+  const std::string lines = bcl_text_string(&text);
+  bcl_text_free(&text);
+  return split(lines, "\n");
+}
+
 std::string requested_device(const InitOptions& options) {
   const char* variable = std::getenv("BEAMCL_DEVICE");
   const std::string request = options.device.empty() && variable ? variable : options.device;
@@ -169,6 +184,13 @@ Devices open_devices(const InitOptions& options, const ProcessPlace& place) {
     if (options.device_memory > 0) info.memory = std::min(info.memory, options.device_memory);
     if (adjust_limits) adjust_limits(info);
     log.info("device {}: {}", info.id, info.name);
+    if (const auto limit = loop_limit(info)) {
+      log.warn(
+          "{} cuts off loops after {} steps, so a very large job may come out wrong; use Mesa 25 "
+          "or "
+          "PoCL, or check with --verify",
+          driver_text(info), *limit);
+    }
     const bool is_repeated = std::ranges::any_of(
         devices, [&](const auto& earlier) { return earlier->handle() == device->handle; });
     auto base =

@@ -5,6 +5,9 @@
 
 namespace beamcl {
 
+// A sentence for each driver that is installed but cannot be loaded.
+std::vector<std::string> broken_drivers();
+
 // InitOptions::device, or what stands in for it, in lower case.
 std::string requested_device(const InitOptions& options);
 // Opens that: nothing for "reference". Processes on one machine take different devices of a kind.

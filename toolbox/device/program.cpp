@@ -15,10 +15,15 @@ std::string macro_text(const Value& value) {
 
 Program::Program(Device& device, const Defines& defines, std::vector<bcl_source> sources)
     : device_(&device) {
-  std::string macros = device.source_mark().text();
+  std::string macros = driver_macros(device.info());
   for (const auto& [name, value] : defines) {
     macros += fmt::format("#define {} {}\n", name, macro_text(value));
   }
+  std::size_t hash = std::hash<std::string>()(macros);
+  for (const bcl_source& source : sources)
+    hash = 31 * hash + std::hash<std::string_view>()(source.text);
+  device.note_program(hash);
+  macros.insert(0, device.source_mark().text());
   sources.insert(sources.begin(), {"defines", macros.c_str()});
   // Without -w, some drivers print a count of their warnings.
   const char* options = "-cl-std=CL1.2 -cl-mad-enable -cl-denorms-are-zero -w";

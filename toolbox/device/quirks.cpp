@@ -3,10 +3,15 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <cstdlib>
 #include <mutex>
 #include <set>
 
 #include "beamcl/error.hpp"
+
+extern "C" {
+#include "c/drivers.h"
+}
 
 namespace beamcl {
 namespace {
@@ -16,10 +21,17 @@ std::mutex marks_mutex;
 // Never destroyed: a device may outlive this file's statics.
 std::set<int>& marks_in_use = *new std::set<int>;
 
+[[noreturn]] void refuse_forked_process() {
+  throw StateError(
+      "this process was forked after OpenCL had started, in beamcl or in another library such as "
+      "pyFAI, and drivers hang there; start workers with spawn, as in "
+      "multiprocessing.get_context(\"spawn\")");
+}
+
 }  // namespace
 
 void note_opencl_started() {
-  require_unforked();
+  if (bcl_has_inherited_driver()) refuse_forked_process();
   opencl_process = getpid();
 }
 
@@ -28,10 +40,26 @@ bool forked_since_opencl_started() {
 }
 
 void require_unforked() {
-  if (!forked_since_opencl_started()) return;
-  throw StateError(
-      "this process was forked after OpenCL had started, and drivers hang there; start workers "
-      "with spawn, as in multiprocessing.get_context(\"spawn\")");
+  if (forked_since_opencl_started()) refuse_forked_process();
+}
+
+bool compiles_wide_vectors(const DeviceInfo& device) {
+  return device.platform != "rusticl";
+}
+
+std::string driver_macros(const DeviceInfo& device) {
+  return device.platform == "rusticl" ? "#define FOR_RUSTICL\n" : "";
+}
+
+std::optional<std::size_t> loop_limit(const DeviceInfo& device) {
+  const bool is_limited = device.platform == "rusticl" && device.name.starts_with("llvmpipe") &&
+                          std::strtol(device.driver.c_str(), nullptr, 10) < 25;
+  return is_limited ? std::optional<std::size_t>(65535) : std::nullopt;
+}
+
+std::string compiler_settings() {
+  const char* method = std::getenv("POCL_WORK_GROUP_METHOD");
+  return method ? method : "";
 }
 
 bool understates_group_sizes(const DeviceInfo& device) {

@@ -1,6 +1,8 @@
 // Faults of drivers, and what beamcl does about them.
 #pragma once
 
+#include <optional>
+
 #include "beamcl/bcl.h"
 #include "beamcl/devices.hpp"
 
@@ -10,6 +12,19 @@ namespace beamcl {
 void note_opencl_started();
 bool forked_since_opencl_started();
 void require_unforked();
+
+// Rusticl 25 takes more than five minutes to compile one of the kernels with sixteen lanes.
+bool compiles_wide_vectors(const DeviceInfo& device);
+
+// Macros for the kernels' own ways round a driver's faults. Other drivers get none.
+std::string driver_macros(const DeviceInfo& device);
+
+// Rusticl 22 on a CPU ends a work-item's loops, without a word, once they have gone round this many
+// times in all. No small job shows it. Rusticl 25 has no such limit.
+std::optional<std::size_t> loop_limit(const DeviceInfo& device);
+
+// The environment's part in what a driver makes of a source.
+std::string compiler_settings();
 
 // NVIDIA's driver gives 256 as the largest group of any kernel, even of one compiled for more.
 bool understates_group_sizes(const DeviceInfo& device);

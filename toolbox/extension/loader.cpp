@@ -66,6 +66,7 @@ Definition definition_of(const PluginDescription& plugin) {
           plugin.outputs,
           on_arrays(configure),
           {difference, plugin.tolerance, [](const Settings&) { return Settings(); }},
+          {},
           shared(plain_files(plugin))};
 }
 

@@ -1,12 +1,12 @@
 #include "plot/canvas.hpp"
 
 #include <png.h>
-#include <stb_easy_font.h>
 
 #include <algorithm>
 #include <cmath>
 
 #include "base/text.hpp"
+#include "plot/font.hpp"
 
 namespace beamcl {
 
@@ -38,24 +38,23 @@ void Canvas::line(double x0, double y0, double x1, double y1, Rgb colour) {
   }
 }
 
-// The font gives each stroke as the four corners of a rectangle.
-void Canvas::text(int x, int top, std::string characters, Align align) {
-  struct Corner {
-    float x, y, z, colour;
-  };
-  constexpr int scale = 2;
-  std::vector<Corner> corners(64 * characters.size());
-  const int strokes = stb_easy_font_print(0, 0, characters.data(), nullptr, corners.data(),
-                                          static_cast<int>(corners.size() * sizeof(Corner)));
-  const int left = x - scale * stb_easy_font_width(characters.data()) * static_cast<int>(align) / 2;
-  const auto scaled = [](float length) { return scale * static_cast<int>(length); };
-  for (std::size_t i = 0; i < static_cast<std::size_t>(strokes); ++i) {
-    const Corner& from = corners[4 * i];
-    const Corner& to = corners[4 * i + 2];
-    fill(
-        {left + scaled(from.x), top + scaled(from.y), scaled(to.x - from.x), scaled(to.y - from.y)},
-        black);
+void Canvas::text(int x, int top, const std::string& characters, Align align) {
+  const int advance = glyph_of(' ').advance;
+  int pen = x - advance * static_cast<int>(characters.size()) * static_cast<int>(align) / 2;
+  for (const char character : characters) {
+    const Glyph& glyph = glyph_of(character);
+    for (int i = 0; i < static_cast<int>(glyph.coverage.size()); ++i) {
+      darken(pen + glyph.left + i % glyph.width,
+             top + text_height - 1 - glyph.top + i / glyph.width, glyph.coverage[i]);
+    }
+    pen += advance;
   }
+}
+
+void Canvas::darken(int x, int y, std::uint8_t coverage) {
+  if (x < 0 || x >= width_ || y < 0 || y >= height_) return;
+  for (std::uint8_t& part : pixels_[static_cast<std::size_t>(y) * width_ + x])
+    part = static_cast<std::uint8_t>(part * (255 - coverage) / 255);
 }
 
 std::string Canvas::png() const {

@@ -34,11 +34,13 @@ class Canvas {
   void outline(Box box);
   void line(double x0, double y0, double x1, double y1, Rgb colour);
   // ASCII only.
-  void text(int x, int top, std::string characters, Align align);
+  void text(int x, int top, const std::string& characters, Align align);
 
   std::string png() const;
 
  private:
+  void darken(int x, int y, std::uint8_t coverage);
+
   int width_;
   int height_;
   std::vector<Rgb> pixels_;

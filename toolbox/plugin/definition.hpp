@@ -4,6 +4,7 @@
 #include "base/cached.hpp"
 #include "beamcl/extension.hpp"
 #include "plugin/data.hpp"
+#include "plugin/known_jobs.hpp"
 #include "plugin/runtime.hpp"
 
 namespace beamcl {
@@ -56,6 +57,7 @@ struct Definition {
   std::vector<Output> outputs;
   Configure configure;
   Verification verification;
+  KnownJobs known_jobs;
   std::shared_ptr<const FileInterface> files;
   std::optional<Simulator> simulator;
   // Whether its device code shares the work among processes. Only the first gets the result.

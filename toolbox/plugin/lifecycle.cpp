@@ -5,6 +5,7 @@
 #include "base/elements.hpp"
 #include "base/fields.hpp"
 #include "base/memory/host_memory.hpp"
+#include "plugin/driver_check.hpp"
 
 namespace beamcl {
 namespace {
@@ -87,6 +88,21 @@ void Lifecycle::init(const InitOptions& options, const Communicator& processes,
   if (has_devices()) held_->spare_memory = std::make_unique<SpareMemoryKeeper>(most_spare);
 }
 
+// Null if a driver has failed its check. The processes configure together, so then all do it again.
+std::unique_ptr<Computation> Lifecycle::configure_if_right(const Settings& settings,
+                                                           const Data& inputs) {
+  auto computation = definition_.configure(runtime(), settings, inputs, held_->cache);
+  const auto forget = [&](Lifecycle*) {
+    computation.reset();
+    held_->cache.on_devices.reset();
+  };
+  std::unique_ptr<Lifecycle, decltype(forget)> unless_right(this, forget);
+  if (runtime().processes().any(!drivers_are_right(definition_, runtime(), settings, inputs)))
+    return nullptr;
+  std::ignore = unless_right.release();
+  return computation;
+}
+
 void Lifecycle::configure(const Settings& settings, const Data& inputs) {
   require_idle("configure");
   require_init("configure");
@@ -94,7 +110,7 @@ void Lifecycle::configure(const Settings& settings, const Data& inputs) {
   if (definition_.complete_settings) definition_.complete_settings(resolved);
   check_input_names(inputs);
   held_->computation.reset();  // The device may not hold two configurations.
-  held_->computation = definition_.configure(runtime(), resolved, inputs, held_->cache);
+  while (!held_->computation) held_->computation = configure_if_right(resolved, inputs);
   settings_ = std::move(resolved);
   data_forms_ = forms_of(data_among(definition_, inputs));
 }
@@ -114,6 +130,7 @@ Result Lifecycle::execute(const Data& data, Execution execution) {
   if (!execution.progress) execution.progress = [](const Progress&) { return true; };
   take_profile(devices);
   Result result = held_->computation->execute(data, execution);
+  for (const auto& device : devices) device->take_new_programs();
   result.profile = take_profile(devices);
   return result;
 }

@@ -40,6 +40,7 @@ class Lifecycle {
   void require_configure(const char* call) const;
   void check_input_names(const Data& inputs) const;
   void check_data(const Data& data) const;
+  std::unique_ptr<Computation> configure_if_right(const Settings& settings, const Data& inputs);
 
   const Definition& definition_;
   std::unique_ptr<Held> held_ = std::make_unique<Held>();

@@ -30,6 +30,11 @@ Runtime::Runtime(const InitOptions& options, Communicator processes, Start start
   if (start == Start::now) devices();
 }
 
+Runtime::Runtime(Devices devices)
+    : is_gold_(devices.empty()),
+      opening_(std::async(std::launch::deferred,
+                          [open = std::move(devices)]() mutable { return std::move(open); })) {}
+
 const Devices& Runtime::devices() const {
   if (!devices_) {
     Stopwatch watch;

@@ -17,6 +17,8 @@ class Runtime {
 
   explicit Runtime(const InitOptions& options, Communicator processes = {},
                    Start start = Start::now);
+  // For this process alone, on devices that are open.
+  explicit Runtime(Devices devices);
 
   // Waits until they have started. There are none for the gold code.
   const Devices& devices() const;

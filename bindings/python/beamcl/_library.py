@@ -13,18 +13,21 @@ from ._errors import StateError
 _PACKAGES = {
     "libOpenCL": "ocl-icd-libopencl1",
     "libfmt": "libfmt-dev",
+    "libfreetype": "libfreetype-dev",
     "libhdf5": "libhdf5-dev",
     "liblz4": "liblz4-dev",
+    "liblzf": "liblzf-dev",
     "libmd.": "libmd-dev",
     "libpng": "libpng-dev",
     "libtiff": "libtiff-dev",
     "libxrl": "libxrl-dev",
     "libz.": "zlib1g-dev",
+    "libzip": "libzip-dev",
     "libzstd": "libzstd-dev",
 }
 
 try:
-    from . import _native as native
+    from . import _wrapped as native
 except ImportError as error:
     for library, package in _PACKAGES.items():
         if str(error).startswith(library):

@@ -12,9 +12,15 @@
 #if PAIRED
 
 typedef float2 Stored;
+#if defined(FOR_RUSTICL) && !defined(VECTORISED)
+typedef float2 Wide;
+#define high s0
+#define low s1
+#else
 typedef struct {
   Real high, low;
 } Wide;
+#endif
 
 INLINE Wide make_wide(Real high, Real low) {
   const Wide x = {high, low};

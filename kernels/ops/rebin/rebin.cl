@@ -97,8 +97,9 @@ int correct_tile(global const PIXEL* frame, global const float* variances, int r
     const Floats value = TO_FLOATS(raw);
     const Floats n = LOAD(normalization + in_tiles);
     const Floats s = dark ? value - LOAD(dark + in_tiles) : value;
+    // Rusticl 22 miscompiles a comparison in place of this fmax.
     const Floats variance =
-        variances ? load_floats(variances + in_frame, remaining) : (value > 1 ? value : zero + 1);
+        variances ? load_floats(variances + in_frame, remaining) : fmax(value, 1.0f);
     const Flags is_sound =
         TO_FLAGS((raw >= lowest) & (raw <= highest) & ((raw < dummy_low) | (raw > dummy_high))) &
         IS_NO_WRAPPED_MARKER(value) & (variance >= -FLT_MAX) & (variance <= FLT_MAX);

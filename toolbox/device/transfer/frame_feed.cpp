@@ -7,6 +7,7 @@
 #include "base/memory/streaming_copy.hpp"
 #include "base/parallel.hpp"
 #include "base/text.hpp"
+#include "device/verdicts.hpp"
 #include "kernels/device/transfer/bitshuffle_lz4.cl.hpp"
 
 namespace beamcl {
@@ -48,6 +49,22 @@ void for_each_frame(Range frames, std::vector<std::string>& faults,
 
 bool can_use_host_memory(const Device& device, const FrameSource& source, DType dtype) {
   return device.is_cpu() && source.array() && source.dtype() == dtype;
+}
+
+// Whether the buffer starts with this frame as the host decodes it. A corrupt or blank frame proves
+// nothing.
+std::optional<bool> matches_host(Device& device, const Buffer& unpacked, const FrameSource& source,
+                                 std::size_t frame) {
+  Array expected;
+  try {
+    expected = read_frame(source, frame);
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+  const Array found = device.read(unpacked, source.dtype(), source.shape());
+  if (std::memcmp(found.data(), expected.data(), found.bytes()) != 0) return false;
+  const std::string_view bytes(static_cast<const char*>(found.data()), found.bytes());
+  return bytes.find_first_not_of(bytes[0]) == bytes.npos ? std::nullopt : std::optional(true);
 }
 
 }  // namespace
@@ -125,7 +142,7 @@ void FrameFeed::send_decoded(Slot& slot, const FrameSource& source, Range frames
 // The buffer holds a table of offsets for each frame, then the chunks.
 bool FrameFeed::send_packed(Slot& slot, const FrameSource& source, Range frames,
                             std::vector<std::string>& faults, const Buffer& status) {
-  if (device_.is_cpu() || source.dtype() != dtype_) return false;
+  if (device_.is_cpu() || source.dtype() != dtype_ || unpacks_wrongly_) return false;
   const std::size_t blocks =
       ceil_div(pixels_ / 8 * 8 * element_bytes(dtype_), FrameSource::packed_block_bytes);
   std::vector<std::size_t> starts{frames.count * (blocks + 1) * sizeof(std::uint32_t)};
@@ -153,15 +170,21 @@ bool FrameFeed::send_packed(Slot& slot, const FrameSource& source, Range frames,
       if (!faults[i].empty()) std::fill_n(table(i).data(), blocks + 1, 0);
     }
   });
-  if (!unpack_) {
-    const std::string word =
-        opencl_type(static_cast<DType>(2 * std::countr_zero(element_bytes(dtype_))));
+  const bool is_first_use = !unpack_;
+  const std::string word =
+      opencl_type(static_cast<DType>(2 * std::countr_zero(element_bytes(dtype_))));
+  if (is_first_use) {
     const Defines defines{{"WORD", word}, {"BLOCK_BYTES", macro(FrameSource::packed_block_bytes)}};
     unpack_ = Program(device_, defines, {kernels::bitshuffle_lz4}).kernel("unpack_blocks");
   }
   (*unpack_)({{blocks, frames.count}, device_.group_size(unpack_group)}, slot.packed, pixels_,
              slot.frames, status);
-  return true;
+  unpacks_wrongly_ =
+      is_first_use && !is_right_about(device_, word + kernels::bitshuffle_lz4.text, [&] {
+        return matches_host(device_, slot.frames, source, frames.first);
+      });
+  if (unpacks_wrongly_) device_.zero(status);
+  return !unpacks_wrongly_;
 }
 
 void FrameFeed::upload(const Buffer& target, std::size_t bytes,

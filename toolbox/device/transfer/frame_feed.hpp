@@ -49,6 +49,7 @@ class FrameFeed {
   std::array<Slot, slots> slots_;
   std::optional<PinnedRing> ring_;
   std::optional<Kernel> unpack_;
+  bool unpacks_wrongly_ = false;
 };
 
 }  // namespace beamcl

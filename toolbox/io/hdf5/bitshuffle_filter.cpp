@@ -127,9 +127,8 @@ void BitshuffleTwin::copy_chunk(const Hdf5Lengths& corner) {
   if (bytes > file_bytes) throw FileError(failure_ + ": a chunk claims more than the file holds");
   if (bytes == 0) return;
   const std::unique_ptr<std::byte[]> packed(new std::byte[bytes]);
-  std::uint32_t skipped = 0;
-  check_hdf5(H5Dread_chunk(dataset_.get(), H5P_DEFAULT, corner.data(), &skipped, packed.get()),
-             failure_);
+  const std::uint32_t skipped =
+      read_stored_chunk(dataset_.get(), corner, {packed.get(), bytes}, failure_);
   check_hdf5(H5Dwrite_chunk(twin_->get(), H5P_DEFAULT, skipped, corner.data(), bytes, packed.get()),
              failure_);
   // HDF5 1.10 forgets that the last chunk skipped a filter until the dataset is opened again.

@@ -255,11 +255,8 @@ class FrameReader {
     const Hdf5Lengths corner = start_of(frame);
     const Hdf5Lock lock;
     if (stored_bytes(*dataset, corner) != chunk.bytes) fail<FileError>("{}: has changed", name());
-    std::uint32_t skipped = 0;
-    check_hdf5(
-        H5Dread_chunk(dataset->handle->get(), H5P_DEFAULT, corner.data(), &skipped, destination),
-        name() + ": cannot read");
-    return skipped == 0;
+    return read_stored_chunk(dataset->handle->get(), corner, {destination, chunk.bytes},
+                             name() + ": cannot read") == 0;
   }
 
   bool has_usual_blocks(std::span<const std::byte> packed) const {

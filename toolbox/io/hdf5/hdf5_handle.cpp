@@ -43,7 +43,15 @@ std::string hdf5_reason() {
     return 0;
   };
   H5Ewalk2(H5E_DEFAULT, H5E_WALK_DOWNWARD, keep, &reason);
-  return joined(split(reason, "\n"), " ");
+  reason = joined(split(reason, "\n"), " ");
+  // h5py's libver="latest" gives compressed and complex datasets in the forms of HDF5 2.
+  if (H5_VERS_MAJOR < 2 && lower_case(reason).find("bad version number") != std::string::npos) {
+    reason += fmt::format(
+        "; unless it is damaged, the file needs HDF5 2.0 or later, and this beamcl has {}.{}. Use "
+        "beamcl's wheel or conda package, or write the file with libver=\"v110\"",
+        H5_VERS_MAJOR, H5_VERS_MINOR);
+  }
+  return reason;
 }
 
 void check_hdf5(herr_t status, const std::string& failure) {
@@ -101,6 +109,20 @@ std::size_t stored_chunk_bytes(hid_t dataset, const Hdf5Lengths& corner, const s
   H5Eclear2(H5E_DEFAULT);
   if (reason.find("not allocated") != std::string::npos) return 0;
   fail<FileError>("{}: the index of chunks is damaged ({})", name, reason);
+}
+
+std::uint32_t read_stored_chunk(hid_t dataset, const Hdf5Lengths& corner,
+                                std::span<std::byte> chunk, const std::string& failure) {
+  std::uint32_t skipped = 0;
+#if H5_VERS_MAJOR >= 2
+  std::size_t bytes = chunk.size();
+  check_hdf5(H5Dread_chunk2(dataset, H5P_DEFAULT, corner.data(), &skipped, chunk.data(), &bytes),
+             failure);
+  if (bytes != chunk.size()) throw FileError(failure + ": a chunk has changed its size");
+#else
+  check_hdf5(H5Dread_chunk(dataset, H5P_DEFAULT, corner.data(), &skipped, chunk.data()), failure);
+#endif
+  return skipped;
 }
 
 std::vector<Hdf5Filter> filters_of(hid_t creation) {

@@ -73,6 +73,9 @@ Hdf5Lengths chunk_lengths(hid_t creation);
 Hdf5Handle access_by_frames(const Hdf5Lengths& chunk);
 // 0 if the chunk was never written. Throws FileError if the index of chunks is damaged.
 std::size_t stored_chunk_bytes(hid_t dataset, const Hdf5Lengths& corner, const std::string& name);
+// As it is stored, in so many bytes. Gives a bit for each filter that was not applied to it.
+std::uint32_t read_stored_chunk(hid_t dataset, const Hdf5Lengths& corner,
+                                std::span<std::byte> chunk, const std::string& failure);
 
 struct Hdf5Filter {
   H5Z_filter_t id;

@@ -8,6 +8,7 @@
 #include "base/elements.hpp"
 #include "base/text.hpp"
 #include "io/hdf5/hdf5_box_reader.hpp"
+#include "io/hdf5/hdf5_filters.hpp"
 #include "io/hdf5/hdf5_handle.hpp"
 #include "io/series/array_file.hpp"
 
@@ -242,6 +243,9 @@ DType Dataset::dtype() const {
   if (kind == H5T_COMPOUND && H5Tget_nmembers(type.get()) == 2) {
     return bytes <= 8 ? DType::complex64 : DType::complex128;
   }
+#if H5_VERS_MAJOR >= 2
+  if (kind == H5T_COMPLEX) return bytes <= 8 ? DType::complex64 : DType::complex128;
+#endif
   if (kind != H5T_INTEGER && kind != H5T_ENUM) fail<DataError>("{}: expected numbers", name());
   const bool is_signed = H5Tget_sign(type.get()) != H5T_SGN_NONE;
   if (bytes == 1) return is_signed ? DType::int8 : DType::uint8;
@@ -293,10 +297,11 @@ void Dataset::require_filters(const Hdf5Handle& creation) const {
       if (options.is_plain || options.is_lz4 || options.is_zstd) continue;
       fail<FileError>("{}: its bitshuffle filter has an unknown compression", name());
     }
-    if (H5Zfilter_avail(filter.id) > 0) continue;
+    if (find_filter(filter.id)) continue;
     fail<FileError>(
-        "{}: needs the HDF5 filter {} ({}).\nInstall it (on Debian or Ubuntu, bitshuffle has "
-        "LZF, and hdf5-filter-plugin has LZ4), or set HDF5_PLUGIN_PATH.",
+        "{}: needs the HDF5 filter {} ({}).\nInstall it (on Debian or Ubuntu, hdf5-filter-plugin "
+        "has "
+        "LZ4), or set HDF5_PLUGIN_PATH.",
         name(), filter.id, filter.label);
   }
 }

@@ -1,4 +1,4 @@
-// Batched complex transforms on a device, over VkFFT or clFFT.
+// Batched complex transforms on a device, over VkFFT, clFFT or a plain kernel.
 #pragma once
 
 #include "base/text.hpp"
@@ -6,7 +6,12 @@
 
 namespace beamcl {
 
-enum class FftLibrary { vkfft, clfft };
+// The plain FFT is beamcl's own, and slow.
+enum class FftLibrary { vkfft, clfft, plain };
+inline constexpr std::array fft_library_names{"vkfft", "clfft", "plain"};
+// A build may lack VkFFT and clFFT.
+bool is_built_with(FftLibrary library);
+
 enum class Direction { forward, inverse };
 
 struct FftLayout {
@@ -28,7 +33,8 @@ class FftPlan {
   virtual void transform(const Buffer& data, Direction direction) = 0;
 };
 
-// Lengths that clFFT cannot take go to VkFFT, with a warning.
+// Lengths that clFFT cannot take go to VkFFT, with a warning. The first transform of a layout on a
+// driver checks a known answer, and turns to the plain FFT if that is wrong.
 std::unique_ptr<FftPlan> plan_fft(Device& device, FftLayout layout, FftLibrary library,
                                   const Log& log = {});
 

@@ -1,3 +1,5 @@
+#if BEAMCL_HAS_CLFFT
+
 #include <mutex>
 
 #include "base/elements.hpp"
@@ -98,3 +100,5 @@ std::unique_ptr<FftPlan> plan_clfft(Device& device, const FftLayout& layout) {
 }
 
 }  // namespace beamcl
+
+#endif

@@ -1,3 +1,5 @@
+#if BEAMCL_HAS_VKFFT
+
 #include <clocale>
 #include <cstdio>
 #include <cstdlib>
@@ -124,3 +126,5 @@ std::unique_ptr<FftPlan> plan_vkfft(Device& device, const FftLayout& layout) {
 }
 
 }  // namespace beamcl
+
+#endif

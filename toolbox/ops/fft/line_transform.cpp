@@ -34,7 +34,7 @@ bool fits(const Device& device, const LineFft& fft, std::size_t lines, DType dty
 
 std::optional<LineFft> register_fft(const Device& device, std::size_t length, DType dtype,
                                     bool interleaved = false) {
-  if (device.is_cpu()) return std::nullopt;
+  if (device.form() != KernelForm::gpu) return std::nullopt;
   const bool is_single = dtype == DType::complex64;
   // Columns gain more from one exchange less than they lose to the registers.
   auto fft = LineFft::of_length(length, interleaved && is_single ? 32 : 16);

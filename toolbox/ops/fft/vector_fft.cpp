@@ -1,6 +1,6 @@
 #include "ops/fft/vector_fft.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "ops/fft/host_fft.hpp"
 

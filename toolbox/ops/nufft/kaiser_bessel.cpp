@@ -1,6 +1,6 @@
 #include "ops/nufft/kaiser_bessel.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

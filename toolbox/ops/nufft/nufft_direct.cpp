@@ -9,10 +9,14 @@
 namespace beamcl {
 namespace {
 
+// Of the kernel's loops, at most.
+constexpr std::size_t steps_per_term = 8;
+
 class DirectTransform final : public PointTransform {
  public:
   DirectTransform(Device& device, const Shape& modes, Points points)
       : group_size_(device.group_size(128)),
+        most_terms_(loop_limit(device.info()).value_or(SIZE_MAX) / steps_per_term),
         sum_(Program(device, {}, {kernels::complex, kernels::nufft_direct}).kernel("direct_sums")) {
     const std::size_t axes = modes.size();
     std::vector<cl_uint4> places(element_count(modes));
@@ -43,13 +47,15 @@ class DirectTransform final : public PointTransform {
     constexpr std::size_t most_products = std::size_t{1} << 33;
     const std::size_t sum_count = sum_places.bytes() / sizeof(cl_uint4);
     const std::size_t term_count = term_places.bytes() / sizeof(cl_uint4);
-    for (const Range part : pieces({0, term_count}, ceil_div(most_products, sum_count * vectors))) {
+    const std::size_t at_once = std::min(ceil_div(most_products, sum_count * vectors), most_terms_);
+    for (const Range part : pieces({0, term_count}, at_once)) {
       sum_(Grid::covering(sum_count, group_size_, ceil_div(vectors, 4)), sum_places, sums,
            sum_count, term_places, terms, term_count, part.first, part.end(), vectors, sign);
     }
   }
 
   std::size_t group_size_;
+  std::size_t most_terms_;
   Kernel sum_;
   Buffer modes_;
   Buffer points_;

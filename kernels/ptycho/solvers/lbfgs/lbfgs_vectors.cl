@@ -17,6 +17,13 @@ typedef float4 Lanes;
            end = min((int)(get_group_id(0) + 1) * stretch, length); \
        i < end; i += GROUP_SIZE)
 
+// Rusticl 22 crashes if an argument's array has a varying index, but not if a real copy's has.
+#ifdef FOR_RUSTICL
+#define POINT_AT(Type, name, argument) volatile Type copy = argument, *name = &copy
+#else
+#define POINT_AT(Type, name, argument) const Type* name = &argument
+#endif
+
 typedef struct {
   int count;
   int vectors[MOST_TERMS];
@@ -25,39 +32,41 @@ typedef struct {
 
 typedef struct {
   int count;
-  int vectors[MOST_TERMS][2];
+  int vectors[2 * MOST_TERMS];
 } Pairs;
 
 // target = the sum of the terms, times the vector `scales` unless that is negative.
-VECTOR_KERNEL combine(global Lanes* vectors, int length, int stretch, Terms terms, int scales,
+VECTOR_KERNEL combine(global Lanes* vectors, int length, int stretch, Terms given, int scales,
                       int target) {
+  POINT_AT(Terms, terms, given);
   FOR_OWN_STRETCH(i) {
     Lanes sum = 0;
 #pragma unroll 4
-    for (int term = 0; term < terms.count; ++term)
-      sum += terms.factors[term] * AT(terms.vectors[term]);
+    for (int term = 0; term < terms->count; ++term)
+      sum += terms->factors[term] * AT(terms->vectors[term]);
     AT(target) = scales < 0 ? sum : sum * AT(scales);
   }
 }
 
 // This group's part of each pair's dot product, weighted unless `weights` is negative.
-VECTOR_KERNEL multiply(global const Lanes* vectors, int length, int stretch, Pairs pairs,
+VECTOR_KERNEL multiply(global const Lanes* vectors, int length, int stretch, Pairs given,
                        int weights, global float* parts) {
+  POINT_AT(Pairs, pairs, given);
   local float room[MOST_TERMS * (GROUP_SIZE + 1)];
   const int item = get_local_id(0);
-  for (int pair = 0; pair < pairs.count; ++pair) {
+  for (int pair = 0; pair < pairs->count; ++pair) {
     Lanes sum = 0;
     FOR_OWN_STRETCH(i) {
-      const Lanes product = AT(pairs.vectors[pair][0]) * AT(pairs.vectors[pair][1]);
+      const Lanes product = AT(pairs->vectors[2 * pair]) * AT(pairs->vectors[2 * pair + 1]);
       sum += weights < 0 ? product : product * AT(weights);
     }
     room[pair * (GROUP_SIZE + 1) + item] = dot(FOUR_SUMS(sum), (float4)(1));
   }
   barrier(CLK_LOCAL_MEM_FENCE);
-  for (int pair = item; pair < pairs.count; pair += GROUP_SIZE) {
+  for (int pair = item; pair < pairs->count; pair += GROUP_SIZE) {
     float sum = 0;
     for (int other = 0; other < GROUP_SIZE; ++other) sum += room[pair * (GROUP_SIZE + 1) + other];
-    parts[get_group_id(0) * pairs.count + pair] = sum;
+    parts[get_group_id(0) * pairs->count + pair] = sum;
   }
 }
 

@@ -81,7 +81,7 @@ void StackModel::add(const Buffer& vectors, const Segment& batch, const Pass& pa
 std::unique_ptr<BatchModel> make_batch_model(Device& device, const Problem& problem,
                                              bool may_shift) {
   std::unique_ptr<StackModel> model;
-  if (problem.options.fft == FftChoice::automatic) {
+  if (problem.options.fft == FftChoice::automatic && device.form() != KernelForm::general) {
     if (device.is_cpu()) return make_cpu_model(device, problem);
     model = make_register_form(device, problem);
     if (!model) model = make_fused_form(device, problem);

@@ -119,7 +119,7 @@ void FrameKernels::overlap(const Segment& segment, Range tiles, const Buffer& pr
 
 std::unique_ptr<FrameKernels> make_frame_kernels(Device& device, const Problem& problem) {
   std::unique_ptr<FrameKernels> own;
-  if (problem.options.fft == FftChoice::automatic) {
+  if (problem.options.fft == FftChoice::automatic && device.form() != KernelForm::general) {
     own = device.is_cpu() ? make_cpu_kernels(device, problem) : make_fused_kernels(device, problem);
   }
   return own ? std::move(own) : make_general_kernels(device, problem);

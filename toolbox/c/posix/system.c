@@ -12,6 +12,14 @@ static const char* non_empty_variable(const char* name) {
   return value && *value ? value : NULL;
 }
 
+bool bcl_is_absolute(const char* path) {
+  return *path == '/';
+}
+
+const char* bcl_last_separator(const char* path) {
+  return strrchr(path, '/');
+}
+
 bool bcl_user_cache_folder(bcl_text* path) {
   const char* cache = non_empty_variable("XDG_CACHE_HOME");
   const char* home = non_empty_variable("HOME");
@@ -48,46 +56,6 @@ bool bcl_replace_file(const char* path, const bcl_text* content) {
   }
   bcl_text_free(&draft);
   return done;
-}
-
-/* Code is loaded from this folder, so nobody else may be able to write there. */
-static bool is_private_folder(const char* path) {
-  struct stat status;
-  return lstat(path, &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid() &&
-         (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
-}
-
-/* PoCL offers no device when it cannot write its own cache, as under a read-only home. */
-void bcl_prepare_drivers(void) {
-  if (getenv("POCL_CACHE_DIR")) return;
-  bcl_text usual = {0};
-  bcl_text spare = {0};
-  if (bcl_user_cache_folder(&usual)) {
-    bcl_text_format(&usual, "/pocl");
-    const bool exists = access(usual.data, F_OK) == 0;
-    if (!exists) usual.data[usual.size - strlen("/pocl")] = '\0';
-    if (!bcl_make_folder(usual.data)) {
-      const char* temporary = non_empty_variable("TMPDIR");
-      bcl_text_format(&spare, "%s/beamcl-pocl-%ld", temporary ? temporary : "/tmp",
-                      (long)geteuid());
-      if (!spare.failed && bcl_make_folder(spare.data) && is_private_folder(spare.data)) {
-        setenv("POCL_CACHE_DIR", spare.data, 0);
-      }
-    }
-  }
-  bcl_text_free(&usual);
-  bcl_text_free(&spare);
-}
-
-char* bcl_save_driver_list(void) {
-  const char* list = getenv("OCL_ICD_FILENAMES");
-  return list ? strdup(list) : NULL;
-}
-
-void bcl_restore_driver_list(char* saved) {
-  const char* list = getenv("OCL_ICD_FILENAMES");
-  if (saved && list && strcmp(saved, list) != 0) setenv("OCL_ICD_FILENAMES", saved, 1);
-  free(saved);
 }
 
 static pthread_mutex_t discovery_lock = PTHREAD_MUTEX_INITIALIZER;
