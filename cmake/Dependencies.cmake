@@ -60,7 +60,8 @@ beamcl_require(LZF_INCLUDE_DIR LibLZF liblzf-dev)
 beamcl_require(LZF_LIBRARY LibLZF liblzf-dev)
 find_package(Freetype QUIET)
 beamcl_require(FREETYPE_FOUND FreeType libfreetype-dev)
-find_file(FONT_FILE DejaVuSansMono.ttf PATHS ${CMAKE_PREFIX_PATH} ENV CMAKE_PREFIX_PATH /usr/share/fonts
+find_file(FONT_FILE NAMES DejaVuSansMono.ttf DejaVuSans.ttf
+          PATHS ${CMAKE_PREFIX_PATH} ENV CMAKE_PREFIX_PATH /usr/share/fonts
           PATH_SUFFIXES fonts truetype/dejavu dejavu dejavu-sans-mono-fonts TTF)
 beamcl_require(FONT_FILE "The font DejaVu Sans Mono" fonts-dejavu-core)
 find_path(VKFFT_INCLUDE_DIR vkFFT.h PATH_SUFFIXES vkFFT)

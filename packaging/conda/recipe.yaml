@@ -16,7 +16,7 @@ build:
       cmake -G Ninja -B build ${CMAKE_ARGS} -DCMAKE_BUILD_TYPE=Release
       -DCMAKE_INSTALL_PREFIX="$PREFIX" -DBEAMCL_BUILD_TESTS=OFF -DBEAMCL_PYTHON=ON
       -DBEAMCL_INSTALL_PYTHONDIR="$SP_DIR" -DPython3_EXECUTABLE="$PYTHON"
-      -DVKFFT_INCLUDE_DIR="$SRC_DIR/vkFFT" -DFONT_FILE="$PREFIX/fonts/DejaVuSansMono.ttf"
+      -DVKFFT_INCLUDE_DIR="$SRC_DIR/vkFFT" -DFONT_FILE="$PREFIX/fonts/DejaVuSans.ttf"
     - cmake --build build --parallel "$CPU_COUNT"
     - cmake --install build --strip
     - ln -s --relative "$SP_DIR/hdf5plugin/plugins" "$PREFIX/lib/hdf5-filters"
