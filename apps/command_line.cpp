@@ -232,8 +232,10 @@ int parse_and_run(std::vector<std::string> arguments, const std::string& plugin)
   } catch (const CLI::Success& request) {
     return program.exit(request);
   } catch (const CLI::ParseError& error) {
+    join_job();
     throw UsageError(usage_message(program, error, list_ends));
   }
+  join_job();
   try {
     return action();
   } catch (const FileError& error) {
@@ -255,7 +257,6 @@ int guarded(const std::function<int()>& program) {
   watch_for_interrupts();
   skip_hdf5_exit_cleanup();
   try {
-    join_job();
     const int status = program();
     if (!std::cout.flush()) throw FileError("cannot write to standard output");
     leave_job();

@@ -2,6 +2,7 @@
 #include <iostream>
 
 #include "apps/command_line.hpp"
+#include "apps/launcher.hpp"
 #include "apps/run_plugin.hpp"
 #include "apps/terminal.hpp"
 #include "base/fields.hpp"
@@ -55,6 +56,7 @@ int run_gfresnel(const std::vector<std::string>& words) {
     (words.empty() ? std::cerr : std::cout) << "Usage: " << usage << explanation;
     return words.empty() ? wrong_usage : done;
   }
+  join_job();
   const Definition& definition = find_definition("fresnel2d");
   Request request = request_from(definition, words);
   const std::string name = std::filesystem::path(words[0]).stem();

@@ -22,6 +22,10 @@ void watch_for_interrupts() {
   sigemptyset(&signals);
   sigaddset(&signals, SIGINT);
   sigaddset(&signals, SIGTERM);
+  // Unless nohup started the program.
+  if (struct sigaction hangup{};
+      sigaction(SIGHUP, nullptr, &hangup) == 0 && hangup.sa_handler != SIG_IGN)
+    sigaddset(&signals, SIGHUP);
   // A file-size limit then fails the write, which is reported and cleaned up.
   sigset_t blocked = signals;
   sigaddset(&blocked, SIGXFSZ);
@@ -31,11 +35,13 @@ void watch_for_interrupts() {
     constexpr double same_interrupt_seconds = 0.3;
     Stopwatch since_last;
     for (int signal = 0; sigwait(&signals, &signal) == 0;) {
-      const bool insisted = since_last.lap() > same_interrupt_seconds && noted;
+      const bool insisted = since_last.lap() > same_interrupt_seconds && noted && signal != SIGHUP;
       if (insisted || (deferrals == 0 && !noted)) {
         Draft::remove_all();
         std::_Exit(interrupted);
       }
+      // Whatever reads the messages may have ended too.
+      std::signal(SIGPIPE, SIG_IGN);
       noted = true;
     }
   }).detach();

@@ -1,4 +1,4 @@
-// Ctrl-C, and a batch system's SIGTERM.
+// Ctrl-C, a batch system's SIGTERM, and the SIGHUP of a closed terminal.
 #pragma once
 
 namespace beamcl::cli {

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstdio>
+#include <future>
 #include <mutex>
 #include <thread>
 
@@ -43,6 +44,25 @@ bool is_one_of_several() {
   throw UsageError(
       "srun started several tasks without MPI; use srun --mpi=pmix, or set BEAMCL_MPI=0 if each "
       "has work of its own");
+}
+
+// MPI's start waits for every process of the job, however long that takes.
+JobNetwork& start_mpi_or_give_up(std::size_t timeout_seconds) {
+  constexpr std::size_t patient_seconds = 10;
+  std::promise<void> started;
+  const std::jthread watcher([timeout_seconds, start = started.get_future()] {
+    for (std::size_t seconds = 1; start.wait_for(1s) == std::future_status::timeout; ++seconds) {
+      if (seconds != patient_seconds && seconds != timeout_seconds) continue;
+      say(fmt::format(
+          "{}: the job's other processes have not started beamcl after {} s; set BEAMCL_MPI=0 "
+          "if this one has work of its own",
+          seconds == timeout_seconds ? "error" : "warning", seconds));
+      if (seconds == timeout_seconds) std::_Exit(failed);
+    }
+  });
+  // Its end wakes the watcher, also after a failure.
+  const std::promise<void> until_return = std::move(started);
+  return start_mpi();
 }
 
 [[noreturn]] void end_job(const std::string& message, int status) {
@@ -103,19 +123,26 @@ Communicator job_processes() {
 
 void join_job() {
   if (!is_one_of_several()) return;
-  job_network = &start_mpi();
+  const std::size_t timeout_seconds = number_in("BEAMCL_RANK_TIMEOUT", usual_timeout_seconds);
+  JobNetwork& network = start_mpi_or_give_up(timeout_seconds);
+  if (network.place().count == 1) {
+    network.leave();
+    throw UsageError(
+        "the launcher belongs to another MPI than beamcl was built with, so each process would do "
+        "the whole job; use that MPI's launcher, or set BEAMCL_MPI=0 if each has work of its own");
+  }
+  job_network = &network;
   if (!job_processes().is_first_process()) {
     fall_silent();
     if (!std::freopen("/dev/null", "w", stdout)) throw FileError("cannot open /dev/null");
   }
-  job_watcher =
-      new std::thread([seconds = number_in("BEAMCL_RANK_TIMEOUT", usual_timeout_seconds)] {
-        try {
-          watch_job(seconds);
-        } catch (const std::exception& error) {
-          end_job(error.what(), failed);
-        }
-      });
+  job_watcher = new std::thread([timeout_seconds] {
+    try {
+      watch_job(timeout_seconds);
+    } catch (const std::exception& error) {
+      end_job(error.what(), failed);
+    }
+  });
 }
 
 void require_same_work(const std::string& description) {

@@ -2,6 +2,8 @@
 #include <mpi.h>
 
 #include <array>
+#include <filesystem>
+#include <fstream>
 #include <list>
 #include <mutex>
 
@@ -56,9 +58,26 @@ std::pair<std::size_t, std::size_t> rank_and_size(MPI_Comm group) {
   return {rank, size};
 }
 
+// Before version 5, Open MPI aborts if a rank starts it a second time. The launcher removes the
+// folder that holds the mark.
+void refuse_second_start() {
+  const char* folder = std::getenv("OMPI_MCA_orte_jobfam_session_dir");
+  const char* job = std::getenv("PMIX_NAMESPACE");
+  const char* rank = std::getenv("PMIX_RANK");
+  if (!folder || !job || !rank) return;
+  const std::string mark = fmt::format("{}/beamcl-{}-{}", folder, job, rank);
+  if (std::error_code ignored; std::filesystem::exists(mark, ignored)) {
+    throw UsageError(
+        "this mpirun has run beamcl already, and can start MPI only once; give each command its "
+        "own mpirun, or set BEAMCL_MPI=0 if each process has work of its own");
+  }
+  const std::ofstream made(mark);
+}
+
 class MpiNetwork final : public JobNetwork {
  public:
   MpiNetwork() {
+    refuse_second_start();
     // Else Open MPI adds a page of its own to the one message of a failure.
     setenv("OMPI_MCA_orte_execute_quiet", "1", 0);
     int level = 0;

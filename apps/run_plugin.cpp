@@ -105,7 +105,9 @@ int run_plugin(const Definition& definition, Request request) {
     report.seconds["verify"] = watch.lap();
   }
   report.seconds["total"] = whole.lap();
-  print_run(definition.name, request.output, report, request.json);
+  print_run(definition.name,
+            report.provenance.output.empty() ? request.output : report.provenance.output.string(),
+            report, request.json);
   if (!(difference <= tolerance)) {
     fail<NumericalError>("the result differs from the gold code's by {:.3g}, more than {:g}",
                          difference, tolerance);

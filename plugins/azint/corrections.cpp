@@ -50,10 +50,12 @@ void visit_given_angles(const Arrays& inputs, const Shape& shape, bool needs_chi
   });
 }
 
-// These come from the detector too, with its flags. The user's dummy is for the frames alone.
+// These come from the detector too, with its flags. The user's dummy and saturation are for the
+// frames alone.
 Array measured_image(const Geometry* geometry, Options options, const Arrays& inputs,
                      const std::string& name, const Shape& shape) {
   options.dummy.reset();
+  options.saturation.reset();
   PixelValidity valid = valid_values(geometry, options, inputs.at(name).dtype());
   if (name == "flat") valid.keeps_negative = false;
   return mean_image_of(inputs, name, shape, valid);
@@ -138,8 +140,7 @@ Array with_finite_values(const Array& image) {
 
 // For a named detector pyFAI also takes -3 as a marker, at any width and in floats.
 PixelValidity valid_values(const Geometry* geometry, const Options& options, DType dtype) {
-  PixelValidity valid =
-      usual_valid_values(dtype, options.keep_negative, options.dummy, options.delta_dummy);
+  PixelValidity valid = usual_valid_values(dtype, options);
   if (geometry && geometry->looks_like_dectris())
     valid.top_markers = PixelValidity::of_counts(dtype).top_markers;
   if (!geometry || !geometry->model()) return valid;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "physics/detector/binning.hpp"
+
 namespace beamcl::azint {
 namespace {
 
@@ -11,7 +13,8 @@ void require_shape(const Shape& found, const Shape& expected, const std::string&
   std::string hint = "Check the geometry; for part of a detector, use the detector \"generic\".";
   if (const auto other = model_of_shape(found)) {
     hint = fmt::format("That is the shape of the {}.", other->name);
-  } else if (expected[0] % found[0] == 0 && expected[1] % found[1] == 0) {
+  } else if ((expected[0] % found[0] == 0 && expected[1] % found[1] == 0) ||
+             (found[0] % expected[0] == 0 && found[1] % expected[1] == 0)) {
     hint =
         "For binned frames, give their pixel1, pixel2 and detector_shape, and the detector "
         "\"generic\".";
@@ -23,6 +26,8 @@ void require_shape(const Shape& found, const Shape& expected, const std::string&
 std::array<double, 2> pixel_size_of(const Options& options, const Detector& detector) {
   const auto& model = detector.model;
   auto known = detector.distortion ? detector.distortion->pixel_size() : std::nullopt;
+  if (const auto sensor = find_binned_sensor(options.detector); sensor && !known)
+    known = sensor->pixel_of(detector.shape);
   if (model) known = {model->pixel, model->pixel};
   if (model && options.pixel1 && std::abs(*options.pixel1 / model->pixel - 1) > 0.05) {
     fail<UsageError>("pixel1 is {} m, but the pixels of the {} are {} m", *options.pixel1,
@@ -35,6 +40,42 @@ std::array<double, 2> pixel_size_of(const Options& options, const Detector& dete
     throw UsageError("the pixel size is missing: give pixel1, or name a detector");
   fail<UsageError>("the pixel size of the detector \"{}\" is not known: give pixel1 and pixel2",
                    options.detector);
+}
+
+// A geometry may have been calibrated at another binning than the frames have.
+void follow_binning(const std::string& name, Detector& detector, const Log& log) {
+  const Shape& shape = detector.shape;
+  if (lower_case(joined(split(name, " _-"), "")).starts_with("mar345") && shape[0] == shape[1]) {
+    const bool is_coarse = std::ranges::count(Shape{1200, 1600, 2000, 2300}, shape[0]) > 0;
+    const bool is_fine = std::ranges::count(Shape{1800, 2400, 3000, 3450}, shape[0]) > 0;
+    if ((is_coarse && detector.pixel[0] < 125e-6) || (is_fine && detector.pixel[0] > 125e-6)) {
+      detector.pixel.fill(is_coarse ? 150e-6 : 100e-6);
+      log.warn(
+          "frames of the shape {} are from another scan mode than the geometry; taking pixels of "
+          "{:g} um",
+          shape_text(shape), 1e6 * detector.pixel[0]);
+    }
+  }
+  const auto sensor = find_binned_sensor(name);
+  if (!sensor || detector.distortion) return;
+  const auto own = sensor->pixel_of(shape);
+  const auto down = sensor->binning_of(detector.pixel[0]);
+  const auto across = sensor->binning_of(detector.pixel[1]);
+  if (!own) {
+    return log.warn(
+        "the frames' shape {} is no binning of the {}; they are taken as its first rows and "
+        "columns",
+        shape_text(shape), name);
+  }
+  if (!down || !across) return;
+  const std::array factors{std::round((*own)[0] / sensor->pixel) / *down,
+                           std::round((*own)[1] / sensor->pixel) / *across};
+  if (factors == std::array{1.0, 1.0}) return;
+  for (std::size_t axis = 0; axis < 2; ++axis) detector.pixel.at(axis) *= factors.at(axis);
+  log.warn(
+      "by their shape {}, the frames are binned otherwise than the geometry, so their pixels are "
+      "taken as {:.4g} x {:.4g} um; for cropped frames, use the detector \"generic\"",
+      shape_text(shape), 1e6 * detector.pixel[0], 1e6 * detector.pixel[1]);
 }
 
 DetectorPose pose_of(const Options& options, const std::array<double, 2>& pixel) {
@@ -82,12 +123,14 @@ Geometry geometry_of(const Options& options, const Arrays& inputs, const Shape& 
         "the geometry is missing: give a .poni file, a distance, or Fit2D's parameters");
   }
   if (detector.model) require_shape(shape, detector.model->shape, "the " + detector.model->name);
-  if (const Numbers& given = options.detector_shape; !given.empty()) {
+  if (const Numbers& given = options.detector_shape;
+      !given.empty() && !find_binned_sensor(options.detector)) {
     require_shape(shape, {std::size_t(given[0]), std::size_t(given[1])}, "the geometry's detector");
   }
   detector.distortion = Distortion::from(inputs, shape);
   detector.pixel = pixel_size_of(options, detector);
   const DetectorPose pose = pose_of(options, detector.pixel);
+  follow_binning(options.detector, detector, log);
   warn_of_odd_units(detector, pose, log);
   return {std::move(detector), pose};
 }

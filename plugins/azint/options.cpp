@@ -80,8 +80,7 @@ void add_geometry(Fields& fields) {
       .add(&Options::rot3, {"rot3", "Its rotation about the beam", "rad"})
       .add(&Options::fit2d, {.name = "fit2d",
                              .help = "The geometry as Fit2D gives it: distance (mm), beam centre X "
-                                     "and Y (pixels), tilt and "
-                                     "its plane's rotation (deg)",
+                                     "and Y (pixels), tilt and its plane's rotation (deg)",
                              .count = 5})
       .add(&Options::wavelength, {"wavelength", "Needed for q and d", "m", 1e-14, 1e-5});
 }

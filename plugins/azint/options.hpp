@@ -29,6 +29,7 @@ struct Options {
   std::optional<double> dummy;
   double delta_dummy = 0;
   bool keep_negative = false;
+  std::optional<double> saturation;
   double empty = 0;
 
   std::string detector;

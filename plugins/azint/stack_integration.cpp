@@ -77,7 +77,8 @@ class StackIntegration final : public Computation {
                                  }
                                  curves.fill(batch, own, results, first_row);
                                },
-                           .fixed = curves.axes()};
+                           .fixed = curves.axes(),
+                           .keeps_negative = integration_->options().keep_negative};
     Result result = rebin_stack(frames, variances_of(data, frames), steps, runtime_, execution);
     if (data.arrays.contains("frames")) result.figures["rebuilt"] = integration_->rebuilt();
     return result;

@@ -3,6 +3,8 @@
 #include "base/fields.hpp"
 #include "cdi/files.hpp"
 #include "io/formats/image_formats.hpp"
+#include "io/hdf5/cxi_groups.hpp"
+#include "io/hdf5/hdf5_frames.hpp"
 #include "io/hdf5/mask_bits.hpp"
 #include "io/series/array_file.hpp"
 #include "jobs/job_files.hpp"
@@ -10,26 +12,37 @@
 namespace beamcl::cdi {
 namespace {
 
-constexpr const char* cxi_image = "/entry_1/image_1/";
-constexpr const char* cxi_detector = "/entry_1/instrument_1/detector_1/";
-
-// What CXI keeps beside a dataset. data_1 only links to an image's or a detector's.
+// What CXI keeps beside a dataset. data_N only links to an image's or a detector's.
 std::optional<Dataset> beside(const Dataset& data, const std::string& name) {
+  const Hdf5File& file = data.file();
+  const std::string entry = top_group_of(data.path());
   std::vector<std::string> paths{data.path().substr(0, data.path().rfind('/') + 1) + name};
-  for (const std::string group : {cxi_image, cxi_detector}) {
-    const auto same = data.file().find({group + "data"});
-    if (paths[0].starts_with("/entry_1/data_1/") &&
-        (same ? same->shape() == data.shape() : group == cxi_detector))
-      paths.push_back(group + name);
-  }
-  return data.file().find(paths);
+  if (!paths[0].starts_with(entry + "data_")) return file.find(paths);
+  const std::string image = group_of(data, numbered_groups(file, entry, "image"));
+  if (!image.empty() && file.has(image + "data")) paths.push_back(image + name);
+  const std::string detector =
+      group_of(data, numbered_groups(file, entry + "instrument_1/", "detector"));
+  if (!detector.empty()) paths.push_back(detector + name);
+  return file.find(paths);
+}
+
+// The library would give fill values.
+void check_written(const Dataset& data, std::optional<std::size_t> frame, const Log& log) {
+  if (data.shape().size() != 3 || element_count(data.shape()) == 0 || is_complex(data.dtype()))
+    return;
+  const std::vector<std::size_t> missing = unwritten_frames(data);
+  if (frame && std::ranges::count(missing, *frame) > 0)
+    fail<FileError>("{}: frame {} was never written", data.name(), *frame);
+  if (!frame && !missing.empty())
+    log.warn("{}: {} of its planes were never written, from plane {} on", data.name(),
+             missing.size(), missing[0]);
 }
 
 bool is_stack_of_frames(const Dataset& data) {
   const std::string axes = data.text_attribute("axes");
   return data.shape().size() == 3 && data.shape()[0] > 1 &&
          (axes.starts_with("experiment_identifier") || axes.starts_with("translation") ||
-          data.file().find({"/entry_1/data_1/translation"}));
+          data.file().find({top_group_of(data.path()) + "data_1/translation"}));
 }
 
 void apply_cxi_conventions(const Dataset& data, std::size_t frame, Job& job) {
@@ -89,9 +102,11 @@ std::optional<Dataset> find_dataset(const std::string& source) {
   const InputFile input(location.file);
   if (input.is_gzip() || image_format(input) != ImageFormat::hdf5) return std::nullopt;
   const Hdf5File file(location.file);
-  if (!location.path.empty()) return file.dataset(location.path);
-  return file.find({"/entry_1/data_1/data", std::string(cxi_image) + "data",
-                    std::string(cxi_detector) + "data"});
+  if (!location.path.empty() && (file.find({location.path}) || !file.has(location.path)))
+    return file.dataset(location.path);
+  const std::string entry = location.path.empty() ? "/entry_1" : location.path;
+  return file.find(
+      {entry + "/data_1/data", entry + "/image_1/data", entry + "/instrument_1/detector_1/data"});
 }
 
 Job load_dataset(const Dataset& data, const std::optional<Value>& given, const Log& log) {
@@ -105,6 +120,7 @@ Job load_dataset(const Dataset& data, const std::optional<Value>& given, const L
       log.warn("{} is taken as one volume of {}; if it is a stack, choose with --frame",
                data.name(), shape_text(data.shape()));
   }
+  check_written(data, frame, log);
   Job job{.inputs = {{"pattern", read_frame(data, frame)}}};
   if (is_cxi) apply_cxi_conventions(data, frame.value_or(0), job);
   if (const auto mask = is_cxi ? beside(data, "mask") : std::nullopt;
@@ -166,7 +182,7 @@ Job load(const std::string& input, const Settings& options, const Log& log) {
   const auto dataset = find_dataset(input);
   Job job = dataset ? load_dataset(*dataset, frame, log) : load_array(input, frame);
   const auto stored_mask = job.inputs.extract("mask");
-  read_input_files(side_files(), sources, job);
+  read_input_files(side_files(), sources, job, log);
   const Shape& shape = job.inputs.at("pattern").shape();
   if (job.inputs.contains("mask")) job.inputs["mask"] = for_each_plane(job.inputs["mask"], shape);
   if (stored_mask) add_stored_mask(for_each_plane(stored_mask.mapped(), shape), job.inputs, log);

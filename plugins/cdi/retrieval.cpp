@@ -10,6 +10,16 @@
 namespace beamcl::cdi {
 namespace {
 
+// The mean of n random phases is 0.89 / sqrt(n) long, which must be below the limit's 1 / e.
+void withdraw_unfounded_limit(Settings& figures, const Log& log) {
+  constexpr std::int64_t fewest_averaged = 7;
+  const auto averaged = std::get<std::int64_t>(figures.at("averaged"));
+  if (averaged >= fewest_averaged || !figures.contains("prtf_limit")) return;
+  figures["prtf_limit"] = double{NAN};
+  log.info("{} averaged starts cannot tell the resolution; prtf_limit needs {}", averaged,
+           fewest_averaged);
+}
+
 using Engines = std::vector<std::unique_ptr<Engine>>;
 
 std::vector<std::uint8_t> autocorrelation_support(const Problem& problem,
@@ -66,6 +76,7 @@ class Retrieval final : public Algorithm {
           100.0 * static_cast<double>(area) / static_cast<double>(problem_.pixels()));
       result.figures.erase("prtf_limit");
     }
+    withdraw_unfounded_limit(result.figures, log_);
     result.figures["iterations"] =
         static_cast<std::int64_t>(problem_.options.first_iteration + run.iterations);
     result.figures["seconds_per_iteration"] =

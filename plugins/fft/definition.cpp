@@ -27,7 +27,7 @@ Job open(const FileRunRequest& request) {
   const auto mapped = request.processes.size() > 1 ? map_npy(input) : std::nullopt;
   if (!mapped) return opens_whole(load_arrays({"data"}, point_files()))(request);
   Job job{.inputs = {{"data", *mapped}}, .settings = request.settings, .sources = {input}};
-  read_input_files(point_files(), request.file_options, job);
+  read_input_files(point_files(), request.file_options, job, request.log());
   return job;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/elements.hpp"
 #include "fresnel1d/beamline/beamline.hpp"
+#include "io/files/number_list.hpp"
 #include "io/files/text_file.hpp"
 #include "jobs/nexus.hpp"
 #include "plot/plot.hpp"
@@ -12,14 +13,16 @@ namespace {
 constexpr std::int64_t format_version = 1;
 
 // The setting gets the figure errors themselves, so that a result records all that made it.
-Job load(const std::string& input, const Settings& /*options*/, const Log& /*log*/) {
+Job load(const std::string& input, const Settings& /*options*/, const Log& log) {
   const std::string text = joined(read_lines(input), "\n");
   Table file(text, input);
   Job job{.sources = {input}};
   for (Table& element : file.tables("element")) {
     element.replace_name("figure_error", Quantity::length, [&](const std::string& name) {
       job.sources.push_back(std::filesystem::path(input).parent_path() / name);
-      return to_vector<double>(read_number_list(job.sources.back()));
+      return read_number_list(job.sources.back(), {"the figure error", "error height thickness"},
+                              log)
+          .values;
     });
   }
   // Mistakes are found here, where the file has its name and its own lines.

@@ -8,10 +8,15 @@
 namespace beamcl::fresnel1d {
 namespace {
 
+constexpr std::size_t usual_points = 1001;
+constexpr std::size_t most_chosen_points = 200'001;
+constexpr double points_in_a_fwhm = 10;
+
 // With round ends, around all that has this share of a profile's peak.
 Steps window_for(std::span<const Profile> profiles, double share, const Beamline& beamline) {
+  const std::size_t points = beamline.screen_points > 0 ? beamline.screen_points : usual_points;
   if (beamline.screen_width)
-    return {-*beamline.screen_width / 2, *beamline.screen_width / 2, beamline.screen_points};
+    return {-*beamline.screen_width / 2, *beamline.screen_width / 2, points};
   Interval bright;
   double reach = HUGE_VAL;
   for (const Profile& profile : profiles) {
@@ -21,7 +26,23 @@ Steps window_for(std::span<const Profile> profiles, double share, const Beamline
   bright = {std::max(bright.low, -reach), std::min(bright.high, reach)};
   const double unit = std::exp2(std::floor(std::log2(bright.width() / 4)));
   return {std::max(unit * (std::floor(bright.low / unit) - 1), -reach),
-          std::min(unit * (std::ceil(bright.high / unit) + 1), reach), beamline.screen_points};
+          std::min(unit * (std::ceil(bright.high / unit) + 1), reach), points};
+}
+
+// A faint halo may make the window far wider than the focus.
+Steps screen_window(const Profile& screen, const Beamline& beamline, const Log& log) {
+  Steps window = window_for({&screen, 1}, 0.005, beamline);
+  const double widths = (window.to - window.from) / screen.fwhm();
+  while (beamline.screen_points == 0 && 2 * window.count < most_chosen_points &&
+         static_cast<double>(window.count) < points_in_a_fwhm * widths)
+    window.count = 2 * window.count - 1;
+  if (static_cast<double>(window.count) < 2 * widths) {
+    log.warn(
+        "the screen's {} points miss the peak, which is {:.3g} m wide; set points or width under "
+        "[screen]",
+        window.count, screen.fwhm());
+  }
+  return window;
 }
 
 Numbers values_of(const Steps& steps) {
@@ -57,6 +78,7 @@ class Report : public Algorithm {
     };
     const auto look = [&](std::size_t energy) {
       Observation seen = simulation_.observe(energy, simulation_.planes(energy), go_on);
+      if (!simulation_.seeks_focus(energy)) return std::pair(std::move(seen), Focus());
       const Focus focus = find_focus(simulation_.beamline(), seen, [&](const Steps& planes) {
         total += simulation_.work(energy, planes);
         return simulation_.observe(energy, planes, go_on);
@@ -94,7 +116,7 @@ class Report : public Algorithm {
   // Gives the screen's window.
   Steps describe(const Observation& seen, const Focus& focus, Result& result) const {
     const Beamline& beamline = simulation_.beamline();
-    const Steps window = window_for({&seen.screen, 1}, 0.005, beamline);
+    const Steps window = screen_window(seen.screen, beamline, log_);
     const Steps wide = seen.caustic.empty() ? window : window_for(seen.caustic, 0.1, beamline);
     Numbers widths;
     Numbers gains;
@@ -123,7 +145,7 @@ class Report : public Algorithm {
                                   {"focal_distance_m", focus.position - beamline.lenses_end},
                                   {"focus_fwhm_m", focus.fwhm},
                                   {"focus_gain", focus.gain}});
-    if (std::isnan(focus.position) && seen.screen.peak() > 0) {
+    if (std::isnan(focus.position) && seen.screen.peak() > 0 && simulation_.seeks_focus(0)) {
       log_.warn("there is no focus between {:g} and {:g} m; [focus_scan] sets that range",
                 seen.planes.from, seen.planes.to);
     }

@@ -20,6 +20,7 @@ class Simulation {
 
   const Beamline& beamline() const { return beamline_; }
   const BeamGrid& grid() const { return layout_.grid; }
+  bool seeks_focus(std::size_t energy) const { return layout_.seeks_focus.at(energy); }
   const Steps& planes(std::size_t energy) const { return layout_.focus_scans[energy]; }
   // In fields times drifts: of one observation, and of the first at each energy.
   std::size_t work(std::size_t energy, const Steps& planes) const;

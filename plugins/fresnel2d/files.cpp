@@ -45,6 +45,7 @@ std::string encode(const Job& /*job*/, const Result& result, const Provenance& p
   if (lower_case(provenance.output.extension()) == ".edf") {
     Settings notes = pick(provenance.settings, {"distance", "window", "sum"});
     notes.merge(Settings(result.figures));
+    if (provenance.is_partial) notes["Note"] = provenance.note();
     return edf_header(intensity.dtype(), intensity.shape(), 0, notes) +
            std::string(static_cast<const char*>(intensity.data()), intensity.bytes());
   }

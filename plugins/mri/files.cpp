@@ -65,14 +65,14 @@ void require_same_samples(const Shape& kspace, const Shape& trajectory) {
   }
 }
 
-Job load(const std::string& input, const Settings& options, const Log&) {
+Job load(const std::string& input, const Settings& options, const Log& log) {
   Settings sources = resolve(fields_of(side_files()), options);
   sources["kspace"] = input;
   Job job;
   for (const auto& [name, source] : sources) {
     const auto bart = value_text(source).empty() ? std::nullopt : find_cfl(value_text(source));
     if (!bart) {
-      read_input_files({{name}}, sources, job);
+      read_input_files({{name}}, sources, job, log);
       continue;
     }
     job.inputs[name] = read_bart_input(name, *bart);
@@ -93,7 +93,10 @@ std::vector<std::filesystem::path> header_beside(const std::filesystem::path& ou
 std::string encode(const Job&, const Result& result, const Provenance& provenance) {
   const Array& image = result.arrays.at("image");
   const std::string ending = lower_case(provenance.output.extension());
-  if (ending == ".hdr") return cfl_header({image.shape().rbegin(), image.shape().rend()});
+  if (ending == ".hdr") {
+    return cfl_header({image.shape().rbegin(), image.shape().rend()}) +
+           (provenance.is_partial ? "# Note\n" + provenance.note() + "\n" : "");
+  }
   if (ending == ".cfl") return cfl_values(with_axes_reversed(image, image.shape().size()));
   std::vector<Companion> maps;
   if (result.arrays.contains("sensitivities"))

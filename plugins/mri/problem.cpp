@@ -99,8 +99,7 @@ void settle_shape(Problem& problem, std::size_t axes, const Log& log) {
         farthest > 32768) {
       fail<UsageError>(
           "shape: give it, or sensitivities; only a trajectory in cycles per field of view implies "
-          "one, "
-          "and this one reaches {:.4g}",
+          "one, and this one reaches {:.4g}",
           farthest);
     }
     for (std::size_t axis = 0; axis < axes; ++axis)
@@ -132,8 +131,7 @@ void convert_to_radians(Problem& problem) {
     if (cycles > size / 2 + std::min(2.0, size / 8)) {
       fail<DataError>(
           "trajectory: reaches {:.4g} cycles per field of view along axis {}, where {} pixels hold "
-          "{}; "
-          "check --trajectory-units and --shape",
+          "{}; check --trajectory-units and --shape",
           cycles, axis + 1, size, size / 2);
     }
   }

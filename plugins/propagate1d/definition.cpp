@@ -16,6 +16,21 @@ Array first_vector(const Array& vectors) {
   return slice(vectors.reshaped({vectors.size() / length, length}), 0);
 }
 
+std::string encode(const Job& job, const Result& result, const Provenance& provenance) {
+  const Array& targets = job.inputs.at("targets");
+  const auto places = to_vector<double>(targets);
+  const std::size_t count = targets.shape()[0];
+  const std::size_t coordinates = places.size() / count;
+  std::vector<Companion> axes;
+  for (std::size_t axis = 0; axis < coordinates; ++axis) {
+    Numbers own(count);
+    for (std::size_t i = 0; i < count; ++i) own[i] = places[i * coordinates + axis];
+    axes.push_back({axis == 0 ? "x" : "z", to_array(own, {count}), "m", axis == 0});
+  }
+  return encode_single_result("propagate1d", format_version, "propagated", result, provenance,
+                              axes);
+}
+
 // In x if the targets rise in even steps, and else by their number.
 Plot::Axis axis_of(const Array& targets) {
   const auto places = to_vector<double>(targets);
@@ -78,8 +93,7 @@ Definition definition() {
                        .input_help = "The field at the sources: .npy or FILE::/path",
                        .fields = fields_of(files),
                        .open = opens_whole(load_arrays({"field"}, files)),
-                       .make_writer = writes_whole(
-                           single_result("propagate1d", format_version, "propagated"), draw),
+                       .make_writer = writes_whole(encode, draw),
                        .sample = sample,
                        .other_endings = {{".npy"}}})};
 }

@@ -102,7 +102,8 @@ class StackCorrection final : public Computation {
                                    Arrays& results, std::size_t first_row) {
                                  correction_->fill(batch, results.at("corrected"), first_row);
                                },
-                           .fixed = {{"origin", correction_->origin()}}};
+                           .fixed = {{"origin", correction_->origin()}},
+                           .keeps_negative = correction_->options().keep_negative};
     Result result = rebin_stack(data.frames("frames"), nullptr, steps, runtime_, execution);
     result.figures["outside"] = correction_->outside();
     if (execution.sink) result.figures["origin"] = to_vector<double>(correction_->origin());
@@ -140,8 +141,7 @@ Correction::Correction(const Devices& devices, const Settings& settings, const A
   Stages& stages = PluginCache::as<Stages>(cache.on_host);
   const Shape shape = example.shape();
   const Settings for_shape{{"shape", shape_text(shape)}};
-  RebinPlan plan{.valid = usual_valid_values(example.dtype(), options_.keep_negative,
-                                             options_.dummy, options_.delta_dummy)};
+  RebinPlan plan{.valid = usual_valid_values(example.dtype(), options_)};
   plan.layout = stages.layout.get({for_shape, pick(inputs, Distortion::input_names())},
                                   [&] { return layout_of(inputs, shape); });
   plan.mask = stages.mask.get({for_shape, pick(inputs, {"mask"})},

@@ -11,6 +11,7 @@ struct Options {
   std::optional<double> dummy;
   double delta_dummy = 0;
   bool keep_negative = false;
+  std::optional<double> saturation;
   double empty = 0;
 };
 
@@ -22,6 +23,7 @@ class Correction {
   Correction(const Devices& devices, const Settings& settings, const Arrays& inputs,
              const FrameSource& example, const Log& log, PluginCache& cache);
 
+  const Options& options() const { return options_; }
   Rebinner& rebinner() const { return *rebinner_; }
   Shape shape() const { return {grid_.y->count, grid_.x.count}; }
   // The row and column of the result's first pixel.

@@ -21,11 +21,17 @@ FileFields side_files() {
   return files;
 }
 
+std::vector<Field> file_fields() {
+  std::vector<Field> fields = fields_of(side_files());
+  fields.push_back(ignore_file_mask_field());
+  return fields;
+}
+
 // With an empty input, Python reads the set-up alone.
 Job open(const FileRunRequest& request) {
   Job job{.settings = request.settings};
-  read_input_files(side_files(), resolve(fields_of(side_files()), request.file_options), job);
-  if (!request.inputs[0].empty()) open_stack("frames", request.inputs, request.log(), job);
+  read_input_files(side_files(), resolve(file_fields(), request.file_options), job, request.log());
+  if (!request.inputs[0].empty()) open_detector_frames(request, job);
   return job;
 }
 
@@ -59,8 +65,7 @@ class CorrectedFile final : public ResultWriter {
           "{:.2g}% of the pixels are displaced out of the frame; --expand keeps their counts",
           100 * outside);
     }
-    file_->finish(run_.provenance, result.figures);
-    return run_.request.output;
+    return file_->finish(run_.provenance, result.figures);
   }
 
   std::string picture(const Result& /*result*/) override {
@@ -84,13 +89,14 @@ Job sample(Job job, const Result&) {
 }  // namespace
 
 FileInterface file_interface() {
-  return {.input_name = "IMAGE",
-          .input_help = "EDF, TIFF, CBF, .npy or HDF5 files, or folders of them",
-          .takes_several_inputs = true,
-          .fields = fields_of(side_files()),
-          .open = open,
-          .make_writer = [](const FileRun& run) { return std::make_unique<CorrectedFile>(run); },
-          .sample = sample};
+  return {
+      .input_name = "IMAGE",
+      .input_help = "Images in HDF5, EDF, TIFF, CBF, .npy or a maker's format, or folders of them",
+      .takes_several_inputs = true,
+      .fields = file_fields(),
+      .open = open,
+      .make_writer = [](const FileRun& run) { return std::make_unique<CorrectedFile>(run); },
+      .sample = sample};
 }
 
 }  // namespace beamcl::undistort

@@ -2,6 +2,7 @@
 #include <fstream>
 
 #include "base/elements.hpp"
+#include "io/files/number_list.hpp"
 #include "io/formats/image_formats.hpp"
 #include "io/formats/npy.hpp"
 #include "io/formats/poni.hpp"
@@ -80,14 +81,22 @@ Parser image_parser(ImageFormat format) {
 Parser chosen_parser() {
   const std::map<std::string, Parser> parsers{
       {"bitshuffle", parse_bitshuffle},
+      {"bruker", image_parser(ImageFormat::bruker)},
       {"cbf", image_parser(ImageFormat::cbf)},
       {"cfl", parse_cfl},
       {"edf", image_parser(ImageFormat::edf)},
+      {"ge", image_parser(ImageFormat::ge)},
+      {"list", [](std::string_view bytes) { read_number_list(saved(bytes), {}); }},
+      {"mar345", image_parser(ImageFormat::mar345)},
       {"msk", image_parser(ImageFormat::fit2d_mask)},
       {"npy", parse_npy},
       {"npz", image_parser(ImageFormat::npz)},
+      {"oxford", image_parser(ImageFormat::oxford)},
+      {"png", image_parser(ImageFormat::png)},
       {"poni", [](std::string_view bytes) { read_poni(saved(bytes)); }},
       {"shadow", parse_shadow},
+      {"smv", image_parser(ImageFormat::smv)},
+      {"spe", image_parser(ImageFormat::spe)},
       {"spline", parse_spline}};
   const char* name = std::getenv("BEAMCL_FUZZ");
   return parsers.at(name ? name : "");

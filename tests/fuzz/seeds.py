@@ -10,6 +10,7 @@ import hdf5plugin
 import numpy as np
 import rays
 import rings
+import vendor_frames
 
 
 def place(parser, name):
@@ -66,6 +67,14 @@ def main():
         + rings.PONI[rings.PONI.index("Distance") :],
         "utf-16",
     )
+    place("poni", "json").write_text(
+        '{"dist": 0.1, "poni1": 0, "poni2": 0, "rot1": 0, "rot2": 0, "rot3": 0, '
+        '"detector": "Detector", "detector_config": {"pixel1": 1e-4, "max_shape": [3, 4]}}'
+    )
+    for parser, (name, write, _, largest) in vendor_frames.FORMATS.items():
+        write(place(parser.split()[0], name), vendor_frames.spotty_image((8, 8), largest))
+    place("list", "table").write_text("# scan\nn;angle (deg);name\n1;0,5;a.tif\n2;1,5;b.tif\n")
+    place("list", "column").write_text("0,5\n1,5\n2\n")
     write_spline()
     coils.write_cfl("array", np.ones((3, 1, 2, 2)))
     place("cfl", "array").write_bytes(

@@ -131,7 +131,7 @@ class Images : public testing::Test {
     const auto writer =
         make_frame_writer(draft, fs::path(name).extension(), {shape[1], shape[2]}, shape[0]);
     writer->append(stack);
-    writer->finish();
+    writer->finish(false);
     draft.publish();
   }
   void write_packed(const std::string& name, std::size_t first, std::size_t count) const {

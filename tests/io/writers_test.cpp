@@ -48,7 +48,7 @@ TEST(FrameWriter, WritesWhatArrivedOfWhatWasExpected) {
       writer->append(ramp({1, 5, 7}));
       if (expected > 1) writer->append(ramp({2, 5, 7}, 35));
       EXPECT_ERROR(writer->append(ramp({1, 7, 5})), DataError, "(1, 7, 5); expected");
-      writer->finish();
+      writer->finish(false);
       draft.publish();
       expect_ramp(output.path(), expected == 1 ? Shape{5, 7} : Shape{3, 5, 7});
     }

@@ -59,7 +59,7 @@ def test_nxazint_and_picture(rows):
             entry[f"{name}_applied"][()]
             for name in ["solid_angle", "polarization", "normalization"]
         ]
-        assert applied == [True, True, False]
+        assert applied == [True, True, True]
         assert data.attrs["signal"] == "I"
         assert data["I"].shape == data["I_errors"].shape == ((5, 12, 40) if rows else (5, 40))
         for name, length in list(zip(data.attrs["axes"], data["I"].shape, strict=True))[1:]:

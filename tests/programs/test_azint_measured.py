@@ -24,7 +24,7 @@ def assert_as_expected(folder, words, poni="geometry.poni", exact_signal=None):
     angle, intensity, sigma, count = np.loadtxt(text.splitlines(), unpack=True)
     np.testing.assert_allclose(result.radial_axis, angle, rtol=0, atol=1e-3 * (angle[1] - angle[0]))
     for index, signal in (exact_signal or {}).items():
-        intensity[index] = signal / result.norm[0, index]
+        intensity[index] = signal / result.frame_norm[0, index]
     for found, expected in [(result.I[0], intensity), (result.I_errors[0], sigma)]:
         np.testing.assert_allclose(found, expected, rtol=5e-4)
         assert np.median(np.abs(found[expected > 0] / expected[expected > 0] - 1)) < 1e-5

@@ -160,3 +160,42 @@ def test_across_two_network_namespaces(scan, two_hosts):
         line for line in call(*inside, "cat", "/proc/net/dev").splitlines() if "cable" in line
     )
     assert int(cable.split(":")[1].split()[0]) > 8 * 12 * one.probe.size / 2
+
+
+def in_wrapper(script):
+    """Runs a shell script on two ranks. `fft` in it is a small job."""
+    np.save("a", np.ones(8))
+    fft = " ".join(command("beamcl", "fft", "a.npy", "-o", "b.npy", "--force"))
+    return subprocess.run(
+        [*mpirun(2), "sh", "-c", script.replace("fft", fft)],
+        capture_output=True,
+        text=True,
+        env=os.environ | {"BEAMCL_RANK_TIMEOUT": "3"},
+        timeout=60,
+    )
+
+
+@pytest.mark.parametrize("flag", ["--version", "--help"])
+def test_help_and_version_start_no_mpi(flag):
+    done = in_wrapper(f"[ $OMPI_COMM_WORLD_RANK = 0 ] || {command('beamcl')[0]} {flag}")
+    assert done.returncode == 0 and "beamcl" in done.stdout
+
+
+def test_one_rank_of_another_programs_job():
+    script = "if [ $OMPI_COMM_WORLD_RANK = 0 ]; then {} fft && touch ended; else {}; fi"
+    waiting = "until [ -e ended ]; do sleep 0.1; done"
+    done = in_wrapper(script.format("", waiting))
+    assert done.returncode != 0 and "BEAMCL_MPI=0" in done.stderr
+    assert in_wrapper(script.format("BEAMCL_MPI=0", waiting)).returncode == 0
+
+
+def test_two_commands_in_one_script():
+    done = in_wrapper("fft && fft")
+    assert Path("b.npy").exists() and (done.returncode == 0 or "BEAMCL_MPI=0" in done.stderr)
+
+
+def test_the_launcher_of_another_mpi_is_refused():
+    np.save("a", np.ones(8))
+    mpich = {"PMI_SIZE": 3, "PMI_RANK": 0}
+    message = refusal("fft", "a.npy", "-o", "b.npy", program="beamcl", status=2, env=mpich)
+    assert "another MPI" in message and "BEAMCL_MPI=0" in message

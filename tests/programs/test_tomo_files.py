@@ -193,7 +193,10 @@ def test_tiff_folders(scan, names, options):
     os.truncate(lost, 500)
     assert lost in refused("s")
     os.remove(lost)
-    assert "90 angles for 89 projections" in refused("s")
+    kept = np.arange(90) != 17
+    expect_scan(scan | {name: scan[name][kept] for name in ("angles", "projections")}, "s")
+    np.savetxt("s/angles.txt", scan["angles"][:80])
+    assert "80 angles for 89 projections" in refused("s")
 
 
 def test_names_with_signed_angles_go_by_value_and_strangers_are_named(scan):

@@ -286,3 +286,48 @@ def test_a_poor_grid_and_a_missed_focus_get_warnings(caplog):
 def test_mistakes_are_named_with_their_line(old, new, message):
     with pytest.raises(beamcl.DataError, match=message):
         beamcl.fresnel1d(beamline=toml(PLANE, [TEN], 0.4).replace(old, new), device="reference")
+
+
+POINT = {"type": "point", "energy_kev": 14.4, "width_um": 800}
+SLIT = {"type": "slit", "position_m": 50, "width_um": 300}
+
+
+@pytest.mark.parametrize(("radius", "reason"), [(97.6, "too far"), (130, "does not converge")])
+def test_a_collimated_or_diverging_beam_has_no_focus(radius, reason, caplog):
+    lens = {"type": "cartridge", "position_m": 30, "material": "Be", "radius_um": radius}
+    elements = [lens | {"aperture_um": 800, "frame_blocks": True}, SLIT]
+    figures = solve(POINT, elements, 55, scan=41).figures
+    assert np.isnan(figures["best_focus_m"]) and reason in caplog.text
+    assert figures["grid_points"] == solve(POINT, elements, 55).figures["grid_points"]
+
+
+def test_the_default_screen_resolves_a_focus_in_a_wide_halo(caplog):
+    source = {"type": "gaussian", "energy_kev": 12, "size_um": 1}
+    lens = TEN | {"position_m": 60, "aperture_um": 100, "offset_um": 0.9}
+    result = solve(source, [lens], 61.0754)
+    assert result.intensity.max() == pytest.approx(result.figures["gain"], rel=0.01)
+    assert not caplog.text
+    solve(source, [lens], {"position_m": 61.0754, "points": 101})
+    assert "miss the peak" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("name", "formula", "density"),
+    [
+        ("SU8", "C87H118O16", 1.2),
+        ("su-8", "C87H118O16", 1.2),
+        ("PMMA", "C5H8O2", 1.19),
+        ("PS", "C8H8", 1.06),
+    ],
+)
+def test_lens_materials_by_name(name, formula, density):
+    source = PLANE | {"width_um": 200}
+    by_name = solve(source, [TEN | {"material": name}], 1).figures
+    assert (
+        by_name == solve(source, [TEN | {"material": formula, "density_g_cm3": density}], 1).figures
+    )
+
+
+def test_text_that_names_a_file_points_to_the_reader():
+    with pytest.raises(beamcl.DataError, match="read_fresnel1d"):
+        solve(PLANE, [TEN | {"aperture_um": 100, "figure_error_um": "errors.txt"}], 1)

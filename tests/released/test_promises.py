@@ -15,6 +15,8 @@ import beamcl
 
 # Written by commit 5e4a3a8. Nothing in it may change.
 RELEASE = Path(__file__).parent / "version1"
+# Datasets of version 1 that broke their NeXus definition, and where they are now.
+MOVED = {("azint", "entry/data/norm"): "entry/data/frame_norm"}
 SURFACE = json.loads((RELEASE / "surface.json").read_text())
 
 
@@ -82,6 +84,7 @@ def test_a_job_writes_what_it_wrote(plugin):
     run("beamcl", plugin, *record.JOBS[plugin].split(), "-o", "out.h5")
     now = datasets_of("out.h5")
     for name, stored in datasets_of(RELEASE / f"{plugin}.h5").items():
+        name = MOVED.get((plugin, name), name)
         assert np.shape(now[name]) == np.shape(stored), name
         if is_numbers(stored) and "/process/" not in name:
             np.testing.assert_allclose(

@@ -187,8 +187,7 @@ Devices open_devices(const InitOptions& options, const ProcessPlace& place) {
     if (const auto limit = loop_limit(info)) {
       log.warn(
           "{} cuts off loops after {} steps, so a very large job may come out wrong; use Mesa 25 "
-          "or "
-          "PoCL, or check with --verify",
+          "or PoCL, or check with --verify",
           driver_text(info), *limit);
     }
     const bool is_repeated = std::ranges::any_of(

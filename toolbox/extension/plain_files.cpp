@@ -48,8 +48,9 @@ std::string draw(const PluginDescription& plugin, const Result& result) {
 
 // An outside plugin names no reader, so it gets the one that built-in inputs of that name have.
 FileField file_for(const Input& input) {
-  static const std::map<std::string, InputReader> readers{
-      {"angles", read_angles_input}, {"mask", read_mask_input}, {"spline", read_spline_input}};
+  static const std::map<std::string, InputReader> readers{{"angles", read_plain_angles_input},
+                                                          {"mask", read_mask_input},
+                                                          {"spline", read_spline_input}};
   return {input.name, input.help + ": .npy or FILE::/path",
           readers.contains(input.name) ? readers.at(input.name) : read_array_input};
 }

@@ -58,12 +58,18 @@ class GrowingJob : public GrowingInputs {
 };
 
 struct Provenance {
+  // For a file's header; empty if the result is complete.
+  std::string note() const { return is_partial ? partial_note : ""; }
+
   Settings settings;
   std::vector<DeviceInfo> devices;
   // Its ending may choose a format.
   std::filesystem::path output;
   // They go on growing until the run ends.
   std::shared_ptr<Warnings> warnings = std::make_shared<Warnings>();
+  // The run was stopped, or this is a checkpoint.
+  bool is_partial = false;
+  Placing placing = Placing::under_its_name;
 };
 
 // One run from files to files, as far as it has come.

@@ -1,53 +1,141 @@
 #include "jobs/job_files.hpp"
 
+#include <cmath>
+
+#include "base/elements.hpp"
 #include "base/fields.hpp"
-#include "io/files/text_file.hpp"
+#include "io/files/number_list.hpp"
+#include "io/formats/cfl.hpp"
 #include "io/formats/image_formats.hpp"
 #include "io/formats/spline_file.hpp"
+#include "io/hdf5/detector_notes.hpp"
+#include "io/hdf5/hdf5_frames.hpp"
 #include "io/series/array_file.hpp"
+#include "io/series/image_folder.hpp"
 #include "io/series/series_arrays.hpp"
 
 namespace beamcl {
 namespace {
 
-Array read_text_list(const std::string& source, Job& job) {
-  job.sources.emplace_back(source);
-  return read_number_list(source);
+bool is_text(const std::string& source) {
+  const std::filesystem::path file = locate(source).file;
+  std::error_code ignored;
+  return std::filesystem::is_regular_file(file, ignored) && !has_image_name(file) &&
+         !find_cfl(source) && image_format(InputFile(file)) == ImageFormat::unknown;
+}
+
+NumberList read_text_list(const std::string& source, const ListKind& kind, Job& job,
+                          const Log& log) {
+  job.sources.push_back(locate(source).file);
+  NumberList list = read_number_list(source, kind, log);
+  if (list.values.empty()) fail<DataError>("{}: holds no numbers", source);
+  return list;
+}
+
+Array as_array(const NumberList& list) {
+  return to_array(list.values, {list.values.size()});
 }
 
 Array read_list_or_array(const std::string& source, const std::vector<std::string>& usual_paths,
-                         Job& job) {
-  const std::string extension = lower_case(std::filesystem::path(source).extension());
+                         Job& job, const Log& log) {
+  const std::string extension = lower_case(locate(source).file.extension());
   if (extension == ".txt" || extension == ".dat" || extension == ".csv")
-    return read_text_list(source, job);
+    return as_array(read_text_list(source, {}, job, log));
   const ArrayFile read = read_array_file(source, usual_paths);
   job.sources.insert(job.sources.end(), read.files.begin(), read.files.end());
+  if (read.dataset) require_written(*read.dataset);
   return read.array;
+}
+
+std::optional<Hdf5File> hdf5_file_at(const std::filesystem::path& path) {
+  if (std::error_code ignored; !std::filesystem::is_regular_file(path, ignored))
+    return std::nullopt;
+  const InputFile file(path);
+  if (file.is_gzip() || image_format(file) != ImageFormat::hdf5) return std::nullopt;
+  return Hdf5File(path, IfCut::open);
+}
+
+void use_detectors_notes(const std::string& input, const Log& log, Job& job) {
+  const auto master = hdf5_file_at(input);
+  if (!master) return;
+  try {
+    // NXmx counts the value itself as valid.
+    const FrameSource& frames = *job.stacks.at("frames").runs[0];
+    if (const auto top = read_saturation(*master, nexus_detector)) {
+      job.settings.emplace("saturation", frames.dtype() < DType::float32
+                                             ? std::floor(*top) + 1
+                                             : std::nextafter(*top, HUGE_VAL));
+    }
+    const auto own = read_detector_mask(*master, nexus_detector, log);
+    if (!own) return;
+    const Shape frame = frames.shape();
+    if (own->shape() != frame)
+      fail<DataError>("it is {}, and the frames are {}", shape_text(own->shape()),
+                      shape_text(frame));
+    add_to_mask(*own, job.inputs);
+    log.info("using the pixel mask in {}", input);
+  } catch (const Error& error) {
+    log.warn("the pixel mask in {} is not used: {}", input, error.what());
+  }
 }
 
 }  // namespace
 
-Array read_array_input(const std::string& source, Job& job) {
-  return read_list_or_array(source, {}, job);
+Array read_array_input(const std::string& source, Job& job, const Log& log) {
+  return read_list_or_array(source, {}, job, log);
 }
 
-Array read_mask_input(const std::string& source, Job& job) {
-  return read_list_or_array(source,
-                            {"/entry/instrument/detector/pixel_mask",
-                             "/entry/instrument/detector/detectorSpecific/pixel_mask"},
-                            job);
+Array read_mask_input(const std::string& source, Job& job, const Log& log) {
+  const auto master = hdf5_file_at(source);
+  if (const auto mask = master ? read_detector_mask(*master, nexus_detector, log) : std::nullopt) {
+    std::ranges::copy(master->linked_files(), std::back_inserter(job.sources));
+    return *mask;
+  }
+  return read_list_or_array(source, {"mask"}, job, log);
 }
 
-Array read_angles_input(const std::string& source, Job& job) {
-  std::error_code ignored;
-  const bool is_text = std::filesystem::is_regular_file(source, ignored) &&
-                       image_format(InputFile(source)) == ImageFormat::unknown;
-  return is_text ? read_text_list(source, job) : read_array_input(source, job);
+Array read_angles_input(const std::string& source, Job& job, const Log& log) {
+  if (!is_text(source)) return read_array_input(source, job, log);
+  const NumberList list = read_text_list(
+      source,
+      {"the angles", "angle angles theta omega phi rot rotation deg degree degrees rad radians"},
+      job, log);
+  const auto words = split(list.heading, " _()[]/");
+  if (std::ranges::count(words, "rad") + std::ranges::count(words, "radians") > 0)
+    job.settings["radians"] = true;
+  return as_array(list);
 }
 
-Array read_spline_input(const std::string& source, Job& job) {
+Array read_plain_angles_input(const std::string& source, Job& job, const Log& log) {
+  const Array angles = read_angles_input(source, job, log);
+  job.settings.erase("radians");
+  return angles;
+}
+
+Array read_monitor_input(const std::string& source, Job& job, const Log& log) {
+  if (!is_text(source)) return read_array_input(source, job, log);
+  return as_array(
+      read_text_list(source, {"the monitor", "monitor mon i0 izero flux intensity"}, job, log));
+}
+
+Array read_spline_input(const std::string& source, Job& job, const Log& /*log*/) {
   job.sources.emplace_back(source);
   return read_spline_file(source);
+}
+
+Field ignore_file_mask_field() {
+  return {.name = "ignore_file_mask",
+          .help = "Do not use the masks and the saturation value in a master file",
+          .type = Field::Type::flag,
+          .default_value = false};
+}
+
+void open_detector_frames(const FileRunRequest& request, Job& job) {
+  const std::size_t first = job.sources.size();
+  open_stack("frames", request.inputs, request.log(), job);
+  const auto ignores = request.file_options.find(ignore_file_mask_field().name);
+  if (ignores == request.file_options.end() || ignores->second != Value(true))
+    use_detectors_notes(job.sources.at(first), request.log(), job);
 }
 
 std::vector<Field> fields_of(const FileFields& files) {
@@ -64,10 +152,10 @@ FileFields distortion_files() {
       {"displacement_y", "Likewise for the row"}};
 }
 
-void read_input_files(const FileFields& files, const Settings& options, Job& job) {
+void read_input_files(const FileFields& files, const Settings& options, Job& job, const Log& log) {
   for (const auto& [name, help, read] : files) {
     const std::string source = options.contains(name) ? value_text(options.at(name)) : "";
-    if (read && !source.empty()) job.inputs[name] = read(source, job);
+    if (read && !source.empty()) job.inputs[name] = read(source, job, log);
   }
 }
 
@@ -79,10 +167,10 @@ void open_stack(const std::string& name, const std::vector<std::string>& inputs,
 }
 
 Load load_arrays(const FileField& first, const FileFields& others) {
-  return [=](const std::string& input, const Settings& options, const Log&) {
+  return [=](const std::string& input, const Settings& options, const Log& log) {
     Job job;
-    read_input_files(others, resolve(fields_of(others), options), job);
-    read_input_files({first}, {{first.name, input}}, job);
+    read_input_files(others, resolve(fields_of(others), options), job, log);
+    read_input_files({first}, {{first.name, input}}, job, log);
     return job;
   };
 }

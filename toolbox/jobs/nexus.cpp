@@ -44,6 +44,7 @@ void NexusWriter::add_data(const std::string& group, const Array& signal,
 void NexusWriter::add_process(const Provenance& provenance, const Settings& figures) {
   std::vector<std::string> names;
   for (const DeviceInfo& device : provenance.devices) names.push_back(device.name);
+  if (provenance.is_partial) set_attribute("/", "partial", partial_note);
   add_class("/entry/process", "NXprocess");
   write("/entry/process/program", "beamcl");
   write("/entry/process/version", version());

@@ -1,6 +1,7 @@
 #include "jobs/run_files.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/elements.hpp"
 #include "base/parallel.hpp"
@@ -13,6 +14,16 @@ namespace {
 
 // Saving checkpoints takes at most about this share of a run's time.
 constexpr double checkpoint_share = 0.05;
+
+// Whether a partial result would do harm in its place.
+bool may_be_complete_result(const std::filesystem::path& output) {
+  if (std::error_code ignored; !std::filesystem::exists(output, ignored)) return false;
+  try {
+    return Hdf5File(output).text_attribute("/", "partial").empty();
+  } catch (const Error&) {
+    return true;
+  }
+}
 
 class FileDriver {
  public:
@@ -45,9 +56,9 @@ class FileDriver {
     const Log log = request_.log();
     if (writer_ && result.cancelled && !result.arrays.empty())
       log.info("interrupted: saving the current state");
-    if (const std::string written = save(result); !written.empty()) {
+    if (const std::string written = save(result, result.cancelled); !written.empty()) {
       log.info("wrote {}", written);
-      if (picture_) log.info("wrote {}", request_.png);
+      if (picture_) log.info("wrote {}", picture_->path().string());
     }
     return {std::move(result), run_.provenance, seconds_, run_.job};
   }
@@ -57,8 +68,10 @@ class FileDriver {
     check_output_names(files_, request_);
     if (request_.output.empty()) return;
     require_all_distinct({{request_.output, true}}, {locate(request_.inputs[0]).file});
-    run_.request.may_replace |= files_.resumes_output && files_.resumes_output(request_);
+    const bool resumes = files_.resumes_output && files_.resumes_output(request_);
+    run_.request.may_replace |= resumes;
     writer_ = files_.make_writer(run_);
+    spares_earlier_ = !resumes && may_be_complete_result(request_.output);
     if (!request_.png.empty()) picture_.emplace(request_.png, request_.may_replace);
   }
 
@@ -72,6 +85,7 @@ class FileDriver {
     std::vector<OutputFile> outputs = writer_->claim_files();
     if (picture_) outputs.push_back(*picture_);
     require_all_distinct(outputs, sources);
+    outputs[0].clear_old_drafts(request_.log());
   }
 
   void configure() {
@@ -106,26 +120,44 @@ class FileDriver {
                 [this, every](Result result) {
                   seconds_["execute"] += watch_.lap();
                   const double before = seconds_["write"];
-                  save(result);
+                  save(result, true);
                   since_asked_.reset();
                   until_due_ = std::max(every, (seconds_["write"] - before) / checkpoint_share);
                 }};
   }
 
-  std::string save(Result& result) {
+  std::string save(Result& result, bool is_partial) {
     if (growing_) {
       run_.job.inputs = growing_->job().inputs;
       run_.job.metadata = growing_->job().metadata;
     }
     if (files_.add_figures) files_.add_figures(run_.job, result);
     if (!writer_) return "";
+    Provenance& provenance = run_.provenance;
+    provenance.is_partial = is_partial;
+    provenance.placing =
+        is_partial && spares_earlier_ ? Placing::beside_the_earlier : Placing::under_its_name;
     std::string written = writer_->save(result);
+    track_partial_file(written, result);
     if (picture_ && !written.empty()) {
       picture_->write(writer_->picture(result));
       picture_->allow_replacing();
     }
     seconds_["write"] += watch_.lap();
     return written;
+  }
+
+  void track_partial_file(const std::string& written, const Result& result) {
+    if (!spares_earlier_) return;
+    const OutputFile beside = OutputFile(request_.output, true).placed(Placing::beside_the_earlier);
+    if (has_partial_file_ && !run_.provenance.is_partial) beside.remove_if_replacing();
+    if (written != beside.path()) return;
+    if (!std::exchange(has_partial_file_, true))
+      request_.log().info("the earlier {} is kept until a run finishes; this one saves to {}",
+                          request_.output, written);
+    if (!result.cancelled) return;
+    run_.provenance.output = written;
+    if (picture_) picture_ = picture_->placed(Placing::beside_the_earlier);
   }
 
   const FileInterface& files_;
@@ -137,6 +169,9 @@ class FileDriver {
   // These two on the first process alone.
   std::unique_ptr<ResultWriter> writer_;
   std::optional<OutputFile> picture_;
+  // A complete result is under the output's name, and no partial one may replace it.
+  bool spares_earlier_ = false;
+  bool has_partial_file_ = false;
   std::shared_ptr<GrowingJob> growing_;
   Lifecycle plugin_;
   std::optional<Stopwatch> since_asked_;

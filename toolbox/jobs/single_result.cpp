@@ -10,10 +10,15 @@ std::string encode_single_result(const std::string& plugin, std::int64_t format_
                                  const Provenance& provenance,
                                  const std::vector<Companion>& companions) {
   const Array& values = result.arrays.at(array);
-  if (lower_case(provenance.output.extension()) == ".npy") return encode_npy(values);
+  if (lower_case(provenance.output.extension()) == ".npy")
+    return encode_npy(values, provenance.note());
   NexusWriter file(plugin, format_version, array);
   const std::string group = "/entry/" + array;
-  file.add_data(group, values, std::vector<std::string>(values.shape().size(), "."));
+  std::vector<std::string> axes(values.shape().size(), ".");
+  for (const Companion& each : companions) {
+    if (each.is_last_axis) axes.back() = each.name;
+  }
+  file.add_data(group, values, axes);
   for (const Companion& each : companions)
     file.write(group + "/" + each.name, each.values, each.units);
   file.add_process(provenance, result.figures);

@@ -13,6 +13,7 @@ struct Companion {
   std::string name;
   Array values;
   std::string units;
+  bool is_last_axis = false;
 };
 std::string encode_single_result(const std::string& plugin, std::int64_t format_version,
                                  const std::string& array, const Result& result,

@@ -29,10 +29,10 @@ void StackFile::append(const Array& images) {
   draft_.start_flush();
 }
 
-void StackFile::finish(const Provenance& provenance, const Settings& figures) {
+std::string StackFile::finish(const Provenance& provenance, const Settings& figures) {
   if (nexus_) nexus_->add_process(provenance, figures);
-  plain_ ? plain_->finish() : nexus_->close();
-  draft_.publish();
+  plain_ ? plain_->finish(provenance.is_partial) : nexus_->close();
+  return draft_.publish(provenance.placing);
 }
 
 }  // namespace beamcl

@@ -26,8 +26,8 @@ class StackFile {
   // Beside the images; only NeXus has a place for it.
   void add(const std::string& name, const Array& array, const std::string& units);
   void append(const Array& images);
-  // Fewer images than expected may have come.
-  void finish(const Provenance& provenance, const Settings& figures);
+  // Fewer images than expected may have come. Gives the file's name.
+  std::string finish(const Provenance& provenance, const Settings& figures);
 
  private:
   Layout layout_;

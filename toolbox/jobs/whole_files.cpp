@@ -19,13 +19,15 @@ class WholeResultWriter final : public ResultWriter {
 
   std::string save(const Result& result) override {
     std::vector<std::pair<OutputFile, std::string>> parts;
-    for (const OutputFile& file : files_)
-      parts.emplace_back(
-          file, encode_(run_.job, result,
-                        parts.empty() ? run_.provenance : Provenance{.output = file.path()}));
+    const Provenance& provenance = run_.provenance;
+    for (const OutputFile& file : files_) {
+      const Provenance of_other{.output = file.path(), .is_partial = provenance.is_partial};
+      parts.emplace_back(file.placed(provenance.placing),
+                         encode_(run_.job, result, parts.empty() ? provenance : of_other));
+    }
     write_together(parts);
     for (OutputFile& file : files_) file.allow_replacing();
-    return run_.request.output;
+    return parts[0].first.path();
   }
 
   std::string picture(const Result& result) override { return draw_(run_.job, result); }

@@ -60,6 +60,12 @@ struct PixelValidity {
     using Limits = std::numeric_limits<T>;
     ValidRange<T> valid{keeps_negative ? Limits::lowest() : T{0},
                         static_cast<T>(Limits::max() - (Limits::is_integer ? top_markers : 0))};
+    if (saturation && *saturation <= static_cast<double>(valid.highest)) {
+      valid.highest = static_cast<T>(Limits::is_integer ? std::ceil(*saturation) - 1 : *saturation);
+      if constexpr (std::is_floating_point_v<T>) {
+        if (valid.highest >= *saturation) valid.highest = std::nextafter(valid.highest, T{0});
+      }
+    }
     if (!dummy) return valid;
     // A long double holds every 64-bit integer.
     const auto low = std::max<long double>(
@@ -77,6 +83,8 @@ struct PixelValidity {
   unsigned top_markers = 0;
   // Further values to leave out, ends included.
   std::optional<std::array<double, 2>> dummy;
+  // Above 0. Values from this one on are left out.
+  std::optional<double> saturation;
 };
 
 // Whether a photon-counting detector measured this value.

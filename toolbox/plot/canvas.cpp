@@ -38,16 +38,21 @@ void Canvas::line(double x0, double y0, double x1, double y1, Rgb colour) {
   }
 }
 
+int Canvas::width_of(const std::string& characters) {
+  int width = 0;
+  for (const char character : characters) width += glyph_of(character).advance;
+  return width;
+}
+
 void Canvas::text(int x, int top, const std::string& characters, Align align) {
-  const int advance = glyph_of(' ').advance;
-  int pen = x - advance * static_cast<int>(characters.size()) * static_cast<int>(align) / 2;
+  int pen = x - width_of(characters) * static_cast<int>(align) / 2;
   for (const char character : characters) {
     const Glyph& glyph = glyph_of(character);
     for (int i = 0; i < static_cast<int>(glyph.coverage.size()); ++i) {
       darken(pen + glyph.left + i % glyph.width,
              top + text_height - 1 - glyph.top + i / glyph.width, glyph.coverage[i]);
     }
-    pen += advance;
+    pen += glyph.advance;
   }
 }
 

@@ -33,6 +33,7 @@ class Canvas {
   void fill(Box box, Rgb colour);
   void outline(Box box);
   void line(double x0, double y0, double x1, double y1, Rgb colour);
+  static int width_of(const std::string& characters);
   // ASCII only.
   void text(int x, int top, const std::string& characters, Align align);
 

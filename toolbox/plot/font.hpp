@@ -1,4 +1,4 @@
-// DejaVu Sans Mono, which is built into the library.
+// The DejaVu font that is built into the library.
 #pragma once
 
 #include <cstdint>

@@ -47,16 +47,47 @@ std::string length_text(double metres) {
   return fmt::format("{:.3g} mm", metres * 1e3);
 }
 
-// Round values along an axis, each with how far along it is.
-std::vector<std::array<double, 2>> ticks_of(const Plot::Axis& axis, double least_step = 0) {
-  const double span = axis.high - axis.low;
-  const double step = std::max(round_number(span / 4), least_step);
-  std::vector<std::array<double, 2>> ticks;
+// With as many digits as it takes to tell numbers `step` apart.
+std::string number_text(double value, double step, int least_digits) {
+  const double digits = std::floor(std::log10(std::abs(value))) - std::floor(std::log10(step)) + 1;
+  return fmt::format(
+      "{:.{}g}", value + 0.0,
+      digits > least_digits ? static_cast<int>(std::min(digits, 12.0)) : least_digits);
+}
+
+struct Tick {
+  double value;
+  // From 0 to 1.
+  double along;
+  std::string label;
+};
+
+// At round values.
+std::vector<Tick> ticks_of(const Plot::Axis& axis, double step) {
+  std::vector<Tick> ticks;
   for (int i = 0; i <= 10; ++i) {
     const double value = (std::ceil(axis.low / step) + i) * step;
-    if (value <= axis.high) ticks.push_back({value, (value - axis.low) / span});
+    if (value <= axis.high)
+      ticks.push_back(
+          {value, (value - axis.low) / (axis.high - axis.low), number_text(value, step, 6)});
   }
   return ticks;
+}
+
+double usual_step(const Plot::Axis& axis) {
+  return round_number((axis.high - axis.low) / 4);
+}
+
+// So far apart that their labels do not touch.
+std::vector<Tick> ticks_across(const Plot::Axis& axis, int dots) {
+  constexpr int least_gap = 20;
+  for (double step = usual_step(axis);; step = round_number(2.6 * step)) {
+    std::vector<Tick> ticks = ticks_of(axis, step);
+    const auto fits = [&](const Tick& tick) {
+      return Canvas::width_of(tick.label) + least_gap <= dots * step / (axis.high - axis.low);
+    };
+    if (ticks.size() < 2 || !(step > 0) || std::ranges::all_of(ticks, fits)) return ticks;
+  }
 }
 
 // The part of an image that is not blank, and a range of values that ignores outliers.
@@ -85,6 +116,8 @@ class Picture {
     std::nth_element(shown.begin(), shown.begin() + outliers, shown.end(), std::greater());
     high = std::max(shown[outliers], low + 1e-6 * std::abs(low));
     if (high == low) high = 1;
+    const auto [least, most] = std::ranges::minmax(shown);
+    clips = {least<low, most> high};
   }
 
   // The mean of what falls on one dot of a drawing; NaN if that is all blank.
@@ -110,6 +143,8 @@ class Picture {
   Box part{};
   double low = 0;
   double high = 1;
+  // Whether values lie below and above that range.
+  std::array<bool, 2> clips{};
 
  private:
   std::vector<double> values_;
@@ -151,11 +186,12 @@ void Plot::add_image(const std::string& title, const Array& image,
   box.width = std::max(1, static_cast<int>(std::lround(width / length_per_dot)));
   paint(canvas_, picture, box, colours, false);
   canvas_.outline(box);
-  add_colour_bar(box, picture.low, picture.high, colours);
+  add_colour_bar(box, picture.low, picture.high, picture.clips, colours);
   add_scale_bar(box, length_per_dot, metres.has_value());
 }
 
-void Plot::add_colour_bar(Box beside, double low, double high, Colours colours) {
+void Plot::add_colour_bar(Box beside, double low, double high, std::array<bool, 2> clips,
+                          Colours colours) {
   const Box bar{beside.right() + 10, beside.top, 14, panel_side};
   for (int y = 0; y < bar.height; ++y) {
     canvas_.fill({bar.left, bar.top + y, bar.width, 1},
@@ -164,7 +200,9 @@ void Plot::add_colour_bar(Box beside, double low, double high, Colours colours) 
   canvas_.outline(bar);
   for (const double fraction : {0.0, 0.5, 1.0}) {
     const int top = bar.top + static_cast<int>((1 - fraction) * (bar.height - Canvas::text_height));
-    canvas_.text(bar.right() + 6, top, fmt::format("{:.3g}", std::lerp(low, high, fraction)),
+    const char* beyond = fraction == 0 && clips[0] ? "<" : fraction == 1 && clips[1] ? ">" : "";
+    canvas_.text(bar.right() + 6, top,
+                 beyond + number_text(std::lerp(low, high, fraction), (high - low) / 2, 3),
                  Align::left);
   }
 }
@@ -236,10 +274,10 @@ Box Plot::next_wide_panel(const std::string& title, const Axis& x, int width) {
   used_ += 2;
   canvas_.text(box.left + box.width / 2, 14, title, Align::centre);
   canvas_.text(box.left + box.width / 2, box.bottom() + 32, x.label, Align::centre);
-  for (const auto& [value, along] : ticks_of(x)) {
+  for (const auto& [value, along, label] : ticks_across(x, box.width)) {
     const int place = box.left + static_cast<int>(along * (box.width - 1));
     canvas_.fill({place, box.bottom(), 1, 6}, Canvas::black);
-    canvas_.text(place, box.bottom() + 10, fmt::format("{:g}", value), Align::centre);
+    canvas_.text(place, box.bottom() + 10, label, Align::centre);
   }
   return box;
 }
@@ -247,11 +285,12 @@ Box Plot::next_wide_panel(const std::string& title, const Axis& x, int width) {
 void Plot::add_y_ticks(Box box, const Axis& y, bool is_logarithmic) {
   canvas_.outline(box);
   canvas_.text(box.left, 14, y.label, Align::centre);
-  for (const auto& [value, along] : ticks_of(y, is_logarithmic ? 1 : 0)) {
+  for (const auto& [value, along, label] :
+       ticks_of(y, std::max(usual_step(y), is_logarithmic ? 1.0 : 0.0))) {
     const int place = box.bottom() - 1 - static_cast<int>(along * (box.height - 1));
     canvas_.fill({box.left - 6, place, 6, 1}, Canvas::black);
     canvas_.text(box.left - 10, place - Canvas::text_height / 2,
-                 fmt::format("{:g}", is_logarithmic ? std::pow(10, value) : value), Align::right);
+                 is_logarithmic ? fmt::format("{:g}", std::pow(10, value)) : label, Align::right);
   }
 }
 
@@ -297,7 +336,7 @@ void Plot::add_wide_map(const std::string& title, const Array& image, const Axis
   picture.part = {0, 0, static_cast<int>(image.shape()[1]), static_cast<int>(image.shape()[0])};
   paint(canvas_, picture, box, Colours::blue_to_yellow, true);
   add_y_ticks(box, y, false);
-  add_colour_bar(box, picture.low, picture.high, Colours::blue_to_yellow);
+  add_colour_bar(box, picture.low, picture.high, picture.clips, Colours::blue_to_yellow);
 }
 
 }  // namespace beamcl

@@ -43,7 +43,8 @@ class Plot {
   Box next_wide_panel(const std::string& title, const Axis& x, int width);
   // With `is_logarithmic`, the axis holds powers of ten.
   void add_y_ticks(Box box, const Axis& y, bool is_logarithmic);
-  void add_colour_bar(Box beside, double low, double high, Colours colours);
+  void add_colour_bar(Box beside, double low, double high, std::array<bool, 2> clips,
+                      Colours colours);
   void add_scale_bar(Box under, double length_per_dot, bool in_metres);
 
   Canvas canvas_;

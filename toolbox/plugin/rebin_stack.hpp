@@ -21,6 +21,7 @@ struct RebinSteps {
       fill;
   // The other results.
   Arrays fixed;
+  bool keeps_negative = false;
 };
 
 // The processes take the frames in turns, which needs a sink. Bad frames are named in the log.

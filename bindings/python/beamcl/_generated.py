@@ -563,6 +563,7 @@ class Azint(Lifecycle):
         dummy: float | None = None,
         delta_dummy: float = 0.0,
         keep_negative: bool = False,
+        saturation: float | None = None,
         empty: float = 0.0,
         detector: str | None = None,
         detector_shape: Sequence[float] | None = None,
@@ -647,6 +648,8 @@ class Azint(Lifecycle):
             Values this close to the dummy are invalid too.
         keep_negative
             Negative counts are valid, as in dark-subtracted data.
+        saturation
+            Raw values from this one on are invalid.
         empty
             The value of bins without pixels; may be nan.
         detector
@@ -710,6 +713,7 @@ class Azint(Lifecycle):
                 "dummy": dummy,
                 "delta_dummy": delta_dummy,
                 "keep_negative": keep_negative,
+                "saturation": saturation,
                 "empty": empty,
                 "detector": detector,
                 "detector_shape": detector_shape,
@@ -794,6 +798,7 @@ def azint(
     dummy: float | None = None,
     delta_dummy: float = 0.0,
     keep_negative: bool = False,
+    saturation: float | None = None,
     empty: float = 0.0,
     detector: str | None = None,
     detector_shape: Sequence[float] | None = None,
@@ -882,6 +887,8 @@ def azint(
         Values this close to the dummy are invalid too.
     keep_negative
         Negative counts are valid, as in dark-subtracted data.
+    saturation
+        Raw values from this one on are invalid.
     empty
         The value of bins without pixels; may be nan.
     detector
@@ -955,6 +962,7 @@ def azint(
             "dummy": dummy,
             "delta_dummy": delta_dummy,
             "keep_negative": keep_negative,
+            "saturation": saturation,
             "empty": empty,
             "detector": detector,
             "detector_shape": detector_shape,
@@ -1008,6 +1016,7 @@ class Undistort(Lifecycle):
         dummy: float | None = None,
         delta_dummy: float = 0.0,
         keep_negative: bool = False,
+        saturation: float | None = None,
         empty: float = 0.0,
     ) -> None:
         """Validates, compiles and allocates. Of what `execute` takes, it reads only the form.
@@ -1032,6 +1041,8 @@ class Undistort(Lifecycle):
             Values this close to the dummy are invalid too.
         keep_negative
             Negative counts are valid, as in dark-subtracted data.
+        saturation
+            Raw values from this one on are invalid.
         empty
             The value where no valid pixel lands; may be nan.
         """
@@ -1046,6 +1057,7 @@ class Undistort(Lifecycle):
                 "dummy": dummy,
                 "delta_dummy": delta_dummy,
                 "keep_negative": keep_negative,
+                "saturation": saturation,
                 "empty": empty,
             }
         )
@@ -1087,6 +1099,7 @@ def undistort(
     dummy: float | None = None,
     delta_dummy: float = 0.0,
     keep_negative: bool = False,
+    saturation: float | None = None,
     empty: float = 0.0,
     progress: ProgressCallback | None = None,
     device: DeviceChoice = None,
@@ -1115,6 +1128,8 @@ def undistort(
         Values this close to the dummy are invalid too.
     keep_negative
         Negative counts are valid, as in dark-subtracted data.
+    saturation
+        Raw values from this one on are invalid.
     empty
         The value where no valid pixel lands; may be nan.
     progress
@@ -1139,6 +1154,7 @@ def undistort(
             "dummy": dummy,
             "delta_dummy": delta_dummy,
             "keep_negative": keep_negative,
+            "saturation": saturation,
             "empty": empty,
         },
         progress,

@@ -132,15 +132,16 @@ def read_azint(
     spline: Source | None = None,
     displacement_x: Source | None = None,
     displacement_y: Source | None = None,
+    ignore_file_mask: bool = False,
 ) -> Inputs:
     """Reads the inputs of azint, as its command does.
 
     Parameters
     ----------
     source
-        EDF, TIFF, CBF, .npy or HDF5 files, or folders of them.
+        Images in HDF5, EDF, TIFF, CBF, .npy or a maker's format, or folders of them.
     poni
-        pyFAI's geometry file; other options override its values.
+        pyFAI's geometry, as .poni or JSON; other options override its values.
     mask
         An image that is not zero at the pixels to leave out.
     dark
@@ -152,13 +153,15 @@ def read_azint(
     variance
         One image of variances, or one for each frame.
     monitor
-        Each frame's incident intensity: a .txt, .dat, .csv or .npy file, or FILE::/path.
+        Each frame's incident intensity: a text file, FILE::COLUMN, .npy or FILE::/path.
     spline
         A Fit2D spline file.
     displacement_x
         An image: pixels to add to the column of each centre, or of each corner.
     displacement_y
         Likewise for the row.
+    ignore_file_mask
+        Do not use the masks and the saturation value in a master file.
     """
     return read_inputs(
         "azint",
@@ -174,6 +177,7 @@ def read_azint(
             "spline": spline,
             "displacement_x": displacement_x,
             "displacement_y": displacement_y,
+            "ignore_file_mask": ignore_file_mask,
         },
     )
 
@@ -186,13 +190,14 @@ def read_undistort(
     displacement_x: Source | None = None,
     displacement_y: Source | None = None,
     mask: Source | None = None,
+    ignore_file_mask: bool = False,
 ) -> Inputs:
     """Reads the inputs of undistort, as its command does.
 
     Parameters
     ----------
     source
-        EDF, TIFF, CBF, .npy or HDF5 files, or folders of them.
+        Images in HDF5, EDF, TIFF, CBF, .npy or a maker's format, or folders of them.
     spline
         A Fit2D spline file.
     displacement_x
@@ -201,6 +206,8 @@ def read_undistort(
         Likewise for the row.
     mask
         An image that is not zero at the pixels to leave out.
+    ignore_file_mask
+        Do not use the masks and the saturation value in a master file.
     """
     return read_inputs(
         "undistort",
@@ -210,6 +217,7 @@ def read_undistort(
             "displacement_x": displacement_x,
             "displacement_y": displacement_y,
             "mask": mask,
+            "ignore_file_mask": ignore_file_mask,
         },
     )
 

@@ -13,6 +13,14 @@ from ._description import Output
 _LEAST_WEIGHT = 0.02
 
 
+def _colour_range(values: NDArray[Any]) -> tuple[float, float, str]:
+    """A range without outliers, and the ends of a colour bar that values lie beyond."""
+    finite = values[np.isfinite(values)]
+    low, high = np.percentile(finite, [0.2, 99.8])
+    ends = int(finite.min() < low) + 2 * int(finite.max() > high)
+    return low, high, ["neither", "min", "max", "both"][ends]
+
+
 def _panels(
     output: Output, arrays: Mapping[str, NDArray[Any]]
 ) -> Iterator[tuple[str, NDArray[Any]]]:
@@ -44,8 +52,9 @@ def plot_outputs(outputs: list[Output], arrays: Mapping[str, NDArray[Any]]) -> F
             panel.plot(values)
             panel.set_yscale("log" if values.size and np.all(values > 0) else "linear")
         elif np.isfinite(values).any():
-            low, high = np.percentile(values[np.isfinite(values)], [0.2, 99.8])
-            figure.colorbar(panel.imshow(values, cmap="gray", vmin=low, vmax=high), shrink=0.8)
+            low, high, beyond = _colour_range(values)
+            image = panel.imshow(values, cmap="gray", vmin=low, vmax=high)
+            figure.colorbar(image, shrink=0.8, extend=beyond)
             panel.set(xlabel="column", ylabel="row")
     return figure
 
@@ -60,7 +69,8 @@ def plot_bins(arrays: Mapping[str, NDArray[Any]], unit: str) -> Figure:
     if not is_cake:
         panel.plot(arrays["radial"], values)
     elif np.isfinite(values).any():
-        low, high = np.percentile(values[np.isfinite(values)], [0.2, 99.8])
+        low, high, beyond = _colour_range(values)
         edges = arrays["radial_edges"], arrays["azimuthal_edges"]
-        figure.colorbar(panel.pcolormesh(*edges, values, vmin=low, vmax=high), label="intensity")
+        cake = panel.pcolormesh(*edges, values, vmin=low, vmax=high)
+        figure.colorbar(cake, label="intensity", extend=beyond)
     return figure

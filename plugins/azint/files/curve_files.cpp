@@ -58,8 +58,8 @@ class CurveFiles final : public ResultWriter {
     record_.provenance = run_.provenance;
     record_.axes = axes;
     record_.has_solid_angle = !record_.options.no_solid_angle;
-    record_.is_normalized =
-        run_.job.inputs.contains("monitor") || record_.options.normalization_factor != 1;
+    if (run_.job.inputs.contains("monitor"))
+      record_.monitor = to_vector<double>(run_.job.inputs.at("monitor"));
     writer_ = is_text_output(output_) ? make_text_writer(files_, record_)
                                       : make_nxazint_writer(files_[0], record_);
   }
@@ -81,9 +81,8 @@ class CurveFiles final : public ResultWriter {
       run_.request.log().warn("no valid pixel of {} is in any bin; check the ranges and their unit",
                               first_good_name_);
     }
-    writer_->finish(result.figures);
-    if (files_.size() == 1) return output_;
-    return fmt::format("{} to {}", files_.front().path().string(), files_.back().path().string());
+    record_.provenance = run_.provenance;
+    return writer_->finish(result.figures);
   }
 
   std::string picture(const Result& /*result*/) override {

@@ -3,11 +3,14 @@
 
 #include "azint/options.hpp"
 #include "io/files/output_file.hpp"
+#include "io/formats/poni.hpp"
 #include "jobs/file_interface.hpp"
 
 namespace beamcl::azint {
 
 FileInterface file_interface();
+// Adds the distortion, the mask and the settings from the files that the .poni at `path` names.
+void add_detector_files(const std::string& path, const Poni& poni, Job& job, const Log& log);
 std::unique_ptr<ResultWriter> make_curve_files(const FileRun& run);
 
 // What every output says about how it was made.
@@ -17,7 +20,8 @@ struct Record {
   // As Curves::axes gives them.
   Arrays axes;
   bool has_solid_angle = false;
-  bool is_normalized = false;
+  // Empty without one.
+  Numbers monitor;
 };
 
 // Where curves go as they come. A writer that is not finished leaves no partial file.
@@ -27,7 +31,8 @@ class CurveWriter {
   // `arrays` has a row for each frame, in order. `faults` is "" for a good frame.
   virtual void append(const Arrays& arrays, const std::vector<std::string>& names,
                       const std::vector<std::string>& faults) = 0;
-  virtual void finish(const Settings& figures) = 0;
+  // Gives what to call the files.
+  virtual std::string finish(const Settings& figures) = 0;
 };
 
 bool is_text_output(const std::filesystem::path& path);

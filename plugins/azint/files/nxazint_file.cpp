@@ -1,4 +1,6 @@
 // Curves and cakes as NXazint1d and NXazint2d. docs/azint.md describes the layout.
+#include <fmt/chrono.h>
+
 #include "azint/files/files.hpp"
 #include "base/elements.hpp"
 #include "jobs/nexus.hpp"
@@ -6,26 +8,37 @@
 namespace beamcl::azint {
 namespace {
 
-constexpr std::int64_t format_version = 1;
+constexpr std::int64_t format_version = 2;
+
+// Empty for the units that NXazint does not have.
+std::string nexus_name_of(const Unit& unit) {
+  if (unit.quantity == Quantity::two_theta) return "2theta";
+  return unit.quantity == Quantity::q ? "q" : "";
+}
 
 class NxazintWriter : public CurveWriter {
  public:
   NxazintWriter(const OutputFile& output, const Record& record)
       : record_(record), draft_(output), file_(draft_, "azint", format_version, "data") {
     const Options& options = record.options;
-    file_.write("/entry/definition", options.is_cake() ? "NXazint2d" : "NXazint1d");
+    const std::string radial = nexus_name_of(options.unit());
+    if (!radial.empty())
+      file_.write("/entry/definition", options.is_cake() ? "NXazint2d" : "NXazint1d");
     file_.write("/entry/solid_angle_applied", record.has_solid_angle);
     file_.write("/entry/polarization_applied", options.polarization.has_value());
-    file_.write("/entry/normalization_applied", record.is_normalized);
+    file_.write("/entry/normalization_applied", true);
+    file_.write("/entry/monitor_applied", !record.monitor.empty());
+    write_instrument();
 
     file_.add_class("/entry/data", "NXdata");
     file_.set_attribute("/entry/data", "signal", "I");
     file_.set_attribute("/entry/data", "interpretation", options.is_cake() ? "image" : "spectrum");
     std::vector<std::string> axes{".", "radial_axis"};
-    write_axis("radial", options.unit().nexus_units, options.unit().label);
+    write_axis("radial", options.unit().nexus_units, radial.empty() ? options.unit().label : radial,
+               (radial.empty() ? options.unit().label : radial) + " bin edges");
     if (options.is_cake()) {
       axes.insert(axes.begin() + 1, "azimuthal_axis");
-      write_axis("azimuthal", "degrees", "chi (deg)");
+      write_axis("azimuthal", "degrees", "azimuthal bin center", "azimuthal bin edges");
     }
     file_.set_text_list("/entry/data", "axes", axes);
     file_.add_class("/entry/frames", "NXcollection");
@@ -36,31 +49,98 @@ class NxazintWriter : public CurveWriter {
     static const std::map<std::string, std::string> datasets{{"intensity", "I"},
                                                              {"sigma", "I_errors"},
                                                              {"count", "count"},
-                                                             {"normalization", "norm"},
+                                                             {"normalization", "frame_norm"},
                                                              {"std", "std"}};
     for (const auto& [name, rows] : arrays) {
       file_.append("/entry/data/" + datasets.at(name), rows,
                    name == "count" ? "pixels" : "arbitrary units");
     }
+    has_errors_ = arrays.contains("sigma");
+    for (std::size_t row = 0; row < names.size(); ++row) {
+      if (faults[row].empty())
+        add_to_norm(slice(arrays.at("normalization"), row), names_.size() + row);
+    }
     names_.insert(names_.end(), names.begin(), names.end());
     for (const std::string& fault : faults) is_good_.push_back(fault.empty());
   }
 
-  void finish(const Settings& figures) override {
+  std::string finish(const Settings& figures) override {
+    file_.set_attribute("/entry/data/I", "long_name", "intensity");
+    if (has_errors_)
+      file_.set_attribute("/entry/data/I_errors", "long_name", "estimated intensity error");
+    write_norm();
+    if (!record_.monitor.empty()) {
+      file_.add_class("/entry/monitor", "NXmonitor");
+      file_.write("/entry/monitor/data",
+                  rows_of(to_array(record_.monitor, {record_.monitor.size()}), {0, names_.size()}));
+    }
     file_.write("/entry/frames/source", names_);
     file_.write("/entry/frames/is_good", to_array(is_good_, {is_good_.size()}));
+    write_reduction();
     file_.add_process(record_.provenance, figures);
     file_.close();
-    draft_.publish();
+    return draft_.publish(record_.provenance.placing);
   }
 
  private:
-  void write_axis(const std::string& name, const std::string& nexus_units,
-                  const std::string& label) {
+  // The definition requires every field; what is not known stays empty, or NaN.
+  void write_instrument() {
+    const std::string group = "/entry/instrument";
+    const double wavelength = record_.options.wavelength.value_or(NAN);
+    file_.add_class(group, "NXinstrument");
+    file_.write(group + "/name", "");
+    file_.add_class(group + "/monochromator", "NXmonochromator");
+    file_.write(group + "/monochromator/wavelength", wavelength * 1e10, "angstrom");
+    file_.write(group + "/monochromator/energy", metre_kev / wavelength, "keV");
+    file_.add_class(group + "/source", "NXsource");
+    file_.write(group + "/source/name", "");
+    file_.write(group + "/source/type", "unknown");
+    file_.set_attribute(group + "/source/type", "custom", true);
+    file_.write(group + "/source/probe", "x-ray");
+  }
+
+  void write_reduction() {
+    const std::string group = "/entry/reduction";
+    file_.add_class(group, "NXprocess");
+    file_.write(group + "/program", "beamcl");
+    file_.write(group + "/version", version());
+    file_.write(group + "/date",
+                fmt::format("{:%Y-%m-%dT%H:%M:%S}+00:00", fmt::gmtime(std::time(nullptr))));
+    file_.write(group + "/reference",
+                "Kieffer and Ashiotis, Proceedings of EuroSciPy 2014, arXiv:1412.6367");
+    file_.add_class(group + "/input", "NXparameters");
+    for (const auto& [name, value] : record_.provenance.settings)
+      file_.write(group + "/input/" + name, value);
+  }
+
+  // The definition has one norm for all frames, without the monitor.
+  void add_to_norm(const Array& of_frame, std::size_t frame) {
+    const double monitor = record_.monitor.empty() ? 1 : record_.monitor.at(frame);
+    if (!std::isnormal(monitor)) return;
+    const auto values = of_frame.values<float>();
+    norm_.resize(values.size());
+    for (std::size_t i = 0; i < values.size(); ++i) norm_[i] += values[i] / monitor;
+    norm_shape_ = of_frame.shape();
+    ++frames_in_norm_;
+  }
+
+  void write_norm() {
+    if (norm_.empty()) return;
+    for (double& value : norm_) value /= frames_in_norm_;
+    file_.write("/entry/data/norm", to_array(norm_, norm_shape_).converted(DType::float32),
+                "arbitrary units");
+    file_.set_attribute("/entry/data/norm", "long_name",
+                        fmt::format("{}number of pixels contributing to the corresponding bin",
+                                    record_.options.is_cake() ? "" : "effective "));
+  }
+
+  void write_axis(const std::string& name, const std::string& nexus_units, const std::string& label,
+                  const std::string& edges_label) {
     const std::string path = "/entry/data/" + name + "_axis";
     file_.write(path, record_.axes.at(name), nexus_units);
     file_.set_attribute(path, "long_name", label);
     file_.write(path + "_edges", record_.axes.at(name + "_edges"), nexus_units);
+    file_.set_attribute(path + "_edges", "long_name", edges_label);
   }
 
   const Record& record_;
@@ -68,6 +148,10 @@ class NxazintWriter : public CurveWriter {
   NexusWriter file_;
   std::vector<std::string> names_;
   std::vector<std::uint8_t> is_good_;
+  bool has_errors_ = false;
+  Numbers norm_;
+  Shape norm_shape_;
+  double frames_in_norm_ = 0;
 };
 
 }  // namespace

@@ -43,7 +43,11 @@ class TextWriter : public CurveWriter {
     written_ += names.size();
   }
 
-  void finish(const Settings&) override {}
+  std::string finish(const Settings& /*figures*/) override {
+    const std::string first = outputs_.front().path();
+    return outputs_.size() == 1 ? first
+                                : first + " to " + outputs_.at(written_ - 1).path().string();
+  }
 
  private:
   std::span<const float> row_of(const Arrays& arrays, const std::string& name,

@@ -79,6 +79,10 @@ Lens read_lens(Table& table, const Beamline& beamline) {
                       .value_or(lens.is_circle ? 2 * lens.radius : HUGE_VAL);
   lens.web = table.number("web", length, not_negative).value_or(0);
   lens.faces = static_cast<double>(table.count("faces", 2, 1, 2));
+  table.replace_name("figure_error", length, [](const std::string&) -> Numbers {
+    throw DataError(
+        "expected numbers; a beamline that names a file must be read by beamcl.io.read_fresnel1d");
+  });
   lens.figure_error = table.numbers("figure_error", length);
   const auto name = table.text("material");
   const auto density = table.number("density_g_cm3", plain, {0, false, 30});
@@ -235,7 +239,7 @@ Beamline::Beamline(Table file) {
   const auto width = read_source(source_table, source);
   screen = position_of(screen_table, read_elements(file, *this));
   screen_width = screen_table.number("width", length, positive);
-  screen_points = screen_table.count("points", 1001, 2, 1'000'001);
+  screen_points = screen_table.count("points", 0, 2, 1'000'001);
   screen_table.finish();
   grid_width = grid.number("width", length, positive);
   grid_step = grid.number("step", length, positive);

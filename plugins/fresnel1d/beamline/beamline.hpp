@@ -91,6 +91,7 @@ struct Beamline {
   double lenses_end = 0;
   double screen = 0;
   std::optional<double> screen_width;
+  // 0 leaves it to the profile's width.
   std::size_t screen_points = 0;
   // If `from` equals `to`, the range is chosen for each energy.
   Steps focus_scan;

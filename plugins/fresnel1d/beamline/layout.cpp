@@ -11,6 +11,8 @@ namespace {
 
 constexpr std::size_t fewest_points = 1 << 14;
 constexpr std::size_t most_points = 1 << 23;
+// Of the grid, for a focus scan that nobody asked for.
+constexpr std::size_t most_growth = 8;
 constexpr double reach_in_sigmas = 5;
 // Twice that, so that the intensity is sampled too.
 constexpr double band_in_sigmas = 10;
@@ -138,6 +140,21 @@ Waist find_waist(const Beamline& beamline, double kev, double sigma) {
   return {distance, std::sqrt(std::abs(beam.xx / beam.aa - distance * distance))};
 }
 
+// Any edge gives fringes with a brightest plane. A focus is where the beam as a whole narrows, as
+// seen from the last lens or from a slit after it. Behind a small aperture, diffraction draws the
+// focus of a weak lens in to a third of the depth; that counts if the user looks so far.
+bool converges(Beamline beamline, double kev, double sigma) {
+  const double end = beamline.sheets.back().position;
+  const double farthest = std::max(beamline.screen, beamline.focus_scan.to);
+  for (;; beamline.sheets.pop_back()) {
+    const double start = beamline.sheets.back().position;
+    const auto [distance, depth] = find_waist(beamline, kev, sigma);
+    const bool is_marked = distance > 0.5 * depth || start + depth / 3 < farthest;
+    if (is_marked && start + distance > end) return true;
+    if (beamline.sheets.back().lens) return false;
+  }
+}
+
 // Neighbouring lines must focus within one depth of focus.
 void sample_spectrum(Beamline& beamline, double sigma, const Log& log) {
   Source& source = beamline.source;
@@ -158,12 +175,13 @@ void sample_spectrum(Beamline& beamline, double sigma, const Log& log) {
   }
 }
 
-Steps choose_planes(const Beamline& beamline, double kev, double sigma) {
+Steps choose_planes(const Beamline& beamline, double kev, double sigma, bool seeks_focus) {
   const Steps& planes = beamline.focus_scan;
   if (planes.from != planes.to) return planes;
   const double last = beamline.sheets.back().position;
   const auto [waist, depth] = find_waist(beamline, kev, sigma);
-  if (!(waist > 0)) return {last, beamline.screen, beamline.screen > last ? planes.count : 0};
+  if (!seeks_focus || !(waist > 0))
+    return {last, beamline.screen, beamline.screen > last ? planes.count : 0};
   const double spread = std::ranges::max(beamline.source.lines, {}, &Source::Line::ratio).ratio - 1;
   const double half = 8 * depth + std::min(2 * spread, 1.0) * waist;
   return {last + std::max(waist - half, 0.1 * waist), last + waist + half, planes.count};
@@ -257,16 +275,35 @@ Layout::Layout(Beamline& beamline, const Log& log) {
   }
   const double even_sigma = dark / std::sqrt(3.0);
   sample_spectrum(beamline, even_sigma, log);
-  Needs needs;
-  for (const double mean : energies) {
-    const Steps planes = focus_scans.emplace_back(choose_planes(beamline, mean, even_sigma));
-    for (const Source::Line& line : beamline.source.lines) {
-      const double kev = mean * line.ratio;
-      add_run(needs, beamline, planes, kev, entering(beamline, kev, even_sigma), false);
-      add_run(needs, beamline, planes, kev, entering(beamline, kev, dark / reach_in_sigmas), true);
+  const auto plan = [&](const std::vector<bool>& seeks) {
+    Needs needs;
+    focus_scans.clear();
+    for (const double mean : energies) {
+      const Steps planes = choose_planes(beamline, mean, even_sigma, seeks[focus_scans.size()]);
+      focus_scans.push_back(planes);
+      for (const Source::Line& line : beamline.source.lines) {
+        const double kev = mean * line.ratio;
+        add_run(needs, beamline, planes, kev, entering(beamline, kev, even_sigma), false);
+        add_run(needs, beamline, planes, kev, entering(beamline, kev, dark / reach_in_sigmas),
+                true);
+      }
     }
+    return needs;
+  };
+  for (const double mean : energies)
+    seeks_focus.push_back(beamline.has_lens() && converges(beamline, mean, even_sigma));
+  if (beamline.has_lens() && beamline.focus_scan.count > 0 && !seeks_focus[0])
+    log.warn("there is no focus: the beam does not converge after the last element");
+  const std::vector<bool> never(energies.size(), false);
+  const std::size_t least_points = grid_for(beamline, plan(never), {}).count;
+  if (grid_for(beamline, plan(seeks_focus), {}).count > most_growth * least_points) {
+    log.warn(
+        "the focus is near {:.4g} m, too far beyond the screen to scan by default; [focus_scan] "
+        "sets a range",
+        beamline.sheets.back().position + find_waist(beamline, energies[0], even_sigma).distance);
+    seeks_focus = never;
   }
-  grid = grid_for(beamline, needs, log);
+  grid = grid_for(beamline, plan(seeks_focus), log);
 }
 
 double Layout::sound_reach(const Beamline& beamline, double position) const {

@@ -32,6 +32,8 @@ struct Layout {
   double dark = HUGE_VAL;
   // For each of the beamline's energies.
   std::vector<Steps> focus_scans;
+  // False if the beam has no focus, or has it where the grid does not reach.
+  std::vector<bool> seeks_focus;
 };
 
 }  // namespace beamcl::fresnel1d

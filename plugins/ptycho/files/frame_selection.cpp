@@ -4,6 +4,7 @@
 
 #include "base/elements.hpp"
 #include "base/parallel.hpp"
+#include "io/hdf5/hdf5_frames.hpp"
 #include "ptycho/data/counts.hpp"
 #include "ptycho/data/regions.hpp"
 #include "ptycho/model/modes.hpp"
@@ -144,6 +145,24 @@ std::vector<std::size_t> Selection::numbers_in(Range frames) const {
     if (!is_out[frame]) numbers.push_back(frame);
   }
   return numbers;
+}
+
+void Selection::leave_out_unwritten(const ScanFile& scan, const Log& log) {
+  const std::vector<std::size_t> wanted = numbers_in({0, stack_shape(scan)[0]});
+  std::vector<std::size_t> missing;
+  std::size_t first = 0;
+  for (const Dataset& stack : scan.frames) {
+    for (const std::size_t frame : unwritten_frames(stack)) {
+      if (std::ranges::binary_search(wanted, first + frame)) missing.push_back(first + frame);
+    }
+    first += frames_in(stack);
+  }
+  if (missing.empty()) return;
+  if (missing.size() == wanted.size())
+    fail<FileError>("{}: its frames were never written", scan.frames[0].name());
+  log.warn("{}: left out {} of the frames, which were never written, from frame {} on",
+           scan.frames[0].name(), missing.size(), missing[0]);
+  std::ranges::copy(runs_in(missing), std::back_inserter(excluded_));
 }
 
 PixelStatistics Selection::sample_pixels(const ScanFile& scan, std::size_t count,

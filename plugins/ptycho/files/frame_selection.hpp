@@ -17,6 +17,8 @@ class Selection {
   // yet.
   Selection(const std::string& exclude, bool is_growing, Communicator processes);
 
+  // Names the frames for which HDF5 would give fill values, and leaves them out too.
+  void leave_out_unwritten(const ScanFile& scan, const Log& log);
   // Over a few frames, of the whole detector.
   PixelStatistics sample_pixels(const ScanFile& scan, std::size_t count, const Array& mask) const;
   // Takes in the frames from the last call's `count` on. Those left out by number are never read,

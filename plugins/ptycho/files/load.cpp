@@ -126,13 +126,13 @@ ScanFile Loader::open(Job& job, const Log& log) {
     } else {
       scan = read_detector_files(inputs_, job, log);
     }
-    if (file) read_nexus_geometry(*file, replaced_, scan);
+    if (file) read_nexus_geometry(*file, location.path, replaced_, scan, log);
   }
   scan.file = file;
   if (!has_list) return scan;
   scan.positions.clear();
   for (const auto& [x, y] :
-       read_position_list(list, options_.position_unit, options_.follow && !has_ended_))
+       read_position_list(list, options_.position_unit, options_.follow && !has_ended_, log))
     scan.positions.push_back(scan.window_at({x, y, 0}));
   job.sources.push_back(locate(list).file);
   return scan;
@@ -188,7 +188,8 @@ Job Loader::load(const Log& log) {
     count = std::min(count, scan.extras.at("monitor").size());
   if (count == 0) fail<DataError>("{}: holds no frame with a position", name);
   Arrays& inputs = job.inputs;
-  add_side_inputs(scan, options_, name, shape, job);
+  if (!options_.follow) selection_.leave_out_unwritten(scan, log);
+  add_side_inputs(scan, options_, name, shape, job, log);
   if (!window_) {
     window_ = choose_window(scan, count, inputs, log);
     if (options_.bin > 1)
@@ -221,7 +222,9 @@ Job Loader::load(const Log& log) {
   add_positions(scan, kept, pixel, name, job);
 
   log.info("{} frames of {} x {}{}; object pixel {:.4g} x {:.4g} nm", kept.size(), size[0], size[1],
-           options_.exclude.empty() ? "" : fmt::format(" ({} left out)", count - kept.size()),
+           options_.exclude.empty() && kept.size() == count
+               ? ""
+               : fmt::format(" ({} left out)", count - kept.size()),
            pixel[0] * 1e9, pixel[1] * 1e9);
   for (const auto& extra : scan.extras) {
     if (inputs.contains(extra.first)) log.info("using the scan's {}", extra.first);

@@ -2,6 +2,8 @@
 #include <cmath>
 
 #include "base/elements.hpp"
+#include "io/hdf5/cxi_groups.hpp"
+#include "io/hdf5/detector_notes.hpp"
 #include "io/hdf5/mask_bits.hpp"
 #include "io/hdf5/quantities.hpp"
 #include "physics/constants.hpp"
@@ -10,19 +12,30 @@
 namespace beamcl::ptycho {
 namespace {
 
-// The groups of one file. NeXus leaves their numbers open, and has some at the root.
+// The groups of one scan. NeXus leaves their numbers open, and has some at the root.
 struct Groups {
-  explicit Groups(const Hdf5File& file) {
+  // `chosen` is the path that the user gave, if any.
+  explicit Groups(const Hdf5File& file, const std::string& chosen = "") {
     const auto first_of = [&](const std::vector<std::string>& parents, const std::string& name) {
       for (const std::string& parent : parents) {
         for (const std::string& path : {parent + name + "_1", parent + name, parent + name + "1"}) {
           if (file.has(path)) return path + "/";
         }
+        if (const auto others = numbered_groups(file, parent, name); !others.empty())
+          return others[0];
       }
       return parents[0] + name + "_1/";
     };
-    entry = first_of({"/"}, "entry");
-    const std::string instrument = first_of({entry}, "instrument");
+    const auto within = [&](const std::string& parent, const std::string& name) {
+      for (const std::string& group : numbered_groups(file, parent, name)) {
+        if ((chosen + "/").starts_with(group)) return group;
+      }
+      return std::string();
+    };
+    entry = within("/", "entry");
+    if (entry.empty()) entry = first_of({"/"}, "entry");
+    instrument = within(entry, "instrument");
+    if (instrument.empty()) instrument = first_of({entry}, "instrument");
     detector = first_of({instrument}, "detector");
     source = first_of({instrument}, "source");
     beam = first_of({instrument}, "beam");
@@ -32,9 +45,38 @@ struct Groups {
     is_nexus = definition && lower_case(definition->read_text()) == "nxcxi_ptycho";
   }
 
-  std::string entry, detector, source, beam, sample, data;
+  // Takes the detector and the data group of these frames.
+  void follow(const Dataset& frames) {
+    for (const auto& [group, parent, name] :
+         {std::tuple(&detector, instrument, "detector"), std::tuple(&data, entry, "data")}) {
+      const std::string own = group_of(frames, numbered_groups(frames.file(), parent, name));
+      if (own.empty() || own == *group) continue;
+      *group = own;
+      own_translations.push_back(own + "translation");
+    }
+  }
+
+  std::string entry, instrument, detector, source, beam, sample, data;
   bool is_nexus;
+  // Those of a later detector, which come before the sample's.
+  std::vector<std::string> own_translations;
 };
+
+// `path` may name the frames, their group or their entry, or be empty.
+std::optional<Dataset> find_frames(const Hdf5File& file, const Groups& in,
+                                   const std::string& path) {
+  if (path.empty() || path + "/" == in.entry)
+    return file.find({in.data + "data", in.detector + "data"});
+  return file.has(path) && !file.find({path}) ? file.dataset(path + "/data") : file.dataset(path);
+}
+
+void name_other_scans(const Hdf5File& file, const Groups& in, const Log& log) {
+  for (const std::string& entry : numbered_groups(file, "/", "entry")) {
+    if (entry != in.entry && file.has(entry + "instrument_1/detector_1"))
+      log.warn("{0} is not used; {1}::{0} takes that scan", entry.substr(0, entry.size() - 1),
+               file.name());
+  }
+}
 
 double length_of(const Vector& vector) {
   return std::hypot(vector[0], vector[1], vector[2]);
@@ -63,8 +105,10 @@ std::vector<Vector> read_vectors(const Dataset& dataset, bool transposed) {
 
 std::vector<Vector> read_translations(const Hdf5File& file, const Groups& in, std::size_t frames,
                                       bool from_pynx) {
-  const auto dataset = file.find(
-      {in.sample + "geometry_1/translation", in.data + "translation", in.detector + "translation"});
+  std::vector<std::string> paths = in.own_translations;
+  paths.insert(paths.end(), {in.sample + "geometry_1/translation", in.data + "translation",
+                             in.detector + "translation", in.entry + "data_1/translation"});
+  const auto dataset = file.find(paths);
   if (!dataset) {
     fail<DataError>(
         "{}: no positions; a ptychography scan has {}sample_1/geometry_1/translation, or give "
@@ -183,10 +227,10 @@ std::optional<Array> read_probe(const Hdf5File& file, const Groups& in, const Sh
   return std::nullopt;
 }
 
-Arrays read_extras(const Hdf5File& file, const Groups& in, bool from_pynx,
-                   const Replaced& replaced) {
+Arrays read_extras(const Hdf5File& file, const Groups& in, bool from_pynx, const Replaced& replaced,
+                   const Log& log) {
   const std::map<std::string, std::vector<std::string>> paths{
-      {"mask", {in.detector + "mask", in.detector + "pixel_mask"}},
+      {"mask", {in.detector + "mask"}},
       {"dark", {in.detector + "data_dark", in.detector + "dark"}},
       {"efficiency", {in.detector + "qe_mask"}},
       {"monitor", {in.data + "monitor"}}};
@@ -197,6 +241,7 @@ Arrays read_extras(const Hdf5File& file, const Groups& in, bool from_pynx,
   }
   if (extras.contains("mask"))
     extras["mask"] = bad_pixels_in(extras["mask"], from_pynx ? MaskBits::all_bad : MaskBits::cxi);
+  if (const auto mask = read_detector_mask(file, in.detector, log)) add_to_mask(*mask, extras);
   return extras;
 }
 
@@ -208,23 +253,19 @@ void read_geometry(const Hdf5File& file, const Groups& in, const Replaced& repla
   if (!replaced.contains("distance")) scan.distance = read_distance(file, in, scan.axes);
   if (!replaced.contains("detector_pixel")) scan.detector_pixel = read_pixel(file, in, basis);
   scan.centre = read_centre(file, in, scan.detector_pixel);
-  // Writers leave 0 or -1 for a value that they do not know.
-  const auto saturation = file.find({in.detector + "saturation_value"});
-  if (saturation && element_count(saturation->shape()) == 1 && saturation->read_number() > 0 &&
-      std::isfinite(saturation->read_number()))
-    scan.saturation = saturation->read_number();
+  scan.saturation = read_saturation(file, in.detector);
 }
 
 }  // namespace
 
-void read_nexus_geometry(const Hdf5File& file, const Replaced& replaced, ScanFile& scan) {
-  Groups in(file);
+void read_nexus_geometry(const Hdf5File& file, const std::string& frames_path,
+                         const Replaced& replaced, ScanFile& scan, const Log& log) {
+  Groups in(file, frames_path);
   in.is_nexus = true;
+  if (const auto frames = frames_path.empty() ? std::nullopt : file.find({frames_path}))
+    in.follow(*frames);
   read_geometry(file, in, replaced, scan);
-  if (const auto mask =
-          file.find({in.detector + "pixel_mask", in.detector + "detectorSpecific/pixel_mask"})) {
-    scan.extras["mask"] = bad_pixels_in(mask->read(), MaskBits::all_bad);
-  }
+  if (const auto mask = read_detector_mask(file, in.detector, log)) scan.extras["mask"] = *mask;
 }
 
 bool is_cxi(const Hdf5File& file) {
@@ -234,22 +275,23 @@ bool is_cxi(const Hdf5File& file) {
 
 ScanFile read_cxi(const Hdf5File& file, const std::string& frames_path, const Replaced& replaced,
                   const Log& log) {
-  const Groups in(file);
-  const auto frames = frames_path.empty() ? file.find({in.data + "data", in.detector + "data"})
-                                          : file.dataset(frames_path);
+  Groups in(file, frames_path);
+  const auto frames = find_frames(file, in, frames_path);
   if (!frames) {
     fail<DataError>(
         "{}: neither a CXI scan (no {}data_1/data) nor a .ptyd file (no /chunks); other frames "
         "need --positions",
         file.name(), in.entry);
   }
+  in.follow(*frames);
+  if (frames_path.empty()) name_other_scans(file, in, log);
   const auto program = file.find({in.entry + "program_name"});
   const bool from_pynx = program && lower_case(program->read_text()).starts_with("pynx");
   const std::size_t count = frames->shape().empty() ? 0 : frames->shape()[0];
   const auto translations = replaced.contains("positions")
                                 ? std::vector<Vector>()
                                 : read_translations(file, in, count, from_pynx);
-  ScanFile scan{.frames = {*frames}, .extras = read_extras(file, in, from_pynx, replaced)};
+  ScanFile scan{.frames = {*frames}, .extras = read_extras(file, in, from_pynx, replaced, log)};
   read_geometry(file, in, replaced, scan);
   if (!replaced.contains("probe")) {
     try {

@@ -1,8 +1,10 @@
 // Positions that are not in the scan's own file.
 #include <cmath>
+#include <functional>
 
 #include "base/elements.hpp"
 #include "io/files/number_table.hpp"
+#include "io/files/text_file.hpp"
 #include "io/formats/image_formats.hpp"
 #include "io/hdf5/quantities.hpp"
 #include "io/series/array_file.hpp"
@@ -22,9 +24,9 @@ std::optional<double> unit_of_column(const NumberTable& table, std::size_t colum
   return std::nullopt;
 }
 
-// Two names that differ only in an x for a y. Of several pairs, those with units come first, and
-// those with fractions next, since a raster's indices may be named so too.
-std::optional<PositionColumns> named_columns(const NumberTable& table) {
+// Two names that differ only in an x for the `vertical` letter. Of several pairs, those with units
+// come first, and those with fractions next, since a raster's indices may be named so too.
+std::optional<PositionColumns> named_columns(const NumberTable& table, const char* vertical) {
   std::vector<PositionColumns> found;
   const auto stem = [](const std::string& name) {
     return joined(split(name.substr(0, name.find_first_of("([")), " "), " ");
@@ -34,7 +36,7 @@ std::optional<PositionColumns> named_columns(const NumberTable& table) {
       for (std::size_t place = names[x].find('x'); place != std::string::npos;
            place = names[x].find('x', place + 1)) {
         const auto y =
-            std::ranges::find(names, stem(std::string(names[x]).replace(place, 1, "y")), stem);
+            std::ranges::find(names, stem(std::string(names[x]).replace(place, 1, vertical)), stem);
         if (y != names.end() && y != names.begin() + static_cast<std::ptrdiff_t>(x))
           found.push_back({x, static_cast<std::size_t>(y - names.begin())});
       }
@@ -50,11 +52,41 @@ std::optional<PositionColumns> named_columns(const NumberTable& table) {
   });
 }
 
-bool counts_rows(const std::vector<Numbers>& rows) {
-  for (std::size_t i = 0; i < rows.size(); ++i) {
-    if (rows[i][0] != rows[0][0] + static_cast<double>(i)) return false;
+bool varies(const NumberTable& table, std::size_t column) {
+  return std::ranges::any_of(
+      table.rows, [&](const Numbers& row) { return row[column] != table.rows[0][column]; });
+}
+
+// A time does, and no axis of a scan over an area.
+bool always_rises(const NumberTable& table, std::size_t column) {
+  return table.rows.size() > 3 &&
+         std::ranges::adjacent_find(table.rows, [&](const Numbers& row, const Numbers& next) {
+           return !(next[column] > row[column]);
+         }) == table.rows.end();
+}
+
+// A list that is growing may hold just one line of a raster, so its values prove little.
+PositionColumns choose_columns(const NumberTable& table, const std::string& source,
+                               bool is_growing) {
+  const auto with_y = named_columns(table, "y");
+  const auto with_z = named_columns(table, "z");
+  if (with_z &&
+      (!with_y || (!is_growing && !varies(table, (*with_y)[1]) && varies(table, (*with_z)[1]))))
+    return *with_z;
+  if (with_y) return *with_y;
+  std::vector<std::size_t> left = indices_in({0, table.rows[0].size()});
+  std::erase_if(left, [&](std::size_t column) { return table.is_time_or_index(column); });
+  if (left.size() > 2 && table.counts_rows(left[0])) left.erase(left.begin());
+  const auto rises = [&](std::size_t column) { return always_rises(table, column); };
+  const auto is_axis = [&](std::size_t column) { return varies(table, column) && !rises(column); };
+  if (!is_growing && std::ranges::count_if(left, is_axis) >= 2)
+    std::erase_if(left, std::not_fn(is_axis));
+  if (left.size() < 2 || left.size() > 3) {
+    fail<DataError>("{}: has {} columns{}; expected x and y, or a header that names them", source,
+                    left.size(),
+                    left.size() < table.rows[0].size() ? " that may be positions" : "");
   }
-  return rows[0][0] == 0 || rows[0][0] == 1;
+  return {left[0], left[1]};
 }
 
 NumberTable table_of(const Array& array, const std::string& source) {
@@ -73,7 +105,7 @@ NumberTable table_of(const Array& array, const std::string& source) {
 }  // namespace
 
 std::vector<RowColumn> read_position_list(const std::string& source, const std::string& unit,
-                                          bool is_growing) {
+                                          bool is_growing, const Log& log) {
   const Location location = locate(source);
   NumberTable table;
   double stored_unit = 1;
@@ -91,13 +123,17 @@ std::vector<RowColumn> read_position_list(const std::string& source, const std::
     table = table_of(read_array_file(source).array, source);
   }
   if (table.rows.empty()) fail<DataError>("{}: holds no positions", source);
-  const std::size_t width = table.rows[0].size();
-  const auto named = named_columns(table);
-  const std::size_t first = width > 2 && counts_rows(table.rows) ? 1 : 0;
-  if (!named && (width < 2 || width > first + 3))
-    fail<DataError>("{}: has {} columns; expected x and y, or a header that names them", source,
-                    width);
-  const PositionColumns columns = named.value_or(PositionColumns{first, first + 1});
+  const PositionColumns columns = choose_columns(table, source, is_growing);
+  for (const auto& names : table.headers) {
+    if (unit.empty() && !is_utf8(names[columns[0]] + names[columns[1]]))
+      fail<DataError>(
+          "{}: the unit in its header cannot be read; save the file as UTF-8, or give "
+          "--position-unit",
+          source);
+  }
+  if (table.rows[0].size() > 2 || !table.headers.empty())
+    log.info("{}: taking x from column {} and y from column {}", source, table.name_of(columns[0]),
+             table.name_of(columns[1]));
   std::vector<RowColumn> places(table.rows.size());
   for (std::size_t axis = 0; axis < 2; ++axis) {
     if (table.faults.contains(columns[axis])) throw DataError(table.faults.at(columns[axis]));

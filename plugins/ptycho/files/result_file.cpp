@@ -49,7 +49,7 @@ std::string encode_result(const Job& job, const Result& result, const Provenance
   if (const std::string ending = lower_case(provenance.output.extension());
       ending == ".tif" || ending == ".tiff") {
     return encode_tiff({{"phase", arrays.at("phase")}, {"amplitude", arrays.at("amplitude")}},
-                       {pixel[0], pixel[1]});
+                       {pixel[0], pixel[1]}, provenance.note());
   }
   const auto origin = to_vector<double>(arrays.at("origin"));
   // A pixel lies at the position that brought the middle of the beam onto it.

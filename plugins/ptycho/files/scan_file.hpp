@@ -46,12 +46,13 @@ using Replaced = std::set<std::string>;
 ScanFile read_cxi(const Hdf5File& file, const std::string& frames_path, const Replaced& replaced,
                   const Log& log);
 // Beside a detector's own frames, as in an Eiger's master file: what it says of the geometry.
-void read_nexus_geometry(const Hdf5File& file, const Replaced& replaced, ScanFile& scan);
+void read_nexus_geometry(const Hdf5File& file, const std::string& frames_path,
+                         const Replaced& replaced, ScanFile& scan, const Log& log);
 bool is_cxi(const Hdf5File& file);
 ScanFile read_ptyd(const Hdf5File& file, const Replaced& replaced);
 
 // The sample's x and y in metres: from text, .npy or FILE::/path. `unit` is empty unless given.
 std::vector<RowColumn> read_position_list(const std::string& source, const std::string& unit,
-                                          bool is_growing);
+                                          bool is_growing, const Log& log);
 
 }  // namespace beamcl::ptycho

@@ -3,6 +3,7 @@
 #include "base/elements.hpp"
 #include "io/formats/image_formats.hpp"
 #include "io/formats/npz.hpp"
+#include "jobs/job_files.hpp"
 #include "ptycho/model/resampling.hpp"
 
 namespace beamcl::ptycho {
@@ -94,13 +95,13 @@ Array read_probe(const std::string& source, const RowColumn& pixel, const Shape&
 }
 
 void add_side_inputs(const ScanFile& scan, const LoadOptions& options, const std::string& file,
-                     const Shape& shape, Job& job) {
+                     const Shape& shape, Job& job, const Log& log) {
   Arrays& inputs = job.inputs;
   inputs = scan.extras;
   if (inputs.erase("mask") > 0) add_mask(scan.extras.at("mask"), file, shape, inputs);
   if (!scan.weights.empty()) add_mask(mask_from_weights(scan.weights, shape), file, shape, inputs);
   if (!options.mask.empty()) {
-    const Array given = read_side_file(options.mask, job, {"mask"}).array;
+    const Array given = read_mask_input(options.mask, job, log);
     add_mask(mask_where(given, [](double bad) { return bad != 0; }), options.mask, shape, inputs);
   }
   if (!options.dark.empty()) inputs["dark"] = read_side_file(options.dark, job, {"dark"}).array;

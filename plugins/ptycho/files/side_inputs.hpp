@@ -21,7 +21,7 @@ void mask_stuck_pixels(const std::vector<std::uint8_t>& is_stuck, const Shape& s
 
 // The scan's own, and those that the options name.
 void add_side_inputs(const ScanFile& scan, const LoadOptions& options, const std::string& file,
-                     const Shape& shape, Job& job);
+                     const Shape& shape, Job& job, const Log& log);
 // What is in the detector's pixels follows the frames.
 void cut_side_inputs(const DetectorWindow& window, std::size_t bin, Arrays& inputs);
 // Those that go frame by frame. A growing scan's may be ahead of its frames.

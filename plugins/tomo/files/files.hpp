@@ -9,6 +9,12 @@
 
 namespace beamcl::tomo {
 
+// How a detector mirrors its frames.
+struct Flips {
+  bool left_right = false;
+  bool up_down = false;
+};
+
 // What one scan's files hold.
 struct ScanFiles {
   Exposures exposures;
@@ -18,16 +24,21 @@ struct ScanFiles {
   // Where flats and darks share the projections' stack: its length, and the projections' places.
   std::size_t frame_count = 0;
   std::vector<std::size_t> projection_frames;
+  // Where numbered files are missing: each projection's place in the whole series.
+  std::vector<std::size_t> places;
+  Flips flips;
   // energy, distance and pixel_size, where the files give them with units.
   Settings geometry;
+  // The same as the sample sees them, with any magnification already taken off.
+  Settings effective_geometry;
   std::vector<std::filesystem::path> sources;
 
   // Throws DataError if the frames differ in type. Null if there are no inputs.
   SharedFrames open(const std::vector<std::string>& inputs, const Log& log);
   // FILE or FILE::/path, or a text file.
-  std::vector<double> read_numbers(const std::string& source);
-  // Also obeys a dataset's units.
-  void read_angles(const std::string& source);
+  std::vector<double> read_numbers(const std::string& source, const Log& log);
+  // Also obeys a dataset's units, or a header's.
+  void read_angles(const std::string& source, const Log& log);
 };
 
 // What the user named in place of the scan's own; each may be empty.
@@ -40,6 +51,9 @@ struct Overrides {
 
 // Data Exchange, NXtomo, or any stack that `source` names. These leave out what is overridden.
 ScanFiles read_hdf5_scan(const std::string& source, const Overrides& overrides, const Log& log);
+// Of an NXtomo entry and its detector. Names the rotations that are no flips.
+Flips read_flips(const Hdf5File& file, const std::string& entry, const std::string& detector,
+                 const Log& log);
 // Folders and files of images. `other_uses` are not projections.
 ScanFiles read_image_scan(const std::vector<std::string>& inputs, const Overrides& overrides,
                           const std::vector<std::filesystem::path>& other_uses, const Log& log);

@@ -68,6 +68,40 @@ std::string resolved_in(const std::string& scan, const std::string& source) {
   return is_inner ? file + "::" + source : source;
 }
 
+void undo_flips(ScanFiles& scan, const Log& log) {
+  const auto [left_right, up_down] = scan.flips;
+  for (SharedFrames* frames :
+       {&scan.exposures.projections, &scan.exposures.flats, &scan.exposures.darks}) {
+    if (*frames && left_right) *frames = reverse_columns(*frames);
+    if (*frames && up_down) *frames = reverse_rows(*frames);
+  }
+  if (left_right) log.info("flipping the frames from left to right, as the file says");
+  if (up_down) log.info("flipping the frames from top to bottom, as the file says");
+}
+
+// A list with an angle for each file that is there needs no help.
+void skip_missing_files(ScanFiles& scan, const Log& log) {
+  const std::vector<std::size_t>& places = scan.places;
+  if (places.empty() || scan.angles.size() == places.size()) return;
+  std::size_t first = 0;
+  while (places[first] == first) ++first;
+  log.warn(
+      "by their numbers, {} of the files are missing, the first before {}; the others keep their "
+      "angles",
+      places.back() + 1 - places.size(), scan.exposures.projections->name(first));
+  scan.frame_count = places.back() + 1;
+  scan.projection_frames = places;
+}
+
+// The user's magnification is for the detector's own pixel and distance.
+Settings geometry_of(const ScanFiles& scan, const Settings& given) {
+  const bool is_magnified =
+      given.contains("magnification") && given.at("magnification") != Value(1.0);
+  Settings geometry = is_magnified ? Settings() : scan.effective_geometry;
+  geometry.merge(Settings(scan.geometry));
+  return geometry;
+}
+
 ScanFiles read_scan(const std::vector<std::string>& inputs, const FileOptions& options,
                     std::vector<std::filesystem::path> other_uses, const Log& log) {
   Overrides overrides{options.flats, options.darks, options.angles, options.image_key};
@@ -92,7 +126,11 @@ ScanFiles read_scan(const std::vector<std::string>& inputs, const FileOptions& o
                            : read_image_scan(inputs, overrides, other_uses, log);
   if (!overrides.flats.empty()) scan.exposures.flats = scan.open({overrides.flats}, log);
   if (!overrides.darks.empty()) scan.exposures.darks = scan.open({overrides.darks}, log);
-  if (!given_angles.empty()) scan.read_angles(given_angles);
+  if (!given_angles.empty()) scan.read_angles(given_angles, log);
+  if (!given_angles.empty() && scan.angles.empty())
+    fail<DataError>("{}: holds no angles", given_angles);
+  undo_flips(scan, log);
+  skip_missing_files(scan, log);
   if (scan.frame_count > 0 && scan.angles.size() == scan.frame_count) {
     const std::vector<double> of_frames = std::exchange(scan.angles, {});
     for (const std::size_t frame : scan.projection_frames) scan.angles.push_back(of_frames[frame]);
@@ -108,11 +146,13 @@ void fill_in_angles(ScanFiles& scan, std::size_t count, const FileOptions& optio
     log.warn(
         "there are no angles: taking 0 to 180 degrees, both included; else set --angles or "
         "--angle-step");
+  const std::vector<std::size_t> places =
+      scan.places.size() == count ? scan.places : indices_in({0, count});
   const double step =
-      options.angle_step.value_or(180 / std::max(static_cast<double>(count) - 1, 1.0));
-  scan.angles.resize(count);
-  for (std::size_t i = 0; i < count; ++i)
-    scan.angles[i] = options.first_angle + step * static_cast<double>(i);
+      options.angle_step.value_or(180 / std::max(static_cast<double>(places.back()), 1.0));
+  scan.angles.clear();
+  for (const std::size_t place : places)
+    scan.angles.push_back(options.first_angle + step * static_cast<double>(place));
   scan.unit = AngleUnit::degrees;
   settings.erase("radians");
 }
@@ -140,8 +180,8 @@ void add_second_scan(const FileOptions& options, const ScanFiles& first, OpenSca
   }
   opened.scan.planes.push_back(second.exposures);
   opened.sources.insert(opened.sources.end(), second.sources.begin(), second.sources.end());
-  if (second.geometry.contains("distance"))
-    opened.settings.emplace("second_distance", second.geometry.at("distance"));
+  if (const Settings geometry = geometry_of(second, opened.settings); geometry.contains("distance"))
+    opened.settings.emplace("second_distance", geometry.at("distance"));
 }
 
 // Reads no frame.
@@ -159,7 +199,9 @@ OpenScan open_scan(const std::vector<std::string>& inputs, const Settings& file_
   ScanFiles files = read_scan(inputs, options, results, log);
   const bool sinogram_order = is_set(settings, "sinogram_order");
   settings.erase("sinogram_order");
-  settings.merge(files.geometry);
+  if (files.flips.left_right && settings.contains("center"))
+    log.warn("the file's detector is flipped, so center counts the columns from the other side");
+  settings.merge(geometry_of(files, settings));
   OpenScan opened{{{files.exposures}}, std::move(settings), files.sources};
   if (!options.second_scan.empty()) add_second_scan(options, files, opened, log);
   opened.scan = arranged(opened.scan, sinogram_order);
@@ -217,18 +259,21 @@ SharedFrames ScanFiles::open(const std::vector<std::string>& inputs, const Log& 
   return series.runs[0];
 }
 
-std::vector<double> ScanFiles::read_numbers(const std::string& source) {
+std::vector<double> ScanFiles::read_numbers(const std::string& source, const Log& log) {
   Job job;
-  const Array numbers = read_angles_input(source, job);
+  const Array numbers = read_plain_angles_input(source, job, log);
   sources.insert(sources.end(), job.sources.begin(), job.sources.end());
   return to_vector<double>(numbers);
 }
 
-void ScanFiles::read_angles(const std::string& source) {
-  angles = read_numbers(source);
+void ScanFiles::read_angles(const std::string& source, const Log& log) {
+  Job job;
+  angles = to_vector<double>(read_angles_input(source, job, log));
+  sources.insert(sources.end(), job.sources.begin(), job.sources.end());
   const Location location = locate(source);
-  unit = location.path.empty() ? AngleUnit::unstated
-                               : unit_of_angles(Hdf5File(location.file).dataset(location.path));
+  unit = job.settings.contains("radians") ? AngleUnit::radians : AngleUnit::unstated;
+  if (!location.path.empty() && image_format(InputFile(location.file)) == ImageFormat::hdf5)
+    unit = unit_of_angles(Hdf5File(location.file).dataset(location.path));
 }
 
 FileInterface file_interface() {

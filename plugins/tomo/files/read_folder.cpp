@@ -1,4 +1,7 @@
 // Folders of images, where names tell flats and darks from projections.
+#include <cmath>
+#include <numeric>
+
 #include "io/series/array_file.hpp"
 #include "io/series/image_folder.hpp"
 #include "tomo/files/files.hpp"
@@ -24,14 +27,17 @@ std::vector<std::string> words_of(const fs::path& path) {
 // By the words of a name, apart from those that all names share: they are the sample's.
 Kind kind_of(const fs::path& path, const std::vector<std::string>& shared, Kind otherwise) {
   static const std::vector<std::pair<Kind, std::string>> signs{
-      {dark, "dark* dc df dks"},
-      {flat, "flat* white* bright* ref refs refhst reference* ob open openbeam ff"},
+      {dark, "dark* dc df dks *drk drks"},
+      {flat,
+       "flat* white* bright* ref refs refhst reference* ob open openbeam ff *bak baks bg bkg "
+       "background*"},
       {projection, "proj* tomo radio* data raw"}};
   std::vector<std::string> words = words_of(path);
   for (const std::string& word : shared) words.erase(std::ranges::find(words, word));
   for (const auto& [kind, list] : signs) {
     for (const std::string& sign : split(list, " ")) {
       const auto matches = [&](const std::string& word) {
+        if (sign.starts_with('*')) return word.ends_with(sign.substr(1));
         return sign.ends_with('*') ? word.starts_with(sign.substr(0, sign.size() - 1))
                                    : word == sign;
       };
@@ -105,8 +111,9 @@ bool ends_in_minus(std::string_view text) {
                                                     text[text.size() - 2]) != std::string::npos);
 }
 
-// Names that differ only in an angle, such as p_-1.5.tif, go by its value.
-void order_by_value(std::vector<std::string>& files, const Log& log) {
+// Names that differ only in an angle, such as p_-1.5.tif, go by its value. Gives the values, or
+// none.
+Numbers order_by_value(std::vector<std::string>& files, const Log& log) {
   std::size_t start = start_of_number(files);
   const bool all_negative = ends_in_minus(std::string_view(files[0]).substr(0, start));
   if (all_negative) --start;
@@ -116,14 +123,62 @@ void order_by_value(std::vector<std::string>& files, const Log& log) {
     const char* const first = file.c_str() + start + (file[start] == '+' ? 1 : 0);
     const auto [rest, error] =
         std::from_chars(first, file.c_str() + file.size(), values[file], std::chars_format::fixed);
-    if (error != std::errc()) return;
+    if (error != std::errc()) return {};
     // In p_0.tif the point belongs to the ending.
     endings.insert(rest[-1] == '.' ? rest - 1 : rest);
-    if (endings.size() > 1) return;
+    if (endings.size() > 1) return {};
   }
   std::ranges::stable_sort(files, {}, [&](const std::string& file) { return values[file]; });
   if (all_negative)
     log.warn("the dash in every name is taken for a minus sign, so {} comes first", files[0]);
+  Numbers in_order(files.size());
+  std::ranges::transform(files, in_order.begin(),
+                         [&](const std::string& file) { return values[file]; });
+  return in_order;
+}
+
+// The last number in each name.
+std::multiset<double> numbers_of(const Sorted& sorted, std::initializer_list<Kind> kinds) {
+  std::multiset<double> numbers;
+  for (const Kind kind : kinds) {
+    for (const std::string& file : sorted.at(kind)) {
+      const std::string stem = fs::path(file).stem();
+      if (double number = 0;
+          parse_number(stem.substr(stem.find_last_not_of("0123456789") + 1), number))
+        numbers.insert(number);
+    }
+  }
+  return numbers;
+}
+
+// Each file's place in a series that steps evenly. Empty if none is missing, or if the numbers are
+// no such series, as times and rounded angles are not.
+std::vector<std::size_t> places_among_gaps(const Numbers& values, const Sorted& sorted) {
+  if (values.size() < 3) return {};
+  Numbers steps(values.size());
+  std::adjacent_difference(values.begin(), values.end(), steps.begin());
+  const double step = *std::min_element(steps.begin() + 1, steps.end());
+  // Flats and darks may be numbered along with the projections.
+  std::multiset<double> others = numbers_of(sorted, {flat, dark});
+  if (std::ranges::any_of(values, [&](double value) { return others.contains(value); }))
+    others.clear();
+  const auto count = static_cast<double>(values.size());
+  std::vector<std::size_t> places{0};
+  for (std::size_t i = 1; i < values.size(); ++i) {
+    const auto between =
+        std::distance(others.upper_bound(values[i - 1]), others.lower_bound(values[i]));
+    const double stride = steps[i] / step;
+    if (!(stride < count && std::abs(stride - std::round(stride)) < 1e-3)) return {};
+    places.push_back(places.back() + std::max(std::lround(stride) - between, 1L));
+  }
+  const std::size_t missing = places.back() + 1 - places.size();
+  bool is_rounded = missing > 2;
+  for (std::size_t i = 0; i < places.size(); ++i) {
+    const double even = static_cast<double>(i * places.back()) / (count - 1);
+    is_rounded &= std::abs(static_cast<double>(places[i]) - even) < 1;
+  }
+  return missing == 0 || missing > places.size() || is_rounded ? std::vector<std::size_t>()
+                                                               : places;
 }
 
 void warn_of_strangers(const std::vector<std::string>& projections, const Log& log) {
@@ -161,7 +216,7 @@ ScanFiles read_image_scan(const std::vector<std::string>& inputs, const Override
     for (const char* name : {"angles.txt", "theta.txt"}) {
       const fs::path list = fs::path(input) / name;
       if (overrides.angles.empty() && scan.angles.empty() && fs::exists(list, ignored))
-        scan.read_angles(list);
+        scan.read_angles(list, log);
     }
   }
   sort_by_name(files, sorted);
@@ -172,8 +227,10 @@ ScanFiles read_image_scan(const std::vector<std::string>& inputs, const Override
         joined(inputs), sorted[flat].size(), sorted[dark].size());
   }
   warn_of_strangers(sorted[projection], log);
-  order_by_value(sorted[projection], log);
+  const Numbers values = order_by_value(sorted[projection], log);
   scan.exposures.projections = scan.open(sorted[projection], log);
+  if (scan.exposures.projections->count() == values.size())
+    scan.places = places_among_gaps(values, sorted);
   if (overrides.flats.empty()) scan.exposures.flats = scan.open(sorted[flat], log);
   if (overrides.darks.empty()) scan.exposures.darks = scan.open(sorted[dark], log);
   return scan;

@@ -2,6 +2,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "base/elements.hpp"
 #include "io/hdf5/quantities.hpp"
 #include "io/series/array_file.hpp"
 #include "tomo/files/files.hpp"
@@ -75,7 +76,7 @@ ScanFiles read_exchange(const Hdf5File& file, const std::string& data, const Ove
     return file.find({rotation + "rotation_step", rotation + "angular_step"});
   });
   if (overrides.angles.empty() && file.has(group + "/theta")) {
-    scan.read_angles(file.name() + "::" + group + "/theta");
+    scan.read_angles(file.name() + "::" + group + "/theta", log);
   } else if (step) {
     const auto start = sound_dataset(file, rotation + "rotation_start");
     const auto degrees = [](const Dataset& angle) {
@@ -125,7 +126,7 @@ Camera find_camera(const Hdf5File& file, const std::string& entry, const std::st
     if (!named.empty() && (groups.size() == 1 || named == group + "/data" || named == shown))
       return {group, named};
     try {
-      const auto data = file.find({group + "/data", shown, entry + "/data/data"});
+      const auto data = file.find({group + "/data", shown, entry + "/data/data", entry + "/data"});
       if (data && data->shape().size() >= 3) cameras.push_back({group, data->path()});
     } catch (const FileError& error) {
       faults.emplace_back(error.what());
@@ -155,15 +156,14 @@ std::vector<std::string> tomography_entries(const Hdf5File& file) {
 }
 
 // Beside the frames, the one list that is named for a rotation and has a value for each.
-std::string find_angles(const Hdf5File& file, const std::string& entry, const std::string& data,
-                        std::size_t frames) {
-  if (file.has(entry + "/sample/rotation_angle")) return entry + "/sample/rotation_angle";
+std::string find_angles(const Hdf5File& file, const std::string& data, std::size_t frames) {
   std::vector<std::string> found;
   for (const std::string& path : paths_below(file, data.substr(0, data.rfind('/')))) {
     const std::string name = lower_case(path.substr(path.rfind('/')));
     const auto has = [&](const char* word) { return name.find(word) != std::string::npos; };
-    const auto list =
-        has("theta") || has("rot") || has("angle") ? sound_dataset(file, path) : std::nullopt;
+    const auto list = has("theta") || has("rot") || has("angle") || has("omega")
+                          ? sound_dataset(file, path)
+                          : std::nullopt;
     if (list && list->shape() == Shape{frames}) found.push_back(path);
   }
   // Diamond stores the demanded angles as NAME_set, beside the measured ones.
@@ -197,6 +197,27 @@ void split_by_key(const std::vector<double>& keys, const std::string& source, Sc
   scan.projection_frames = kinds[0];
 }
 
+// Flats are taken with the sample moved away, so only the projections count.
+void warn_of_translations(const Hdf5File& file, const std::string& entry, const ScanFiles& scan,
+                          const Log& log) {
+  const Settings& geometry =
+      scan.effective_geometry.contains("pixel_size") ? scan.effective_geometry : scan.geometry;
+  if (!geometry.contains("pixel_size") || scan.projection_frames.empty()) return;
+  for (const char* axis : {"x", "y", "z"}) {
+    const std::string path = fmt::format("{}/sample/{}_translation", entry, axis);
+    const double pixels = if_readable([&]() -> double {
+      const Dataset stored = file.dataset(path);
+      if (stored.shape() != Shape{scan.frame_count} || stored.text_attribute("units").empty())
+        return 0;
+      const auto [low, high] =
+          std::ranges::minmax(to_vector<double>(take(stored.read(), scan.projection_frames)));
+      return (high - low) * metres_per_unit(stored) / std::get<double>(geometry.at("pixel_size"));
+    });
+    if (pixels > 1)
+      log.warn("{} is not used, though it moves by {:.3g} pixels during the scan", path, pixels);
+  }
+}
+
 ScanFiles read_nexus(const Hdf5File& file, const std::string& entry, const std::string& named,
                      const Overrides& overrides, const Log& log) {
   const auto [detector, data] = find_camera(file, entry, named);
@@ -205,25 +226,29 @@ ScanFiles read_nexus(const Hdf5File& file, const std::string& entry, const std::
   scan.exposures.projections = scan.open({file.name() + "::" + data}, log);
   const std::size_t frames = scan.exposures.projections->count();
   if (overrides.angles.empty()) {
-    std::string angles = find_angles(file, entry, data, frames);
-    // Else in the NXdata group of the camera's name.
-    const std::string shown = entry + detector.substr(detector.rfind('/')) + "/data";
-    if (angles.empty()) angles = find_angles(file, entry, shown, frames);
+    const std::string usual = entry + "/sample/rotation_angle";
+    const auto stated = file.find({usual});
+    std::string angles = stated && element_count(stated->shape()) == frames ? usual : "";
+    // Else beside the frames, or in an NXdata group that shows them.
+    for (const std::string& place :
+         {data, entry + detector.substr(detector.rfind('/')) + "/data", entry + "/data/data"}) {
+      if (angles.empty()) angles = find_angles(file, place, frames);
+    }
+    if (angles.empty() && stated) angles = usual;
     // Sinograms, as beamcl writes them, have a row for each angle.
-    if (angles.empty())
-      angles = find_angles(file, entry, data, scan.exposures.projections->shape()[0]);
-    if (!angles.empty()) scan.read_angles(file.name() + "::" + angles);
+    if (angles.empty()) angles = find_angles(file, data, scan.exposures.projections->shape()[0]);
+    if (!angles.empty()) scan.read_angles(file.name() + "::" + angles, log);
   }
   std::string key = overrides.image_key;
   if (const auto own =
           key.empty() ? file.find({beside + "/image_key", detector + "/image_key"}) : std::nullopt)
     key = own->name();
   if (!key.empty()) {
-    std::vector<double> keys = scan.read_numbers(key);
+    std::vector<double> keys = scan.read_numbers(key, log);
     // ESRF's alignment frames.
     const auto control =
         overrides.image_key.empty() ? file.find({detector + "/image_key_control"}) : std::nullopt;
-    const auto marks = control ? scan.read_numbers(control->name()) : std::vector<double>();
+    const auto marks = control ? scan.read_numbers(control->name(), log) : std::vector<double>();
     for (std::size_t i = 0; i < std::min(marks.size(), keys.size()); ++i)
       keys[i] = marks[i] == -1 ? -1 : keys[i];
     split_by_key(keys, key, scan);
@@ -234,6 +259,10 @@ ScanFiles read_nexus(const Hdf5File& file, const std::string& entry, const std::
                scan.geometry);
   add_geometry(file, "distance", {detector + "/distance"}, scan.geometry);
   add_geometry(file, "pixel_size", {detector + "/x_pixel_size"}, scan.geometry);
+  add_geometry(file, "distance", {entry + "/sample/propagation_distance"}, scan.effective_geometry);
+  add_geometry(file, "pixel_size", {entry + "/sample/x_pixel_size"}, scan.effective_geometry);
+  scan.flips = if_readable([&] { return read_flips(file, entry, detector, log); });
+  warn_of_translations(file, entry, scan, log);
   return scan;
 }
 

@@ -63,8 +63,7 @@ class SliceWriter final : public ResultWriter {
     file_->add("row", to_array(numbers, {written_}), "");
     if (!problem_->makes_slices())
       file_->add("angle", to_array(problem_->angles, {problem_->views()}), "rad");
-    file_->finish(run_.provenance, result.figures);
-    return run_.request.output;
+    return file_->finish(run_.provenance, result.figures);
   }
 
   std::string picture(const Result& /*result*/) override {

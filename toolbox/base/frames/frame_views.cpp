@@ -107,6 +107,36 @@ class SwappedFrames final : public FrameView {
   }
 };
 
+class ReversedRows final : public FrameView {
+ public:
+  using FrameView::FrameView;
+
+  void read_band(Range frames, Range rows, void* pixels) const override {
+    source_->read_band(frames, {shape()[0] - rows.end(), rows.count}, pixels);
+    const std::size_t bytes = row_bytes();
+    for (std::size_t frame = 0; frame < frames.count; ++frame) {
+      char* const band = static_cast<char*>(pixels) + frame * rows.count * bytes;
+      for (std::size_t row = 0; row < rows.count / 2; ++row)
+        std::swap_ranges(band + row * bytes, band + (row + 1) * bytes,
+                         band + (rows.count - 1 - row) * bytes);
+    }
+  }
+};
+
+class ReversedColumns final : public FrameView {
+ public:
+  using FrameView::FrameView;
+
+  void read_band(Range frames, Range rows, void* pixels) const override {
+    source_->read_band(frames, rows, pixels);
+    const std::size_t columns = shape()[1];
+    with_element_type(dtype(), [&]<class T>(T) {
+      for (std::size_t row = 0; row < frames.count * rows.count; ++row)
+        std::ranges::reverse(std::span(static_cast<T*>(pixels) + row * columns, columns));
+    });
+  }
+};
+
 class ConvertedFrames final : public FrameView {
  public:
   ConvertedFrames(SharedFrames source, DType dtype) : FrameView(std::move(source)), dtype_(dtype) {}
@@ -134,6 +164,14 @@ SharedFrames select_rows(SharedFrames source, std::vector<std::size_t> numbers) 
 
 SharedFrames swap_frames_and_rows(SharedFrames source) {
   return std::make_shared<SwappedFrames>(std::move(source));
+}
+
+SharedFrames reverse_rows(SharedFrames source) {
+  return std::make_shared<ReversedRows>(std::move(source));
+}
+
+SharedFrames reverse_columns(SharedFrames source) {
+  return std::make_shared<ReversedColumns>(std::move(source));
 }
 
 SharedFrames convert_frames(SharedFrames source, DType dtype) {

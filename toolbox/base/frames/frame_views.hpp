@@ -9,6 +9,8 @@ SharedFrames select_frames(SharedFrames source, std::vector<std::size_t> numbers
 SharedFrames select_rows(SharedFrames source, std::vector<std::size_t> numbers);
 // Frame f is row f of every frame.
 SharedFrames swap_frames_and_rows(SharedFrames source);
+SharedFrames reverse_rows(SharedFrames source);
+SharedFrames reverse_columns(SharedFrames source);
 SharedFrames convert_frames(SharedFrames source, DType dtype);
 
 }  // namespace beamcl

@@ -49,9 +49,25 @@ std::vector<std::string> cells_of(std::string line) {
   return cells;
 }
 
-// Before the first row. A row whose first value is missing is not one.
-bool is_header(const std::vector<std::string>& cells, const Numbers& row) {
+Numbers numbers_of(const std::vector<std::string>& cells) {
+  Numbers row;
+  for (const std::string& cell : cells) {
+    if (!parse_number(cell, row.emplace_back())) row.back() = NAN;
+  }
+  return row;
+}
+
+std::string without_comment(const std::string& line) {
+  return line.substr(0, line.find_first_of("#%"));
+}
+
+// Before the first row. A row whose first value is missing is not one, nor is one that has text and
+// numbers just where the `last` row has.
+bool is_header(const std::vector<std::string>& cells, const Numbers& row, const Numbers& last) {
   if (row.empty()) return true;
+  const auto is_text = [](double value) { return std::isnan(value); };
+  if (!std::ranges::all_of(row, is_text) && std::ranges::equal(row, last, {}, is_text, is_text))
+    return false;
   const auto numbers = std::ranges::count_if(row, [](double value) { return !std::isnan(value); });
   const auto is_missing = [](const std::string& cell) {
     const std::string word = lower_case(cell);
@@ -63,18 +79,48 @@ bool is_header(const std::vector<std::string>& cells, const Numbers& row) {
 
 }  // namespace
 
+bool NumberTable::counts_rows(std::size_t column) const {
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    if (rows[i][column] != rows[0][column] + static_cast<double>(i)) return false;
+  }
+  return rows[0][column] == 0 || rows[0][column] == 1;
+}
+
+bool NumberTable::is_named(std::size_t column, const std::string& words) const {
+  const auto wanted = split(words, " ");
+  return std::ranges::any_of(headers, [&](const auto& names) {
+    const auto own = split(names[column], " _()[]/:.-");
+    return std::ranges::find_first_of(own, wanted) != own.end();
+  });
+}
+
+bool NumberTable::is_time_or_index(std::size_t column) const {
+  return is_named(column,
+                  "t time times timestamp epoch date elapsed s sec seconds ms dt exposure") ||
+         is_named(column, "i idx index n no nr number frame image point pt view");
+}
+
+std::string NumberTable::name_of(std::size_t column) const {
+  return headers.empty() || !is_utf8(headers.back()[column]) ? std::to_string(column + 1)
+                                                             : '"' + headers.back()[column] + '"';
+}
+
 NumberTable read_number_table(const std::filesystem::path& path, bool is_growing) {
   std::vector<std::string> lines = read_lines(path);
   if (is_growing) lines.pop_back();
+  return number_table_in(lines, path.string());
+}
+
+NumberTable number_table_in(const std::vector<std::string>& lines, const std::string& file) {
+  Numbers last;
+  for (auto line = lines.rbegin(); line != lines.rend() && last.empty(); ++line)
+    last = numbers_of(cells_of(without_comment(*line)));
   NumberTable table;
   for (std::size_t i = 0; i < lines.size(); ++i) {
-    const std::size_t comment = std::min(lines[i].find_first_of("#%"), lines[i].size());
+    const std::size_t comment = without_comment(lines[i]).size();
     const auto cells = cells_of(lines[i].substr(0, comment));
-    Numbers row;
-    for (const std::string& cell : cells) {
-      if (!parse_number(cell, row.emplace_back())) row.back() = NAN;
-    }
-    if (table.rows.empty() && is_header(cells, row)) {
+    const Numbers row = numbers_of(cells);
+    if (table.rows.empty() && is_header(cells, row, last)) {
       // SPEC's files label their columns after #L.
       const std::size_t start =
           std::min(comment + (lines[i].starts_with("#L ") ? 2 : 1), lines[i].size());
@@ -83,7 +129,7 @@ NumberTable read_number_table(const std::filesystem::path& path, bool is_growing
       continue;
     }
     if (cells.empty()) continue;
-    const std::string place = fmt::format("{}, line {}", path.string(), i + 1);
+    const std::string place = fmt::format("{}, line {}", file, i + 1);
     for (std::size_t k = 0; k < row.size(); ++k) {
       if (std::isnan(row[k]) && lower_case(cells[k]) != "nan")
         table.faults.emplace(k,

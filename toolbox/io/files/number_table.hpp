@@ -8,6 +8,15 @@
 namespace beamcl {
 
 struct NumberTable {
+  // Whether the column holds 0, 1, 2, ... or 1, 2, 3, ...
+  bool counts_rows(std::size_t column) const;
+  // Whether a header has one of these words, which blanks separate, in the column's name.
+  bool is_named(std::size_t column, const std::string& words) const;
+  // By its name.
+  bool is_time_or_index(std::size_t column) const;
+  // For messages: the name in quotes, or the number from 1.
+  std::string name_of(std::size_t column) const;
+
   // The lines before the numbers that have a name for each column, in lower case.
   std::vector<std::vector<std::string>> headers;
   // NaN for a cell that holds no number.
@@ -19,5 +28,6 @@ struct NumberTable {
 // Blanks, commas or semicolons separate the columns. With semicolons or tabs, a comma may be a
 // decimal point. A file that `is_growing` may end in an unfinished line.
 NumberTable read_number_table(const std::filesystem::path& path, bool is_growing = false);
+NumberTable number_table_in(const std::vector<std::string>& lines, const std::string& file);
 
 }  // namespace beamcl

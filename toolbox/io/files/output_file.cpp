@@ -4,6 +4,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <array>
+#include <csignal>
 #include <cstring>
 #include <fstream>
 #include <mutex>
@@ -20,14 +22,49 @@ namespace {
 
 namespace fs = std::filesystem;
 
-fs::path resolved(const fs::path& path) {
+// The last link is followed even if its file is yet to be made.
+fs::path resolved(fs::path path) {
+  constexpr int most_links = 40;
   std::error_code failure;
+  for (int link = 0; link < most_links && fs::is_symlink(path, failure); ++link)
+    path = path.parent_path() / fs::read_symlink(path, failure);
   const fs::path target = fs::weakly_canonical(fs::absolute(path), failure);
   return failure ? fs::absolute(path) : target;
 }
 
 std::string random_digits() {
   return fmt::format("{:08x}", std::random_device()());
+}
+
+// Stands for the machine, or container, in which this process's number means this process.
+std::string process_space() {
+  std::array<char, 256> host{};
+  gethostname(host.data(), host.size() - 1);
+  std::error_code ignored;
+  return fmt::format(
+      "{:x}", std::hash<std::string>()(host.data() +
+                                       fs::read_symlink("/proc/self/ns/pid", ignored).string()));
+}
+
+// .beamcl-SPACE-PROCESS-RANDOM.part
+std::string new_draft_name() {
+  static const std::string space = process_space();
+  return fmt::format(".beamcl-{}-{}-{}.part", space, getpid(), random_digits());
+}
+
+bool has_dead_writer(const std::string& draft_name) {
+  const auto words = split(draft_name, "-");
+  pid_t process = 0;
+  return words.size() == 4 && words[1] == process_space() && parse_number(words[2], process) &&
+         process > 0 && kill(process, 0) != 0 && errno == ESRCH;
+}
+
+// Not every file system has modes, or lets a user choose the group.
+void copy_mode(const fs::path& from, int descriptor, mode_t more) {
+  struct stat earlier {};
+  if (stat(from.c_str(), &earlier) != 0) return;
+  std::ignore = fchown(descriptor, static_cast<uid_t>(-1), earlier.st_gid);
+  fchmod(descriptor, (earlier.st_mode & ACCESSPERMS) | more);
 }
 
 std::mutex drafts_mutex;
@@ -43,6 +80,8 @@ OutputFile::OutputFile(fs::path path, bool may_replace)
   if (fs::exists(status) && !fs::is_regular_file(status)) {
     fail<FileError>("{}: is a folder or a device; name a file", path_.string());
   }
+  if (fs::is_symlink(target_, ignored))
+    fail<FileError>("{}: is a loop of symbolic links", path_.string());
   if (fs::exists(status) && !may_replace) {
     fail<FileError>("{}: already exists; --force replaces it", path_.string());
   }
@@ -72,6 +111,33 @@ void require_all_distinct(const std::vector<OutputFile>& outputs,
 bool is_hdf5_name(const fs::path& path) {
   static const std::set<std::string> endings{".h5", ".hdf5", ".hdf", ".nxs", ".nx"};
   return endings.contains(lower_case(path.extension()));
+}
+
+OutputFile OutputFile::placed(Placing placing) const {
+  if (placing == Placing::under_its_name) return *this;
+  std::error_code ignored;
+  // A draft lies beside the target, and cannot move to another disk.
+  fs::path beside = fs::is_symlink(path_, ignored) ? target_ : path_;
+  return {beside.replace_extension(".partial" + path_.extension().string()), true};
+}
+
+void OutputFile::clear_old_drafts(const Log& log) const {
+  using namespace std::chrono_literals;
+  std::error_code failure;
+  for (fs::directory_iterator entry(target_.parent_path(), failure), end; !failure && entry != end;
+       entry.increment(failure)) {
+    const std::string name = entry->path().filename();
+    if (!name.starts_with(".beamcl-") || !name.ends_with(".part")) continue;
+    std::error_code gone;
+    const auto age = fs::file_time_type::clock::now() - entry->last_write_time(gone);
+    if (gone) continue;
+    if (has_dead_writer(name) && fs::remove(entry->path(), gone)) {
+      log.info("removed {}, which a killed run had left", entry->path().string());
+    } else if (age > 10min || split(name, "-").size() != 4) {
+      log.warn("{} is the draft of another run; remove it if that run was killed",
+               entry->path().string());
+    }
+  }
 }
 
 void OutputFile::write(std::string_view content) const {
@@ -110,9 +176,10 @@ void OutputFile::remove_if_replacing() const {
 
 Draft::Draft(const OutputFile& output)
     : output_(output),
-      path_(output.target_.parent_path() / fmt::format(".beamcl-{}.part", random_digits())),
+      path_(output.target_.parent_path() / new_draft_name()),
       descriptor_(open(path_.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666)) {
   if (descriptor_ < 0) check(errno);
+  copy_mode(output.target_, descriptor_, S_IRUSR | S_IWUSR);
   const std::lock_guard lock(drafts_mutex);
   open_drafts.insert(path_);
 }
@@ -174,7 +241,9 @@ void Draft::start_flush() const {
 #endif
 }
 
-void Draft::publish() {
+std::string Draft::publish(Placing placing) {
+  copy_mode(output_.target_, descriptor_, 0);
+  output_ = output_.placed(placing);
   if (fsync(descriptor_) != 0 && errno != EINVAL) check(errno);
   if (close(std::exchange(descriptor_, -1)) != 0) check(errno);
   std::error_code ignored;
@@ -183,7 +252,7 @@ void Draft::publish() {
   const std::string name = output_.target_.string() + (is_taken ? "." + random_digits() : "");
   if (std::rename(path_.c_str(), name.c_str()) != 0) check(errno);
   published_ = true;
-  if (!is_taken) return;
+  if (!is_taken) return output_.path_;
   fail<FileError>("{}: appeared during the run, so the result is in {}", output_.path_.string(),
                   name);
 }

@@ -4,7 +4,18 @@
 #include <string_view>
 #include <vector>
 
+#include "base/text.hpp"
+
 namespace beamcl {
+
+// What a result says of itself, inside, if its run had not finished.
+inline constexpr const char* partial_note = "partial: the run had not finished";
+
+enum class Placing {
+  under_its_name,
+  // As NAME.partial.ENDING, so that an earlier result stays.
+  beside_the_earlier
+};
 
 // A file that appears whole under its name, or not at all.
 class OutputFile {
@@ -13,11 +24,15 @@ class OutputFile {
   OutputFile(std::filesystem::path path, bool may_replace);
 
   const std::filesystem::path& path() const { return path_; }
+  // Where a placing puts it.
+  OutputFile placed(Placing placing) const;
   void write(std::string_view content) const;
   // Once the file under the name is this run's own.
   void allow_replacing() { may_replace_ = true; }
   // In place of write(), so that an earlier result does not pass for this run's.
   void remove_if_replacing() const;
+  // Removes the drafts that killed runs have left in its folder, or names those it cannot judge.
+  void clear_old_drafts(const Log& log) const;
 
  private:
   friend class Draft;
@@ -57,8 +72,9 @@ class Draft {
   void require_room(std::uint64_t bytes) const;
   // Starts the disk on what is written so far, which leaves less for publish() to wait for.
   void start_flush() const;
-  // Flushes to the disk and takes the output's name.
-  void publish();
+  // Flushes to the disk and takes the output's name, which it gives. A replaced file's mode is
+  // kept.
+  std::string publish(Placing placing = Placing::under_its_name);
 
   // "OUTPUT: cannot write", the start of every failure.
   std::string failure() const;

@@ -13,14 +13,15 @@ namespace {
 
 constexpr std::size_t largest_text = std::size_t{64} << 20;
 
-// Empty if it is not UTF-16. A file that is still growing may end inside a character.
-std::optional<std::string> from_utf16(std::string bytes) {
+// As UTF-8; empty if it is not in that encoding. A file that is still growing may end inside a
+// character.
+std::optional<std::string> recoded(std::string bytes, const char* encoding) {
   std::string text(2 * bytes.size(), '\0');
   char* source = bytes.data();
   char* target = text.data();
   std::size_t source_left = bytes.size();
   std::size_t target_left = text.size();
-  const iconv_t decoder = iconv_open("UTF-8", "UTF-16");
+  const iconv_t decoder = iconv_open("UTF-8", encoding);
   const bool is_decoded =
       iconv(decoder, &source, &source_left, &target, &target_left) == 0 || errno == EINVAL;
   iconv_close(decoder);
@@ -54,7 +55,7 @@ std::vector<std::string> read_lines(const std::filesystem::path& path) {
                     size_text(largest_text));
   }
   const auto decoded =
-      text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF") ? from_utf16(text) : text;
+      text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF") ? recoded(text, "UTF-16") : text;
   if (!decoded || decoded->find('\0') != std::string::npos)
     fail<FileError>("{}: expected a text file; if it is one, save it as UTF-8", path.string());
   std::vector<std::string> lines(1);
@@ -68,32 +69,8 @@ std::vector<std::string> read_lines(const std::filesystem::path& path) {
   return lines;
 }
 
-Array read_number_list(const std::filesystem::path& path) {
-  std::vector<double> numbers;
-  std::size_t line_number = 0;
-  std::size_t rows = 0;
-  for (const std::string& line : read_lines(path)) {
-    ++line_number;
-    const auto words = split(line.substr(0, line.find('#')), " \t,;\"");
-    if (words.empty()) continue;
-    double number = 0;
-    const bool is_heading = rows == 0 && !std::isdigit(static_cast<unsigned char>(words[0][0])) &&
-                            !parse_number(words[0], number);
-    if (is_heading) continue;
-    for (const std::string& word : words) {
-      if (!parse_number(word, number)) {
-        fail<DataError>("{}, line {}: expected a number, found \"{}\"", path.string(), line_number,
-                        word);
-      }
-      numbers.push_back(number);
-    }
-    ++rows;
-    if (rows > 1 && numbers.size() != rows) {
-      fail<DataError>("{}, line {}: expected one column or one row of numbers, with decimal points",
-                      path.string(), line_number);
-    }
-  }
-  return to_array(numbers, {numbers.size()});
+bool is_utf8(std::string text) {
+  return recoded(std::move(text), "UTF-8").has_value();
 }
 
 }  // namespace beamcl

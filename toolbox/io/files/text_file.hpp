@@ -12,7 +12,6 @@ namespace beamcl {
 // quotes become plain ones.
 std::vector<std::string> read_lines(const std::filesystem::path& path);
 
-// One column or one row of numbers, with # comments and perhaps a heading. float64.
-Array read_number_list(const std::filesystem::path& path);
+bool is_utf8(std::string text);
 
 }  // namespace beamcl

@@ -44,7 +44,9 @@ bool is_swapped(const TextHeader& header, const std::string& name) {
 
 bool is_deflated(const TextHeader& header, const std::string& name) {
   const std::string method = lower_case(header.text("Compression"));
-  if (method.empty() || method.starts_with("no") || method == "uncompressed") return false;
+  if (method.empty() || method.starts_with("no") || method == "uncompressed" || method == "false" ||
+      method == "0")
+    return false;
   if (method.starts_with("gz") || method == "z" || method == "zlib" || method == "zcompression") {
     return true;
   }

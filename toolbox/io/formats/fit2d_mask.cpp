@@ -1,20 +1,15 @@
 // Fit2D's masks: a bit for each pixel, lowest first, in rows padded to 32 bits.
 #include "base/partition.hpp"
 #include "io/formats/image_formats.hpp"
+#include "io/formats/stored_bytes.hpp"
 
 namespace beamcl {
 
 void add_fit2d_mask(ImageStacks& stacks, const InputFile& file) {
   constexpr std::size_t header_bytes = 1024;
   file.require(0, header_bytes);
-  const auto number_at = [&](std::size_t offset) {
-    const std::string bytes = file.text(offset, 4);
-    std::size_t value = 0;
-    for (std::size_t i = 4; i-- > 0;) value = value << 8 | static_cast<unsigned char>(bytes[i]);
-    return value;
-  };
-  const std::size_t columns = number_at(16);
-  const std::size_t rows = number_at(20);
+  const std::size_t columns = number_at<std::uint32_t>(file, 16);
+  const std::size_t rows = number_at<std::uint32_t>(file, 20);
   ImageStack stack = make_stack(file.name(), 1, {rows, columns}, DType::uint8);
   const std::size_t row_bytes = 4 * ceil_div(columns, 32);
   file.require(header_bytes, rows * row_bytes);

@@ -24,6 +24,30 @@ bool is_edf(const std::string& start) {
   return mark != std::string::npos && start[mark] == '=';
 }
 
+ImageFormat vendor_format(const std::string& start) {
+  if (start.starts_with("{") && start.substr(0, 20).find("HEADER_BYTES") != std::string::npos)
+    return ImageFormat::smv;
+  if (start.starts_with("FORMAT :")) return ImageFormat::bruker;
+  if (start.starts_with("ADEPT")) return ImageFormat::ge;
+  if (start.starts_with("OD ") && start.find("NHEADER=") != std::string::npos)
+    return ImageFormat::oxford;
+  const bool is_mar = start.starts_with("\xD2\4\0\0"sv) || start.starts_with("\0\0\4\xD2"sv);
+  return is_mar ? ImageFormat::mar345 : ImageFormat::unknown;
+}
+
+void add_frames(ImageStacks& stacks, const InputFile& file, ImageFormat format) {
+  using Reader = void (*)(ImageStacks&, const InputFile&);
+  static const std::map<ImageFormat, Reader> readers{
+      {ImageFormat::bruker, add_bruker_frame}, {ImageFormat::cbf, add_cbf_frames},
+      {ImageFormat::edf, add_edf_frames},      {ImageFormat::fit2d_mask, add_fit2d_mask},
+      {ImageFormat::ge, add_ge_frames},        {ImageFormat::mar345, add_mar345_frame},
+      {ImageFormat::npy, add_npy_frames},      {ImageFormat::oxford, add_oxford_frame},
+      {ImageFormat::png, add_png_frame},       {ImageFormat::smv, add_smv_frame},
+      {ImageFormat::spe, add_spe_frames},      {ImageFormat::tiff, add_tiff_frames}};
+  if (format == ImageFormat::npz) add_npz_frames(stacks, file);
+  if (readers.contains(format)) readers.at(format)(stacks, file);
+}
+
 }  // namespace
 
 ImageFormat image_format(const InputFile& file) {
@@ -35,8 +59,13 @@ ImageFormat image_format(const InputFile& file) {
     if (start.starts_with(magic)) return ImageFormat::tiff;
   }
   if (lower_case(start.substr(0, 6)) == "###cbf") return ImageFormat::cbf;
+  if (start.starts_with("\x89PNG")) return ImageFormat::png;
+  if (const ImageFormat format = vendor_format(start); format != ImageFormat::unknown)
+    return format;
   if (is_edf(start)) return ImageFormat::edf;
   if (is_hdf5(file)) return ImageFormat::hdf5;
+  if (is_spe(file)) return ImageFormat::spe;
+  if (has_blank_ge_header(file)) return ImageFormat::ge;
   const bool has_section = start.find("--CIF-BINARY-FORMAT-SECTION--") != std::string::npos;
   return has_section ? ImageFormat::cbf : ImageFormat::unknown;
 }
@@ -44,12 +73,7 @@ ImageFormat image_format(const InputFile& file) {
 ImageStacks open_image_file(const InputFile& file, ImageFormat format) {
   ImageStacks stacks;
   try {
-    if (format == ImageFormat::cbf) add_cbf_frames(stacks, file);
-    if (format == ImageFormat::edf) add_edf_frames(stacks, file);
-    if (format == ImageFormat::fit2d_mask) add_fit2d_mask(stacks, file);
-    if (format == ImageFormat::npy) add_npy_frames(stacks, file);
-    if (format == ImageFormat::npz) add_npz_frames(stacks, file);
-    if (format == ImageFormat::tiff) add_tiff_frames(stacks, file);
+    add_frames(stacks, file, format);
   } catch (const Error& error) {
     if (stacks.empty()) throw;
     stacks.push_back(bad_stack(error.what()));
@@ -63,8 +87,10 @@ ImageStacks open_image_file(const InputFile& file, ImageFormat format) {
     fail<FileError>("{}: cannot read gzip'd HDF5; unpack it first", file.name());
   }
   if (format != ImageFormat::unknown) fail<DataError>("{}: the file holds no image", file.name());
-  fail<FileError>("{}: unknown format; expected HDF5, EDF, TIFF, CBF, .npy, .npz or a Fit2D mask",
-                  file.name());
+  fail<FileError>(
+      "{}: unknown format; expected HDF5, EDF, TIFF, CBF, .npy, .npz, PNG, a Fit2D mask, or the "
+      "format of ADSC, Bruker, GE, mar345, Oxford or SPE",
+      file.name());
 }
 
 }  // namespace beamcl

@@ -5,7 +5,23 @@
 
 namespace beamcl {
 
-enum class ImageFormat { unknown, cbf, edf, fit2d_mask, hdf5, npy, npz, tiff };
+enum class ImageFormat {
+  unknown,
+  bruker,
+  cbf,
+  edf,
+  fit2d_mask,
+  ge,
+  hdf5,
+  mar345,
+  npy,
+  npz,
+  oxford,
+  png,
+  smv,
+  spe,
+  tiff
+};
 
 // By content.
 ImageFormat image_format(const InputFile& file);
@@ -19,6 +35,18 @@ void add_fit2d_mask(ImageStacks& stacks, const InputFile& file);
 void add_npy_frames(ImageStacks& stacks, const InputFile& file);
 // This one reads the whole array, which `name` may choose.
 void add_npz_frames(ImageStacks& stacks, const InputFile& file, const std::string& name = "");
+void add_png_frame(ImageStacks& stacks, const InputFile& file);
 void add_tiff_frames(ImageStacks& stacks, const InputFile& file);
+
+// The detector makers' own formats.
+void add_bruker_frame(ImageStacks& stacks, const InputFile& file);
+void add_ge_frames(ImageStacks& stacks, const InputFile& file);
+void add_mar345_frame(ImageStacks& stacks, const InputFile& file);
+void add_oxford_frame(ImageStacks& stacks, const InputFile& file);
+void add_smv_frame(ImageStacks& stacks, const InputFile& file);
+void add_spe_frames(ImageStacks& stacks, const InputFile& file);
+// Some firmware writes only zeros before its frames of 2048 x 2048.
+bool has_blank_ge_header(const InputFile& file);
+bool is_spe(const InputFile& file);
 
 }  // namespace beamcl

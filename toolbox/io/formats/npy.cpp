@@ -155,21 +155,23 @@ std::optional<Array> map_npy(const std::string& path) {
                      {start, [bytes = file.size()](void* mapped) { munmap(mapped, bytes); }});
 }
 
-std::string npy_header(DType dtype, const Shape& shape) {
+std::string npy_header(DType dtype, const Shape& shape, const std::string& note) {
   const char kind = dtype_name(dtype)[0];
   std::string lengths;
   for (const std::size_t length : shape) lengths += fmt::format("{},", length);
   std::string text = fmt::format("{{'descr': '<{}{}', 'fortran_order': False, 'shape': ({})}}",
                                  kind, element_bytes(dtype), lengths);
   constexpr std::size_t preamble = 10;
-  text.resize(round_up(preamble + text.size() + 1, 128) - preamble - 1, ' ');
+  const std::size_t padded = round_up(preamble + text.size() + 1, 128) - preamble - 1;
+  if (!note.empty()) text += " # " + note;
+  text.resize(padded, ' ');
   const std::size_t length = text.size() + 1;
   return std::string(magic) + '\1' + '\0' + static_cast<char>(length % 256) +
          static_cast<char>(length / 256) + text + '\n';
 }
 
-std::string encode_npy(const Array& array) {
-  return npy_header(array.dtype(), array.shape())
+std::string encode_npy(const Array& array, const std::string& note) {
+  return npy_header(array.dtype(), array.shape(), note)
       .append(static_cast<const char*>(array.data()), array.bytes());
 }
 

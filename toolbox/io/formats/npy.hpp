@@ -16,9 +16,9 @@ Array read_npy(const std::string& name, std::size_t size, const ReadNext& read_n
 // Without reading it. Empty unless it is a plain .npy file in C order and this machine's byte
 // order.
 std::optional<Array> map_npy(const std::string& path);
-// A whole file.
-std::string encode_npy(const Array& array);
+// A whole file. The note is a comment in the header's padding, as far as it fits.
+std::string encode_npy(const Array& array, const std::string& note = "");
 // What comes before the values: 128 bytes for up to three axes.
-std::string npy_header(DType dtype, const Shape& shape);
+std::string npy_header(DType dtype, const Shape& shape, const std::string& note = "");
 
 }  // namespace beamcl

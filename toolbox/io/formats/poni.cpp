@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.hpp"
+#include "io/files/output_file.hpp"
 #include "io/files/text_file.hpp"
 
 namespace beamcl {
@@ -12,11 +13,24 @@ bool is_none(const std::string& text) {
   return text.empty() || lower_case(text) == "none";
 }
 
+// Copying a value recurses into it.
+bool is_shallow(int depth, nlohmann::json::parse_event_t /*event*/, nlohmann::json& /*value*/) {
+  constexpr int deepest = 16;
+  return depth < deepest;
+}
+
 class PoniFile {
  public:
   explicit PoniFile(const std::filesystem::path& path) : name_(path.string()) {
+    const std::vector<std::string> lines = read_lines(path);
+    const std::string whole = joined(lines, "\n");
+    if (const std::size_t start = whole.find_first_not_of(" \t\n");
+        start != std::string::npos && whole[start] == '{') {
+      read_json(whole);
+      return;
+    }
     std::size_t number = 0;
-    for (const std::string& line : read_lines(path)) {
+    for (const std::string& line : lines) {
       ++number;
       const std::size_t colon = line.find(':');
       if (colon == std::string::npos || line.find('#') < colon) continue;
@@ -48,11 +62,43 @@ class PoniFile {
   }
 
   [[noreturn]] void refuse(const std::string& key, const std::string& reason) const {
-    fail<DataError>("{}, line {}: {}: {}", name_, line_of(key), key, reason);
+    fail<DataError>("{}{}: {}: {}", name_, is_json_ ? "" : fmt::format(", line {}", line_of(key)),
+                    key, reason);
   }
 
+  // Of a JSON file, the settings beside the geometry.
+  const std::vector<std::string>& other_keys() const { return other_keys_; }
+
  private:
+  // What get_config() gives, or pyFAI-integrate's settings, which may hold it as "poni".
+  void read_json(const std::string& text) {
+    is_json_ = true;
+    const auto whole = nlohmann::json::parse(text, is_shallow, false);
+    if (!whole.is_object()) fail<DataError>("{}: starts as JSON, but is not valid JSON", name_);
+    add_json(whole);
+    if (whole.contains("poni") && whole["poni"].is_object()) add_json(whole["poni"]);
+  }
+
+  void add_json(const nlohmann::json& object) {
+    static const std::map<std::string, std::string> renamed{
+        {"dist", "distance"}, {"pixel1", "pixelsize1"}, {"pixel2", "pixelsize2"}};
+    static const auto known = split(
+        "poni poni_version version application distance poni1 poni2 rot1 rot2 rot3 wavelength "
+        "detector detector_config pixelsize1 pixelsize2 splinefile orientation parallax calibrant",
+        " ");
+    for (const auto& [written, value] : object.items()) {
+      const std::string key = renamed.contains(written) ? renamed.at(written) : lower_case(written);
+      if (value.is_null()) continue;
+      if (std::ranges::count(known, key) == 0 && value != false) other_keys_.push_back(written);
+      // Detector_config counts as the later of the two forms.
+      entries_[key] = {value.is_string() ? value.get<std::string>() : value.dump(),
+                       key == "detector_config" ? 2 : 1};
+    }
+  }
+
   std::string name_;
+  bool is_json_ = false;
+  std::vector<std::string> other_keys_;
   // The value and its line.
   std::map<std::string, std::pair<std::string, std::size_t>> entries_;
 };
@@ -73,13 +119,18 @@ void read_detector_config(const PoniFile& file, Poni& poni) {
     for (const auto& [written, value] : config.get_ref<const nlohmann::json::object_t&>()) {
       const std::string name = lower_case(written);
       if (value.is_null()) continue;
-      if (name == "pixel1" || name == "pixel2") poni.settings[name] = value.get<double>();
-      if (name == "max_shape") poni.settings["detector_shape"] = value.get<Numbers>();
-      if (name == "orientation") set_orientation(file, key, value.get<double>(), poni);
-      if (name == "splinefile") poni.spline_file = value.get<std::string>();
-      if (name == "filename" || name == "radius") {
-        file.refuse(key,
-                    "curved detectors, and detectors described in a NeXus file, are not supported");
+      if (name == "pixel1" || name == "pixel2") {
+        poni.settings[name] = value.get<double>();
+      } else if (name == "max_shape") {
+        poni.settings["detector_shape"] = value.get<Numbers>();
+      } else if (name == "orientation") {
+        set_orientation(file, key, value.get<double>(), poni);
+      } else if (name == "splinefile" || name == "filename" || name.ends_with("_offset_file")) {
+        poni.files[name] = value.get<std::string>();
+      } else if (name == "radius") {
+        file.refuse(key, "curved detectors are not supported");
+      } else if (name != "sensor") {
+        poni.unused.push_back(written);
       }
     }
   } catch (const nlohmann::json::exception& error) {
@@ -98,7 +149,7 @@ Poni read_poni(const std::filesystem::path& path) {
   if (file.has("parallax") && lower_case(file.word("parallax")) != "false") {
     file.refuse("parallax", "the parallax correction is not supported; calibrate without it");
   }
-  Poni poni;
+  Poni poni{.unused = file.other_keys()};
   for (const char* key : {"distance", "poni1", "poni2", "rot1", "rot2", "rot3"}) {
     poni.settings[key] = file.number(key);
   }
@@ -113,22 +164,28 @@ Poni read_poni(const std::filesystem::path& path) {
   } else {
     if (file.has("pixelsize1")) poni.settings["pixel1"] = file.number("pixelsize1");
     if (file.has("pixelsize2")) poni.settings["pixel2"] = file.number("pixelsize2");
-    poni.spline_file = file.text("splinefile");
+    poni.files["splinefile"] = file.text("splinefile");
+    // A Pilatus keeps its two offset files there.
+    if (const auto pair = split(file.text("splinefile"), ",");
+        pair.size() == 2 && lower_case(file.word("detector")).starts_with("pilatus"))
+      poni.files = {{"x_offset_file", pair[0]}, {"y_offset_file", pair[1]}};
   }
-  if (is_none(poni.spline_file)) poni.spline_file.clear();
+  // A detector may be named by its file.
+  if (is_hdf5_name(file.text("detector"))) poni.files.emplace("filename", file.text("detector"));
+  std::erase_if(poni.files, [](const auto& named) { return is_none(named.second); });
+  if (poni.files.contains("filename")) poni.settings.erase("detector");
   return poni;
 }
 
-std::filesystem::path find_spline_file(const std::filesystem::path& poni,
-                                       const std::string& written) {
+std::filesystem::path find_named_file(const std::filesystem::path& poni,
+                                      const std::string& written) {
   const std::string name = written.substr(written.find_last_of("/\\") + 1);
   const std::filesystem::path folder = poni.parent_path();
   for (const auto& path : {folder / written, folder / name, std::filesystem::path(written)}) {
     if (std::error_code ignored; std::filesystem::exists(path, ignored)) return path;
   }
-  fail<FileError>(
-      "{}: its spline file {} is missing; put it beside the .poni, or give it as the spline",
-      poni.string(), written);
+  fail<FileError>("{}: its file {} is missing; put it beside the .poni{}", poni.string(), written,
+                  lower_case(written).ends_with(".spline") ? ", or give it as the spline" : "");
 }
 
 }  // namespace beamcl

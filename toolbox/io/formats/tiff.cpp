@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstring>
+#include <nlohmann/json.hpp>
 
 #include "base/elements.hpp"
 #include "base/partition.hpp"
@@ -149,12 +150,22 @@ void read_page(const Tiff& tiff, const ImageStack& page, std::uint8_t* pixels) {
   }
 }
 
-// ImageJ describes only the first frame of a large stack; the others follow it.
-std::size_t imagej_frames(const Tiff& tiff) {
+// ImageJ with a large stack, and tifffile on request, give only the first frame a directory. The
+// others follow that frame.
+std::size_t frames_of_page(const Tiff& tiff, const ImageStack& page) {
   const std::string description = tiff.field<const char*>(TIFFTAG_IMAGEDESCRIPTION, "");
-  if (!description.starts_with("ImageJ=")) return 1;
-  const TextHeader header(tiff.name(), description, "\n", '=');
-  return header.has("images") ? header.number("images") : 1;
+  if (description.starts_with("ImageJ=")) {
+    const TextHeader header(tiff.name(), description, "\n", '=');
+    const bool is_only = TIFFCurrentDirectory(tiff.get()) == 0 && TIFFLastDirectory(tiff.get());
+    return is_only && header.has("images") ? header.number("images") : 1;
+  }
+  if (description.find("\"truncated\": true") == std::string::npos) return 1;
+  try {
+    return element_count(nlohmann::json::parse(description).at("shape").get<Shape>()) /
+           element_count(page.shape);
+  } catch (const nlohmann::json::exception&) {
+    fail<FileError>("{}: says that it is a truncated stack, but not of what shape", tiff.name());
+  }
 }
 
 // Whether an uncompressed page lies in the file as it does in memory.
@@ -174,9 +185,9 @@ void add_page(ImageStacks& stacks, const InputFile& file, const Tiff& tiff) {
   const bool plain = tiff.field<std::uint16_t>(TIFFTAG_COMPRESSION, 1) == COMPRESSION_NONE &&
                      tiff.field<std::uint16_t>(TIFFTAG_BITSPERSAMPLE, 1) > 1;
   if (plain) file.require(0, page.frame_bytes());
-  if (plain && stacks.empty() && TIFFLastDirectory(tiff.get()) && imagej_frames(tiff) > 1) {
-    add_plain_frames(stacks, make_stack(file.name(), imagej_frames(tiff), page.shape, page.dtype),
-                     file, TIFFGetStrileOffset(tiff.get(), 0), TIFFIsByteSwapped(tiff.get()));
+  if (const std::size_t frames = plain ? frames_of_page(tiff, page) : 1; frames > 1) {
+    add_plain_frames(stacks, make_stack(file.name(), frames, page.shape, page.dtype), file,
+                     TIFFGetStrileOffset(tiff.get(), 0), TIFFIsByteSwapped(tiff.get()));
     return;
   }
   const toff_t directory = TIFFCurrentDirOffset(tiff.get());

@@ -42,7 +42,8 @@ struct TiffInMemory {
 
 }  // namespace
 
-std::string encode_tiff(const std::vector<TiffPage>& pages, const std::array<double, 2>& pixel) {
+std::string encode_tiff(const std::vector<TiffPage>& pages, const std::array<double, 2>& pixel,
+                        const std::string& note) {
   TiffInMemory file;
   const bool is_big = pages.size() * pages.at(0).image.bytes() > UINT32_MAX / 2;
   std::unique_ptr<TIFF, void (*)(TIFF*)> tiff(
@@ -66,6 +67,7 @@ std::string encode_tiff(const std::vector<TiffPage>& pages, const std::array<dou
     TIFFSetField(tiff.get(), TIFFTAG_YRESOLUTION, 0.01 / pixel[0]);
     TIFFSetField(tiff.get(), TIFFTAG_XRESOLUTION, 0.01 / pixel[1]);
     TIFFSetField(tiff.get(), TIFFTAG_PAGENAME, name.c_str());
+    if (!note.empty()) TIFFSetField(tiff.get(), TIFFTAG_IMAGEDESCRIPTION, note.c_str());
     if (TIFFWriteEncodedStrip(tiff.get(), 0, image.data(), static_cast<tmsize_t>(image.bytes())) <
             0 ||
         TIFFWriteDirectory(tiff.get()) == 0)

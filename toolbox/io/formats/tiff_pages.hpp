@@ -15,6 +15,7 @@ struct TiffPage {
 };
 
 // A whole TIFF file. The pixel's height and width are in metres.
-std::string encode_tiff(const std::vector<TiffPage>& pages, const std::array<double, 2>& pixel);
+std::string encode_tiff(const std::vector<TiffPage>& pages, const std::array<double, 2>& pixel,
+                        const std::string& note);
 
 }  // namespace beamcl

@@ -109,8 +109,7 @@ std::size_t walk_blocks(const std::string& name, std::span<const std::byte> chun
                     header.plain_bytes, plain_bytes);
   }
   const std::size_t group = 8 * element_bytes;
-  if (header.block_bytes == 0 || header.block_bytes % group != 0 ||
-      header.block_bytes > LZ4_MAX_INPUT_SIZE) {
+  if (header.block_bytes % group != 0 || header.block_bytes > LZ4_MAX_INPUT_SIZE) {
     fail<FileError>("{}: the bitshuffle chunk claims blocks of {} bytes; expected a multiple of {}",
                     name, header.block_bytes, group);
   }
@@ -142,6 +141,8 @@ BitshuffleHeader::BitshuffleHeader(const std::string& name, std::span<const std:
   }
   plain_bytes = big_endian(chunk.first(8));
   block_bytes = big_endian(chunk.subspan(8, 4));
+  // Lima writes 0 for the default, which is this for elements of up to 64 bytes.
+  if (block_bytes == 0) block_bytes = 8192;
 }
 
 void unshuffle_bits(const std::byte* rows, std::size_t elements, std::size_t element_bytes,

@@ -14,6 +14,16 @@ using FileSet = std::set<std::filesystem::path>;
 // Throws DataError if the file does not say which. Adds the files behind them to `linked`.
 ImageStacks open_hdf5_frames(const Hdf5File& file, const std::string& path, FileSet& linked);
 
+// Whether they lie as Dectris or Lima put them, perhaps in several datasets. `group` may be empty.
+bool has_detector_frames(const Hdf5File& file, const std::string& group);
+// What NeXus shows by default, in the group or else in the whole file.
+std::optional<Dataset> find_signal(const Hdf5File& file, const std::string& group,
+                                   std::size_t least_axes = 1);
+// Those of a stack for which the library would give fill values.
+std::vector<std::size_t> unwritten_frames(const Dataset& stack);
+// Throws FileError if it is a real stack that has any.
+void require_written(const Dataset& stack);
+
 // One dataset's frames. Leading axes count as one.
 struct DatasetFrames : ImageStack {
   // Throws where the library would give fill values.

@@ -1,6 +1,7 @@
 #include "io/hdf5/hdf5_reader.hpp"
 
 #include <array>
+#include <bit>
 #include <cmath>
 #include <cstring>
 #include <set>
@@ -354,6 +355,35 @@ std::string Dataset::read_text() const {
                      [&](hid_t type, void* text) {
                        return H5Dread(id, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, text);
                      });
+}
+
+std::vector<double> Dataset::number_attribute(const std::string& attribute) const {
+  constexpr hssize_t most_numbers = 1 << 16;
+  const Hdf5Lock lock;
+  if (H5Aexists(handle_->get(), attribute.c_str()) <= 0) return {};
+  const Hdf5Handle opened(H5Aopen(handle_->get(), attribute.c_str(), H5P_DEFAULT), name());
+  const hssize_t count =
+      H5Sget_simple_extent_npoints(Hdf5Handle(H5Aget_space(opened.get()), name()).get());
+  if (count <= 0 || count > most_numbers) return {};
+  std::vector<double> numbers(count);
+  if (H5Aread(opened.get(), H5T_NATIVE_DOUBLE, numbers.data()) < 0) return {};
+  return numbers;
+}
+
+bool Dataset::is_same_as(const Dataset& other) const {
+  const Hdf5Lock lock;
+  const auto identity = [](const Dataset& dataset) {
+#if H5_VERSION_GE(1, 12, 0)
+    H5O_info2_t info{};
+    check_hdf5(H5Oget_info3(dataset.handle().get(), &info, H5O_INFO_BASIC), dataset.name());
+    return std::pair(info.fileno, std::bit_cast<std::array<char, sizeof info.token>>(info.token));
+#else
+    H5O_info_t info{};
+    check_hdf5(H5Oget_info2(dataset.handle().get(), &info, H5O_INFO_BASIC), dataset.name());
+    return std::pair(info.fileno, info.addr);
+#endif
+  };
+  return identity(*this) == identity(other);
 }
 
 std::string Dataset::text_attribute(const std::string& attribute) const {

@@ -69,6 +69,10 @@ class Dataset {
   // These two give "" for anything but text.
   std::string read_text() const;
   std::string text_attribute(const std::string& attribute) const;
+  // Empty for anything but numbers.
+  std::vector<double> number_attribute(const std::string& attribute) const;
+  // Whether links lead both to one dataset.
+  bool is_same_as(const Dataset& other) const;
 
  private:
   friend class Hdf5File;

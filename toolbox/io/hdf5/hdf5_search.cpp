@@ -1,4 +1,5 @@
 // Where detectors and NeXus put the frames in an HDF5 file.
+#include "base/elements.hpp"
 #include "base/text.hpp"
 #include "io/hdf5/hdf5_frames.hpp"
 #include "io/hdf5/hdf5_handle.hpp"
@@ -23,7 +24,7 @@ std::optional<Dataset> nexus_signal(const Hdf5File& file, std::string group) {
     if (next.empty()) break;
     if (next.starts_with('/')) group.clear();
     group = "/" + joined(split(group.append("/").append(next), "/"), "/");
-    if (!signal.empty()) return image_at(file, group);
+    if (!signal.empty()) return file.find({group});
   }
   return std::nullopt;
 }
@@ -110,20 +111,57 @@ ImageStacks find_frames(const Hdf5File& file, const std::string& path, FileSet& 
   ImageStacks stacks = frames_in_group(file, path.empty() ? "/entry/data" : path, linked);
   if (stacks.empty() && path.empty()) stacks = lima_frames(file, linked);
   if (!stacks.empty()) return stacks;
-  if (const auto signal = nexus_signal(file, path.empty() ? "/" : path)) {
-    return {dataset_frames(*signal, linked)};
-  }
+  if (const auto signal = find_signal(file, path, 2)) return {dataset_frames(*signal, linked)};
   if (!path.empty()) fail<DataError>("{}: the group {} names no frames", file.name(), path);
-  if (const auto signal = nexus_signal(file, "/entry/data")) {
-    return {dataset_frames(*signal, linked)};
-  }
-  if (const auto data = image_at(file, "/entry/instrument/detector/data")) {
-    return {dataset_frames(*data, linked)};
-  }
   return {dataset_frames(file.only_image(), linked)};
 }
 
 }  // namespace
+
+std::optional<Dataset> find_signal(const Hdf5File& file, const std::string& group,
+                                   std::size_t least_axes) {
+  const auto fits = [&](const std::optional<Dataset>& found) {
+    return found && found->shape().size() >= least_axes;
+  };
+  if (auto signal = nexus_signal(file, group.empty() ? "/" : group); fits(signal)) return signal;
+  if (!group.empty()) return std::nullopt;
+  if (auto signal = nexus_signal(file, "/entry/data"); fits(signal)) return signal;
+  return image_at(file, "/entry/instrument/detector/data");
+}
+
+bool has_detector_frames(const Hdf5File& file, const std::string& group) {
+  const std::string usual = group.empty() ? "/entry/data" : group;
+  if (!eiger_links(file, usual).empty() || (group.empty() && file.has("/entry/data/data")))
+    return true;
+  return group.empty() && std::ranges::any_of(file.children("/"), [&](const std::string& entry) {
+           return entry.starts_with("entry_") && is_group(file, "/" + entry) &&
+                  file.has("/" + entry + "/measurement/data");
+         });
+}
+
+std::vector<std::size_t> unwritten_frames(const Dataset& stack) {
+  const Hdf5Lock lock;
+  FileSet ignored;
+  const DatasetFrames frames = dataset_frames(stack, ignored);
+  std::vector<std::size_t> missing;
+  for (std::size_t frame = 0; frame < frames.count; ++frame) {
+    try {
+      frames.require_written(frame);
+    } catch (const FileError&) {
+      missing.push_back(frame);
+    }
+  }
+  return missing;
+}
+
+void require_written(const Dataset& stack) {
+  if (stack.shape().size() < 3 || element_count(stack.shape()) == 0 || is_complex(stack.dtype()))
+    return;
+  const std::vector<std::size_t> missing = unwritten_frames(stack);
+  if (missing.empty()) return;
+  fail<FileError>("{}: {} of its frames were never written, from frame {} on", stack.name(),
+                  missing.size(), missing[0]);
+}
 
 ImageStacks open_hdf5_frames(const Hdf5File& file, const std::string& path, FileSet& linked) {
   const Hdf5Lock lock;

@@ -10,7 +10,9 @@ namespace beamcl {
 enum class MaskBits : std::int64_t {
   all_bad = 0,
   // These two bits say that there is signal, and that a pixel is in the support.
-  cxi = 0x1000 | 0x10000
+  cxi = 0x1000 | 0x10000,
+  // The upper bits are tags, such as that of a virtual pixel.
+  nxmx = ~0xFFFF
 };
 
 // uint8: 1 where a bit other than the harmless ones is set, or the value is no set of bits.

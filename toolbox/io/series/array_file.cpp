@@ -9,6 +9,7 @@
 #include "io/formats/image_formats.hpp"
 #include "io/formats/npy.hpp"
 #include "io/formats/npz.hpp"
+#include "io/hdf5/hdf5_frames.hpp"
 #include "io/series/image_folder.hpp"
 #include "io/series/series_arrays.hpp"
 
@@ -83,13 +84,16 @@ ArrayFile read_array_file(const std::string& source, const std::vector<std::stri
     return {read_all_frames(source, open_image_file(input, format)), {location.file}};
   }
   const Hdf5File file(location.file);
-  auto dataset = location.path.empty() ? file.find(usual_paths) : file.dataset(location.path);
+  const bool names_group =
+      !location.path.empty() && file.has(location.path) && !file.find({location.path});
+  auto dataset =
+      location.path.empty() || names_group ? file.find(usual_paths) : file.dataset(location.path);
   // A master's own images are its mask and flat field, not its frames.
-  if (!dataset && usual_paths.empty() &&
-      (file.has("/entry/data/data") || file.has("/entry/data/data_000001"))) {
-    return read_series(source);
+  if (!dataset && (usual_paths.empty() || names_group)) {
+    if (has_detector_frames(file, location.path)) return read_series(source);
+    dataset = find_signal(file, location.path);
   }
-  if (!dataset) dataset = file.only_image();
+  if (!dataset) dataset = location.path.empty() ? file.only_image() : file.dataset(location.path);
   return {dataset->read(), file.linked_files(), dataset};
 }
 

@@ -23,7 +23,8 @@ struct ArrayFile {
 };
 
 // A .npy, HDF5 or image file, told apart by content. Without a path, an HDF5 file gives the first
-// of `usual_paths` that it has, else its only image or stack. BART's .cfl keeps its own order of
+// of `usual_paths` that it has. With none of those asked for, it gives a detector's frames or what
+// NeXus shows by default. Else it gives its only image or stack. BART's .cfl keeps its own order of
 // dimensions.
 ArrayFile read_array_file(const std::string& source,
                           const std::vector<std::string>& usual_paths = {});

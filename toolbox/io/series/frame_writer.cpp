@@ -2,6 +2,8 @@
 
 #include <array>
 #include <bit>
+#include <cstring>
+#include <optional>
 
 #include "base/elements.hpp"
 #include "base/text.hpp"
@@ -55,7 +57,11 @@ class PlainFrameWriter : public FrameWriter {
 class EdfWriter : public PlainFrameWriter {
  public:
   using PlainFrameWriter::PlainFrameWriter;
-  void finish() override {}
+  void finish(bool is_partial) override {
+    if (is_partial && count_ > 0)
+      draft_.overwrite(0,
+                       edf_header(DType::float32, {rows_, columns_}, 0, {{"Note", partial_note}}));
+  }
 
  private:
   std::string frame_header() const override {
@@ -67,18 +73,20 @@ class NpyWriter : public PlainFrameWriter {
  public:
   NpyWriter(Draft& draft, const Shape& shape, std::size_t expected)
       : PlainFrameWriter(draft, shape, expected) {
-    draft_.append(file_header());
+    draft_.append(file_header(""));
   }
-  void finish() override { draft_.overwrite(0, file_header()); }
+  void finish(bool is_partial) override {
+    draft_.overwrite(0, file_header(is_partial ? partial_note : ""));
+  }
 
  private:
   std::string frame_header() const override { return ""; }
 
   // Of one length whatever the count.
-  std::string file_header() const {
+  std::string file_header(const std::string& note) const {
     const bool is_image = expected_ == 1 && count_ == 1;
     return npy_header(DType::float32,
-                      is_image ? Shape{rows_, columns_} : Shape{count_, rows_, columns_});
+                      is_image ? Shape{rows_, columns_} : Shape{count_, rows_, columns_}, note);
   }
 };
 
@@ -95,10 +103,17 @@ class TiffWriter : public PlainFrameWriter {
     draft_.append(header);
   }
 
-  void finish() override {
+  void finish(bool is_partial) override {
     const std::size_t last_link =
-        count_ == 0 ? offset_bytes_ : page_offset(count_ - 1) + entries().size();
+        count_ == 0 ? offset_bytes_ : page_offset(count_ - 1) + entries(count_ - 1).size();
     draft_.overwrite(last_link, little_endian(0, offset_bytes_));
+    if (is_partial && count_ > 0) {
+      const std::size_t end = page_offset(count_);
+      draft_.append({partial_note, std::strlen(partial_note) + 1});
+      draft_.overwrite(
+          page_offset(0),
+          entries(0, end) + little_endian(count_ > 1 ? page_offset(1) : 0, offset_bytes_));
+    }
   }
 
  private:
@@ -106,30 +121,33 @@ class TiffWriter : public PlainFrameWriter {
 
   std::size_t page_offset(std::size_t page) const { return 16 + page * (directory_bytes + bytes_); }
 
-  std::string entries() const {
-    enum Type { short_type = 3, long_type = 4, long8_type = 16 };
+  // `note_offset` is where the description of a partial file lies.
+  std::string entries(std::size_t page, std::optional<std::size_t> note_offset = {}) const {
+    enum Type { text_type = 2, short_type = 3, long_type = 4, long8_type = 16 };
     const std::size_t offset_type = offset_bytes_ == 4 ? long_type : long8_type;
-    const std::vector<std::array<std::size_t, 3>> fields{
-        {256, long_type, columns_},                                 // width
-        {257, long_type, rows_},                                    // length
-        {258, short_type, 32},                                      // bits per sample
-        {259, short_type, 1},                                       // no compression
-        {262, short_type, 1},                                       // zero is black
-        {273, offset_type, page_offset(count_) + directory_bytes},  // strip offset
-        {277, short_type, 1},                                       // samples per pixel
-        {278, long_type, rows_},                                    // rows per strip
-        {279, offset_type, bytes_},                                 // strip size
-        {339, short_type, 3}};                                      // floating point
+    std::vector<std::array<std::size_t, 3>> fields{
+        {256, long_type, columns_},                               // width
+        {257, long_type, rows_},                                  // length
+        {258, short_type, 32},                                    // bits per sample
+        {259, short_type, 1},                                     // no compression
+        {262, short_type, 1},                                     // zero is black
+        {273, offset_type, page_offset(page) + directory_bytes},  // strip offset
+        {277, short_type, 1},                                     // samples per pixel
+        {278, long_type, rows_},                                  // rows per strip
+        {279, offset_type, bytes_},                               // strip size
+        {339, short_type, 3}};                                    // floating point
+    if (note_offset) fields.insert(fields.begin() + 5, {270, text_type, *note_offset});
     std::string text = little_endian(fields.size(), offset_bytes_ == 4 ? 2 : 8);
     for (const auto& [tag, type, value] : fields) {
-      text += little_endian(tag, 2) + little_endian(type, 2) + little_endian(1, offset_bytes_) +
+      text += little_endian(tag, 2) + little_endian(type, 2) +
+              little_endian(type == text_type ? std::strlen(partial_note) + 1 : 1, offset_bytes_) +
               little_endian(value, offset_bytes_);
     }
     return text;
   }
 
   std::string frame_header() const override {
-    std::string directory = entries() + little_endian(page_offset(count_ + 1), offset_bytes_);
+    std::string directory = entries(count_) + little_endian(page_offset(count_ + 1), offset_bytes_);
     directory.resize(directory_bytes);
     return directory;
   }

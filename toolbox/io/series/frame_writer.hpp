@@ -13,7 +13,7 @@ class FrameWriter {
   // float32, (frames, rows, columns).
   virtual void append(const Array& frames) = 0;
   // Fewer frames than expected may have come. The caller then publishes the draft.
-  virtual void finish() = 0;
+  virtual void finish(bool is_partial) = 0;
 };
 
 // For ".edf", ".tif", ".tiff" and ".npy"; else throws UsageError. The draft must outlive it.

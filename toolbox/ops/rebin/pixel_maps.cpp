@@ -57,12 +57,4 @@ Array mask_among(const Arrays& inputs, const Shape& shape) {
   return mask;
 }
 
-PixelValidity usual_valid_values(DType dtype, bool keep_negative, std::optional<double> dummy,
-                                 double delta_dummy) {
-  PixelValidity valid = PixelValidity::of_any_detector(dtype);
-  valid.keeps_negative |= keep_negative;
-  if (dummy) valid.dummy = {*dummy - delta_dummy, *dummy + delta_dummy};
-  return valid;
-}
-
 }  // namespace beamcl

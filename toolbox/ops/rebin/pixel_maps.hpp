@@ -15,17 +15,26 @@ Array mean_image_of(const Arrays& inputs, const std::string& name, const Shape& 
 Array mask_among(const Arrays& inputs, const Shape& shape);
 
 // The rule for any detector, with the user's changes.
-PixelValidity usual_valid_values(DType dtype, bool keep_negative, std::optional<double> dummy,
-                                 double delta_dummy);
+template <class Options>
+PixelValidity usual_valid_values(DType dtype, const Options& options) {
+  PixelValidity valid = PixelValidity::of_any_detector(dtype);
+  valid.keeps_negative |= options.keep_negative;
+  if (options.dummy)
+    valid.dummy = {*options.dummy - options.delta_dummy, *options.dummy + options.delta_dummy};
+  valid.saturation = options.saturation;
+  return valid;
+}
 
-// The settings for those arguments.
+// The settings for those changes.
 template <class Options>
 void add_valid_value_fields(FieldList<Options>& fields) {
   fields.add(&Options::dummy, {"dummy", "A raw value that marks invalid pixels"})
       .add(&Options::delta_dummy,
            {"delta_dummy", "Values this close to the dummy are invalid too", "", 0})
       .add(&Options::keep_negative,
-           {"keep_negative", "Negative counts are valid, as in dark-subtracted data"});
+           {"keep_negative", "Negative counts are valid, as in dark-subtracted data"})
+      .add(&Options::saturation,
+           {"saturation", "Raw values from this one on are invalid", "", 1e-30});
 }
 
 }  // namespace beamcl

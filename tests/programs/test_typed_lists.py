@@ -1,0 +1,123 @@
+"""Angles, monitors and positions, as people type and save them."""
+
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+from rings import integrate, make_frames, write_poni
+from running import reconstruct, refusal, run
+
+ANGLES = [0, 22.5, 45.25, 90]
+
+
+def rows(form, values, head=""):
+    lines = (
+        form.format(i=i, n=i + 1, v=v, c=str(v).replace(".", ",")) for i, v in enumerate(values)
+    )
+    return head + "\n".join(lines) + "\n"
+
+
+def project(text, column=""):
+    Path("list.csv").write_text(text)
+    np.save("disc", np.ones((8, 8), "f4"))
+    return (
+        "radon",
+        "disc.npy",
+        "--angles",
+        "list.csv" + column,
+        "-o",
+        "out.h5",
+        "--device",
+        "reference",
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "named"),
+    [
+        (rows("{v}", ANGLES), None),
+        (rows("{c}", ANGLES, "Winkel\n"), None),
+        (rows("{i} {v}", ANGLES), "2"),
+        (rows("{n},{v}", ANGLES), "2"),
+        (rows("{n};{c}", ANGLES, "Nr;Winkel\n"), '"winkel"'),
+        (rows("proj_{i}.tif {v}", ANGLES), "2"),
+        (rows("{v}\t{i}.5\t9{n}", ANGLES, "theta (deg)\ttime\tring\n"), '"theta (deg)"'),
+        (rows("{i}.7 {v}", ANGLES, "# time samrz\n"), '"samrz"'),
+        (rows("{v}", np.radians(ANGLES), "angle [rad]\n"), None),
+    ],
+)
+def test_angles(text, named):
+    messages = run("beamcl", *project(text)).stderr
+    assert f"from column {named}" in messages if named else "column" not in messages
+    with h5py.File("out.h5") as file:
+        assert np.degrees(file["entry/sinograms/angle"]) == pytest.approx(ANGLES)
+
+
+def test_a_doubt_is_refused_until_a_column_is_chosen():
+    text = rows("{i}.7 {v}", ANGLES)
+    assert "list.csv::2" in refusal(*project(text), program="beamcl")
+    assert 'no column "3"' in refusal(*project(text, "::3"), program="beamcl")
+    run("beamcl", *project(text, "::2"))
+    with h5py.File("out.h5") as file:
+        assert np.degrees(file["entry/sinograms/angle"]) == pytest.approx(ANGLES)
+
+
+@pytest.mark.parametrize(("head", "column"), [("time,I0,I1\n", ""), ("t,ion1,ion2\n", "::ion1")])
+def test_a_monitor_among_other_columns(head, column):
+    write_poni()
+    np.save("stack", make_frames(3))
+    Path("counters.log").write_text(rows("{i}.5,{v},7{n}", [2, 4, 8], head))
+    found = integrate("stack.npy", "--monitor", "counters.log" + column).I
+    np.testing.assert_allclose(found * [[2], [4], [8]], integrate("stack.npy").I, rtol=1e-6)
+
+
+PLACES = (
+    np.indices((3, 4)).reshape(2, -1).T[:, ::-1] * 1.5
+    + np.random.default_rng(0).random((12, 2)) / 4
+)
+SCAN = (
+    "--energy",
+    8,
+    "--distance",
+    0.05,
+    "--detector-pixel",
+    1e-6,
+    "--iterations",
+    0,
+    "--device",
+    "reference",
+)
+
+
+def write_positions(head, form, encoding="utf-8"):
+    np.save("frames", make_frames(12, "u2", (16, 16)))
+    lines = [form.format(t=0.51 * i + 3, x=x, y=y) for i, (x, y) in enumerate(PLACES)]
+    Path("p.csv").write_text("\n".join([head, *lines]), encoding)
+    return ("frames.npy", "--positions", "p.csv", *SCAN)
+
+
+@pytest.mark.parametrize(
+    ("head", "form", "said"),
+    [
+        ("time,samx,samz", "{t},{x},{y}", 'x from column "samx" and y from column "samz"'),
+        ("samx,samy,samz", "{x},2.5,{y}", 'y from column "samz"'),
+        ("Epoch,hor,ver", "{t},{x},{y}", 'x from column "hor"'),
+        ("", "{t} {x} {y}", "x from column 2 and y from column 3"),
+        ("", "{x} {t} {y}", "x from column 1 and y from column 3"),
+        ("", "{x} {y} 0", "x from column 1 and y from column 2"),
+    ],
+)
+def test_a_time_is_no_position(head, form, said):
+    result = reconstruct(*write_positions(head, form), "--position-unit", "um")
+    assert said in result.messages
+    np.testing.assert_allclose(result.given[:, ::-1] * 1e6, PLACES)
+
+
+def test_positions_that_cannot_be_understood_are_refused():
+    assert "1 columns" in refusal(*write_positions("time,hor", "{t},{x}"), "-o", "out.h5")
+    job = write_positions("x (\u00b5m),y (\u00b5m)", "{x},{y}", "cp1252")
+    assert "UTF-8" in refusal(*job, "-o", "out.h5")
+    np.testing.assert_allclose(
+        reconstruct(*job, "--position-unit", "um").given[:, ::-1] * 1e6, PLACES
+    )
