@@ -154,9 +154,9 @@ void add_devices(CLI::App& command, Action& action) {
       "--check", request->check, "Run known answers on each device, and fail if one is wrong");
   command.add_option("--device", request->device, "Check only this: gpu, cpu, or ids such as 0.0")
       ->needs(check);
-  command.add_option("--plugins", request->plugins, "Check only these")
-      ->expected(1, -1)
-      ->allow_extra_args()
+  command.add_option("--plugins", request->plugins, "Check only these, such as azint,tomo")
+      ->delimiter(',')
+      ->allow_extra_args(false)
       ->take_all()
       ->needs(check);
   command.callback([&action, request] { action = [request] { return show_devices(*request); }; });

@@ -29,7 +29,7 @@ noise = np.random.default_rng(0)
 
 
 def write_ptychography(bench: Bench) -> None:
-    bench.beamcl("simulate", "ptycho", "-o", "scan.cxi")
+    bench.beamcl("simulate", "ptycho", "--size", "64", "-o", "scan.cxi")
     scan = beamcl.io.read_ptycho("scan.cxi")
     np.save("probe", scan.probe)
     np.save("raw_frames", np.pad(scan.frames, ((0, 0), (9, 3), (2, 14))))

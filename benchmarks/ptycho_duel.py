@@ -103,8 +103,8 @@ def likelihoods(bench: Bench) -> Iterator[Row]:
     label = "the default device"
     names = ("poisson", "amplitude")
     weak = partial(simulated, size=64, side=24, step=4, photons=5e3, phase=0.2)
-    for name, make_scan in {"bright": SCANS["bright"], "dim": SCANS["dim"], "weak": weak}.items():
-        scan = make_scan()
+    for name in ("bright", "dim", "weak"):
+        scan = weak() if name == "weak" else SCANS[name]()
         poisson, amplitude = (solve(scan, "auto", likelihood=each)[0] for each in names)
         yield Row(f"{name}, Poisson", label, poisson, "error", "amplitude", amplitude, None)
     star, probe = measured_star()

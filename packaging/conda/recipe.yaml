@@ -67,7 +67,7 @@ tests:
       run:
         - pocl-cpu
     script:
-      - beamcl devices --check --plugins fft azint
+      - beamcl devices --check --plugins fft,azint
       - beamcl simulate ptycho -o scan.cxi --frames 36 --size 32
       - mpirun --allow-run-as-root --oversubscribe -n 2 ptycho scan.cxi 2>&1 | grep -E 'ranks +2'
       - python -c "import beamcl; beamcl.ptycho(**beamcl.io.read_ptycho('scan.cxi'))"

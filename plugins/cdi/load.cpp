@@ -30,12 +30,12 @@ std::optional<Dataset> beside(const Dataset& data, const std::string& name) {
 void check_written(const Dataset& data, std::optional<std::size_t> frame, const Log& log) {
   if (data.shape().size() != 3 || element_count(data.shape()) == 0 || is_complex(data.dtype()))
     return;
-  const std::vector<std::size_t> missing = unwritten_frames(data);
-  if (frame && std::ranges::count(missing, *frame) > 0)
-    fail<FileError>("{}: frame {} was never written", data.name(), *frame);
-  if (!frame && !missing.empty())
-    log.warn("{}: {} of its planes were never written, from plane {} on", data.name(),
-             missing.size(), missing[0]);
+  const auto missing = unwritten_frames(data);
+  if (frame && missing.contains(*frame))
+    fail<FileError>("frame {} was never written. {}", *frame, missing.at(*frame));
+  if (frame || missing.empty()) return;
+  const auto& [first, cause] = *missing.begin();
+  log.warn("{} planes were never written, from plane {} on. {}", missing.size(), first, cause);
 }
 
 bool is_stack_of_frames(const Dataset& data) {

@@ -26,7 +26,7 @@ std::vector<KnownJob> jobs_like(const Settings& settings, const Data& /*inputs*/
 }
 
 std::vector<KnownJob> jobs_for_every_kernel() {
-  return {beamline_job(1 << 14)};
+  return {beamline_job(1 << 11)};
 }
 
 }  // namespace

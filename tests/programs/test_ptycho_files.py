@@ -336,7 +336,7 @@ def test_cut_and_foreign_files(scan):
 
 def test_files_of_other_programs(measured):
     assert "no positions" in refusal(measured / "minimal.cxi")
-    cdtools = reconstruct(measured / "PETRAIII_P25_Near_Field_Ptycho.cxi", *QUICK[:3], 0)
+    cdtools = reconstruct(measured / "PETRAIII_P25_Near_Field_Ptycho.cxi", "--iterations", 0)
     with h5py.File(measured / "PETRAIII_P25_Near_Field_Ptycho.cxi") as file:
         assert np.array_equal(cdtools.given, file[TRANSLATION][()][:, [1, 0]])
     assert cdtools.summary["masked_samples"] == 5 * 200

@@ -41,6 +41,7 @@ def project(text, column=""):
         (rows("{i} {v}", ANGLES), "2"),
         (rows("{n},{v}", ANGLES), "2"),
         (rows("{n};{c}", ANGLES, "Nr;Winkel\n"), '"winkel"'),
+        (rows('{n},"{c}",', ANGLES, "Nr,Winkel,Notiz\n"), '"winkel"'),
         (rows("proj_{i}.tif {v}", ANGLES), "2"),
         (rows("{v}\t{i}.5\t9{n}", ANGLES, "theta (deg)\ttime\tring\n"), '"theta (deg)"'),
         (rows("{i}.7 {v}", ANGLES, "# time samrz\n"), '"samrz"'),
@@ -52,6 +53,25 @@ def test_angles(text, named):
     assert f"from column {named}" in messages if named else "column" not in messages
     with h5py.File("out.h5") as file:
         assert np.degrees(file["entry/sinograms/angle"]) == pytest.approx(ANGLES)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("index,theta\n0,n/a\n1,30\n2,60\n", 'line 2: expected a number, found "n/a"'),
+        ("0 nan\n1 30\n2 60\n", "angle 0 is not finite"),
+        ("index,theta\n0,\n1,\n2,\n", "line 2: expected a number"),
+        ("index;theta\n0;1.000,5\n1;1.030,5\n", "line 2: expected a number"),
+        ('index,theta\n0,"1,000"\n1,"1,030"\n', "line 2: a comma in a quoted number"),
+    ],
+)
+def test_a_faulty_column_is_not_replaced_by_the_index(text, cause):
+    assert cause in refusal(*project(text), program="beamcl")
+
+
+@pytest.mark.parametrize("text", ["index\n0\n1\n2\n", "0 0deg\n1 30deg\n2 60deg\n"])
+def test_an_index_that_is_all_there_is_gets_a_warning(text):
+    assert "may be a time or an index" in run("beamcl", *project(text)).stderr
 
 
 def test_a_doubt_is_refused_until_a_column_is_chosen():

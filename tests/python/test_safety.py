@@ -125,7 +125,9 @@ def test_other_threads_run_during_a_call(scan):
     ticks = 0
 
     def work():
-        beamcl.ptycho(scan.counts, scan.corners, iterations=50, device="reference")
+        beamcl.ptycho(
+            scan.counts, scan.corners, probe=scan.guess, iterations=50, device="reference"
+        )
         done.set()
 
     threading.Thread(target=work).start()

@@ -17,6 +17,8 @@ import beamcl
 RELEASE = Path(__file__).parent / "version1"
 # Datasets of version 1 that broke their NeXus definition, and where they are now.
 MOVED = {("azint", "entry/data/norm"): "entry/data/frame_norm"}
+# And those whose value was wrong, with the right one.
+CORRECTED = {("azint", "entry/normalization_applied"): 1}
 SURFACE = json.loads((RELEASE / "surface.json").read_text())
 
 
@@ -84,6 +86,7 @@ def test_a_job_writes_what_it_wrote(plugin):
     run("beamcl", plugin, *record.JOBS[plugin].split(), "-o", "out.h5")
     now = datasets_of("out.h5")
     for name, stored in datasets_of(RELEASE / f"{plugin}.h5").items():
+        stored = CORRECTED.get((plugin, name), stored)
         name = MOVED.get((plugin, name), name)
         assert np.shape(now[name]) == np.shape(stored), name
         if is_numbers(stored) and "/process/" not in name:

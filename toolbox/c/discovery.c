@@ -97,7 +97,7 @@ static bcl_status fail_without_devices(cl_uint platforms) {
   const bcl_status status = bcl_fail(
       BCL_NO_DRIVER,
       "%s.\n%sInstall the GPU's driver, or one for the CPU: pip install \"beamcl[cpu]\", or "
-      "conda's pocl-cpu.\nOn Debian or Ubuntu they are pocl-opencl-icd, nvidia-opencl-icd, "
+      "conda's pocl-cpu. On Debian or Ubuntu they are pocl-opencl-icd, nvidia-opencl-icd, "
       "intel-opencl-icd and rocm-opencl-icd.",
       platforms == 0 && broken.size == 0 ? "no OpenCL driver was found"
                                          : "no OpenCL driver offers a device",

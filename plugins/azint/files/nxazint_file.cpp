@@ -110,7 +110,7 @@ class NxazintWriter : public CurveWriter {
                 "Kieffer and Ashiotis, Proceedings of EuroSciPy 2014, arXiv:1412.6367");
     file_.add_class(group + "/input", "NXparameters");
     for (const auto& [name, value] : record_.provenance.settings)
-      file_.write(group + "/input/" + name, value);
+      file_.write(fmt::format("{}/input/{}", group, name), value);
   }
 
   // The definition has one norm for all frames, without the monitor.

@@ -150,18 +150,20 @@ std::vector<std::size_t> Selection::numbers_in(Range frames) const {
 void Selection::leave_out_unwritten(const ScanFile& scan, const Log& log) {
   const std::vector<std::size_t> wanted = numbers_in({0, stack_shape(scan)[0]});
   std::vector<std::size_t> missing;
+  std::string first_cause;
   std::size_t first = 0;
   for (const Dataset& stack : scan.frames) {
-    for (const std::size_t frame : unwritten_frames(stack)) {
-      if (std::ranges::binary_search(wanted, first + frame)) missing.push_back(first + frame);
+    for (const auto& [frame, cause] : unwritten_frames(stack)) {
+      if (!std::ranges::binary_search(wanted, first + frame)) continue;
+      if (missing.empty()) first_cause = cause;
+      missing.push_back(first + frame);
     }
     first += frames_in(stack);
   }
   if (missing.empty()) return;
-  if (missing.size() == wanted.size())
-    fail<FileError>("{}: its frames were never written", scan.frames[0].name());
-  log.warn("{}: left out {} of the frames, which were never written, from frame {} on",
-           scan.frames[0].name(), missing.size(), missing[0]);
+  if (missing.size() == wanted.size()) throw FileError(first_cause);
+  log.warn("left out {} of the frames, which were never written, from frame {} on. {}",
+           missing.size(), missing[0], first_cause);
   std::ranges::copy(runs_in(missing), std::back_inserter(excluded_));
 }
 

@@ -13,15 +13,26 @@
 /* Once a driver has started here, its threads are this process's own. */
 static _Atomic pid_t process_that_started;
 
-/* Khronos' loader cuts OCL_ICD_FILENAMES at its first colon, which would hide drivers from child
-   processes. */
-static cl_int ask_loader(cl_uint room, cl_platform_id* platforms, cl_uint* count) {
+void bcl_prepare_drivers(void) {
+  if (process_that_started == 0) bcl_find_room_for_pocl();
+  process_that_started = getpid();
+}
+
+char* bcl_save_driver_list(void) {
   const char* list = getenv("OCL_ICD_FILENAMES");
-  char* saved = list ? strdup(list) : NULL;
-  const cl_int code = clGetPlatformIDs(room, platforms, count);
-  list = getenv("OCL_ICD_FILENAMES");
+  return list ? strdup(list) : NULL;
+}
+
+void bcl_restore_driver_list(char* saved) {
+  const char* list = getenv("OCL_ICD_FILENAMES");
   if (saved && list && strcmp(saved, list) != 0) setenv("OCL_ICD_FILENAMES", saved, 1);
   free(saved);
+}
+
+static cl_int ask_loader(cl_uint room, cl_platform_id* platforms, cl_uint* count) {
+  char* saved = bcl_save_driver_list();
+  const cl_int code = clGetPlatformIDs(room, platforms, count);
+  bcl_restore_driver_list(saved);
   if (code != CL_SUCCESS) *count = 0;
   if (*count > room) *count = room;
   return code;
@@ -42,8 +53,7 @@ static cl_platform_id packaged_platform(void) {
 }
 
 cl_int bcl_start_platforms(cl_uint room, cl_platform_id* platforms, cl_uint* count) {
-  if (process_that_started == 0) bcl_find_room_for_pocl();
-  process_that_started = getpid();
+  bcl_prepare_drivers();
   const cl_int code = ask_loader(room, platforms, count);
   cl_platform_id packaged = packaged_platform();
   for (cl_uint i = 0; i < *count; ++i) {

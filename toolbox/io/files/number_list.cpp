@@ -64,8 +64,11 @@ std::size_t likely_column(const NumberTable& table, const ListKind& kind, const 
   const auto keep_if_any = [&](const auto& is_kept) {
     if (std::ranges::any_of(left, is_kept)) std::erase_if(left, std::not_fn(is_kept));
   };
-  keep_if_any([&](std::size_t column) { return !std::isnan(table.rows[0][column]); });
   keep_if_any([&](std::size_t column) { return table.is_named(column, kind.names); });
+  keep_if_any([&](std::size_t column) {
+    return std::ranges::any_of(table.rows,
+                               [&](const Numbers& row) { return !std::isnan(row[column]); });
+  });
   keep_if_any([&](std::size_t column) { return !table.is_time_or_index(column); });
   if (left.size() > 1 && table.counts_rows(left[0])) left.erase(left.begin());
   if (left.size() == 1) return left[0];
@@ -87,9 +90,16 @@ NumberList read_number_list(const std::string& source, const ListKind& kind, con
   const std::size_t column =
       place.path.empty() ? likely_column(table, kind, source) : column_called(table, place);
   if (table.faults.contains(column)) throw DataError(table.faults.at(column));
-  if (table.rows[0].size() > 1)
+  const bool has_others = table.rows[0].size() > 1;
+  const bool may_be_index =
+      table.is_time_or_index(column) || (has_others && column == 0 && table.counts_rows(0));
+  if (may_be_index && place.path.empty() && !table.is_named(column, kind.names)) {
+    log.warn("{}: taking {} from column {}, though it may be a time or an index", source,
+             kind.meaning, table.name_of(column));
+  } else if (has_others) {
     log.info("{}: taking {} from column {}", place.file.string(), kind.meaning,
              table.name_of(column));
+  }
   NumberList list{.heading = table.headers.empty() ? "" : table.headers.back()[column]};
   for (const Numbers& row : table.rows) list.values.push_back(row[column]);
   return list;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 
 #include "base/text.hpp"
 #include "io/files/text_file.hpp"
@@ -9,8 +10,43 @@
 namespace beamcl {
 namespace {
 
-// A unit in brackets stays with its name, and an empty cell stays one.
-std::vector<std::string> cells_of(std::string line) {
+std::string without_comment(const std::string& line) {
+  return line.substr(0, line.find_first_of("#%"));
+}
+
+// The places of the commas between two digits inside quotes.
+std::vector<std::size_t> quoted_commas(const std::string& line) {
+  const auto is_digit = [&](std::size_t at) { return line[at] >= '0' && line[at] <= '9'; };
+  std::vector<std::size_t> places;
+  bool is_quoted = false;
+  for (std::size_t at = 0; at < line.size(); ++at) {
+    is_quoted ^= line[at] == '"';
+    if (is_quoted && line[at] == ',' && is_digit(at - 1) && is_digit(at + 1)) places.push_back(at);
+  }
+  return places;
+}
+
+// A spreadsheet quotes both "1,5" and "1,500". One number of the first kind settles it for all.
+void require_quoted_commas_decimal(const std::vector<std::string>& lines, const std::string& file) {
+  std::optional<std::size_t> doubtful;
+  for (std::size_t i = 0; i < lines.size(); ++i) {
+    for (const std::size_t at : quoted_commas(without_comment(lines[i]))) {
+      if (lines[i].find_first_not_of("0123456789", at + 1) != at + 4) return;
+      if (!doubtful) doubtful = i;
+    }
+  }
+  if (doubtful) {
+    fail<DataError>(
+        "{}, line {}: a comma in a quoted number may separate thousands; save the "
+        "numbers without it",
+        file, *doubtful + 1);
+  }
+}
+
+// A unit in brackets stays with its name. An empty cell stays one, but at the end only within the
+// table's `width`.
+std::vector<std::string> cells_of(std::string line, std::size_t width = 0) {
+  for (const std::size_t at : quoted_commas(line)) line[at] = '.';
   std::erase(line, '"');
   // As East Asian keyboards type them.
   for (const auto& [wide, plain] :
@@ -25,7 +61,8 @@ std::vector<std::string> cells_of(std::string line) {
       cells.push_back(joined(split(line.substr(start, end - start), " \t"), " "));
       start = end + 1;
     }
-    while (!cells.empty() && cells.back().empty()) cells.pop_back();
+    if (std::ranges::all_of(cells, &std::string::empty)) cells.clear();
+    while (cells.size() > width && cells.back().empty()) cells.pop_back();
     return cells;
   };
   if (line.find('\t') != std::string::npos &&
@@ -55,10 +92,6 @@ Numbers numbers_of(const std::vector<std::string>& cells) {
     if (!parse_number(cell, row.emplace_back())) row.back() = NAN;
   }
   return row;
-}
-
-std::string without_comment(const std::string& line) {
-  return line.substr(0, line.find_first_of("#%"));
 }
 
 // Before the first row. A row whose first value is missing is not one, nor is one that has text and
@@ -112,13 +145,15 @@ NumberTable read_number_table(const std::filesystem::path& path, bool is_growing
 }
 
 NumberTable number_table_in(const std::vector<std::string>& lines, const std::string& file) {
+  require_quoted_commas_decimal(lines, file);
   Numbers last;
   for (auto line = lines.rbegin(); line != lines.rend() && last.empty(); ++line)
     last = numbers_of(cells_of(without_comment(*line)));
   NumberTable table;
+  std::size_t width = 0;
   for (std::size_t i = 0; i < lines.size(); ++i) {
     const std::size_t comment = without_comment(lines[i]).size();
-    const auto cells = cells_of(lines[i].substr(0, comment));
+    const auto cells = cells_of(lines[i].substr(0, comment), width);
     const Numbers row = numbers_of(cells);
     if (table.rows.empty() && is_header(cells, row, last)) {
       // SPEC's files label their columns after #L.
@@ -126,9 +161,11 @@ NumberTable number_table_in(const std::vector<std::string>& lines, const std::st
           std::min(comment + (lines[i].starts_with("#L ") ? 2 : 1), lines[i].size());
       table.headers.push_back(cells_of(
           lower_case(cells.empty() ? lines[i].substr(start) : lines[i].substr(0, comment))));
+      if (!cells.empty()) width = table.headers.back().size();
       continue;
     }
     if (cells.empty()) continue;
+    width = cells.size();
     const std::string place = fmt::format("{}, line {}", file, i + 1);
     for (std::size_t k = 0; k < row.size(); ++k) {
       if (std::isnan(row[k]) && lower_case(cells[k]) != "nan")

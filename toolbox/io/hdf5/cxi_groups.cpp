@@ -44,7 +44,7 @@ std::vector<std::string> numbered_groups(const Hdf5File& file, const std::string
 }
 
 std::string group_of(const Dataset& data, const std::vector<std::string>& groups) {
-  const std::string own = data.path().substr(0, data.path().rfind('/') + 1);
+  std::string own = data.path().substr(0, data.path().rfind('/') + 1);
   if (std::ranges::count(groups, own) > 0) return own;
   std::string alike;
   for (const std::string& group : groups) {

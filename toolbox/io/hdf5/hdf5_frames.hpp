@@ -1,6 +1,7 @@
 // The frames in HDF5 files.
 #pragma once
 
+#include <map>
 #include <set>
 
 #include "io/hdf5/hdf5_reader.hpp"
@@ -19,8 +20,8 @@ bool has_detector_frames(const Hdf5File& file, const std::string& group);
 // What NeXus shows by default, in the group or else in the whole file.
 std::optional<Dataset> find_signal(const Hdf5File& file, const std::string& group,
                                    std::size_t least_axes = 1);
-// Those of a stack for which the library would give fill values.
-std::vector<std::size_t> unwritten_frames(const Dataset& stack);
+// Those of a stack for which the library would give fill values, each with the cause.
+std::map<std::size_t, std::string> unwritten_frames(const Dataset& stack);
 // Throws FileError if it is a real stack that has any.
 void require_written(const Dataset& stack);
 

@@ -139,16 +139,16 @@ bool has_detector_frames(const Hdf5File& file, const std::string& group) {
          });
 }
 
-std::vector<std::size_t> unwritten_frames(const Dataset& stack) {
+std::map<std::size_t, std::string> unwritten_frames(const Dataset& stack) {
   const Hdf5Lock lock;
   FileSet ignored;
   const DatasetFrames frames = dataset_frames(stack, ignored);
-  std::vector<std::size_t> missing;
+  std::map<std::size_t, std::string> missing;
   for (std::size_t frame = 0; frame < frames.count; ++frame) {
     try {
       frames.require_written(frame);
-    } catch (const FileError&) {
-      missing.push_back(frame);
+    } catch (const FileError& error) {
+      missing.emplace(frame, error.what());
     }
   }
   return missing;
@@ -157,10 +157,11 @@ std::vector<std::size_t> unwritten_frames(const Dataset& stack) {
 void require_written(const Dataset& stack) {
   if (stack.shape().size() < 3 || element_count(stack.shape()) == 0 || is_complex(stack.dtype()))
     return;
-  const std::vector<std::size_t> missing = unwritten_frames(stack);
+  const auto missing = unwritten_frames(stack);
   if (missing.empty()) return;
-  fail<FileError>("{}: {} of its frames were never written, from frame {} on", stack.name(),
-                  missing.size(), missing[0]);
+  const auto& [first, cause] = *missing.begin();
+  fail<FileError>("{} frames were never written, from frame {} on. {}", missing.size(), first,
+                  cause);
 }
 
 ImageStacks open_hdf5_frames(const Hdf5File& file, const std::string& path, FileSet& linked) {
