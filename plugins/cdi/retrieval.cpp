@@ -2,6 +2,7 @@
 #include <random>
 
 #include "base/elements.hpp"
+#include "base/frames/negative_noise.hpp"
 #include "base/parallel.hpp"
 #include "cdi/average.hpp"
 #include "cdi/engine.hpp"
@@ -99,6 +100,10 @@ class Retrieval final : public Algorithm {
 
   Run begin(const Arrays& data) const {
     const Shape stack = problem_.stack_shape(problem_.starts);
+    if (data.at("pattern").dtype() < DType::float32 && has_negative_noise(data.at("pattern")))
+      log_.warn(
+          "many pixels are negative and were left out as a detector's flags; if a dark was "
+          "subtracted, set them to 0");
     Run run{.amplitudes = measured_amplitudes(problem_, data.at("pattern")),
             .errors = Numbers(problem_.starts)};
     for (const double amplitude : run.amplitudes)

@@ -16,6 +16,7 @@ KnownJob beamline_job(std::size_t points) {
           {{"beamline", fmt::format(R"(source = {{type = "gaussian", energy_kev = 9, size_um = 10}}
                                        element = [{{type = "slit", position_m = 1, width_um = 20}}]
                                        screen = {{position_m = 2}}
+                                       focus_scan = {{steps = 2}}
                                        grid = {{width_m = {:e}, step_m = {:e}}})",
                                     width, step)}}};
 }
@@ -26,7 +27,7 @@ std::vector<KnownJob> jobs_like(const Settings& settings, const Data& /*inputs*/
 }
 
 std::vector<KnownJob> jobs_for_every_kernel() {
-  return {beamline_job(1 << 11)};
+  return {beamline_job(1 << 14)};
 }
 
 }  // namespace

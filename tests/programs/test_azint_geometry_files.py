@@ -13,6 +13,7 @@ from pyFAI.detectors import Detector, NexusDetector, Pilatus100k, detector_facto
 from pyFAI.integrator.azimuthal import AzimuthalIntegrator
 from rings import SHAPE, integrate, make_frames, refused, write_poni
 from running import run
+from scans import DETECTOR, write_cxi
 
 import beamcl
 
@@ -160,12 +161,54 @@ def test_a_masters_masks_and_saturation_apply(dtype, device):
     assert left_out("--mask", "more.npy") == 2 + SHAPE[0]
 
 
+def pixels_left_out(*inputs):
+    result = integrate(*inputs, *PLAIN)
+    return (np.prod(SHAPE) - result.count.sum(axis=1)).tolist(), result.messages
+
+
+def test_a_detector_is_found_by_its_class_in_the_chosen_entry():
+    write_master("u4")
+    with h5py.File("master.h5", "a") as file:
+        file.move("entry/instrument/detector", "entry/instrument/eiger")
+        file["entry/instrument/eiger"].attrs["NX_class"] = "NXdetector"
+        file.create_group("entry/instrument/diode").attrs["NX_class"] = "NXdetector"
+    assert pixels_left_out("master.h5")[0][0] == 3
+    with h5py.File("master.h5", "a") as file:
+        file.copy("entry", "entry2")
+        del file["entry/instrument"]
+        eiger = file["entry2/instrument/eiger"]
+        eiger.move("saturation_value", "detectorSpecific/countrate_correction_count_cutoff")
+    assert pixels_left_out("master.h5")[0][0] == 0
+    assert pixels_left_out("master.h5::/entry2/data/data")[0][0] == 3
+
+
+def test_every_master_of_a_series_is_obeyed():
+    write_master("u4")
+    with h5py.File("first.h5", "w") as file:
+        file["entry/data/data"] = np.ones((1, *SHAPE), "u4")
+        file["entry/instrument/detector/pixel_mask"] = np.zeros(SHAPE, "u4")
+        file["entry/instrument/detector/saturation_value"] = 10**6
+    counts, messages = pixels_left_out("first.h5", "master.h5")
+    assert counts[:2] == [2, 3]
+    assert "masks differ" in messages and "values differ" in messages
+
+
 def test_undistort_obeys_a_master_too():
     write_master("u4")
     np.save("still", np.zeros(SHAPE))
     maps = ("--displacement-x", "still.npy", "--displacement-y", "still.npy")
     run("beamcl", "undistort", "master.h5", *maps, "-o", "out.npy")
     assert np.argwhere(np.load("out.npy")[0] == 0).tolist() == [[10, 30], [20, 20], [40, 50]]
+
+
+@pytest.mark.parametrize("plugin", ["ptycho", "cdi"])
+def test_negative_noise_is_named_in_phase_retrieval_too(plugin, scan):
+    noise = np.random.default_rng(0).normal(0, 3, scan.counts.shape)
+    frames = (scan.counts / scan.counts.max() * 100 + noise).round().astype("i4")
+    np.save("pattern", frames[0])
+    source = write_cxi(scan, {DETECTOR + "data": frames}) if plugin == "ptycho" else "pattern.npy"
+    done = run("beamcl", plugin, source, "--iterations", 1, "--device", "reference", "-o", "out.h5")
+    assert "many pixels are negative" in done.stderr
 
 
 def test_negative_noise_gets_a_warning_and_gaps_do_not():

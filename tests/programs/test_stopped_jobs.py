@@ -78,6 +78,24 @@ def test_a_partial_output_says_so_and_spares_a_complete_one(ending):
     assert "partial" in note_in(partial) and 1 < len(read_array(partial)) < SLICES
 
 
+def test_a_stopped_series_of_curves_spares_the_earlier_one():
+    np.save("stack", np.ones((1500, 64, 64), "u2"))
+    geometry = ("--distance", 0.1, "--pixel1", 1e-3, "--bins", 4, "--no-solid-angle")
+    job = ("azint", "stack.npy", *geometry, "--device", "reference", "-o", "c.dat")
+
+    def levels():
+        return {np.loadtxt(f"c_{frame:04}.dat")[0, 1] for frame in (0, 1499)}
+
+    run("beamcl", *job)
+    Path("c_0000.dat").chmod(0o640)
+    halved = (*job, "--normalization-factor", 2)
+    assert "c_0000.partial.dat" in stop(halved, Path("c_0000.partial.dat").exists)
+    assert levels() == {1}
+    run("beamcl", *halved, "--force")
+    assert levels() == {0.5} and not list(Path().glob("*partial*"))
+    assert Path("c_0000.dat").stat().st_mode & 0o777 == 0o640
+
+
 def test_a_hangup_saves_and_a_partial_output_may_replace_another():
     for _ in range(2):
         stop_tomo("v.h5", signal.SIGHUP)

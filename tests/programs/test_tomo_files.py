@@ -295,6 +295,9 @@ def test_second_scan(scan):
     second = ("scan.h5", "--second-scan", "far.h5", *PAGANIN[2:], "--stop-at", "sinograms")
     assert "needs the second distance" in refused(*second, status=2)
     assert not tomo(*second, "--second-distance", 0.2, group="sinograms").any()
+    np.save("flat", scan["flats"])
+    with_flats = (*second, "--second-distance", 0.2, "--flats", "flat.npy", "-o", "other.h5")
+    assert "first scan alone" in run("beamcl", "tomo", *with_flats).stderr
     with h5py.File("far.h5", "a") as file:
         del file["exchange/data_dark"]
         file["exchange/theta"][:] = np.radians(scan["angles"])

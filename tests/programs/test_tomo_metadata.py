@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import fabio
 import h5py
 import numpy as np
 import phantoms
@@ -69,6 +70,18 @@ def nxtomo_of(scan, left_right=False, up_down=False):
 def test_flips_are_undone(scan, left_right, up_down):
     nxtomo_of(scan, left_right, up_down).save("scan.nx", "entry0000")
     assert "warning" not in expect_scan(scan, "scan.nx").stderr
+
+
+@pytest.mark.parametrize("group", ["data", "instrument/detector", "data/data"])
+def test_a_named_group_keeps_what_its_entry_says(scan, group):
+    nxtomo_of(scan, left_right=True).save("scan.nx", "entry0000")
+    assert "warning" not in expect_scan(scan, f"scan.nx::/entry0000/{group}").stderr
+
+
+def test_keys_for_a_data_exchange_file(scan):
+    phantoms.write_exchange(scan)
+    np.savetxt("keys.txt", [0] * 88 + [3, 3])
+    expect_scan(scan, "scan.h5", "--image-key", "keys.txt", views=slice(88))
 
 
 @pytest.mark.parametrize("form", ["x_flipped", "z is up"])
@@ -160,6 +173,24 @@ def test_a_missing_file_shifts_no_angle(scan, angles):
     options = ("--angle-step", step) if angles == "step" else ("--angles", "angles.txt")
     messages = expect_scan(scan, "scan", *options, views=kept).stderr
     assert ("3 of the files are missing" in messages) == (angles != "those left")
+
+
+@pytest.mark.parametrize("form", ["p_{i:04}_{angle:06.2f}", "p_{time}_{i:04}"])
+def test_a_gap_is_seen_beside_another_number(scan, form):
+    step = write_folder(scan, ("p_%03d", "flat_%03d", "dark_%03d"))
+    for i, angle in enumerate(scan["angles"]):
+        name = form.format(i=i, angle=angle, time=120000 + 7 * i + i % 3)
+        file = Path(f"scan/p_{i:03}.tif")
+        file.unlink() if i in (40, 41) else file.rename(f"scan/{name}.tif")
+    expect_scan(scan, "scan", "--angle-step", step, views=np.delete(np.arange(90), [40, 41]))
+
+
+def test_a_summed_dark_gives_way_to_its_mean(scan):
+    step = write_folder(scan | {"darks": []}, ("p_%03d", "flat_%03d", ""))
+    scan["darks"] = scan["darks"][:1]
+    for name, count in [("dark", 1), ("darkend0000", 20)]:
+        fabio.edfimage.EdfImage(count * scan["darks"][0]).write(f"scan/{name}.edf")
+    expect_scan(scan, "scan", "--angle-step", step)
 
 
 def test_flats_numbered_among_the_projections_are_no_gap(scan):

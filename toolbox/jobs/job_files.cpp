@@ -1,6 +1,7 @@
 #include "jobs/job_files.hpp"
 
 #include <cmath>
+#include <set>
 
 #include "base/elements.hpp"
 #include "base/fields.hpp"
@@ -55,28 +56,62 @@ std::optional<Hdf5File> hdf5_file_at(const std::filesystem::path& path) {
   return Hdf5File(path, IfCut::open);
 }
 
-void use_detectors_notes(const std::string& input, const Log& log, Job& job) {
-  const auto master = hdf5_file_at(input);
-  if (!master) return;
-  try {
-    // NXmx counts the value itself as valid.
-    const FrameSource& frames = *job.stacks.at("frames").runs[0];
-    if (const auto top = read_saturation(*master, nexus_detector)) {
-      job.settings.emplace("saturation", frames.dtype() < DType::float32
-                                             ? std::floor(*top) + 1
-                                             : std::nextafter(*top, HUGE_VAL));
-    }
-    const auto own = read_detector_mask(*master, nexus_detector, log);
+// The HDF5 files among the frames' own, each with the path that the user gave in it.
+std::vector<Location> possible_masters(const std::vector<std::string>& inputs,
+                                       std::span<const std::filesystem::path> files) {
+  std::map<std::filesystem::path, std::string> paths;
+  for (const std::string& input : inputs) paths.emplace(locate(input).file, locate(input).path);
+  std::vector<Location> masters;
+  for (const std::filesystem::path& file : files) {
+    if (has_hdf5_name(file) || !has_image_name(file)) masters.push_back({file, paths[file]});
+  }
+  return masters;
+}
+
+// What the masters of one series say. All of it applies to all the frames.
+struct DetectorNotes {
+  void read(const Location& place, const Shape& frame, const Log& log) {
+    const auto master = hdf5_file_at(place.file);
+    if (!master) return;
+    const std::string detector = find_detector(*master, place.path, log);
+    if (const auto top = read_saturation(*master, detector)) saturations.insert(*top);
+    const auto own = read_detector_mask(*master, detector, log);
     if (!own) return;
-    const Shape frame = frames.shape();
     if (own->shape() != frame)
       fail<DataError>("it is {}, and the frames are {}", shape_text(own->shape()),
                       shape_text(frame));
-    add_to_mask(*own, job.inputs);
-    log.info("using the pixel mask in {}", input);
-  } catch (const Error& error) {
-    log.warn("the pixel mask in {} is not used: {}", input, error.what());
+    if (masks.empty()) log.info("using the pixel mask in {}", place.file.string());
+    masks_differ |= !masks.empty() && !std::ranges::equal(own->values<std::uint8_t>(),
+                                                          masks.at("mask").values<std::uint8_t>());
+    add_to_mask(*own, masks);
   }
+
+  std::set<double> saturations;
+  Arrays masks;
+  bool masks_differ = false;
+};
+
+void use_detectors_notes(const std::vector<Location>& masters, const Log& log, Job& job) {
+  const FrameSource& frames = *job.stacks.at("frames").runs[0];
+  DetectorNotes notes;
+  for (const Location& place : masters) {
+    try {
+      notes.read(place, frames.shape(), log);
+    } catch (const Error& error) {
+      log.warn("the pixel mask in {} is not used: {}", place.file.string(), error.what());
+    }
+  }
+  if (!notes.masks.empty()) add_to_mask(notes.masks.at("mask"), job.inputs);
+  if (notes.masks_differ) log.warn("the masters' pixel masks differ, and all apply to every frame");
+  if (notes.saturations.empty() || job.settings.contains("saturation")) return;
+  const double top = *notes.saturations.begin();
+  if (notes.saturations.size() > 1)
+    log.warn(
+        "the masters' saturation values differ, and the lowest, {:.9g}, applies to every frame",
+        top);
+  // NXmx counts the value itself as valid.
+  job.settings["saturation"] =
+      frames.dtype() < DType::float32 ? std::floor(top) + 1 : std::nextafter(top, HUGE_VAL);
 }
 
 }  // namespace
@@ -87,7 +122,8 @@ Array read_array_input(const std::string& source, Job& job, const Log& log) {
 
 Array read_mask_input(const std::string& source, Job& job, const Log& log) {
   const auto master = hdf5_file_at(source);
-  if (const auto mask = master ? read_detector_mask(*master, nexus_detector, log) : std::nullopt) {
+  if (const auto mask = master ? read_detector_mask(*master, find_detector(*master, "", log), log)
+                               : std::nullopt) {
     std::ranges::copy(master->linked_files(), std::back_inserter(job.sources));
     return *mask;
   }
@@ -96,13 +132,18 @@ Array read_mask_input(const std::string& source, Job& job, const Log& log) {
 
 Array read_angles_input(const std::string& source, Job& job, const Log& log) {
   if (!is_text(source)) return read_array_input(source, job, log);
-  const NumberList list = read_text_list(
+  NumberList list = read_text_list(
       source,
-      {"the angles", "angle angles theta omega phi rot rotation deg degree degrees rad radians"},
+      {"the angles",
+       "angle angles theta omega phi rot rotation deg degree degrees rad radians mdeg mrad"},
       job, log);
   const auto words = split(list.heading, " _()[]/");
-  if (std::ranges::count(words, "rad") + std::ranges::count(words, "radians") > 0)
+  const auto says = [&](const char* word) { return std::ranges::count(words, word) > 0; };
+  if (says("rad") || says("radian") || says("radians") || says("mrad"))
     job.settings["radians"] = true;
+  if (says("mdeg") || says("mrad")) {
+    for (double& angle : list.values) angle /= 1000;
+  }
   return as_array(list);
 }
 
@@ -135,7 +176,8 @@ void open_detector_frames(const FileRunRequest& request, Job& job) {
   open_stack("frames", request.inputs, request.log(), job);
   const auto ignores = request.file_options.find(ignore_file_mask_field().name);
   if (ignores == request.file_options.end() || ignores->second != Value(true))
-    use_detectors_notes(job.sources.at(first), request.log(), job);
+    use_detectors_notes(possible_masters(request.inputs, std::span(job.sources).subspan(first)),
+                        request.log(), job);
 }
 
 std::vector<Field> fields_of(const FileFields& files) {

@@ -4,6 +4,7 @@
 
 #include "base/elements.hpp"
 #include "base/frames/frame_views.hpp"
+#include "base/frames/negative_noise.hpp"
 #include "ranks/ordered_gather.hpp"
 
 namespace beamcl {
@@ -21,39 +22,17 @@ Array as_rows(const std::vector<std::string>& texts) {
   return rows;
 }
 
-// The share of a frame's pixels that are negative and unlike their neighbours, as noise is. A
-// detector's gaps are stripes of one value.
-double share_of_negative_noise(const Array& frame) {
-  constexpr std::size_t sampled_rows = 32;
-  const std::size_t rows = frame.shape()[0];
-  const std::size_t columns = frame.shape()[1];
-  double seen = 0;
-  double negative = 0;
-  with_element_type(frame.dtype(), [&]<class T>(T) {
-    if constexpr (std::is_integral_v<T> && std::is_signed_v<T>) {
-      const auto values = frame.values<T>();
-      for (std::size_t row = 1; row < rows; row += ceil_div(rows, sampled_rows)) {
-        for (std::size_t i = row * columns + 1; i < (row + 1) * columns; ++i, ++seen)
-          negative +=
-              values[i] < 0 && values[i] != values[i - 1] && values[i] != values[i - columns];
-      }
-    }
-  });
-  return negative / std::max(seen, 1.0);
-}
-
 void warn_of_negative_noise(const FrameSource& frames, const Settings& figures, const Log& log) {
-  constexpr double harmless_share = 0.01;
   const auto count = [&](const char* name) {
     return static_cast<double>(std::get<std::int64_t>(figures.at(name)));
   };
   const double pixels = count("frames") * static_cast<double>(element_count(frames.shape()));
   if (dtype_name(frames.dtype())[0] != 'i' || count("bad_frames") > 0 ||
-      count("invalid_pixels") <= harmless_share * pixels)
+      count("invalid_pixels") <= harmless_negative_share * pixels)
     return;
   const auto middle = static_cast<std::size_t>(count("frames")) / 2 % frames.count();
   const Array frame = frames.array() ? slice(*frames.array(), middle) : read_frame(frames, middle);
-  if (share_of_negative_noise(frame) <= harmless_share) return;
+  if (!has_negative_noise(frame)) return;
   log.warn(
       "many pixels are negative and were left out as a detector's flags, which makes the result "
       "too high if a dark was subtracted; keep_negative keeps them");

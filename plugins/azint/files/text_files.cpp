@@ -23,8 +23,15 @@ class TextWriter : public CurveWriter {
  public:
   TextWriter(const std::vector<OutputFile>& outputs, const Record& record)
       : outputs_(outputs),
+        provenance_(record.provenance),
         unit_(record.options.unit()),
         radial_(record.axes.at("radial").values<double>()) {
+    const auto exists = [](const OutputFile& output) {
+      std::error_code ignored;
+      return std::filesystem::exists(output.path(), ignored);
+    };
+    if (outputs.size() > 1 && std::ranges::any_of(outputs, exists))
+      placing_ = Placing::beside_the_earlier;
     for (const auto& [name, value] : record.provenance.settings) {
       if (name == "input" || value_text(value).empty()) continue;
       settings_ += fmt::format("# {}: {}\n", name, on_one_line(value_text(value)));
@@ -34,19 +41,25 @@ class TextWriter : public CurveWriter {
   void append(const Arrays& arrays, const std::vector<std::string>& names,
               const std::vector<std::string>& faults) override {
     parallel_each(names.size(), [&](std::size_t row) {
-      const OutputFile& output = outputs_.at(written_ + row);
+      const OutputFile output = outputs_.at(faults_.size() + row).placed(placing_);
       if (!faults[row].empty()) return output.remove_if_replacing();
       const std::string name = on_one_line(names[row]);
       output.write(extension_of(output.path()) == ".chi" ? chi_text(arrays, row, name)
                                                          : columns_text(arrays, row, name));
     });
-    written_ += names.size();
+    faults_.insert(faults_.end(), faults.begin(), faults.begin() + std::ssize(names));
   }
 
   std::string finish(const Settings& /*figures*/) override {
-    const std::string first = outputs_.front().path();
-    return outputs_.size() == 1 ? first
-                                : first + " to " + outputs_.at(written_ - 1).path().string();
+    if (placing_ == Placing::beside_the_earlier && !provenance_.is_partial) {
+      for (std::size_t i = 0; i < faults_.size(); ++i)
+        faults_[i].empty() ? outputs_[i].take_from_beside() : outputs_[i].remove_if_replacing();
+      placing_ = Placing::under_its_name;
+    }
+    const auto name = [&](std::size_t frame) {
+      return outputs_.at(frame).placed(placing_).path().string();
+    };
+    return outputs_.size() == 1 ? name(0) : name(0) + " to " + name(faults_.size() - 1);
   }
 
  private:
@@ -80,10 +93,14 @@ class TextWriter : public CurveWriter {
   }
 
   const std::vector<OutputFile>& outputs_;
+  const Provenance& provenance_;
+  // An earlier series stays whole until this one is.
+  Placing placing_ = Placing::under_its_name;
   Unit unit_;
   std::span<const double> radial_;
   std::string settings_;
-  std::size_t written_ = 0;
+  // One for each frame so far.
+  std::vector<std::string> faults_;
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/frames/negative_noise.hpp"
 #include "ptycho/data/screening.hpp"
 #include "ptycho/driver/iteration_loop.hpp"
 #include "ptycho/solvers/projection/projection_solver.hpp"
@@ -43,6 +44,10 @@ class SolverRun final : public Computation {
     if (data.contains("positions") || is_moved_) move_scan(data);
     Counts counts(problem_, data.arrays.at("frames"));
     const Summary summary = screen(problem_, counts);
+    if (has_negative_noise(data.arrays.at("frames")))
+      problem_.log.warn(
+          "many pixels are negative and were left out as a detector's flags, which makes the weak "
+          "ones too high if a dark was subtracted; give the raw frames and the dark");
     problem_.options.beta = problem_.options.given_beta.value_or(beta_for_dose(summary));
     Start start = make_start(problem_, counts, summary, entry_, devices_);
     const auto stage = [&](const Problem& problem, const Solvers& solvers) {

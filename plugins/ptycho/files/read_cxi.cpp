@@ -264,6 +264,9 @@ void read_nexus_geometry(const Hdf5File& file, const std::string& frames_path,
   in.is_nexus = true;
   if (const auto frames = frames_path.empty() ? std::nullopt : file.find({frames_path}))
     in.follow(*frames);
+  if (const std::string own = file.has(in.detector) ? "" : find_detector(file, frames_path, log);
+      !own.empty())
+    in.detector = own;
   read_geometry(file, in, replaced, scan);
   if (const auto mask = read_detector_mask(file, in.detector, log)) scan.extras["mask"] = *mask;
 }

@@ -24,8 +24,14 @@ std::optional<double> unit_of_column(const NumberTable& table, std::size_t colum
   return std::nullopt;
 }
 
-// Two names that differ only in an x for the `vertical` letter. Of several pairs, those with units
-// come first, and those with fractions next, since a raster's indices may be named so too.
+bool varies(const NumberTable& table, std::size_t column) {
+  return std::ranges::any_of(
+      table.rows, [&](const Numbers& row) { return row[column] != table.rows[0][column]; });
+}
+
+// Two names that differ only in an x for the `vertical` letter. Of several pairs, those that move
+// come first, then those with units, then those with fractions, since a raster's indices may be
+// named so too.
 std::optional<PositionColumns> named_columns(const NumberTable& table, const char* vertical) {
   std::vector<PositionColumns> found;
   const auto stem = [](const std::string& name) {
@@ -47,14 +53,10 @@ std::optional<PositionColumns> named_columns(const NumberTable& table, const cha
     const auto has_fraction = [&](const Numbers& row) {
       return row[columns[0]] != std::floor(row[columns[0]]);
     };
-    return std::pair(unit_of_column(table, columns[0]).has_value(),
-                     std::ranges::any_of(table.rows, has_fraction));
+    return std::tuple(varies(table, columns[0]) || varies(table, columns[1]),
+                      unit_of_column(table, columns[0]).has_value(),
+                      std::ranges::any_of(table.rows, has_fraction));
   });
-}
-
-bool varies(const NumberTable& table, std::size_t column) {
-  return std::ranges::any_of(
-      table.rows, [&](const Numbers& row) { return row[column] != table.rows[0][column]; });
 }
 
 // A time does, and no axis of a scan over an area.
@@ -86,6 +88,13 @@ PositionColumns choose_columns(const NumberTable& table, const std::string& sour
                     left.size(),
                     left.size() < table.rows[0].size() ? " that may be positions" : "");
   }
+  // A clock that counts whole seconds looks like a raster's slow axis.
+  const bool never_falls =
+      std::ranges::is_sorted(table.rows, {}, [&](const Numbers& row) { return row[left[0]]; });
+  if (!is_growing && left.size() == 3 && never_falls && std::ranges::all_of(left, is_axis))
+    fail<DataError>("{}: column {} may be a time or a position; add a header that names x and y",
+                    source, table.name_of(left[0]));
+  if (table.is_named(left[0], "v ver vert vertical row")) return {left[1], left[0]};
   return {left[0], left[1]};
 }
 

@@ -162,7 +162,10 @@ void add_second_scan(const FileOptions& options, const ScanFiles& first, OpenSca
   // Its paths are those of the first; files that stand in for flats are not for another distance.
   FileOptions own = options;
   for (std::string* source : {&own.flats, &own.darks}) {
-    if (resolved_in(options.second_scan, *source) == *source) source->clear();
+    if (source->empty() || resolved_in(options.second_scan, *source) != *source) continue;
+    log.warn("{} serves the first scan alone; {} keeps its own flats and darks", *source,
+             options.second_scan);
+    source->clear();
   }
   const ScanFiles second = read_scan({options.second_scan}, own, {}, log);
   if (first.exposures.flats && !second.exposures.flats) {

@@ -137,6 +137,32 @@ Numbers order_by_value(std::vector<std::string>& files, const Log& log) {
   return in_order;
 }
 
+// Of several numbers in the names, the one that mostly rises by 1 and skips the fewest.
+Numbers counter_in_names(const std::vector<std::string>& files) {
+  std::vector<Numbers> columns;
+  for (const std::string& file : files) {
+    std::string name = fs::path(file).stem();
+    std::ranges::replace_if(
+        name, [](unsigned char letter) { return !std::isdigit(letter); }, ' ');
+    const auto numbers = split(name, " ");
+    if (&file == files.data()) columns.resize(numbers.size());
+    if (numbers.size() != columns.size()) return {};
+    for (std::size_t i = 0; i < numbers.size(); ++i)
+      parse_number(numbers[i], columns[i].emplace_back());
+  }
+  std::erase_if(columns, [](const Numbers& values) {
+    std::size_t single_steps = 0;
+    for (std::size_t i = 1; i < values.size(); ++i) {
+      if (values[i] <= values[i - 1]) return true;
+      single_steps += values[i] == values[i - 1] + 1;
+    }
+    return 2 * single_steps < values.size();
+  });
+  if (columns.empty()) return {};
+  return std::ranges::min(columns, {},
+                          [](const Numbers& values) { return values.back() - values[0]; });
+}
+
 // The last number in each name.
 std::multiset<double> numbers_of(const Sorted& sorted, std::initializer_list<Kind> kinds) {
   std::multiset<double> numbers;
@@ -179,6 +205,15 @@ std::vector<std::size_t> places_among_gaps(const Numbers& values, const Sorted& 
   }
   return missing == 0 || missing > places.size() || is_rounded ? std::vector<std::size_t>()
                                                                : places;
+}
+
+// In ESRF's EDF scans, dark.edf is the mean that was made from darkend0000.edf, which may be a sum.
+void pass_over_summed_dark(std::vector<std::string>& darks, const Log& log) {
+  const auto name_of = [](const std::string& file) { return fs::path(file).filename().string(); };
+  const auto raw = std::ranges::find(darks, "darkend0000.edf", name_of);
+  if (raw == darks.end() || std::ranges::count(darks, "dark.edf", name_of) == 0) return;
+  log.info("passing over {}, since there is a dark.edf", *raw);
+  darks.erase(raw);
 }
 
 void warn_of_strangers(const std::vector<std::string>& projections, const Log& log) {
@@ -227,7 +262,9 @@ ScanFiles read_image_scan(const std::vector<std::string>& inputs, const Override
         joined(inputs), sorted[flat].size(), sorted[dark].size());
   }
   warn_of_strangers(sorted[projection], log);
-  const Numbers values = order_by_value(sorted[projection], log);
+  pass_over_summed_dark(sorted[dark], log);
+  Numbers values = order_by_value(sorted[projection], log);
+  if (values.empty()) values = counter_in_names(sorted[projection]);
   scan.exposures.projections = scan.open(sorted[projection], log);
   if (scan.exposures.projections->count() == values.size())
     scan.places = places_among_gaps(values, sorted);

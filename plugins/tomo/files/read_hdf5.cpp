@@ -189,10 +189,11 @@ void split_by_key(const std::vector<double>& keys, const std::string& source, Sc
     kinds.at(static_cast<std::size_t>(key)).push_back(frame);
   }
   if (kinds[0].empty()) fail<DataError>("{}: marks no frame as a projection", source);
-  const auto select = [&](std::size_t kind) {
-    return kinds.at(kind).empty() ? nullptr : select_frames(all, kinds.at(kind));
+  const auto select = [&](std::size_t kind, const SharedFrames& otherwise) {
+    return kinds.at(kind).empty() ? otherwise : select_frames(all, kinds.at(kind));
   };
-  scan.exposures = {select(0), select(1), select(2)};
+  scan.exposures = {select(0, all), select(1, scan.exposures.flats),
+                    select(2, scan.exposures.darks)};
   scan.frame_count = keys.size();
   scan.projection_frames = kinds[0];
 }
@@ -269,25 +270,33 @@ ScanFiles read_nexus(const Hdf5File& file, const std::string& entry, const std::
 }  // namespace
 
 ScanFiles read_hdf5_scan(const std::string& source, const Overrides& overrides, const Log& log) {
-  const auto [name, path] = locate(source);
-  const Hdf5File file(name);
-  const bool names_frames = !path.empty() && file.find({path});
+  const Location location = locate(source);
+  const Hdf5File file(location.file);
+  std::string path = location.path;
   if (!path.empty() && !file.has(path)) fail<DataError>("{}: there is no {}", file.name(), path);
+  const bool names_frames = !path.empty() && file.find({path});
   const std::string exchange = names_frames ? path : (path.empty() ? "/exchange" : path) + "/data";
   const bool is_exchange = exchange.starts_with("/exchange") || file.has(exchange + "_white");
-  if (is_exchange && overrides.image_key.empty() && file.has(exchange))
-    return read_exchange(file, exchange, overrides, log);
-
-  if (!path.empty() && !names_frames) return read_nexus(file, path, "", overrides, log);
-  std::vector<std::string> entries = tomography_entries(file);
-  if (names_frames) {
-    const auto holds = [&, own = path](const std::string& entry) {
-      return own.starts_with(entry + "/");
-    };
-    const auto entry = std::ranges::find_if(entries, holds);
-    return read_nexus(file, entry != entries.end() ? *entry : top_group(path), path, overrides,
-                      log);
+  if (is_exchange && file.has(exchange)) {
+    ScanFiles scan = read_exchange(file, exchange, overrides, log);
+    if (!overrides.image_key.empty())
+      split_by_key(scan.read_numbers(overrides.image_key, log), overrides.image_key, scan);
+    return scan;
   }
+
+  const std::vector<std::string> entries = tomography_entries(file);
+  const auto holder = std::ranges::find_if(
+      entries, [&](const std::string& entry) { return path.starts_with(entry + "/"); });
+  // A group inside an entry, such as its NXdata or its detector, stands for the frames in it.
+  if (!names_frames && holder != entries.end() && std::ranges::count(entries, path) == 0 &&
+      sound_dataset(file, path + "/data")) {
+    path += "/data";
+  } else if (!path.empty() && !names_frames) {
+    return read_nexus(file, path, "", overrides, log);
+  }
+  if (!path.empty())
+    return read_nexus(file, holder != entries.end() ? *holder : top_group(path), path, overrides,
+                      log);
   if (entries.size() == 1) return read_nexus(file, entries[0], "", overrides, log);
   if (entries.empty()) {
     const std::string only = if_readable([&] { return file.only_image().path(); });

@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <functional>
 
 #include "base/partition.hpp"
 #include "io/files/number_table.hpp"
 #include "io/files/text_file.hpp"
 #include "io/series/array_file.hpp"
+#include "io/series/image_folder.hpp"
 
 namespace beamcl {
 namespace {
@@ -64,7 +66,11 @@ std::size_t likely_column(const NumberTable& table, const ListKind& kind, const 
   const auto keep_if_any = [&](const auto& is_kept) {
     if (std::ranges::any_of(left, is_kept)) std::erase_if(left, std::not_fn(is_kept));
   };
-  keep_if_any([&](std::size_t column) { return table.is_named(column, kind.names); });
+  keep_if_any([&](std::size_t column) { return !table.is_time(column); });
+  keep_if_any([&](std::size_t column) {
+    return table.is_named(column, kind.names) &&
+           !table.is_named(column, "gain range offset error err sigma std speed velocity step");
+  });
   keep_if_any([&](std::size_t column) {
     return std::ranges::any_of(table.rows,
                                [&](const Numbers& row) { return !std::isnan(row[column]); });
@@ -76,13 +82,30 @@ std::size_t likely_column(const NumberTable& table, const ListKind& kind, const 
                   joined(all_names(table, left), " or "), left.back() + 1);
 }
 
+// A folder's images come in the order of their names, whatever the list says.
+void warn_of_unsorted_names(const NumberTable& table, const std::string& source, const Log& log) {
+  for (const auto& [column, fault] : table.faults) {
+    const auto is_before = [at = column](const auto& row, const auto& other) {
+      return strverscmp(row[at].c_str(), other[at].c_str()) < 0;
+    };
+    if (has_image_name(table.cells[0][column]) && !std::ranges::is_sorted(table.cells, is_before))
+      log.warn(
+          "{}: its rows are not in the order of their files' names, but are taken as they stand",
+          source);
+  }
+}
+
 }  // namespace
 
 NumberList read_number_list(const std::string& source, const ListKind& kind, const Log& log) {
   const Location place = locate(source);
   std::vector<std::string> lines = read_lines(place.file);
   if (place.path.empty() && has_decimal_commas(lines)) {
-    for (std::string& line : lines) std::ranges::replace(line, ',', '.');
+    // Before a semicolon, a comma parts no cells.
+    for (std::string& line : lines) {
+      const std::size_t end = std::min(line.find('#'), line.size());
+      if (line.find(',') < end) line.insert(end, ";");
+    }
   }
   const NumberTable table = number_table_in(lines, place.file);
   if (table.rows.empty()) return {};
@@ -90,6 +113,10 @@ NumberList read_number_list(const std::string& source, const ListKind& kind, con
   const std::size_t column =
       place.path.empty() ? likely_column(table, kind, source) : column_called(table, place);
   if (table.faults.contains(column)) throw DataError(table.faults.at(column));
+  if (table.may_have_thousands.contains(column))
+    log.warn("{}: taking {} as {}, not as thousands", source, table.cells[0][column],
+             table.rows[0][column]);
+  warn_of_unsorted_names(table, source, log);
   const bool has_others = table.rows[0].size() > 1;
   const bool may_be_index =
       table.is_time_or_index(column) || (has_others && column == 0 && table.counts_rows(0));

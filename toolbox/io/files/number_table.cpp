@@ -79,19 +79,51 @@ std::vector<std::string> cells_of(std::string line, std::size_t width = 0) {
             word.find('.') != std::string::npos ||
             std::isalpha(static_cast<unsigned char>(word[0])));
   });
-  std::vector<std::string> cells = line.find(';') != std::string::npos ? parted_by(";")
-                                   : commas_part                       ? parted_by(",")
-                                                                       : words;
-  for (std::string& cell : cells) std::ranges::replace(cell, ',', '.');
-  return cells;
+  return line.find(';') != std::string::npos ? parted_by(";")
+         : commas_part                       ? parted_by(",")
+                                             : words;
 }
 
 Numbers numbers_of(const std::vector<std::string>& cells) {
+  constexpr std::string_view degree_sign = "\u00B0";
   Numbers row;
-  for (const std::string& cell : cells) {
+  for (std::string cell : cells) {
+    std::ranges::replace(cell, ',', '.');
+    if (cell.ends_with(degree_sign)) cell.resize(cell.size() - degree_sign.size());
     if (!parse_number(cell, row.emplace_back())) row.back() = NAN;
   }
   return row;
+}
+
+bool is_like_thousands(const std::string& cell) {
+  const auto parts = split(cell, "+-,");
+  return parts.size() == 2 && parts[0].size() <= 3 && parts[0][0] != '0' && parts[1].size() == 3;
+}
+
+// Beside 998, a 1,002 is hardly 1.002.
+void judge_commas(NumberTable& table, std::size_t column, const std::string& file) {
+  std::size_t with_commas = 0;
+  for (const auto& row : table.cells) {
+    if (row[column].find(',') == std::string::npos) continue;
+    if (!is_like_thousands(row[column])) return;
+    ++with_commas;
+  }
+  if (with_commas == table.cells.size()) {
+    table.may_have_thousands.insert(column);
+  } else if (with_commas > 0) {
+    table.faults.emplace(
+        column,
+        fmt::format(
+            "{}: the commas in column {} may separate thousands; save the numbers without them",
+            file, table.name_of(column)));
+  }
+}
+
+// SPEC's files label their columns after #L, with two blanks between the labels.
+std::vector<std::string> spec_labels(std::string line) {
+  for (std::size_t at = 0; (at = line.find("  ", at)) != line.npos;)
+    line.replace(at, line.find_first_not_of(' ', at) - at, ";");
+  return cells_of(lower_case(line.substr(line.find_first_of(" ;") + 1)));
 }
 
 // Before the first row. A row whose first value is missing is not one, nor is one that has text and
@@ -127,10 +159,22 @@ bool NumberTable::is_named(std::size_t column, const std::string& words) const {
   });
 }
 
+bool NumberTable::is_time(std::size_t column) const {
+  // In counts/s, the s is no word of its own.
+  const auto is_in_seconds = [&](const std::vector<std::string>& names) {
+    const auto words = split(names[column], " _()[]:.-");
+    return !words.empty() && std::ranges::count(split("s sec seconds ms", " "), words.back()) > 0;
+  };
+  return is_named(column, "t time times timestamp epoch date elapsed clock dt exposure") ||
+         std::ranges::any_of(headers, is_in_seconds);
+}
+
 bool NumberTable::is_time_or_index(std::size_t column) const {
-  return is_named(column,
-                  "t time times timestamp epoch date elapsed s sec seconds ms dt exposure") ||
-         is_named(column, "i idx index n no nr number frame image point pt view");
+  bool steps_evenly = true;
+  for (std::size_t i = 2; i < rows.size(); ++i)
+    steps_evenly &= rows[i][column] - rows[i - 1][column] == rows[1][column] - rows[0][column];
+  return is_time(column) || is_named(column, "idx index no nr number frame image point pt view") ||
+         (steps_evenly && is_named(column, "i n"));
 }
 
 std::string NumberTable::name_of(std::size_t column) const {
@@ -156,9 +200,11 @@ NumberTable number_table_in(const std::vector<std::string>& lines, const std::st
     const auto cells = cells_of(lines[i].substr(0, comment), width);
     const Numbers row = numbers_of(cells);
     if (table.rows.empty() && is_header(cells, row, last)) {
-      // SPEC's files label their columns after #L.
-      const std::size_t start =
-          std::min(comment + (lines[i].starts_with("#L ") ? 2 : 1), lines[i].size());
+      if (lines[i].starts_with("#L ")) {
+        table.headers = {spec_labels(lines[i]), cells_of(lower_case(lines[i].substr(3)))};
+        continue;
+      }
+      const std::size_t start = std::min(comment + 1, lines[i].size());
       table.headers.push_back(cells_of(
           lower_case(cells.empty() ? lines[i].substr(start) : lines[i].substr(0, comment))));
       if (!cells.empty()) width = table.headers.back().size();
@@ -166,6 +212,7 @@ NumberTable number_table_in(const std::vector<std::string>& lines, const std::st
     }
     if (cells.empty()) continue;
     width = cells.size();
+    table.cells.push_back(cells);
     const std::string place = fmt::format("{}, line {}", file, i + 1);
     for (std::size_t k = 0; k < row.size(); ++k) {
       if (std::isnan(row[k]) && lower_case(cells[k]) != "nan")
@@ -180,6 +227,8 @@ NumberTable number_table_in(const std::vector<std::string>& lines, const std::st
   std::erase_if(table.headers, [&](const auto& names) {
     return table.rows.empty() || names.size() != table.rows[0].size();
   });
+  for (std::size_t column = 0; !table.rows.empty() && column < table.rows[0].size(); ++column)
+    judge_commas(table, column, file);
   return table;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <set>
 
 #include "beamcl/settings.hpp"
 
@@ -12,7 +13,8 @@ struct NumberTable {
   bool counts_rows(std::size_t column) const;
   // Whether a header has one of these words, which blanks separate, in the column's name.
   bool is_named(std::size_t column, const std::string& words) const;
-  // By its name.
+  // By its name. An I or N must also step evenly.
+  bool is_time(std::size_t column) const;
   bool is_time_or_index(std::size_t column) const;
   // For messages: the name in quotes, or the number from 1.
   std::string name_of(std::size_t column) const;
@@ -23,6 +25,10 @@ struct NumberTable {
   std::vector<Numbers> rows;
   // For each column that has such a cell: where the first is, and what it holds.
   std::map<std::size_t, std::string> faults;
+  // The columns in which every number is like 1,500, and was read as 1.5.
+  std::set<std::size_t> may_have_thousands;
+  // As they were written.
+  std::vector<std::vector<std::string>> cells;
 };
 
 // Blanks, commas or semicolons separate the columns. With semicolons or tabs, a comma may be a

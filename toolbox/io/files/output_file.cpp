@@ -146,6 +146,15 @@ void OutputFile::write(std::string_view content) const {
   draft.publish();
 }
 
+void OutputFile::take_from_beside() const {
+  const fs::path beside = placed(Placing::beside_the_earlier).target_;
+  std::error_code failure;
+  if (const auto earlier = fs::status(target_, failure); !failure)
+    fs::permissions(beside, earlier.permissions(), failure);
+  fs::rename(beside, target_, failure);
+  if (failure) fail<FileError>("{}: cannot write: {}", path_.string(), failure.message());
+}
+
 void write_together(const std::vector<std::pair<OutputFile, std::string>>& parts) {
   Draft first(parts[0].first);
   first.append(parts[0].second);

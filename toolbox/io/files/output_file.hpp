@@ -27,6 +27,8 @@ class OutputFile {
   // Where a placing puts it.
   OutputFile placed(Placing placing) const;
   void write(std::string_view content) const;
+  // Gives the file beside_the_earlier its name. A replaced file's mode is kept.
+  void take_from_beside() const;
   // Once the file under the name is this run's own.
   void allow_replacing() { may_replace_ = true; }
   // In place of write(), so that an earlier result does not pass for this run's.

@@ -6,8 +6,9 @@
 
 namespace beamcl {
 
-// Groups end with a slash.
-inline constexpr const char* nexus_detector = "/entry/instrument/detector/";
+// The detector of the frames at `path`, a dataset or a group, or of the file's usual frames. Groups
+// end with a slash. Empty if none says anything, and with a warning if several might be meant.
+std::string find_detector(const Hdf5File& file, const std::string& path, const Log& log);
 
 // uint8: 1 where pixel_mask or any pixel_mask_N marks a fault. Their upper 16 bits are only tags.
 std::optional<Array> read_detector_mask(const Hdf5File& file, const std::string& group,
