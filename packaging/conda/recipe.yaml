@@ -45,7 +45,8 @@ requirements:
     - nlohmann_json
     - ocl-icd
     - opencl-headers
-    - openmpi
+    # Later ones need another hwloc than pocl-cpu does.
+    - openmpi 5.0.10.*
     - python
     - tomlplusplus
     - xraylib
