@@ -73,6 +73,8 @@ function(beamcl_link_layers)
   target_include_directories(beamcl INTERFACE $<BUILD_INTERFACE:${public_headers}>
                                               $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
   target_link_libraries(beamcl PRIVATE ${layers})
+  # A missing library must fail here, not at import. Clang leaves its sanitizers' names undefined.
+  target_link_options(beamcl PRIVATE $<$<CXX_COMPILER_ID:GNU>:LINKER:--no-undefined>)
   beamcl_export_only(beamcl ${PROJECT_SOURCE_DIR}/cmake/libbeamcl.map)
   beamcl_install_library(beamcl ${public_headers})
 

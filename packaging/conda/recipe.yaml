@@ -36,6 +36,7 @@ requirements:
     - font-ttf-dejavu-sans-mono
     - freetype
     - hdf5 2.* nompi*
+    - libiconv
     - liblzf
     - libmd
     - libpng

@@ -70,7 +70,12 @@ void bcl_choose_pocl_method(cl_platform_id platform) {
   char version[1024] = "";
   clGetPlatformInfo(platform, CL_PLATFORM_VERSION, sizeof version - 1, version, NULL);
   const char* name = strstr(version, "PoCL ");
-  if (name && strtol(name + strlen("PoCL "), NULL, 10) >= FIRST_MISCOMPILING_VERSION) {
-    setenv("POCL_WORK_GROUP_METHOD", "cbs", 0);
-  }
+  if (!name || strtol(name + strlen("PoCL "), NULL, 10) < FIRST_MISCOMPILING_VERSION) return;
+  const char* variable = "POCL_WORK_GROUP_METHOD";
+  if (getenv(variable)) return;
+  setenv(variable, "cbs", 1);
+  /* Loaded after an older PoCL it has no device, and that one would complain at every kernel. */
+  cl_uint devices = 0;
+  clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, NULL, &devices);
+  if (devices == 0) unsetenv(variable);
 }
