@@ -31,7 +31,7 @@ find_package(nlohmann_json QUIET)
 beamcl_require(nlohmann_json_FOUND nlohmann-json nlohmann-json3-dev)
 find_package(HDF5 QUIET COMPONENTS C)
 beamcl_require(HDF5_FOUND HDF5 libhdf5-dev)
-# It is part of glibc, but a library of its own in conda.
+# iconv is part of glibc, but a library of its own in conda.
 find_package(Iconv REQUIRED)
 find_package(PNG QUIET)
 beamcl_require(PNG_FOUND libpng libpng-dev)

@@ -74,7 +74,7 @@ void bcl_choose_pocl_method(cl_platform_id platform) {
   const char* variable = "POCL_WORK_GROUP_METHOD";
   if (getenv(variable)) return;
   setenv(variable, "cbs", 1);
-  /* Loaded after an older PoCL it has no device, and that one would complain at every kernel. */
+  /* An older PoCL that loads first leaves this one no device, and warns of cbs at each kernel. */
   cl_uint devices = 0;
   clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, NULL, &devices);
   if (devices == 0) unsetenv(variable);
