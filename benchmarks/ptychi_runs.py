@@ -13,7 +13,9 @@ BATCH_FRAMES = 96
 MARGIN = 8
 
 
-def options_for(scan: Scan, is_compact: bool, on_gpu: bool, epochs: int) -> Any:
+def options_for(
+    scan: Scan, is_compact: bool, on_gpu: bool, epochs: int, smooths_depth: bool
+) -> Any:
     from ptychi import api
 
     options = api.LSQMLOptions()
@@ -27,6 +29,12 @@ def options_for(scan: Scan, is_compact: bool, on_gpu: bool, epochs: int) -> Any:
     if is_compact:
         of_run.batching_mode = api.BatchingModes.COMPACT
         of_run.momentum_acceleration_gain = 0.5
+    if scan.depth:
+        options.data_options.wavelength_m = scan.depth["wavelength"]
+        of_object.pixel_size_m = scan.depth["object_pixel"]
+        of_object.slice_spacings_m = [scan.depth["slice_spacing"]] * (scan.depth["slices"] - 1)
+        of_object.multislice_regularization.enabled = smooths_depth
+        of_object.multislice_regularization.weight = 0.1
     options.probe_position_options.optimizable = scan.refine
     options.probe_position_options.correction_options.update_magnitude_limit = 1.0
     return options
@@ -47,7 +55,7 @@ def starting_probe(scan: Scan) -> Any:
 
 
 def solve(
-    scan: Scan, is_compact: bool, on_gpu: bool, marks: list[int]
+    scan: Scan, is_compact: bool, on_gpu: bool, marks: list[int], smooths_depth: bool = False
 ) -> Iterator[tuple[float, Solution]]:
     """After each number of epochs: the solver's own seconds so far, and its result."""
     import torch
@@ -58,9 +66,9 @@ def solve(
     positions = scan.positions + MARGIN
     shape = np.ceil(positions.max(axis=0)).astype(int) + scan.counts.shape[1:] + MARGIN
     task = PtychographyTask(
-        options_for(scan, is_compact, on_gpu, marks[-1]),
+        options_for(scan, is_compact, on_gpu, marks[-1], smooths_depth),
         diffraction_data=scan.counts.astype("float32"),
-        object_data=np.ones((1, *shape), "complex64"),
+        object_data=np.ones((scan.depth.get("slices", 1), *shape), "complex64"),
         probe_data=starting_probe(scan),
         probe_position_y_px=positions[:, 0].copy(),
         probe_position_x_px=positions[:, 1].copy(),
@@ -77,4 +85,5 @@ def solve(
             for name in ("object", "probe", "probe_positions")
         )
         unitary = np.sqrt(scan.counts[0].size)
-        yield seconds, Solution(image[0], unitary * probe[0], places.astype(float), shifted_modes=1)
+        image = image if scan.depth else image[0]
+        yield seconds, Solution(image, unitary * probe[0], places.astype(float), shifted_modes=1)

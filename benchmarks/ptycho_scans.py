@@ -1,7 +1,7 @@
 """The eight scans on which ptychographic solvers are compared, and how a result is scored."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -27,6 +27,8 @@ class Scan:
     # For a simulation: the object, and the part of it that is scored.
     truth: Image | None = None
     scored: slice | None = None
+    # For a thick sample: beamcl's settings of the slices.
+    depth: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass

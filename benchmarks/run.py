@@ -10,6 +10,7 @@ import azint
 import commands
 import fresnel
 import iterative
+import multislice
 import nufft
 import ptycho
 import ptycho_duel
@@ -23,6 +24,7 @@ BENCHMARKS = {
     **ptycho.BENCHMARKS,
     **ptycho_duel.BENCHMARKS,
     **ptycho_models.BENCHMARKS,
+    **multislice.BENCHMARKS,
     **azint.BENCHMARKS,
     **nufft.BENCHMARKS,
     **tomo.BENCHMARKS,

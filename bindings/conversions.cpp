@@ -186,7 +186,7 @@ Reference to_python(const Definition& definition) {
   return tuple_of(definition.summary, definition.fields, definition.inputs, definition.outputs,
                   definition.files->input_help, definition.files->fields,
                   definition.files->settings_from_input, definition.files->common_names,
-                  definition.renewable_inputs);
+                  definition.renewable_inputs, definition.files->settings_for_reading);
 }
 
 Reference to_python(const FileResult& run) {

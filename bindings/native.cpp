@@ -1,4 +1,6 @@
 #include "bindings/native.hpp"
+#include "base/cached.hpp"
+#include "base/fields.hpp"
 
 #include <pthread.h>
 
@@ -131,8 +133,15 @@ void load_libraries_from_environment() {
 }
 
 Job read_inputs(const std::string& plugin, const std::string& source, const Settings& options) {
-  Job job = find_definition(plugin).files->open(
-      {.inputs = {source}, .file_options = options, .init = {.log = keep_message}});
+  const FileInterface& files = *find_definition(plugin).files;
+  FileRunRequest request{.inputs = {source},
+                         .settings = pick(options, files.settings_for_reading),
+                         .file_options = options,
+                         .init = {.log = keep_message}};
+  for (const auto& setting : request.settings) request.file_options.erase(setting.first);
+  request.settings =
+      pick(resolve(find_definition(plugin).fields, request.settings), files.settings_for_reading);
+  Job job = files.open(request);
   job.inputs = job.data().as_arrays();
   return job;
 }

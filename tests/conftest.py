@@ -38,6 +38,11 @@ def traced():
     return reference_folder("fresnel")
 
 
+@pytest.fixture(scope="session")
+def electrons():
+    return reference_folder("electron")
+
+
 def reference_folder(name):
     folder = ROOT / Path(os.environ.get("BEAMCL_REFERENCE_DATA", "../shared/data")) / name
     if not folder.is_dir():

@@ -16,7 +16,8 @@ target_include_directories(beamcl_io SYSTEM PRIVATE ${LZ4_INCLUDE_DIR} ${ZSTD_IN
 target_link_libraries(
   beamcl_io PUBLIC HDF5::HDF5
   PRIVATE Iconv::Iconv PNG::PNG TIFF::TIFF ZLIB::ZLIB ${LZ4_LIBRARY} ${ZSTD_LIBRARY} ${MD_LIBRARY}
-          ${ZIP_LIBRARY} ${LZF_LIBRARY} ${CMAKE_DL_LIBS} resolv nlohmann_json::nlohmann_json)
+          ${ZIP_LIBRARY} ${LZF_LIBRARY} ${CMAKE_DL_LIBS} resolv nlohmann_json::nlohmann_json
+          pugixml::pugixml)
 
 beamcl_add_layer(plot USES base)
 target_compile_definitions(beamcl_plot PRIVATE BEAMCL_FONT_FILE="${FONT_FILE}")

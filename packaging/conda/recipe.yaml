@@ -49,6 +49,7 @@ requirements:
     # Later ones need another hwloc than pocl-cpu does.
     - openmpi 5.0.10.*
     - python
+    - pugixml
     - tomlplusplus
     - xraylib
     - zlib

@@ -31,7 +31,7 @@ Settings verified_settings(const Settings& settings) {
   changes["iterations"] =
       std::min(std::get<std::int64_t>(settings.at("iterations")), verified_iterations);
   changes["tolerance"] = 0.0;
-  changes["frc"] = false;
+  changes["frc"] = changes["preview"] = false;
   return changes;
 }
 
@@ -41,17 +41,21 @@ Verification verification() {
 
 std::vector<Input> inputs() {
   using Role = Input::Role;
-  return {{"frames", Role::data, "Counts, (frames, rows, columns), with the beam in the middle"},
-          {"positions", Role::required_setup,
-           "Row and column of each window in object pixels, (frames, 2), with any offset"},
+  return {{"frames", Role::data,
+           "Counts, (frames, rows, columns) or a raster of them, with the beam in the middle"},
+          {"positions", Role::optional_setup,
+           "Row and column of each window in object pixels, (frames, 2), with any offset. With "
+           "scan_step they count steps, and by default fill the raster"},
           {"probe", Role::optional_setup, "A starting probe, (rows, columns)"},
           {"object", Role::optional_setup,
-           "A starting object, (rows, columns), laid out as a result of this scan is"},
+           "A starting object or its slices, laid out as a result of this scan is"},
           {"mask", Role::optional_setup, "Nonzero at bad pixels: one frame, or one for each"},
           {"dark", Role::optional_setup, "A dark frame, or a stack to average"},
           {"efficiency", Role::optional_setup, "Each pixel's quantum efficiency"},
           {"monitor", Role::optional_setup, "Each frame's incident intensity"},
           {"probe_support", Role::optional_setup, "Nonzero where the probe may have light"},
+          {"vacuum", Role::optional_setup,
+           "Of electrons: a frame without sample, or a stack to average"},
           {"state", Role::optional_setup,
            "An earlier result's, to go on from. Frames may have been added"}};
 }
@@ -69,6 +73,16 @@ std::vector<Output> outputs() {
       {"frame_residual", "Each frame's own residual; NaN if it was left out"},
       {"gains", "The factor on each frame's model counts; ones if none was fitted"},
       {"background", "If it is fitted: counts in each pixel of every frame"},
+      {"slices",
+       "Of a thick object, (slices, rows, columns), upstream first; their product is the object"},
+      {"eigenprobes", "If the probe varies, (eigenprobes, rows, columns)"},
+      {"probe_weights",
+       "(frames, eigenprobes + 2): how much of each is added to a frame's first mode, and by how "
+       "many detector rows and columns its beam is turned"},
+      {"center_of_mass_phase", "Of a preview: the phase from the centre of mass, over the raster"},
+      {"parallax", "Of a preview: the phase contrast of the aligned bright-field images"},
+      {"bright_field", "Of a preview: the counts within the disc"},
+      {"dark_field", "Of a preview: the counts beyond it"},
       {"frc", "If it is asked for, (rings, 3): cycles a pixel, the correlation, and the threshold"},
       {"state", "Bytes to resume from; exactly, if the run was stopped or had keep_state"}};
 }

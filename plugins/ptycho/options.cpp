@@ -4,6 +4,7 @@
 
 #include "base/cached.hpp"
 #include "base/text.hpp"
+#include "physics/constants.hpp"
 #include "ptycho/solvers/solver.hpp"
 
 namespace beamcl::ptycho {
@@ -70,6 +71,8 @@ FieldList<Options> with_model_fields(FieldList<Options> fields) {
       .add(&Options::saturation, {.name = "saturation",
                                   .help = "Leave out the samples that reach this value",
                                   .lowest = 1e-30})
+      .add(&Options::detector_gain,
+           {"detector_gain", "The signal that one photon or electron gives", "", 1e-30, 1e30})
       .add(&Options::amplitude_range, {.name = "amplitude_range",
                                        .help = "LO HI for the object's modulus",
                                        .lowest = 0,
@@ -79,7 +82,86 @@ FieldList<Options> with_model_fields(FieldList<Options> fields) {
                                            "pixel^2, for rows and for columns",
                                    .count = 2})
       .add(&Options::pixel_aspect,
-           {"pixel_aspect", "The object pixel's height over its width", "", 1e-3, 1e3});
+           {"pixel_aspect", "The object pixel's height over its width", "", 1e-3, 1e3})
+      .add(&Options::wavelength, {"wavelength", "For slices: the wavelength", "m", 1e-13, 2e-5})
+      .add(&Options::object_pixel,
+           {"object_pixel", "For slices and electrons: the object pixel's width", "m", 1e-13, 1});
+}
+
+FieldList<Options> with_whole_model_fields(FieldList<Options> fields) {
+  return fields
+      .add(&Options::slices, {"slices", "Model a thick sample as so many slices", "", 1, 256})
+      .add(&Options::slice_spacing, {"slice_spacing", "From one slice to the next", "m", 1e-12, 10})
+      .add(&Options::depth_smoothing,
+           {"depth_smoothing", "How strongly neighbouring slices are held alike; 0 for not at all",
+            "", 0, 1e6})
+      .add(&Options::tilt, {.name = "tilt",
+                            .help = "ROWS COLUMNS: how a thick specimen leans, going downstream",
+                            .unit = "mrad",
+                            .lowest = -500,
+                            .highest = 500,
+                            .count = 2})
+      .add(&Options::refine_tilt, {"refine_tilt", "Fit a thick specimen's tilt"})
+      .add(&Options::refine_spacing, {"refine_spacing", "Fit the slices' spacing"})
+      .add(&Options::vary_probe,
+           {"vary_probe",
+            "Let the probe vary from frame to frame: in its direction, and by so many eigenprobes",
+            "", 0, 14})
+      .add(&Options::fly_scan,
+           {"fly_scan", "Points along the path that the beam takes during an exposure", "", 1, 32})
+      .add(&Options::fly_exposure,
+           {"fly_exposure", "The share of a fly scan's time in which the detector counts", "", 0.01,
+            1})
+      .add(&Options::detector_blur,
+           {"detector_blur", "The standard deviation of the detector's point spread", "pixels", 0,
+            8});
+}
+
+FieldList<Options> with_electron_fields(FieldList<Options> fields) {
+  return fields
+      .add(&Options::voltage, {"voltage", "Selects electrons, of this voltage", "kV", 0.1, 3000})
+      .add(&Options::convergence,
+           {"convergence", "The electron probe's semi-angle", "mrad", 0.01, 300})
+      .add(&Options::scan_step,
+           {"scan_step", "STEP, or ROWS COLUMNS, of an electron scan's raster", "m", 1e-13, 1e-4})
+      .add(&Options::scan_shape,
+           {.name = "scan_shape",
+            .help = "ROWS COLUMNS of that raster, if the frames do not show it",
+            .lowest = 1,
+            .highest = 1e6,
+            .count = 2})
+      .add(&Options::scan_rotation,
+           {.name = "scan_rotation",
+            .help = "From the detector's axes to the raster's; auto also finds a mirror",
+            .unit = "degrees",
+            .lowest = -360,
+            .highest = 360,
+            .choices = {"auto"}})
+      .add(&Options::aberrations, {"aberrations",
+                                   "Of the starting electron probe, in metres and degrees, such as "
+                                   "C30=1e-3,C12=2e-9,phi12=30"})
+      .add(&Options::preview,
+           {"preview", "Give only an electron scan's centre of mass and parallax images"});
+}
+
+void check_whole_model(const Options& options) {
+  if (options.slices > 1 && !options.slice_spacing)
+    throw UsageError("slices needs slice_spacing, in metres");
+  if (options.scan_step.size() > 2) {
+    fail<UsageError>("scan_step: found {} numbers; expected STEP, or ROWS COLUMNS",
+                     options.scan_step.size());
+  }
+  for (const auto& [name, is_given] : {std::pair("convergence", options.convergence.has_value()),
+                                       {"scan_step", !options.scan_step.empty()},
+                                       {"scan_shape", !options.scan_shape.empty()},
+                                       {"scan_rotation", options.scan_rotation.has_value()},
+                                       {"aberrations", !options.aberrations.empty()},
+                                       {"preview", options.preview}}) {
+    if (is_given && !options.is_electron())
+      fail<UsageError>("{} is for electrons, and needs voltage", name);
+  }
+  if (options.is_electron() && options.is_near_field())
+    throw UsageError("electrons are modelled in the far field only");
 }
 
 }  // namespace
@@ -93,11 +175,12 @@ const std::vector<std::string>& orientation_names() {
 
 const FieldList<Options>& option_fields() {
   static const auto fields =
-      with_model_fields(iteration_fields())
+      with_electron_fields(with_whole_model_fields(with_model_fields(iteration_fields())))
           .add(&Options::defocus,
                {.name = "defocus",
                 .help = "Without a probe: the object pixels that the beam spans for each detector "
-                        "column that it lights; positive behind the focus",
+                        "column that it lights; positive behind the focus. For electrons it is in "
+                        "metres, and positive for underfocus",
                 .choices = {"auto"}})
           .add(&Options::orientation, {.name = "orientation",
                                        .help = "What to do to the positions' axes",
@@ -134,7 +217,10 @@ Options checked_options(const Settings& given) {
   options.iterations = options.given_iterations.value_or(0);
   options.sync_every = options.given_sync_every.value_or(1);
   options.beta = options.given_beta.value_or(options.beta);
-  options.subpixel |= options.refine_positions;
+  options.subpixel |=
+      options.refine_positions || options.needs_whole_model() || options.is_electron();
+  if (options.voltage) options.wavelength = electron_wavelength(*options.voltage);
+  check_whole_model(options);
   require_able(solver_for(options), settings);
   if (whole_numbers(options.air, "air").size() % 4 != 0) {
     fail<UsageError>("air: found {} numbers; expected ROW COLUMN ROWS COLUMNS for each box",

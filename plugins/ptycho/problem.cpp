@@ -5,8 +5,10 @@
 #include <numeric>
 
 #include "base/elements.hpp"
+#include "physics/constants.hpp"
 #include "physics/propagators.hpp"
 #include "ptycho/data/counts.hpp"
+#include "ptycho/model/multislice/fly_paths.hpp"
 
 namespace beamcl::ptycho {
 namespace {
@@ -44,13 +46,20 @@ std::vector<RowColumn> oriented_positions(const Array& array, const Problem& pro
   const auto values = to_vector<double>(array);
   if (const auto bad = first_not_finite(array))
     fail<DataError>("position {} is {}; leave that frame out", *bad / 2, values[*bad]);
-  const auto bits = static_cast<unsigned>(problem.options.orientation);
-  const double aspect = problem.options.pixel_aspect;
-  std::vector<RowColumn> positions;
-  for (std::size_t i = 0; i < values.size(); i += 2) {
-    const RowColumn own = bits & 4U ? RowColumn{values[i + 1] / aspect, values[i] * aspect}
-                                    : RowColumn{values[i], values[i + 1]};
-    positions.push_back({bits & 1U ? -own[0] : own[0], bits & 2U ? -own[1] : own[1]});
+  const Options& options = problem.options;
+  // In the object pixel's width.
+  RowColumn unit{options.pixel_aspect, 1};
+  if (!options.scan_step.empty() && options.object_pixel)
+    unit = {options.scan_step.front() / *options.object_pixel,
+            options.scan_step.back() / *options.object_pixel};
+  const bool stays = options.orientation == Orientation::as_given && options.scan_step.empty() &&
+                     !options.scan_rotation;
+  std::vector<RowColumn> positions = as_pairs(array);
+  for (std::size_t i = 0; i < positions.size() && !stays; ++i) {
+    RowColumn& own = positions[i];
+    own = oriented({own[0] * unit[0], own[1] * unit[1]}, options.orientation);
+    if (options.scan_rotation) own = rotated(own, *options.scan_rotation);
+    own[0] /= options.pixel_aspect;
   }
   return positions;
 }
@@ -78,6 +87,10 @@ void place_windows(std::vector<RowColumn> positions, Problem& problem) {
   if (size[0] * (size[1] + 32) > std::clamp(reachable, small_object_pixels, most_object_pixels)) {
     fail<DataError>("the positions span {:.6g} x {:.6g} object pixels, too many; check their units",
                     size[0], size[1]);
+  }
+  if (size[0] * size[1] * static_cast<double>(problem.options.slices) > most_object_pixels) {
+    fail<DataError>("{} slices of {:.6g} x {:.6g} pixels are more than {:g} in all; take fewer",
+                    problem.options.slices, size[0], size[1], most_object_pixels);
   }
   problem.object_rows = static_cast<std::size_t>(size[0]);
   problem.object_columns = static_cast<std::size_t>(size[1]);
@@ -114,9 +127,10 @@ std::vector<std::uint8_t> read_support(const Array& array, const Problem& proble
 }
 
 // A stack of darks is averaged. A pixel that is a gap in all of them becomes NaN, which masks it.
-std::vector<float> read_dark(const Array& array, const Problem& problem) {
+std::vector<float> read_dark(const Array& array, const Problem& problem,
+                             const char* name = "dark") {
   const std::size_t pixels = problem.frame_pixels();
-  frame_shaped(array.shape().size() == 3 && array.size() > 0 ? slice(array, 0) : array, "dark",
+  frame_shaped(array.shape().size() == 3 && array.size() > 0 ? slice(array, 0) : array, name,
                problem);
   std::vector<double> sums(pixels);
   std::vector<double> counted(pixels);
@@ -131,11 +145,20 @@ std::vector<float> read_dark(const Array& array, const Problem& problem) {
         ++counted[i % pixels];
       }
     } else {
-      fail<DataError>("dark: expected real numbers, found {}", dtype_name(array.dtype()));
+      fail<DataError>("{}: expected real numbers, found {}", name, dtype_name(array.dtype()));
     }
   });
   std::transform(sums.begin(), sums.end(), counted.begin(), sums.begin(), std::divides());
   return {sums.begin(), sums.end()};
+}
+
+Numbers read_vacuum(const Array& array, const Problem& problem) {
+  if (!problem.options.is_electron())
+    throw UsageError("vacuum is for electrons, and needs voltage");
+  Numbers frame;
+  for (const float counts : read_dark(array, problem, "vacuum"))
+    frame.push_back(counts > 0 ? counts : 0);
+  return frame;
 }
 
 std::vector<float> read_exposure(const Array& array, const Problem& problem) {
@@ -193,15 +216,15 @@ Array read_probe(const Array& array, const Problem& problem) {
 Array read_object(const Array& array, const Problem& problem) {
   const auto margin = static_cast<std::size_t>(2 * problem.window_margin());
   const Shape least{problem.object_rows - margin, problem.object_columns - margin};
-  const Shape& shape = array.shape();
-  if (shape.size() != 2 || shape[0] < least[0] || shape[1] < least[1]) {
-    fail<DataError>("object: found shape {}, but the scan needs {}", shape_text(shape),
+  const Shape shape = array.shape().size() == 2 ? stacked(1, array.shape()) : array.shape();
+  if (shape.size() != 3 || shape[1] < least[0] || shape[2] < least[1]) {
+    fail<DataError>("object: found shape {}, but the scan needs {}", shape_text(array.shape()),
                     shape_text(least));
   }
   const double power = total_power(array);
   if (!std::isfinite(power)) fail<DataError>("the object holds NaN or infinity");
   if (power == 0) fail<DataError>("the object is zero everywhere");
-  return array.converted(DType::complex64);
+  return array.converted(DType::complex64).reshaped(shape);
 }
 
 void check_resumed(const State& state, const Problem& problem) {
@@ -233,6 +256,8 @@ Problem::Problem(const Settings& settings, const Arrays& inputs, const Log& logg
   if (options.fix_probe && !inputs.contains("probe") && !resumed) {
     fail<UsageError>("there is no probe to keep fixed; give one");
   }
+  if (options.slices > 1 && !(options.wavelength && options.object_pixel))
+    throw UsageError("slices needs wavelength and object_pixel, in metres");
   read_frame_shape(inputs, *this);
   if (resumed) {
     check_resumed(*resumed, *this);
@@ -243,6 +268,7 @@ Problem::Problem(const Settings& settings, const Arrays& inputs, const Log& logg
   for (const auto& [name, array] : inputs) {
     if (name == "mask") mask = read_mask(array, *this);
     if (name == "dark") dark = read_dark(array, *this);
+    if (name == "vacuum") vacuum = read_vacuum(array, *this);
     if (name == "monitor") exposure = read_exposure(array, *this);
     if (name == "probe" && !resumed) probe = read_probe(array, *this);
     if (name == "object" && !resumed) object = read_object(array, *this);
@@ -253,7 +279,7 @@ Problem::Problem(const Settings& settings, const Arrays& inputs, const Log& logg
   }
   if (resumed && options.fix_probe) probe = read_probe(resumed->probe, *this);
   small_counts = element_bytes(inputs.at("frames").dtype()) <= 2 && dark.empty() &&
-                 efficiency.empty() && exposure.empty();
+                 efficiency.empty() && exposure.empty() && options.detector_gain == 1;
 }
 
 Problem::Problem(const Problem& whole, std::size_t count, const Shape& object_shape)
@@ -270,6 +296,7 @@ Problem::Problem(const Problem& whole, std::size_t count, const Shape& object_sh
 
 void Problem::place_scan(const Array& given) {
   place_windows(oriented_positions(given, *this), *this);
+  if (options.fly_scan > 1) paths = exposure_paths(positions, options.fly_exposure);
 }
 
 // Corrections read one pixel beyond a window.
@@ -305,6 +332,45 @@ std::size_t Problem::pixel_of(std::size_t row, std::size_t column) const {
 Complex Problem::transfer(std::size_t axis, std::size_t k, std::int32_t step) const {
   const double f = frequency(k, axis == 0 ? rows : columns);
   return paraxial_transfer(options.propagation[axis], f) / shift_factor(f, step);
+}
+
+SliceGeometry Problem::slice_geometry() const {
+  return {options.slice_spacing.value_or(0),
+          options.tilt.empty() ? RowColumn{} : RowColumn{options.tilt[0], options.tilt[1]}};
+}
+
+// The tilt counts from the beam's axis, wherever that meets the detector.
+SliceStep Problem::slice_step(const SliceGeometry& geometry) const {
+  SliceStep step;
+  for (std::size_t axis = 0; axis < 2 && options.wavelength && options.object_pixel; ++axis) {
+    const double pixel = *options.object_pixel * (axis == 0 ? options.pixel_aspect : 1);
+    step.propagation[axis] = *options.wavelength * geometry.spacing / (pixel * pixel);
+    step.drift[axis] = geometry.spacing * std::tan(1e-3 * geometry.tilt[axis]) / pixel +
+                       step.propagation[axis] * beam_frequency[axis];
+  }
+  return step;
+}
+
+RowColumn Problem::drift_by_tilt(const SliceGeometry& geometry) const {
+  const double of_columns = 1e-3 * geometry.spacing / options.object_pixel.value_or(1);
+  return {of_columns / options.pixel_aspect / std::pow(std::cos(1e-3 * geometry.tilt[0]), 2),
+          of_columns / std::pow(std::cos(1e-3 * geometry.tilt[1]), 2)};
+}
+
+RowColumn oriented(RowColumn pair, Orientation orientation) {
+  const auto bits = static_cast<unsigned>(orientation);
+  if (bits & 4U) std::swap(pair[0], pair[1]);
+  return {bits & 1U ? -pair[0] : pair[0], bits & 2U ? -pair[1] : pair[1]};
+}
+
+RowColumn rotated(const RowColumn& pair, double degrees) {
+  const Complex turned = Complex(pair[0], pair[1]) * std::polar(1.0, degrees / degrees_per_radian);
+  return {turned.real(), turned.imag()};
+}
+
+Complex SliceStep::transfer(std::size_t axis, double f) const {
+  return paraxial_transfer(propagation[axis], f) *
+         std::polar(1.0, 2 * std::numbers::pi * drift[axis] * f);
 }
 
 double frequency(std::size_t k, std::size_t count) {

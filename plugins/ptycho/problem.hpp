@@ -23,6 +23,22 @@ double frequency(std::size_t k, std::size_t count);
 // What moves a wave by some steps.
 Complex shift_factor(double frequency, std::int32_t step);
 
+// A pair with its axes swapped and negated; and one turned from the rows' axis to the columns'.
+RowColumn oriented(RowColumn pair, Orientation orientation);
+RowColumn rotated(const RowColumn& pair, double degrees);
+
+// The way from one slice to the next, for rows and for columns.
+struct SliceStep {
+  // exp(-i pi propagation f^2 + 2 pi i drift f)
+  Complex transfer(std::size_t axis, double f) const;
+  bool operator==(const SliceStep&) const = default;
+
+  // Wavelength x spacing / pixel^2.
+  RowColumn propagation{};
+  // How far the wave moves against the specimen, in pixels.
+  RowColumn drift{};
+};
+
 struct Problem {
   Problem(const Settings& settings, const Arrays& inputs, const Log& logger,
           Communicator processes = {});
@@ -44,6 +60,12 @@ struct Problem {
   // One axis's factor of the near field's transfer function, which also moves the wave back.
   Complex transfer(std::size_t axis, std::size_t k, std::int32_t step) const;
 
+  // As the options give it.
+  SliceGeometry slice_geometry() const;
+  SliceStep slice_step(const SliceGeometry& geometry) const;
+  // In pixels for each mrad.
+  RowColumn drift_by_tilt(const SliceGeometry& geometry) const;
+
   Options options;
   Log log;
   Communicator processes;
@@ -59,6 +81,10 @@ struct Problem {
   std::vector<RowColumn> positions;
   // The position of the object's first pixel.
   RowColumn origin{};
+  // In a fly scan, how far each window moves during its exposure.
+  std::vector<RowColumn> paths;
+  // Of the beam's axis, in cycles a pixel. It is known for electrons only.
+  RowColumn beam_frequency{};
 
   // Each of these is empty if it was not given.
   std::vector<std::uint8_t> mask;  // one frame or all; nonzero is bad
@@ -67,7 +93,8 @@ struct Problem {
   std::vector<float> exposure;  // each frame's monitor over the mean
   Array probe;                  // (modes or fewer, rows, columns)
   std::vector<std::uint8_t> support;
-  Array object;  // to start from, complex64
+  Numbers vacuum;
+  Array object;  // to start from, complex64, (slices, rows, columns)
   std::optional<State> resumed;
 
   // False for the rounds of a live scan, whose fit is not meant to be finished.

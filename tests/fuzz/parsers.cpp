@@ -4,6 +4,7 @@
 #include "base/elements.hpp"
 #include "io/files/number_list.hpp"
 #include "io/formats/image_formats.hpp"
+#include "io/formats/mat.hpp"
 #include "io/formats/npy.hpp"
 #include "io/formats/poni.hpp"
 #include "io/formats/ray_file.hpp"
@@ -88,6 +89,12 @@ Parser chosen_parser() {
       {"ge", image_parser(ImageFormat::ge)},
       {"list", [](std::string_view bytes) { read_number_list(saved(bytes), {}); }},
       {"mar345", image_parser(ImageFormat::mar345)},
+      {"mat",
+       [](std::string_view bytes) {
+         if (bytes.find("\x89HDF") == std::string_view::npos)
+           read_mat(saved(bytes), {"probe", "p/lambda"});
+       }},
+      {"merlin", image_parser(ImageFormat::merlin)},
       {"msk", image_parser(ImageFormat::fit2d_mask)},
       {"npy", parse_npy},
       {"npz", image_parser(ImageFormat::npz)},

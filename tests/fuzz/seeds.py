@@ -10,6 +10,7 @@ import hdf5plugin
 import numpy as np
 import rays
 import rings
+import scipy.io
 import vendor_frames
 
 
@@ -76,6 +77,12 @@ def main():
     place("list", "table").write_text("# scan\nn;angle (deg);name\n1;0,5;a.tif\n2;1,5;b.tif\n")
     place("list", "column").write_text("0,5\n1,5\n2\n")
     write_spline()
+    for is_compressed in (False, True):
+        variables = {"probe": np.ones((3, 2), complex), "p": {"name": "x", "lambda": 0.02}}
+        scipy.io.savemat(place("mat", str(is_compressed)), variables, do_compression=is_compressed)
+    for kind, columns, size in [("U16", 4, 16), ("R64", 1024, 256)]:
+        header = f"MQ1,000001,00128,04,{columns:04},0002,{kind},2x2,0F,MQ1A,time,1ns,1,"
+        place("merlin", kind).write_bytes(2 * (header.ljust(128).encode() + bytes(size)))
     coils.write_cfl("array", np.ones((3, 1, 2, 2)))
     place("cfl", "array").write_bytes(
         Path("array.hdr").read_bytes() + b"\0" + Path("array.cfl").read_bytes()

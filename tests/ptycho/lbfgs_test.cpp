@@ -74,6 +74,31 @@ TEST_P(PtychoLbfgs, AgreesWithGoldWhenStreamedOrShared) {
 INSTANTIATE_TEST_SUITE_P(Forms, PtychoLbfgs, testing::Values("cpu", "general"),
                          [](const auto& each) { return each.param; });
 
+TEST(PtychoLbfgsRuns, TheWholeModelAgreesWithGoldAndResumesBitForBit) {
+  Settings model = whole_model();
+  model["refine_spacing"] = true;
+  Sample sample = lbfgs_sample(model);
+  const Result gold = reconstruct(sample, "reference");
+  for (const std::string& device : {std::string(), same_device(3)}) {
+    sample.inputs.erase("state");
+    const Result result = reconstruct(sample, device);
+    expect_same_course(result, gold);
+    for (const char* name : {"slices", "eigenprobes", "probe_weights"})
+      EXPECT_LT(relative_error(result.arrays.at(name), gold.arrays.at(name)), 1e-2) << name;
+    EXPECT_NEAR(figure(result, "slice_spacing_m") / figure(gold, "slice_spacing_m"), 1, 1e-3);
+    sample.inputs["state"] = stopped_after(sample, 18, device).arrays.at("state");
+    EXPECT_EQ(
+        relative_error(reconstruct(sample, device).arrays.at("slices"), result.arrays.at("slices")),
+        0);
+  }
+}
+
+TEST(PtychoLbfgsRuns, TheWholeModelGoesForwardTwiceWhereMemoryIsShort) {
+  Sample sample = lbfgs_sample(whole_model(), 3);
+  const Result short_of_memory = run("ptycho", sample, {.device_memory = 6 << 20});
+  EXPECT_LT(difference("ptycho", short_of_memory, reconstruct(sample)), 1e-5);
+}
+
 TEST(PtychoLbfgsRuns, StreamsFramesThatTheDeviceCannotHold) {
   Sample sample = ptycho_sample(64, 45, 38);
   // Eight exposures at each place make the frames outweigh the optimiser's vectors.

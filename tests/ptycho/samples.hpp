@@ -18,6 +18,12 @@ inline Sample odd_sample() {
   return ptycho_sample(37, 45, 38);
 }
 
+inline Settings whole_model(std::int64_t slices = 3) {
+  return {{"slices", slices},     {"slice_spacing", 2e-5}, {"wavelength", 1e-10},
+          {"object_pixel", 2e-8}, {"pixel_aspect", 1.2},   {"refine_tilt", true},
+          {"vary_probe", 2},      {"fly_scan", 2},         {"detector_blur", 0.7}};
+}
+
 inline Array random_mask(const Shape& shape) {
   std::vector<std::uint8_t> bad;
   for (const auto& value : random_values(element_count(shape))) bad.push_back(value.real() > 1.7);

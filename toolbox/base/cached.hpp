@@ -42,6 +42,12 @@ Map pick(const Map& all, const std::vector<std::string>& names) {
   return picked;
 }
 
+// `settings`, with `changes` in place of its own.
+inline Settings changed(const Settings& settings, Settings changes) {
+  changes.merge(Settings(settings));
+  return changes;
+}
+
 // The latest thing made, until its key changes.
 template <class T>
 class Cached {

@@ -100,6 +100,8 @@ struct FileInterface {
   std::vector<Field> fields;
   // The plugin's fields that the input gives, and that have no flag.
   std::vector<std::string> settings_from_input;
+  // The plugin's fields that decide how the input is read.
+  std::vector<std::string> settings_for_reading;
   // For a field, the name that other plugins give it, which is a second flag.
   std::map<std::string, std::string> common_names;
   // Every process calls it.

@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "base/cached.hpp"
 #include "base/seeded.hpp"
 #include "plugin/data.hpp"
 
@@ -28,11 +29,5 @@ struct KnownJobs {
 // `shape` itself, if it has at most `most` elements. Else a shape for each axis, which keeps that
 // axis's length as far as `most` allows: a line's length is compiled into its transform.
 std::vector<Shape> shapes_like(const Shape& shape, std::size_t most);
-
-// `settings`, with `changes` in place of its own.
-inline Settings changed(const Settings& settings, Settings changes) {
-  changes.merge(Settings(settings));
-  return changes;
-}
 
 }  // namespace beamcl

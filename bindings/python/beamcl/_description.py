@@ -51,6 +51,7 @@ class Description(NamedTuple):
     without_flag: list[str]
     second_flags: dict[str, str]
     renewable_inputs: list[str]
+    settings_for_reading: list[str]
 
 
 def plugin_names() -> list[str]:
@@ -60,9 +61,9 @@ def plugin_names() -> list[str]:
 
 @functools.cache
 def describe(name: str) -> Description:
-    summary, fields, inputs, outputs, file_help, file_fields, without_flag, flags, renewable = call(
-        native.describe, name
-    )
+    parts = call(native.describe, name)
+    summary, fields, inputs, outputs, file_help, file_fields = parts[:6]
+    without_flag, flags, renewable, for_reading = parts[6:]
     return Description(
         name,
         summary,
@@ -74,4 +75,5 @@ def describe(name: str) -> Description:
         without_flag,
         flags,
         renewable,
+        for_reading,
     )

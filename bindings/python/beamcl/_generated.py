@@ -76,6 +76,22 @@ class PtychoResult(Result):
         The factor on each frame's model counts; ones if none was fitted.
     background
         If it is fitted: counts in each pixel of every frame.
+    slices
+        Of a thick object, (slices, rows, columns), upstream first; their product is the
+        object.
+    eigenprobes
+        If the probe varies, (eigenprobes, rows, columns).
+    probe_weights
+        (frames, eigenprobes + 2): how much of each is added to a frame's first mode, and by
+        how many detector rows and columns its beam is turned.
+    center_of_mass_phase
+        Of a preview: the phase from the centre of mass, over the raster.
+    parallax
+        Of a preview: the phase contrast of the aligned bright-field images.
+    bright_field
+        Of a preview: the counts within the disc.
+    dark_field
+        Of a preview: the counts beyond it.
     frc
         If it is asked for, (rings, 3): cycles a pixel, the correlation, and the threshold.
     state
@@ -93,6 +109,13 @@ class PtychoResult(Result):
     frame_residual: NDArray[Any]
     gains: NDArray[Any]
     background: NDArray[Any]
+    slices: NDArray[Any]
+    eigenprobes: NDArray[Any]
+    probe_weights: NDArray[Any]
+    center_of_mass_phase: NDArray[Any]
+    parallax: NDArray[Any]
+    bright_field: NDArray[Any]
+    dark_field: NDArray[Any]
     frc: NDArray[Any]
     state: NDArray[Any]
 
@@ -107,7 +130,7 @@ class Ptycho(Lifecycle):
     def configure(
         self,
         frames: ArrayLike,
-        positions: ArrayLike,
+        positions: ArrayLike | None = None,
         *,
         probe: ArrayLike | None = None,
         object: ArrayLike | None = None,
@@ -116,6 +139,7 @@ class Ptycho(Lifecycle):
         efficiency: ArrayLike | None = None,
         monitor: ArrayLike | None = None,
         probe_support: ArrayLike | None = None,
+        vacuum: ArrayLike | None = None,
         state: ArrayLike | None = None,
         iterations: int | None = None,
         tolerance: float | None = None,
@@ -134,9 +158,29 @@ class Ptycho(Lifecycle):
         likelihood: str = "auto",
         gains: str = "auto",
         saturation: float | None = None,
+        detector_gain: float = 1.0,
         amplitude_range: Sequence[float] | None = None,
         propagation: Sequence[float] | None = None,
         pixel_aspect: float = 1.0,
+        wavelength: float | None = None,
+        object_pixel: float | None = None,
+        slices: int = 1,
+        slice_spacing: float | None = None,
+        depth_smoothing: float = 1.0,
+        tilt: Sequence[float] | None = None,
+        refine_tilt: bool = False,
+        refine_spacing: bool = False,
+        vary_probe: int = 0,
+        fly_scan: int = 1,
+        fly_exposure: float = 1.0,
+        detector_blur: float = 0.0,
+        voltage: float | None = None,
+        convergence: float | None = None,
+        scan_step: float | Sequence[float] | None = None,
+        scan_shape: Sequence[float] | None = None,
+        scan_rotation: float | str | None = None,
+        aberrations: str | None = None,
+        preview: bool = False,
         defocus: float | str | None = None,
         orientation: str = "as-given",
         find_orientation: bool = False,
@@ -149,13 +193,14 @@ class Ptycho(Lifecycle):
         Parameters
         ----------
         frames
-            Counts, (frames, rows, columns), with the beam in the middle.
+            Counts, (frames, rows, columns) or a raster of them, with the beam in the middle.
         positions
-            Row and column of each window in object pixels, (frames, 2), with any offset.
+            Row and column of each window in object pixels, (frames, 2), with any offset. With
+            scan_step they count steps, and by default fill the raster.
         probe
             A starting probe, (rows, columns).
         object
-            A starting object, (rows, columns), laid out as a result of this scan is.
+            A starting object or its slices, laid out as a result of this scan is.
         mask
             Nonzero at bad pixels: one frame, or one for each.
         dark
@@ -166,6 +211,8 @@ class Ptycho(Lifecycle):
             Each frame's incident intensity.
         probe_support
             Nonzero where the probe may have light.
+        vacuum
+            Of electrons: a frame without sample, or a stack to average.
         state
             An earlier result's, to go on from. Frames may have been added.
         iterations
@@ -209,6 +256,8 @@ class Ptycho(Lifecycle):
             on, off).
         saturation
             Leave out the samples that reach this value.
+        detector_gain
+            The signal that one photon or electron gives.
         amplitude_range
             LO HI for the object's modulus.
         propagation
@@ -216,9 +265,50 @@ class Ptycho(Lifecycle):
             columns.
         pixel_aspect
             The object pixel's height over its width.
+        wavelength
+            For slices: the wavelength [m].
+        object_pixel
+            For slices and electrons: the object pixel's width [m].
+        slices
+            Model a thick sample as so many slices.
+        slice_spacing
+            From one slice to the next [m].
+        depth_smoothing
+            How strongly neighbouring slices are held alike; 0 for not at all.
+        tilt
+            ROWS COLUMNS: how a thick specimen leans, going downstream [mrad].
+        refine_tilt
+            Fit a thick specimen's tilt.
+        refine_spacing
+            Fit the slices' spacing.
+        vary_probe
+            Let the probe vary from frame to frame: in its direction, and by so many
+            eigenprobes.
+        fly_scan
+            Points along the path that the beam takes during an exposure.
+        fly_exposure
+            The share of a fly scan's time in which the detector counts.
+        detector_blur
+            The standard deviation of the detector's point spread [pixels].
+        voltage
+            Selects electrons, of this voltage [kV].
+        convergence
+            The electron probe's semi-angle [mrad].
+        scan_step
+            STEP, or ROWS COLUMNS, of an electron scan's raster [m].
+        scan_shape
+            ROWS COLUMNS of that raster, if the frames do not show it.
+        scan_rotation
+            From the detector's axes to the raster's; auto also finds a mirror [degrees] (auto).
+        aberrations
+            Of the starting electron probe, in metres and degrees, such as
+            C30=1e-3,C12=2e-9,phi12=30.
+        preview
+            Give only an electron scan's centre of mass and parallax images.
         defocus
             Without a probe: the object pixels that the beam spans for each detector column that
-            it lights; positive behind the focus (auto).
+            it lights; positive behind the focus. For electrons it is in metres, and positive
+            for underfocus (auto).
         orientation
             What to do to the positions' axes (as-given, flip-rows, flip-columns, flip-both,
             swap, swap-flip-rows, swap-flip-columns, swap-flip-both).
@@ -243,6 +333,7 @@ class Ptycho(Lifecycle):
                 "efficiency": efficiency,
                 "monitor": monitor,
                 "probe_support": probe_support,
+                "vacuum": vacuum,
                 "state": state,
                 "iterations": iterations,
                 "tolerance": tolerance,
@@ -261,9 +352,29 @@ class Ptycho(Lifecycle):
                 "likelihood": likelihood,
                 "gains": gains,
                 "saturation": saturation,
+                "detector_gain": detector_gain,
                 "amplitude_range": amplitude_range,
                 "propagation": propagation,
                 "pixel_aspect": pixel_aspect,
+                "wavelength": wavelength,
+                "object_pixel": object_pixel,
+                "slices": slices,
+                "slice_spacing": slice_spacing,
+                "depth_smoothing": depth_smoothing,
+                "tilt": tilt,
+                "refine_tilt": refine_tilt,
+                "refine_spacing": refine_spacing,
+                "vary_probe": vary_probe,
+                "fly_scan": fly_scan,
+                "fly_exposure": fly_exposure,
+                "detector_blur": detector_blur,
+                "voltage": voltage,
+                "convergence": convergence,
+                "scan_step": scan_step,
+                "scan_shape": scan_shape,
+                "scan_rotation": scan_rotation,
+                "aberrations": aberrations,
+                "preview": preview,
                 "defocus": defocus,
                 "orientation": orientation,
                 "find_orientation": find_orientation,
@@ -286,7 +397,7 @@ class Ptycho(Lifecycle):
         Parameters
         ----------
         frames
-            Counts, (frames, rows, columns), with the beam in the middle.
+            Counts, (frames, rows, columns) or a raster of them, with the beam in the middle.
         positions
             For this call, in place of the configured.
         progress
@@ -305,7 +416,7 @@ class Ptycho(Lifecycle):
 @suggests_keywords
 def ptycho(
     frames: ArrayLike,
-    positions: ArrayLike,
+    positions: ArrayLike | None = None,
     *,
     probe: ArrayLike | None = None,
     object: ArrayLike | None = None,
@@ -314,6 +425,7 @@ def ptycho(
     efficiency: ArrayLike | None = None,
     monitor: ArrayLike | None = None,
     probe_support: ArrayLike | None = None,
+    vacuum: ArrayLike | None = None,
     state: ArrayLike | None = None,
     iterations: int | None = None,
     tolerance: float | None = None,
@@ -332,9 +444,29 @@ def ptycho(
     likelihood: str = "auto",
     gains: str = "auto",
     saturation: float | None = None,
+    detector_gain: float = 1.0,
     amplitude_range: Sequence[float] | None = None,
     propagation: Sequence[float] | None = None,
     pixel_aspect: float = 1.0,
+    wavelength: float | None = None,
+    object_pixel: float | None = None,
+    slices: int = 1,
+    slice_spacing: float | None = None,
+    depth_smoothing: float = 1.0,
+    tilt: Sequence[float] | None = None,
+    refine_tilt: bool = False,
+    refine_spacing: bool = False,
+    vary_probe: int = 0,
+    fly_scan: int = 1,
+    fly_exposure: float = 1.0,
+    detector_blur: float = 0.0,
+    voltage: float | None = None,
+    convergence: float | None = None,
+    scan_step: float | Sequence[float] | None = None,
+    scan_shape: Sequence[float] | None = None,
+    scan_rotation: float | str | None = None,
+    aberrations: str | None = None,
+    preview: bool = False,
     defocus: float | str | None = None,
     orientation: str = "as-given",
     find_orientation: bool = False,
@@ -351,13 +483,14 @@ def ptycho(
     Parameters
     ----------
     frames
-        Counts, (frames, rows, columns), with the beam in the middle.
+        Counts, (frames, rows, columns) or a raster of them, with the beam in the middle.
     positions
-        Row and column of each window in object pixels, (frames, 2), with any offset.
+        Row and column of each window in object pixels, (frames, 2), with any offset. With
+        scan_step they count steps, and by default fill the raster.
     probe
         A starting probe, (rows, columns).
     object
-        A starting object, (rows, columns), laid out as a result of this scan is.
+        A starting object or its slices, laid out as a result of this scan is.
     mask
         Nonzero at bad pixels: one frame, or one for each.
     dark
@@ -368,6 +501,8 @@ def ptycho(
         Each frame's incident intensity.
     probe_support
         Nonzero where the probe may have light.
+    vacuum
+        Of electrons: a frame without sample, or a stack to average.
     state
         An earlier result's, to go on from. Frames may have been added.
     iterations
@@ -411,6 +546,8 @@ def ptycho(
         on, off).
     saturation
         Leave out the samples that reach this value.
+    detector_gain
+        The signal that one photon or electron gives.
     amplitude_range
         LO HI for the object's modulus.
     propagation
@@ -418,9 +555,50 @@ def ptycho(
         columns.
     pixel_aspect
         The object pixel's height over its width.
+    wavelength
+        For slices: the wavelength [m].
+    object_pixel
+        For slices and electrons: the object pixel's width [m].
+    slices
+        Model a thick sample as so many slices.
+    slice_spacing
+        From one slice to the next [m].
+    depth_smoothing
+        How strongly neighbouring slices are held alike; 0 for not at all.
+    tilt
+        ROWS COLUMNS: how a thick specimen leans, going downstream [mrad].
+    refine_tilt
+        Fit a thick specimen's tilt.
+    refine_spacing
+        Fit the slices' spacing.
+    vary_probe
+        Let the probe vary from frame to frame: in its direction, and by so many
+        eigenprobes.
+    fly_scan
+        Points along the path that the beam takes during an exposure.
+    fly_exposure
+        The share of a fly scan's time in which the detector counts.
+    detector_blur
+        The standard deviation of the detector's point spread [pixels].
+    voltage
+        Selects electrons, of this voltage [kV].
+    convergence
+        The electron probe's semi-angle [mrad].
+    scan_step
+        STEP, or ROWS COLUMNS, of an electron scan's raster [m].
+    scan_shape
+        ROWS COLUMNS of that raster, if the frames do not show it.
+    scan_rotation
+        From the detector's axes to the raster's; auto also finds a mirror [degrees] (auto).
+    aberrations
+        Of the starting electron probe, in metres and degrees, such as
+        C30=1e-3,C12=2e-9,phi12=30.
+    preview
+        Give only an electron scan's centre of mass and parallax images.
     defocus
         Without a probe: the object pixels that the beam spans for each detector column that
-        it lights; positive behind the focus (auto).
+        it lights; positive behind the focus. For electrons it is in metres, and positive
+        for underfocus (auto).
     orientation
         What to do to the positions' axes (as-given, flip-rows, flip-columns, flip-both,
         swap, swap-flip-rows, swap-flip-columns, swap-flip-both).
@@ -455,6 +633,7 @@ def ptycho(
             "efficiency": efficiency,
             "monitor": monitor,
             "probe_support": probe_support,
+            "vacuum": vacuum,
             "state": state,
             "iterations": iterations,
             "tolerance": tolerance,
@@ -473,9 +652,29 @@ def ptycho(
             "likelihood": likelihood,
             "gains": gains,
             "saturation": saturation,
+            "detector_gain": detector_gain,
             "amplitude_range": amplitude_range,
             "propagation": propagation,
             "pixel_aspect": pixel_aspect,
+            "wavelength": wavelength,
+            "object_pixel": object_pixel,
+            "slices": slices,
+            "slice_spacing": slice_spacing,
+            "depth_smoothing": depth_smoothing,
+            "tilt": tilt,
+            "refine_tilt": refine_tilt,
+            "refine_spacing": refine_spacing,
+            "vary_probe": vary_probe,
+            "fly_scan": fly_scan,
+            "fly_exposure": fly_exposure,
+            "detector_blur": detector_blur,
+            "voltage": voltage,
+            "convergence": convergence,
+            "scan_step": scan_step,
+            "scan_shape": scan_shape,
+            "scan_rotation": scan_rotation,
+            "aberrations": aberrations,
+            "preview": preview,
             "defocus": defocus,
             "orientation": orientation,
             "find_orientation": find_orientation,

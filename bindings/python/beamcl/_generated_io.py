@@ -32,6 +32,9 @@ def read_ptycho(
     energy: float | None = None,
     distance: float | None = None,
     detector_pixel: float | None = None,
+    detector_angle: float | None = None,
+    vacuum: Source | None = None,
+    start: Source | None = None,
     positions: Source | None = None,
     position_unit: Source | None = None,
     crop: float | Sequence[float] | None = None,
@@ -44,13 +47,18 @@ def read_ptycho(
     checkpoint_every: float = 30.0,
     follow: bool = False,
     follow_timeout: float = 15.0,
+    voltage: float | None = None,
+    convergence: float | None = None,
+    scan_step: float | Sequence[float] | None = None,
+    scan_shape: Sequence[float] | None = None,
 ) -> Inputs:
     """Reads the inputs of ptycho, as its command does.
 
     Parameters
     ----------
     source
-        A CXI, NXcxi_ptycho, .ptyd or .npz file; or frames, with --positions.
+        A scan of CXI, NeXus, PtyPy, fold_slice, ptychodus or PtyLab, or an .npz file; or
+        frames, with --positions or --voltage.
     probe
         A starting probe: a .npy file, an earlier result, or FILE::/path.
     mask
@@ -65,6 +73,13 @@ def read_ptycho(
         From sample to detector, in place of the scan's [m].
     detector_pixel
         The pixel's size, in place of the scan's [m].
+    detector_angle
+        The angle of one pixel, in place of the distance and its size [mrad].
+    vacuum
+        Of electrons: frames without sample, for the probe's aperture.
+    start
+        A result of fold_slice, ptychodus or PtyLab, whose object, probe and positions start
+        the run.
     positions
         The sample's x and y, in place of the scan's: a text file, .npy or FILE::/path.
     position_unit
@@ -90,6 +105,14 @@ def read_ptycho(
         A run from files reconstructs while the scan is being written.
     follow_timeout
         The scan has ended if it does not grow for this long [s].
+    voltage
+        Selects electrons, of this voltage [kV].
+    convergence
+        The electron probe's semi-angle [mrad].
+    scan_step
+        STEP, or ROWS COLUMNS, of an electron scan's raster [m].
+    scan_shape
+        ROWS COLUMNS of that raster, if the frames do not show it.
     """
     return read_inputs(
         "ptycho",
@@ -102,6 +125,9 @@ def read_ptycho(
             "energy": energy,
             "distance": distance,
             "detector_pixel": detector_pixel,
+            "detector_angle": detector_angle,
+            "vacuum": vacuum,
+            "start": start,
             "positions": positions,
             "position_unit": position_unit,
             "crop": crop,
@@ -114,6 +140,10 @@ def read_ptycho(
             "checkpoint_every": checkpoint_every,
             "follow": follow,
             "follow_timeout": follow_timeout,
+            "voltage": voltage,
+            "convergence": convergence,
+            "scan_step": scan_step,
+            "scan_shape": scan_shape,
         },
     )
 

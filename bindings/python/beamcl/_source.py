@@ -30,6 +30,7 @@ class Parameter(NamedTuple):
     type: str
     default: str | None
     help: str
+    may_be_positional: bool = False
 
 
 _PROGRESS = Parameter(
@@ -61,10 +62,10 @@ def _setting(field: Field, text_type: str = "str") -> Parameter:
     return Parameter(field.name, kind, default, field_help(field))
 
 
-def _array(item: Input) -> Parameter:
+def _array(item: Input, may_be_positional: bool = False) -> Parameter:
     if item.is_required:
         return Parameter(item.name, "ArrayLike", None, item.help)
-    return Parameter(item.name, "ArrayLike | None", "None", item.help)
+    return Parameter(item.name, "ArrayLike | None", "None", item.help, may_be_positional)
 
 
 def _docstring(summary: str, sections: dict[str, list[tuple[str, str]]]) -> str:
@@ -78,9 +79,11 @@ def _docstring(summary: str, sections: dict[str, list[tuple[str, str]]]) -> str:
 
 
 def _function(head: str, parameters: list[Parameter], returns: str, summary: str, body: str) -> str:
-    """Parameters with a default are keywords only."""
+    """Most parameters with a default are keywords only."""
+    defaulted = [(p, f"{p.name}: {p.type} = {p.default}") for p in parameters if p.default]
     required = [f"{p.name}: {p.type}" for p in parameters if p.default is None]
-    optional = [f"{p.name}: {p.type} = {p.default}" for p in parameters if p.default is not None]
+    required += [text for p, text in defaulted if p.may_be_positional]
+    optional = [text for p, text in defaulted if not p.may_be_positional]
     listed = "".join(f"{text}, " for text in required + (["*", *optional] if optional else []))
     docstring = _docstring(summary, {"Parameters": [(p.name, p.help) for p in parameters]})
     inside = textwrap.indent(docstring + body + "\n", "    ")
@@ -103,7 +106,8 @@ def _plugin(plugin: Description) -> str:
         Parameter(name, "ArrayLike | None", "None", "For this call, in place of the configured")
         for name in plugin.renewable_inputs
     ]
-    setup = [*map(_array, plugin.inputs), *map(_setting, plugin.fields)]
+    inputs = [_array(item, item.name in plugin.renewable_inputs) for item in plugin.inputs]
+    setup = [*inputs, *map(_setting, plugin.fields)]
 
     arrays = [(output.name, output.help) for output in plugin.outputs]
     result_body = _docstring(f"What {plugin.name} gives", {"Attributes": arrays})
@@ -142,6 +146,7 @@ def _plugin(plugin: Description) -> str:
 
 def _reader(plugin: Description) -> str:
     options = [_setting(field, text_type="Source") for field in plugin.file_fields]
+    options += [_setting(f) for f in plugin.fields if f.name in plugin.settings_for_reading]
     return _function(
         f"read_{plugin.name}(",
         [Parameter("source", "Source", None, plugin.file_help), *options],

@@ -29,7 +29,16 @@ def all_plugins() -> list[str]: ...
 def describe(
     plugin: str,
 ) -> tuple[
-    str, list[Any], list[Any], list[Any], str, list[Any], list[str], dict[str, str], list[str]
+    str,
+    list[Any],
+    list[Any],
+    list[Any],
+    str,
+    list[Any],
+    list[str],
+    dict[str, str],
+    list[str],
+    list[str],
 ]: ...
 def load_library(path: str) -> str: ...
 def load_libraries_from_environment() -> None: ...

@@ -1,6 +1,7 @@
 // Stages of an in-place FFT of sixteen lines at once, one in each vector lane. Forward is by
 // decimation in frequency, and the inverse undoes its stages in reverse, so nothing is reordered.
-// Needs complex.cl, VECTORISED, and small_dft.cl. `roots` holds exp(-2 pi i k / length).
+// Needs complex.cl and small_dft.cl. `roots` holds exp(-2 pi i k / length). Without VECTORISED
+// there are only the butterflies.
 
 INLINE Complex root_at(constant Scalar* roots, int k) {
   return make_complex(roots[2 * k], roots[2 * k + 1]);
@@ -28,30 +29,35 @@ INLINE void odd_dft(Complex* x, Complex* folded, int radix, constant Scalar* roo
   }
 }
 
-// A macro, so that the arrays and loops have the radix as their size.
-#define VECTOR_FFT_STAGE(line, roots, length, block, radix, inverse)                       \
-  for (int start = 0; start < length; start += block) {                                    \
-    for (int k = 0; k < block / radix; ++k) {                                              \
-      global Complex* first = line + start + k;                                            \
-      Complex x[radix], folded[radix];                                                     \
-      _Pragma("unroll 8") for (int n = 0; n < radix; ++n) {                                \
-        x[n] = inverse ? swapped(first[n * (block / radix)]) : first[n * (block / radix)]; \
-        if (inverse && n > 0 && block > radix) {                                           \
-          x[n] = times(x[n], root_at(roots, n * k * (length / block)));                    \
-        }                                                                                  \
-      }                                                                                    \
-      if (radix % 2 == 0) {                                                                \
-        small_dft(x, 1, radix);                                                            \
-      } else {                                                                             \
-        odd_dft(x, folded, radix, roots, length);                                          \
-      }                                                                                    \
-      _Pragma("unroll 8") for (int n = 0; n < radix; ++n) {                                \
-        if (!inverse && n > 0 && block > radix) {                                          \
-          x[n] = times(x[n], root_at(roots, n * k * (length / block)));                    \
-        }                                                                                  \
-        first[n * (block / radix)] = inverse ? swapped(x[n]) : x[n];                       \
-      }                                                                                    \
-    }                                                                                      \
+// Butterfly k of a block, whose elements are `step` apart. It is a macro, so that the arrays and
+// loops have the radix as their size.
+#define FFT_BUTTERFLY(first, step, k, roots, length, block, radix, inverse) \
+  Complex x[radix], folded[radix];                                          \
+  _Pragma("unroll 8") for (int n = 0; n < radix; ++n) {                     \
+    x[n] = inverse ? swapped(first[n * (step)]) : first[n * (step)];        \
+    if (inverse && n > 0 && block > radix) {                                \
+      x[n] = times(x[n], root_at(roots, n * k * (length / block)));         \
+    }                                                                       \
+  }                                                                         \
+  if (radix % 2 == 0) {                                                     \
+    small_dft(x, 1, radix);                                                 \
+  } else {                                                                  \
+    odd_dft(x, folded, radix, roots, length);                               \
+  }                                                                         \
+  _Pragma("unroll 8") for (int n = 0; n < radix; ++n) {                     \
+    if (!inverse && n > 0 && block > radix) {                               \
+      x[n] = times(x[n], root_at(roots, n * k * (length / block)));         \
+    }                                                                       \
+    first[n * (step)] = inverse ? swapped(x[n]) : x[n];                     \
+  }
+
+#ifdef VECTORISED
+#define VECTOR_FFT_STAGE(roots, length, block, radix, inverse)                      \
+  for (int start = 0; start < length; start += block) {                             \
+    for (int k = 0; k < block / radix; ++k) {                                       \
+      global Complex* first = line + start + k;                                     \
+      FFT_BUTTERFLY(first, block / radix, k, roots, length, block, radix, inverse); \
+    }                                                                               \
   }
 
 // Four rounds of separating even from odd elements transpose a 16 x 16 block.
@@ -80,3 +86,4 @@ INLINE void transpose_block(global const Complex* from, global Complex* to) {
     for (int i = 0; i < 16; ++i) ((global float16*)to)[2 * i + part] = rows[i];
   }
 }
+#endif

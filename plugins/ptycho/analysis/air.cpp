@@ -107,7 +107,7 @@ Plane fit_plane(std::span<const Patch> patches) {
   return plane;
 }
 
-std::vector<Patch> find_air(const std::vector<Patch>& patches) {
+std::vector<Patch> find_air(const std::vector<Patch>& patches, bool is_electron) {
   if (patches.size() < least_patches) return {};
   const Plane whole = fit_plane(patches);
   const auto height = [&](const Patch& patch) { return patch.phase - whole.at(patch.place); };
@@ -116,10 +116,11 @@ std::vector<Patch> find_air(const std::vector<Patch>& patches) {
   const auto brightness = [](const std::vector<Patch>& some, double share) {
     return some.empty() ? 0 : quantile_of(some, share, &Patch::amplitude);
   };
-  // Matter retards X-rays. The other side counts only if it is clearly brighter, as in a twin
-  // image.
-  std::vector<Patch> air = bounding_patches(patches, tolerance, 1);
-  const std::vector<Patch> other = bounding_patches(patches, tolerance, -1);
+  // Matter lowers the phase of X-rays, and raises that of electrons. The other side counts only if
+  // it is clearly brighter, as in a twin image.
+  const double side = is_electron ? -1 : 1;
+  std::vector<Patch> air = bounding_patches(patches, tolerance, side);
+  const std::vector<Patch> other = bounding_patches(patches, tolerance, -side);
   const double to_beat = air.empty() ? brightness(patches, 0.5) : brightness(air, 0.5);
   if (brightness(other, 0.5) > (1 + amplitude_tolerance / 4) * to_beat) air = other;
   const double least = (1 - amplitude_tolerance) * brightness(air, 0.85);

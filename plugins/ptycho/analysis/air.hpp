@@ -28,6 +28,6 @@ struct Plane {
 Plane fit_plane(std::span<const Patch> patches);
 
 // Those that are air. Empty if none can be told.
-std::vector<Patch> find_air(const std::vector<Patch>& patches);
+std::vector<Patch> find_air(const std::vector<Patch>& patches, bool is_electron);
 
 }  // namespace beamcl::ptycho

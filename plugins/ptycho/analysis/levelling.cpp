@@ -21,36 +21,27 @@ constexpr std::array<std::size_t, 2> patch_sides{6, 3};
 
 class Leveller {
  public:
-  Leveller(const Array& object, const Array& coverage)
-      : rows_(object.shape()[0]),
-        columns_(object.shape()[1]),
+  Leveller(const Array& slices, const Array& coverage)
+      : rows_(slices.shape()[1]),
+        columns_(slices.shape()[2]),
         coverage_(coverage.values<float>()),
         typical_(std::inner_product(coverage_.begin(), coverage_.end(), coverage_.begin(), 0.0,
                                     std::plus(), std::multiplies<double>()) /
                  std::accumulate(coverage_.begin(), coverage_.end(), 1e-300)),
-        is_lit_(object.size()),
-        phase_(object.size()),
-        amplitude_(object.size()) {
-    rough_.plane = mean_plane(object.values<Single>());
-    const Array turned = rough_.applied_to_object(object);
-    const auto values = turned.values<Single>();
-    parallel_for(values.size(), [&](Range some) {
-      for (std::size_t i = some.first; i < some.end(); ++i) {
-        is_lit_[i] = coverage_[i] > lit_share * typical_ ? 1 : 0;
-        if (is_lit_[i] == 0) continue;
-        phase_[i] = std::arg(values[i]);
-        amplitude_[i] = std::sqrt(std::norm(values[i]));
-      }
-    });
-    unwrap(phase_, is_lit_, columns_);
+        is_lit_(coverage.size()),
+        phase_(coverage.size()),
+        amplitude_(coverage.size(), 1) {
+    for (std::size_t i = 0; i < is_lit_.size(); ++i)
+      is_lit_[i] = coverage_[i] > lit_share * typical_ ? 1 : 0;
+    for (std::size_t i = 0; i < slices.shape()[0]; ++i) add_slice(slice(slices, i));
   }
 
-  Levelled level(const Numbers& boxes) const {
+  Levelled level(const Numbers& boxes, bool is_electron) const {
     std::vector<Patch> air = given_air(boxes);
     std::size_t side = 1;
     for (std::size_t i = 0; i < patch_sides.size() && boxes.empty() && air.empty(); ++i) {
       side = patch_sides[i];
-      air = find_air(patches({0, rows_}, {0, columns_}, side, well_lit_share));
+      air = find_air(patches({0, rows_}, {0, columns_}, side, well_lit_share), is_electron);
     }
     const auto well_lit = std::ranges::count_if(
         coverage_, [&](float own) { return own > well_lit_share * typical_; });
@@ -86,6 +77,24 @@ class Leveller {
   }
 
  private:
+  void add_slice(const Array& object) {
+    const Gauge own{.plane = mean_plane(object.values<Single>())};
+    rough_.plane.offset += own.plane.offset;
+    for (std::size_t axis = 0; axis < 2; ++axis) rough_.plane.slope[axis] += own.plane.slope[axis];
+    const Array turned = own.applied_to_object(object);
+    const auto values = turned.values<Single>();
+    std::vector<float> phase(values.size());
+    parallel_for(values.size(), [&](Range some) {
+      for (std::size_t i = some.first; i < some.end(); ++i) {
+        if (is_lit_[i] == 0) continue;
+        phase[i] = std::arg(values[i]);
+        amplitude_[i] *= std::sqrt(std::norm(values[i]));
+      }
+    });
+    unwrap(phase, is_lit_, columns_);
+    std::ranges::transform(phase_, phase, phase_.begin(), std::plus());
+  }
+
   // From the products of neighbours, which need no unwrapping.
   Plane mean_plane(std::span<const Single> object) const {
     std::array<Complex, 2> turns{};
@@ -185,8 +194,29 @@ void Gauge::apply_to_probe(std::vector<Complex>& modes, std::size_t rows,
   }
 }
 
-Levelled level(const Array& object, const Array& coverage, const Numbers& air) {
-  return Leveller(object, coverage).level(air);
+Levelled level(const Array& slices, const Array& coverage, const Numbers& air, bool is_electron) {
+  return Leveller(slices, coverage).level(air, is_electron);
+}
+
+Array levelled_slices(const Array& slices, const Array& coverage, const Gauge& gauge) {
+  Array result = slices.converted(DType::complex64);
+  const std::size_t count = slices.shape()[0];
+  const auto light = coverage.values<float>();
+  std::vector<Complex> means(count);
+  Complex product = std::polar(1 / gauge.scale, -gauge.plane.offset);
+  for (std::size_t i = 0; i < count; ++i) {
+    const auto values = result.values<Single>().subspan(i * light.size(), light.size());
+    for (std::size_t k = 0; k < values.size(); ++k) means[i] += Complex(values[k] * light[k]);
+    means[i] /= std::accumulate(light.begin(), light.end(), 1e-300);
+    if (means[i] == 0.0) means[i] = 1;
+    product *= means[i];
+  }
+  for (std::size_t i = 0; i < count; ++i) {
+    const Single factor(std::pow(product, 1 / static_cast<double>(count)) / means[i]);
+    for (Single& value : result.values<Single>().subspan(i * light.size(), light.size()))
+      value *= factor;
+  }
+  return result;
 }
 
 }  // namespace beamcl::ptycho

@@ -26,7 +26,11 @@ struct Levelled {
   double air_fraction = 0;
 };
 
-// `air` has four numbers for each box, as the option says. If it is empty, air is sought.
-Levelled level(const Array& object, const Array& coverage, const Numbers& air);
+// `air` has four numbers for each box, as the option says. If it is empty, air is sought. The
+// object comes as its slices, whose phases are unwrapped one by one.
+Levelled level(const Array& slices, const Array& coverage, const Numbers& air, bool is_electron);
+
+// Their product stays, but for the gauge's scale and offset. Every slice gets the same mean.
+Array levelled_slices(const Array& slices, const Array& coverage, const Gauge& gauge);
 
 }  // namespace beamcl::ptycho

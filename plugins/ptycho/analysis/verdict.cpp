@@ -13,7 +13,9 @@ std::string things_to_try(const Options& options) {
   if (!options.refine_positions) flags.emplace_back("--refine-positions");
   if (options.modes < 3) flags.emplace_back("--modes 3");
   if (!options.background) flags.emplace_back("--background");
-  if (!options.find_orientation) flags.emplace_back("--find-orientation");
+  if (!options.find_orientation && !options.is_electron()) flags.emplace_back("--find-orientation");
+  if (options.slices == 1) flags.emplace_back("--slices for a thick sample");
+  if (options.vary_probe == 0) flags.emplace_back("--vary-probe 3");
   flags.emplace_back("a better --probe");
   return joined(flags);
 }

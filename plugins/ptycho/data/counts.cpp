@@ -21,6 +21,8 @@ void Counts::read_raw(std::size_t frame, Range pixels, float* counts) const {
         const auto value = static_cast<float>(raw[i]);
         counts[i] = is_count(raw[i]) & (value < limit) ? value : masked;
       }
+      for (std::size_t i = 0; clips_noise_ && i < pixels.count; ++i)
+        counts[i] = raw[i] < T{} ? 0 : counts[i];
     }
   });
   for (const auto* mask : {&problem_.mask, &bad_pixels}) {
@@ -34,7 +36,8 @@ void Counts::read_raw(std::size_t frame, Range pixels, float* counts) const {
 void Counts::read(std::size_t frame, Range pixels, float* counts) const {
   read_raw(frame, pixels, counts);
   if (!are_corrected()) return;
-  const float exposure = problem_.exposure.empty() ? 1 : problem_.exposure[frame];
+  const float exposure = static_cast<float>(problem_.options.detector_gain) *
+                         (problem_.exposure.empty() ? 1 : problem_.exposure[frame]);
   for (std::size_t i = 0, pixel = pixels.first; i < pixels.count; ++i, ++pixel) {
     const float dark = problem_.dark.empty() ? 0 : problem_.dark[pixel];
     const float efficiency = problem_.efficiency.empty() ? 1 : problem_.efficiency[pixel];

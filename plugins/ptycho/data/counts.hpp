@@ -1,6 +1,7 @@
 // From detector values to the counts that the model must match.
 #pragma once
 
+#include "base/frames/negative_noise.hpp"
 #include "base/partition.hpp"
 #include "physics/pixel_validity.hpp"
 #include "ptycho/problem.hpp"
@@ -14,7 +15,8 @@ class Counts {
   Counts(const Problem& problem, const Array& frames)
       : saturation(problem.options.saturation.value_or(HUGE_VAL)),
         problem_(problem),
-        frames_(frames) {}
+        frames_(frames),
+        clips_noise_(problem.options.is_electron() && has_negative_noise(frames)) {}
 
   // Corrected counts of some pixels of a held frame, in the detector's order. Bad ones are
   // `masked`.
@@ -22,8 +24,11 @@ class Counts {
   // The same without dark, efficiency and monitor.
   void read_raw(std::size_t frame, Range pixels, float* counts) const;
   bool are_corrected() const {
-    return !problem_.dark.empty() || !problem_.efficiency.empty() || !problem_.exposure.empty();
+    return !problem_.dark.empty() || !problem_.efficiency.empty() || !problem_.exposure.empty() ||
+           problem_.options.detector_gain != 1;
   }
+
+  bool clips_noise() const { return clips_noise_; }
 
   // What is masked beyond the problem's mask. The last two are empty, or nonzero where they apply.
   double saturation;
@@ -33,6 +38,8 @@ class Counts {
  private:
   const Problem& problem_;
   const Array& frames_;
+  // An analogue detector's negative values are noise, not flags.
+  bool clips_noise_;
 };
 
 struct Summary {

@@ -3,11 +3,14 @@
 
 #include <algorithm>
 
+#include "base/cached.hpp"
 #include "base/elements.hpp"
 #include "base/fields.hpp"
 #include "ptycho/analysis/resolution.hpp"
+#include "ptycho/data/raster.hpp"
 #include "ptycho/data/screening.hpp"
 #include "ptycho/driver/solver_run.hpp"
+#include "ptycho/electrons/electron_scan.hpp"
 #include "ptycho/solvers/projection/projection_solver.hpp"
 #include "ptycho/start/search.hpp"
 
@@ -35,11 +38,6 @@ Arrays some_frames(Arrays inputs, const std::vector<std::size_t>& frames) {
     if (is_by_frame) array = take(array, name == "frames" ? rows : frames);
   }
   return inputs;
-}
-
-Settings changed(const Settings& settings, Settings changes) {
-  changes.merge(Settings(settings));
-  return changes;
 }
 
 class Reconstruction final : public Computation {
@@ -127,7 +125,7 @@ class Reconstruction final : public Computation {
     inputs["positions"] = as_array(positions);
     inputs.erase("probe");
     inputs.erase("object");
-    const Settings settings =
+    Settings settings =
         changed(settings_, {{"iterations", result.figures.at("iterations")},
                             {"tolerance", 0.0},
                             {"fix_probe", true},
@@ -135,6 +133,15 @@ class Reconstruction final : public Computation {
                             {"refine_positions", false},
                             {"subpixel", checked_.options.subpixel || whole.has_fractions},
                             {"keep_state", false}});
+    // The positions are in pixels now, and a half's lie two exposures apart.
+    settings.erase("scan_step");
+    settings.erase("scan_rotation");
+    settings["fly_exposure"] = std::max(checked_.options.fly_exposure / 2, 0.01);
+    if (checked_.options.slices > 1) {
+      settings["slice_spacing"] = whole.geometry.spacing;
+      settings["tilt"] = Numbers{whole.geometry.tilt[0], whole.geometry.tilt[1]};
+      settings["refine_spacing"] = settings["refine_tilt"] = false;
+    }
     log_.info("reconstructing two halves of the scan, for the resolution");
     std::array<Result, 2> halves;
     for (std::size_t half = 0; half < 2; ++half) {
@@ -146,6 +153,11 @@ class Reconstruction final : public Computation {
                   .background = whole.background};
       for (std::size_t frame = half; frame < whole.gains.size(); frame += 2)
         start.gains.push_back(whole.gains[frame]);
+      const std::size_t count = checked_.options.probe_weights();
+      start.eigenprobes = whole.eigenprobes;
+      for (std::size_t i = 0; i < whole.probe_weights.size(); ++i) {
+        if (i / count % 2 == half) start.probe_weights.push_back(whole.probe_weights[i]);
+      }
       inputs["state"] = start.bytes();
       halves[half] = side_run(half, settings, some_frames(inputs, frames), progress);
       if (halves[half].cancelled) return;
@@ -161,20 +173,63 @@ class Reconstruction final : public Computation {
   bool is_moved_ = false;
 };
 
+// Its inner computation takes the frames as one list.
+class OnLists final : public Computation {
+ public:
+  explicit OnLists(std::unique_ptr<Computation> inner) : inner_(std::move(inner)) {}
+
+  Result execute(const Data& data, const Execution& execution) override {
+    return inner_->execute({as_lists(data.arrays)}, execution);
+  }
+
+ private:
+  std::unique_ptr<Computation> inner_;
+};
+
+void warn_of_idle(const Options& options, const Settings& settings, const Log& log) {
+  std::vector<Dependents> dependents = settings_of_other_solvers(solver_for(options));
+  dependents.insert(dependents.end(),
+                    {{{"max_shift"}, "refine_positions", options.refine_positions},
+                     {{"slice_spacing", "depth_smoothing", "tilt", "refine_tilt", "refine_spacing"},
+                      "slices above 1",
+                      options.slices > 1},
+                     {{"fly_exposure"}, "fly_scan above 1", options.fly_scan > 1},
+                     {{"fft"},
+                      "a thin sample, a steady probe and a sharp detector",
+                      !options.needs_whole_model()}});
+  warn_of_idle_settings(option_fields().fields(), settings, dependents, log);
+}
+
+Arrays with_positions(Arrays inputs, const Options& options) {
+  if (!inputs.contains("positions")) {
+    if (options.scan_step.empty())
+      throw UsageError(
+          "ptycho needs the input positions; or, for electrons, voltage and scan_step");
+    inputs["positions"] = raster_positions(inputs.at("frames").shape(), options.scan_shape);
+  }
+  return as_lists(inputs);
+}
+
 }  // namespace
 
 std::unique_ptr<Computation> make_reconstruction(const Runtime& runtime, const Settings& settings,
                                                  const Arrays& inputs, const Log& log,
                                                  bool wants_verdict) {
   const Options options = checked_options(settings);
-  std::vector<Dependents> dependents = settings_of_other_solvers(solver_for(options));
-  dependents.push_back({{"max_shift"}, "refine_positions", options.refine_positions});
-  warn_of_idle_settings(option_fields().fields(), settings, dependents, log);
-  Problem problem(settings, inputs, log, runtime.processes());
-  problem.wants_verdict = wants_verdict;
-  if (options.find_orientation || options.frc)
-    return std::make_unique<Reconstruction>(runtime, settings, inputs, std::move(problem));
-  return make_solver_run(std::move(problem), runtime.devices(), solver_for(options));
+  warn_of_idle(options, settings, log);
+  const auto make = [&runtime, log, wants_verdict](
+                        const Settings& own, const Arrays& lists) -> std::unique_ptr<Computation> {
+    Problem problem(own, lists, log, runtime.processes());
+    problem.wants_verdict = wants_verdict;
+    if (problem.options.find_orientation || problem.options.frc)
+      return std::make_unique<Reconstruction>(runtime, own, lists, std::move(problem));
+    const SolverEntry& solver = solver_for(problem.options);
+    return make_solver_run(std::move(problem), runtime.devices(), solver);
+  };
+  const Arrays lists = with_positions(inputs, options);
+  return std::make_unique<OnLists>(options.is_electron()
+                                       ? make_electron_scan(runtime, settings, lists, log, make)
+                                       : make(settings, lists));
 }
 
 }  // namespace beamcl::ptycho

@@ -37,12 +37,16 @@ void add_images(const Problem& problem, const State& state, const Array& coverag
   // The iteration treats any unitary mixture of the modes alike, so once is enough.
   auto modes = to_vector<Complex>(state.probe);
   const Numbers powers = orthogonalise(modes, problem.frame_pixels());
+  // Eigenprobes belong to the first mode as it is.
+  if (options.vary_probe > 0) modes = to_vector<Complex>(state.probe);
+  auto eigenprobes = to_vector<Complex>(state.eigenprobes);
   if (options.modes > 1) result.figures["mode_powers"] = powers;
   result.figures["overlap"] = overlap_of(state.probe, state.positions);
 
-  const Levelled levelled = level(state.object, coverage, options.air);
+  const Levelled levelled =
+      level(state.object_as_slices(), coverage, options.air, options.is_electron());
   result.figures["air_fraction"] = levelled.air_fraction;
-  Array object = state.object;
+  Array object = state.object, slices = state.slices;
   if ((!options.is_projection() || options.is_opening) && !options.fix_probe &&
       options.amplitude_range.empty()) {
     // The probe takes the opposite factor, so the model stays. Shifted probes would not bear a
@@ -51,6 +55,19 @@ void add_images(const Problem& problem, const State& state, const Array& coverag
     if (options.subpixel || state.has_fractions) gauge = gauge.without_ramp(object.shape());
     object = gauge.applied_to_object(object);
     gauge.apply_to_probe(modes, problem.rows, problem.columns);
+    gauge.apply_to_probe(eigenprobes, problem.rows, problem.columns);
+    if (options.slices > 1) slices = levelled_slices(slices, coverage, gauge);
+  }
+  if (options.slices > 1) {
+    const auto& [spacing, tilt] = state.geometry;
+    result.arrays["slices"] = slices;
+    result.figures.insert({{"slice_spacing_m", spacing}, {"tilt_mrad", Numbers{tilt[0], tilt[1]}}});
+  }
+  if (!eigenprobes.empty()) {
+    result.arrays["eigenprobes"] =
+        to_array(eigenprobes, state.eigenprobes.shape()).converted(DType::complex64);
+    result.arrays["probe_weights"] =
+        to_array(state.probe_weights, {problem.frames, options.probe_weights()});
   }
   const Array& given = problem.probe;
   result.arrays.insert(
@@ -101,9 +118,15 @@ Result make_result(const Problem& problem, const Summary& summary, const State& 
   add_positions(problem, state, result);
   add_images(problem, state, coverage, result);
   add_fits(summary, state, fits, result);
-  if (options.orientation != Orientation::as_given || options.find_orientation) {
+  if (options.orientation != Orientation::as_given || options.find_orientation ||
+      options.is_electron()) {
     result.figures["orientation"] =
         orientation_names()[static_cast<std::size_t>(options.orientation)];
+  }
+  if (options.is_electron()) {
+    const double pixel = options.object_pixel.value_or(0);
+    result.figures.insert({{"pixel_size_m", Numbers{pixel * options.pixel_aspect, pixel}},
+                           {"scan_rotation", options.scan_rotation.value_or(0)}});
   }
   if (problem.wants_verdict && !reason.empty() && history.iterations() > 0)
     warn_of_poor_result(problem, result, reason == "iterations" && history.is_unfinished());

@@ -5,6 +5,8 @@
 #include "base/frames/negative_noise.hpp"
 #include "ptycho/data/screening.hpp"
 #include "ptycho/driver/iteration_loop.hpp"
+#include "ptycho/electrons/electron_probe.hpp"
+#include "ptycho/model/multislice/slices.hpp"
 #include "ptycho/solvers/projection/projection_solver.hpp"
 #include "ptycho/start/search.hpp"
 #include "ptycho/start/start.hpp"
@@ -29,6 +31,8 @@ Problem opening_of(Problem problem, const Summary& summary) {
   problem.options.algorithm = Method::admm;
   problem.options.likelihood = Likelihood::amplitude;
   problem.options.is_opening = true;
+  problem.options.slices = 1;
+  problem.options.vary_probe = 0;
   return problem;
 }
 
@@ -44,11 +48,13 @@ class SolverRun final : public Computation {
     if (data.contains("positions") || is_moved_) move_scan(data);
     Counts counts(problem_, data.arrays.at("frames"));
     const Summary summary = screen(problem_, counts);
-    if (has_negative_noise(data.arrays.at("frames")))
+    if (!counts.clips_noise() && has_negative_noise(data.arrays.at("frames")))
       problem_.log.warn(
           "many pixels are negative and were left out as a detector's flags, which makes the weak "
           "ones too high if a dark was subtracted; give the raw frames and the dark");
     problem_.options.beta = problem_.options.given_beta.value_or(beta_for_dose(summary));
+    if (problem_.options.is_electron() && problem_.options.slices > 1)
+      problem_.beam_frequency = beam_frequency_of(problem_, bright_disc_of(problem_, summary));
     Start start = make_start(problem_, counts, summary, entry_, devices_);
     const auto stage = [&](const Problem& problem, const Solvers& solvers) {
       Stage made{problem,           counts,          summary, execution, start.state,
@@ -59,6 +65,7 @@ class SolverRun final : public Computation {
     if (opens_with_admm(start.state, summary)) {
       const Problem opening = opening_of(problem_, summary);
       const auto admm = make_projection_solvers(opening, devices_);
+      adapt_slices(opening, start.state);
       Stage first = stage(opening, *admm);
       first.hands_over = [enough =
                               near_noise * rough_noise_residual(summary)](const History& history) {
@@ -69,6 +76,7 @@ class SolverRun final : public Computation {
       auto outcome = run_stage(first, *admm);
       if (auto* result = std::get_if<Result>(&outcome)) return std::move(*result);
       start.state = std::get<State>(std::move(outcome));
+      adapt_slices(problem_, start.state);
     }
     Result result = std::get<Result>(run_stage(stage(problem_, *solvers_), *solvers_));
     if (may_be_disoriented(result, summary)) {
@@ -88,7 +96,8 @@ class SolverRun final : public Computation {
   bool may_be_disoriented(const Result& result, const Summary& summary) const {
     const Options& options = problem_.options;
     if (options.algorithm != Method::automatic || options.tolerance || options.find_orientation ||
-        options.orientation != Orientation::as_given || problem_.resumed || result.cancelled ||
+        options.is_electron() || options.orientation != Orientation::as_given || problem_.resumed ||
+        result.cancelled ||
         std::get<std::int64_t>(result.figures.at("iterations")) <=
             std::int64_t{most_opening_iterations} / 2)
       return false;
@@ -101,7 +110,7 @@ class SolverRun final : public Computation {
                                 ? problem_.object.size() == 0
                                 : start.residuals.size() <= most_opening_iterations &&
                                       has_projection_waves(problem_, start.of_solver);
-    return entry_.opens_with_admm && is_opening &&
+    return entry_.opens_with_admm && is_opening && !problem_.options.is_electron() &&
            rough_noise_residual(summary) < most_opening_noise &&
            has_room_for_waves(problem_, devices_);
   }

@@ -7,6 +7,10 @@ namespace beamcl::ptycho {
 
 FileInterface file_interface();
 std::string encode_result(const Job& job, const Result& result, const Provenance& provenance);
+// In metres. An electron scan's may be known only from its result.
+Array pixel_size_of(const Job& job, const Result& result);
+// A preview's images, each with its title.
+const std::vector<std::pair<std::string, std::string>>& preview_images();
 std::string draw_result(const Job& job, const Result& result);
 
 // What an earlier output holds.

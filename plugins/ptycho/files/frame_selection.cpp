@@ -164,7 +164,7 @@ void Selection::leave_out_unwritten(const ScanFile& scan, const Log& log) {
   if (missing.size() == wanted.size()) throw FileError(first_cause);
   log.warn("left out {} of the frames, which were never written, from frame {} on. {}",
            missing.size(), missing[0], first_cause);
-  std::ranges::copy(runs_in(missing), std::back_inserter(excluded_));
+  leave_out(missing);
 }
 
 PixelStatistics Selection::sample_pixels(const ScanFile& scan, std::size_t count,

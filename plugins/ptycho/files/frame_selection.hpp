@@ -1,6 +1,8 @@
 // Reading a scan's frames, less those that the user leaves out.
 #pragma once
 
+#include <algorithm>
+
 #include "ptycho/data/bad_pixels.hpp"
 #include "ptycho/files/detector_window.hpp"
 #include "ptycho/files/scan_file.hpp"
@@ -17,6 +19,9 @@ class Selection {
   // yet.
   Selection(const std::string& exclude, bool is_growing, Communicator processes);
 
+  void leave_out(const std::vector<std::size_t>& frames) {
+    std::ranges::copy(runs_in(frames), std::back_inserter(excluded_));
+  }
   // Names the frames for which HDF5 would give fill values, and leaves them out too.
   void leave_out_unwritten(const ScanFile& scan, const Log& log);
   // Over a few frames, of the whole detector.

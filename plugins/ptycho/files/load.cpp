@@ -1,140 +1,102 @@
 #include "ptycho/files/load.hpp"
 
+#include "base/cached.hpp"
 #include "base/elements.hpp"
 #include "io/formats/image_formats.hpp"
-#include "io/series/image_series.hpp"
-#include "physics/constants.hpp"
+#include "ptycho/files/geometry.hpp"
+#include "ptycho/files/peer_start.hpp"
 #include "ptycho/files/side_inputs.hpp"
 
 namespace beamcl::ptycho {
 namespace {
 
-// Gives the object pixel. In the far field that is wavelength x distance / the detector's size; in
-// the near field, the detector's pixel over the magnification.
-RowColumn add_geometry(ScanFile scan, const LoadOptions& options, const Shape& shape,
-                       const std::string& file, Settings& settings) {
-  if (options.energy) scan.wavelength = metre_kev / *options.energy;
-  if (options.distance) scan.distance = options.distance;
-  if (options.detector_pixel)
-    scan.detector_pixel = {*options.detector_pixel, *options.detector_pixel};
-  const auto plausible = [&](std::optional<double> metres, const char* what, double lowest,
-                             double highest, const char* option) {
-    if (!metres) fail<DataError>("{}: the {} is missing; give {}", file, what, option);
-    if (!(*metres >= lowest && *metres <= highest)) {
-      fail<DataError>("{}: the {} reads as {:.4g} m, which suggests a wrong unit; give {}", file,
-                      what, *metres, option);
-    }
-    return *metres;
-  };
-  const double wavelength =
-      plausible(scan.wavelength, "wavelength", 1e-13, 2e-5, "--energy in keV");
-  const double distance = plausible(scan.distance, "distance", 1e-6, 1e3, "--distance in m");
-  const double magnification = 1 + distance / options.focus_distance.value_or(HUGE_VAL);
-  RowColumn pixel{};
-  for (std::size_t axis = 0; axis < 2; ++axis) {
-    const auto size =
-        scan.detector_pixel ? std::optional(scan.detector_pixel->at(axis)) : std::nullopt;
-    const double binned = static_cast<double>(options.bin) *
-                          plausible(size, "detector pixel", 1e-9, 1e-2, "--detector-pixel in m");
-    pixel.at(axis) = options.near_field
-                         ? binned / magnification
-                         : wavelength * distance / static_cast<double>(shape[axis]) / binned;
-  }
-  const double area = wavelength * distance / magnification;
-  if (options.near_field)
-    settings["propagation"] = Numbers{area / (pixel[0] * pixel[0]), area / (pixel[1] * pixel[1])};
-  if (pixel[0] != pixel[1]) settings["pixel_aspect"] = pixel[0] / pixel[1];
-  return pixel;
-}
-
-void add_positions(const ScanFile& scan, const std::vector<std::size_t>& kept,
-                   const RowColumn& pixel, const std::string& file, Job& job) {
-  std::vector<double> metres;
-  std::vector<double> pixels;
-  for (const std::size_t frame : kept) {
-    for (std::size_t axis = 0; axis < 2; ++axis) {
-      metres.push_back(scan.positions[frame].at(axis));
-      pixels.push_back(metres.back() / pixel.at(axis));
-      if (std::isfinite(metres.back())) continue;
-      fail<DataError>("{0}: position {1} is {2}; --exclude {1} leaves that frame out", file, frame,
-                      metres.back());
-    }
-  }
-  job.inputs["positions"] = to_array(pixels, {kept.size(), 2});
-  job.metadata = {
-      {"positions", to_array(metres, {kept.size(), 2})},
-      {"pixel_size", to_array<double>({pixel[0], pixel[1]}, {2})},
-      {"frame_numbers", to_array<std::int64_t>({kept.begin(), kept.end()}, {kept.size()})}};
-}
-
 Array mask_among(const Arrays& inputs) {
   return inputs.contains("mask") ? inputs.at("mask") : Array();
 }
 
-// A detector's own files. Its geometry, if it states one, is where NeXus has it.
-ScanFile read_detector_files(const std::vector<std::string>& inputs, Job& job, const Log& log) {
-  const ImageSeries series = open_images(inputs, log);
-  if (series.runs.size() > 1)
-    fail<DataError>("{}: holds another type of pixel than the first frames",
-                    series.runs[1]->name(0));
-  job.sources.insert(job.sources.end(), series.files.begin(), series.files.end());
-  return {.images = series.runs[0]};
+// Empty for a folder, or for another format.
+std::optional<Hdf5File> as_hdf5(const Location& location, bool is_growing) {
+  std::error_code ignored;
+  if (std::filesystem::is_directory(location.file, ignored) ||
+      image_format(InputFile(location.file)) != ImageFormat::hdf5)
+    return std::nullopt;
+  return Hdf5File(location.file, is_growing ? IfCut::follow : IfCut::refuse);
 }
 
 }  // namespace
 
-Loader::Loader(std::vector<std::string> inputs, const Settings& options,
-               std::optional<double> saturation, const Communicator& processes)
+Loader::Loader(std::vector<std::string> inputs, const Settings& options, Settings asked,
+               const Communicator& processes)
     : inputs_(std::move(inputs)),
       options_(checked_load_options(options)),
-      saturation_(saturation),
+      asked_(std::move(asked)),
       selection_(options_.exclude, options_.follow, processes) {
-  for (const auto& [name, value] : options) {
+  for (const auto& [name, value] : changed(options, pick(asked_, {"scan_step", "orientation"}))) {
     // A given mask adds to the scan's.
-    if (name != "mask" && !value_text(value).empty()) replaced_.insert(name);
+    if (name != "mask" && !value_text(value).empty() && value != Value(false))
+      replaced_.insert(name);
   }
 }
 
-ScanFile Loader::open(Job& job, const Log& log) {
-  const Location location = locate(inputs_[0]);
-  std::error_code ignored;
-  // An archive may hold the positions beside the frames.
-  const bool is_archive = lower_case(location.file.extension()) == ".npz";
-  const std::string list =
-      options_.positions.empty() && is_archive ? location.file.string() : options_.positions;
-  const bool has_list = !list.empty();
-  if (!options_.position_unit.empty() && !has_list)
-    throw UsageError("--position-unit needs --positions");
-  std::optional<Hdf5File> file;
-  if (!has_list || (!std::filesystem::is_directory(location.file, ignored) &&
-                    image_format(InputFile(location.file)) == ImageFormat::hdf5)) {
-    file.emplace(location.file, options_.follow ? IfCut::follow : IfCut::refuse);
-    is_being_written_ = file->is_being_written();
-  }
-  ScanFile scan;
-  const bool is_ptyd = file && location.path.empty() && file->has("/chunks");
-  if (is_ptyd || !has_list || (file && is_cxi(*file))) {
+ScanFile Loader::open_frames(const Location& location, std::optional<Hdf5File>& file, bool has_list,
+                             const Log& log) {
+  const bool may_be_whole_scan = file && location.path.empty();
+  if (auto scan = may_be_whole_scan && !has_list ? read_peer_scan(inputs_, *file, replaced_, log)
+                                                 : std::nullopt)
+    return *scan;
+  const bool is_ptyd = may_be_whole_scan && file->has("/chunks");
+  const bool holds_positions = is_ptyd || (file && is_cxi(*file) && !asked_.contains("scan_step"));
+  if (!holds_positions &&
+      (asked_.contains("voltage") || (!has_list && is_of_electrons(location.file, file))))
+    return read_electron_frames(inputs_, file, replaced_, log);
+  if (holds_positions || !has_list) {
     if (inputs_.size() > 1)
       fail<UsageError>("found {} inputs; expected one scan, or frames with --positions",
                        inputs_.size());
-    scan = is_ptyd ? read_ptyd(file.value(), replaced_)
-                   : read_cxi(file.value(), location.path, replaced_, log);
-  } else {
-    if (options_.follow && file) {
-      const auto usual = file->find({location.path.empty() ? "/entry/data/data" : location.path});
-      scan.frames = {usual ? *usual : file->only_image()};
-    } else {
-      scan = read_detector_files(inputs_, job, log);
-    }
-    if (file) read_nexus_geometry(*file, location.path, replaced_, scan, log);
+    if (!file) file.emplace(location.file);
+    return is_ptyd ? read_ptyd(*file, replaced_) : read_cxi(*file, location.path, replaced_, log);
   }
+  ScanFile scan;
+  if (options_.follow && file) {
+    const auto usual = file->find({location.path.empty() ? "/entry/data/data" : location.path});
+    scan.frames = {usual ? *usual : file->only_image()};
+  } else {
+    scan = read_detector_files(inputs_, log);
+  }
+  if (file) read_nexus_geometry(*file, location.path, replaced_, scan, log);
+  return scan;
+}
+
+ScanFile Loader::open(const std::optional<PeerResult>& start, const Log& log) {
+  const Location location = locate(inputs_[0]);
+  // An archive may hold the positions beside the frames.
+  const bool is_archive =
+      lower_case(location.file.extension()) == ".npz" && !asked_.contains("scan_step") && !start;
+  const std::string list =
+      options_.positions.empty() && is_archive ? location.file.string() : options_.positions;
+  if (!options_.position_unit.empty() && list.empty())
+    throw UsageError("--position-unit needs --positions");
+  if (asked_.contains("scan_step") && (start || !list.empty()))
+    throw UsageError("--scan-step makes a raster, so it cannot go with --positions or --start");
+  std::optional<Hdf5File> file = as_hdf5(location, options_.follow);
+  is_being_written_ = file && file->is_being_written();
+  ScanFile scan = open_frames(location, file, !list.empty(), log);
   scan.file = file;
-  if (!has_list) return scan;
-  scan.positions.clear();
-  for (const auto& [x, y] :
-       read_position_list(list, options_.position_unit, options_.follow && !has_ended_, log))
-    scan.positions.push_back(scan.window_at({x, y, 0}));
-  job.sources.push_back(locate(list).file);
+  if (start) {
+    take_positions(*start, options_.start, scan);
+  } else if (!list.empty()) {
+    scan.positions.clear();
+    scan.settings.erase("scan_step");
+    for (const auto& [x, y] :
+         read_position_list(list, options_.position_unit, options_.follow && !has_ended_, log))
+      scan.positions.push_back(scan.window_at({x, y, 0}));
+    scan.files.push_back(locate(list).file);
+  } else if (scan.positions.empty() &&
+             (asked_.contains("voltage") || is_of_electrons(location.file, file))) {
+    place_on_raster(asked_, options_.follow, location.file, scan, log);
+  } else if (asked_.contains("scan_step")) {
+    fail<UsageError>("--scan-step: {} has positions of its own", location.file.string());
+  }
   return scan;
 }
 
@@ -176,7 +138,10 @@ DetectorWindow Loader::choose_window(const ScanFile& scan, std::size_t count, co
 
 Job Loader::load(const Log& log) {
   Job job;
-  const ScanFile scan = open(job, log);
+  const auto start =
+      options_.start.empty() ? std::nullopt : std::optional(read_peer_result(options_.start));
+  const ScanFile scan = open(start, log);
+  job.sources = scan.files;
   const std::string name = locate(inputs_[0]).file;
   const Shape shape = stack_shape(scan);
   if (shape[0] != scan.positions.size() && !options_.follow) {
@@ -188,6 +153,7 @@ Job Loader::load(const Log& log) {
     count = std::min(count, scan.extras.at("monitor").size());
   if (count == 0) fail<DataError>("{}: holds no frame with a position", name);
   Arrays& inputs = job.inputs;
+  selection_.leave_out(scan.unplaced);
   if (!options_.follow) selection_.leave_out_unwritten(scan, log);
   add_side_inputs(scan, options_, name, shape, job, log);
   if (!window_) {
@@ -198,13 +164,15 @@ Job Loader::load(const Log& log) {
   }
   mask_stuck_pixels(flagged_, shape, inputs, log);
   // A bin must not hide a saturated pixel, and may rightly pass that value.
-  if (const auto limit = saturation_ ? saturation_ : scan.saturation) {
+  const auto saturation = option_fields().parse(pick(asked_, {"saturation"})).saturation;
+  if (const auto limit = saturation ? saturation : scan.saturation) {
     if (options_.bin > 1) window_->saturation = *limit;
     if (options_.bin == 1) job.settings["saturation"] = *limit;
   }
   const Shape size = window_->shape();
-  const RowColumn pixel = add_geometry(scan, options_, size, name, job.settings);
+  const auto pixel = add_geometry(scan, options_, asked_, size, name, job.settings);
   cut_side_inputs(*window_, options_.bin, inputs);
+  if (start) inputs.erase("probe");
   if (!window_->changes_nothing() && inputs.erase("probe") > 0)
     log.warn("the scan's probe is not used: it is for other pixels");
   if (!options_.probe.empty()) inputs["probe"] = read_probe(options_.probe, pixel, size, job, log);
@@ -221,11 +189,15 @@ Job Loader::load(const Log& log) {
   check_monitor(inputs, kept, name);
   add_positions(scan, kept, pixel, name, job);
 
-  log.info("{} frames of {} x {}{}; object pixel {:.4g} x {:.4g} nm", kept.size(), size[0], size[1],
-           options_.exclude.empty() && kept.size() == count
-               ? ""
-               : fmt::format(" ({} left out)", count - kept.size()),
-           pixel[0] * 1e9, pixel[1] * 1e9);
+  if (start) add_start(*start, options_.start, pixel.value()[1], job, log);
+
+  log.info(
+      "{} frames of {} x {}{}{}", kept.size(), size[0], size[1],
+      options_.exclude.empty() && kept.size() == count
+          ? ""
+          : fmt::format(" ({} left out)", count - kept.size()),
+      pixel ? fmt::format("; object pixel {:.4g} x {:.4g} nm", (*pixel)[0] * 1e9, (*pixel)[1] * 1e9)
+            : "");
   for (const auto& extra : scan.extras) {
     if (inputs.contains(extra.first)) log.info("using the scan's {}", extra.first);
   }

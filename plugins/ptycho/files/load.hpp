@@ -1,20 +1,23 @@
 // From a scan's files and the options about them to the plugin's inputs.
 #pragma once
 
+#include "io/series/array_file.hpp"
 #include "jobs/file_interface.hpp"
 #include "ptycho/files/frame_selection.hpp"
 #include "ptycho/files/load_options.hpp"
+#include "ptycho/files/peer_files.hpp"
 
 namespace beamcl::ptycho {
 
 class Loader {
  public:
-  Loader(std::vector<std::string> inputs, const Settings& options, std::optional<double> saturation,
+  // `asked` are the user's settings of the plugin.
+  Loader(std::vector<std::string> inputs, const Settings& options, Settings asked,
          const Communicator& processes);
 
   const LoadOptions& options() const { return options_; }
   // The scan as it is now; a later call reads only the frames that are new. The metadata are
-  // "pixel_size" (2) and "positions" (frames, 2) in metres, and "frame_numbers".
+  // "pixel_size" (2) if it is known, "positions" (frames, 2) in metres, and "frame_numbers".
   Job load(const Log& log);
   // Whether a writer held the file at the last call.
   bool is_being_written() const { return is_being_written_; }
@@ -22,14 +25,15 @@ class Loader {
   void expect_no_more() { has_ended_ = true; }
 
  private:
-  ScanFile open(Job& job, const Log& log);
+  ScanFile open_frames(const Location& location, std::optional<Hdf5File>& file, bool has_list,
+                       const Log& log);
+  ScanFile open(const std::optional<PeerResult>& start, const Log& log);
   DetectorWindow choose_window(const ScanFile& scan, std::size_t count, const Arrays& inputs,
                                const Log& log) const;
 
   std::vector<std::string> inputs_;
   LoadOptions options_;
-  // In place of the scan's.
-  std::optional<double> saturation_;
+  Settings asked_;
   Replaced replaced_;
   Selection selection_;
   std::optional<DetectorWindow> window_;

@@ -31,7 +31,15 @@ FieldList<LoadOptions> scan_fields() {
                                           .help = "The pixel's size, in place of the scan's",
                                           .unit = "m",
                                           .lowest = 1e-9,
-                                          .highest = 1e-2});
+                                          .highest = 1e-2})
+      .add(&LoadOptions::detector_angle,
+           {"detector_angle", "The angle of one pixel, in place of the distance and its size",
+            "mrad", 1e-6, 100})
+      .add(&LoadOptions::vacuum,
+           {"vacuum", "Of electrons: frames without sample, for the probe's aperture"})
+      .add(&LoadOptions::start, {"start",
+                                 "A result of fold_slice, ptychodus or PtyLab, whose object, probe "
+                                 "and positions start the run"});
 }
 
 }  // namespace
@@ -79,6 +87,8 @@ LoadOptions checked_load_options(const Settings& settings) {
   LoadOptions options = load_option_fields().parse(settings);
   if (options.focus_distance && !options.near_field)
     throw UsageError("--focus-distance needs --near-field");
+  if (options.detector_angle && options.near_field)
+    throw UsageError("--detector-angle is for the far field");
   if (!metres_in(options.position_unit))
     fail<UsageError>("--position-unit: found {}; expected m, mm, um or nm", options.position_unit);
   if (options.crop.size() > 2)

@@ -13,6 +13,9 @@ struct LoadOptions {
   std::optional<double> energy;
   std::optional<double> distance;
   std::optional<double> detector_pixel;
+  std::optional<double> detector_angle;
+  std::string vacuum;
+  std::string start;
   std::string positions;
   std::string position_unit;
   Numbers crop;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/cached.hpp"
 #include "ptycho/solvers/solver.hpp"
 
 namespace beamcl::ptycho {
@@ -35,11 +36,8 @@ Settings options_with(Settings given, const std::optional<Resumed>& resumed) {
   return given;
 }
 
-std::optional<double> saturation_of(const FileRunRequest& request,
-                                    const std::optional<Resumed>& resumed) {
-  Settings settings = pick(request.settings, {"saturation"});
-  if (resumed) settings.merge(pick(resumed->settings, {"saturation"}));
-  return option_fields().parse(settings).saturation;
+Settings asked_settings(const FileRunRequest& request, const std::optional<Resumed>& resumed) {
+  return resumed ? changed(resumed->settings, request.settings) : request.settings;
 }
 
 Job open(const FileRunRequest& request) {
@@ -52,7 +50,7 @@ Job open(const FileRunRequest& request) {
 void add_resolution_in_metres(const Job& job, Result& result) {
   if (!result.figures.contains("resolution_pixels")) return;
   result.figures["resolution_m"] = std::get<double>(result.figures.at("resolution_pixels")) *
-                                   std::ranges::max(job.metadata.at("pixel_size").values<double>());
+                                   std::ranges::max(pixel_size_of(job, result).values<double>());
 }
 
 // From the beginning, and as it is now.
@@ -75,7 +73,7 @@ OpenScan::OpenScan(const FileRunRequest& request)
     : request_(request),
       resumed_(read_resumed(request)),
       options_(options_with(request.file_options, resumed_)),
-      loader_(request.inputs, options_, saturation_of(request, resumed_), request.processes) {}
+      loader_(request.inputs, options_, asked_settings(request, resumed_), request.processes) {}
 
 Job OpenScan::load(const Log& log) {
   Job job = loader_.load(log);
@@ -94,10 +92,13 @@ Job OpenScan::load(const Log& log) {
 
 FileInterface file_interface() {
   return {.input_name = "SCAN",
-          .input_help = "A CXI, NXcxi_ptycho, .ptyd or .npz file; or frames, with --positions",
+          .input_help =
+              "A scan of CXI, NeXus, PtyPy, fold_slice, ptychodus or PtyLab, or an .npz file; or "
+              "frames, with --positions or --voltage",
           .takes_several_inputs = true,
           .fields = load_option_fields().fields(),
-          .settings_from_input = {"propagation", "pixel_aspect"},
+          .settings_from_input = {"propagation", "pixel_aspect", "wavelength", "object_pixel"},
+          .settings_for_reading = {"voltage", "convergence", "scan_step", "scan_shape"},
           .common_names = {{"detector_pixel", "pixel_size"}},
           .open = open,
           .make_writer = writes_whole(encode_result, draw_result),

@@ -1,4 +1,4 @@
-// The result as a NeXus file, or its images as a TIFF. docs/ptycho.md describes the layout.
+// The result as a NeXus file, or its images as a TIFF. docs/ptycho-files.md describes the layout.
 #include "base/elements.hpp"
 #include "io/formats/tiff_pages.hpp"
 #include "jobs/nexus.hpp"
@@ -40,14 +40,50 @@ void write_frc(NexusWriter& file, const Array& table) {
   file.write("/entry/frc/threshold", column(2));
 }
 
+bool is_tiff(const Provenance& provenance) {
+  const std::string ending = lower_case(provenance.output.extension());
+  return ending == ".tif" || ending == ".tiff";
+}
+
+std::string encode_preview(const Result& result, const Provenance& provenance) {
+  const auto& step = std::get<Numbers>(result.figures.at("scan_step_m"));
+  if (is_tiff(provenance)) {
+    std::vector<TiffPage> pages;
+    for (const auto& image : preview_images())
+      pages.push_back({image.first, result.arrays.at(image.first)});
+    return encode_tiff(pages, {step[0], step[1]}, provenance.note());
+  }
+  NexusWriter file("ptycho", format_version, preview_images()[0].first);
+  for (const auto& image : preview_images())
+    write_image(file, "/entry/" + image.first, result.arrays.at(image.first), to_array(step, {2}),
+                {0, 0});
+  file.add_process(provenance, result.figures);
+  return file.bytes();
+}
+
 }  // namespace
+
+Array pixel_size_of(const Job& job, const Result& result) {
+  const auto found = result.figures.find("pixel_size_m");
+  return found == result.figures.end() ? job.metadata.at("pixel_size")
+                                       : to_array(std::get<Numbers>(found->second), {2});
+}
+
+const std::vector<std::pair<std::string, std::string>>& preview_images() {
+  static const std::vector<std::pair<std::string, std::string>> images{
+      {"center_of_mass_phase", "center of mass (rad)"},
+      {"parallax", "parallax"},
+      {"bright_field", "bright field"},
+      {"dark_field", "dark field"}};
+  return images;
+}
 
 std::string encode_result(const Job& job, const Result& result, const Provenance& provenance) {
   const Arrays& arrays = result.arrays;
-  const Array& pixel_size = job.metadata.at("pixel_size");
+  if (!arrays.contains("object")) return encode_preview(result, provenance);
+  const Array pixel_size = pixel_size_of(job, result);
   const auto pixel = pixel_size.values<double>();
-  if (const std::string ending = lower_case(provenance.output.extension());
-      ending == ".tif" || ending == ".tiff") {
+  if (is_tiff(provenance)) {
     return encode_tiff({{"phase", arrays.at("phase")}, {"amplitude", arrays.at("amplitude")}},
                        {pixel[0], pixel[1]}, provenance.note());
   }
@@ -63,6 +99,12 @@ std::string encode_result(const Job& job, const Result& result, const Provenance
   file.write("/entry/object/origin",
              to_array<double>({origin[0] * pixel[0], origin[1] * pixel[1]}, {2}), "m");
   write_image(file, "/entry/probe", arrays.at("probe"), pixel_size, {0, 0});
+  if (arrays.contains("slices"))
+    write_image(file, "/entry/slices", arrays.at("slices"), pixel_size, first_pixel);
+  if (arrays.contains("eigenprobes")) {
+    write_image(file, "/entry/eigenprobes", arrays.at("eigenprobes"), pixel_size, {0, 0});
+    file.add_data("/entry/probe_weights", arrays.at("probe_weights"), {".", "."});
+  }
   file.add_data("/entry/positions", arrays.at("positions"), {".", "."}, "pixel");
   file.write("/entry/positions/input", job.metadata.at("positions"), "m");
   file.write("/entry/positions/frame", job.metadata.at("frame_numbers"));

@@ -16,7 +16,7 @@ Settings stored_settings(const Hdf5File& file, const std::vector<Field>& fields)
   // These concern one run, or come from the scan again.
   static const std::set<std::string> passing{"resume",           "follow",     "follow_timeout",
                                              "checkpoint_every", "keep_state", "propagation",
-                                             "pixel_aspect"};
+                                             "pixel_aspect",     "wavelength", "object_pixel"};
   Settings settings;
   for (const Field& field : fields) {
     const auto stored = file.find({"/entry/process/settings/" + field.name});
@@ -55,6 +55,20 @@ State from_outputs(const Hdf5File& file, const Numbers& pixel) {
     state.orientation = static_cast<Orientation>(
         std::ranges::find(orientation_names(), name->read_text()) - orientation_names().begin());
   }
+  const auto figure = [&](const std::string& name) {
+    return to_vector<double>(read("process/figures/" + name));
+  };
+  if (file.has("/entry/slices")) {
+    const Numbers tilt = figure("tilt_mrad");
+    state.slices = read("slices/data");
+    state.geometry = {figure("slice_spacing_m").at(0), {tilt.at(0), tilt.at(1)}};
+  }
+  if (file.has("/entry/eigenprobes")) {
+    state.eigenprobes = read("eigenprobes/data");
+    state.probe_weights = to_vector<double>(read("probe_weights/data"));
+  }
+  if (file.has("/entry/process/figures/scan_rotation"))
+    state.scan_calibration = {pixel.at(1), figure("scan_rotation").at(0)};
   return state;
 }
 
@@ -75,6 +89,8 @@ Resumed read_result(const std::filesystem::path& path) {
   const auto program = file.find({"/entry/program_name"});
   if (!program || program->read_text() != "beamcl ptycho")
     fail<DataError>("{}: expected an output of ptycho, to resume from", path.string());
+  if (!file.has("/entry/object"))
+    fail<DataError>("{}: is a preview, which cannot be resumed", path.string());
   const Numbers pixel = to_vector<double>(file.dataset("/entry/object/pixel_size").read());
   Arrays parts;
   if (file.has("/entry/checkpoint")) {
@@ -95,7 +111,9 @@ Resumed read_result(const std::filesystem::path& path) {
 }
 
 void add_resumed(const Resumed& resumed, const std::string& source, Job& job, const Log& log) {
-  const auto pixel = to_vector<double>(job.metadata.at("pixel_size"));
+  const Numbers pixel = job.metadata.contains("pixel_size")
+                            ? to_vector<double>(job.metadata.at("pixel_size"))
+                            : resumed.pixel_size;
   if (std::abs(pixel[0] / resumed.pixel_size.front() - 1) +
           std::abs(pixel[1] / resumed.pixel_size.back() - 1) >
       1e-9) {

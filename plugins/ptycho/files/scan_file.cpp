@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "base/elements.hpp"
+#include "io/series/image_series.hpp"
 
 namespace beamcl::ptycho {
 
@@ -18,6 +19,14 @@ RowColumn ScanFile::window_at(const Vector& translation) const {
     }
   }
   return position;
+}
+
+ScanFile read_detector_files(const std::vector<std::string>& inputs, const Log& log) {
+  const ImageSeries series = open_images(inputs, log);
+  if (series.runs.size() > 1)
+    fail<DataError>("{}: holds another type of pixel than the first frames",
+                    series.runs[1]->name(0));
+  return {.images = series.runs[0], .files = series.files};
 }
 
 }  // namespace beamcl::ptycho

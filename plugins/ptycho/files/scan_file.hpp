@@ -37,6 +37,24 @@ struct ScanFile {
   std::optional<double> saturation;
   // By the names of the plugin's inputs: mask, dark, efficiency, monitor, probe.
   Arrays extras;
+
+  // Otherwise they count `position_unit`, or if that is empty object pixels.
+  bool positions_are_metres = true;
+  std::optional<RowColumn> position_unit;
+  // Frames that have no position, and are left out.
+  std::vector<std::size_t> unplaced;
+  // The number by which the file knows each frame, if it has any.
+  std::vector<std::int64_t> indexes;
+  // Its width for the uncut frames, in place of the distance and the detector's pixel.
+  std::optional<double> object_pixel;
+  // Of an electron scan; empty if the file does not tell.
+  Shape raster;
+  // Of an analogue detector, for one electron.
+  std::optional<double> signal_per_kilovolt;
+  // Of the plugin.
+  Settings settings;
+  // All that were read, beside `file`.
+  std::vector<std::filesystem::path> files;
 };
 
 // The names of the options that the user gave. What they replace is not read, so it may be broken.
@@ -49,6 +67,13 @@ ScanFile read_cxi(const Hdf5File& file, const std::string& frames_path, const Re
 void read_nexus_geometry(const Hdf5File& file, const std::string& frames_path,
                          const Replaced& replaced, ScanFile& scan, const Log& log);
 bool is_cxi(const Hdf5File& file);
+// Any images. Their geometry, if they state one, is where NeXus has it.
+ScanFile read_detector_files(const std::vector<std::string>& inputs, const Log& log);
+// `file` is the first input, if that is HDF5.
+bool is_of_electrons(const std::filesystem::path& path, const std::optional<Hdf5File>& file);
+ScanFile read_electron_frames(const std::vector<std::string>& inputs,
+                              const std::optional<Hdf5File>& file, const Replaced& replaced,
+                              const Log& log);
 ScanFile read_ptyd(const Hdf5File& file, const Replaced& replaced);
 
 // The sample's x and y in metres: from text, .npy or FILE::/path. `unit` is empty unless given.

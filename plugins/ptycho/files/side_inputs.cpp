@@ -72,13 +72,14 @@ ArrayFile read_side_file(const std::string& source, Job& job,
   return read;
 }
 
-Array read_probe(const std::string& source, const RowColumn& pixel, const Shape& shape, Job& job,
-                 const Log& log) {
+Array read_probe(const std::string& source, const std::optional<RowColumn>& known_pixel,
+                 const Shape& shape, Job& job, const Log& log) {
   const ArrayFile probe =
       read_side_file(source, job, {"/entry/probe/data", "/entry_last/probe/data", "probe"});
   const Numbers size = stored_pixel_size(probe);
   const Shape& own = probe.array.shape();
-  if (size.empty() || own.size() < 2 || probe.array.size() == 0) return probe.array;
+  if (!known_pixel || size.empty() || own.size() < 2 || probe.array.size() == 0) return probe.array;
+  const RowColumn& pixel = *known_pixel;
   const RowColumn ratios{pixel[0] / size.front(), pixel[1] / size.back()};
   const auto [low, high] = std::ranges::minmax(ratios);
   if (low > 0.999 && high < 1.001 && std::equal(shape.begin(), shape.end(), own.end() - 2))
@@ -105,6 +106,7 @@ void add_side_inputs(const ScanFile& scan, const LoadOptions& options, const std
     add_mask(mask_where(given, [](double bad) { return bad != 0; }), options.mask, shape, inputs);
   }
   if (!options.dark.empty()) inputs["dark"] = read_side_file(options.dark, job, {"dark"}).array;
+  if (!options.vacuum.empty()) inputs["vacuum"] = read_side_file(options.vacuum, job).array;
   if (inputs.contains("dark") && inputs["dark"].size() == 1) {
     const double level = to_vector<double>(inputs["dark"])[0];
     inputs["dark"] = to_array(std::vector(shape[1] * shape[2], level), {shape[1], shape[2]});
@@ -138,7 +140,9 @@ void cut_side_inputs(const DetectorWindow& window, std::size_t bin, Arrays& inpu
     const Shape& shape = array.shape();
     const bool is_detectors =
         shape.size() >= 2 && Shape(shape.end() - 2, shape.end()) == window.detector();
-    if (!is_detectors || (name != "mask" && name != "dark" && name != "efficiency")) continue;
+    if (!is_detectors ||
+        (name != "mask" && name != "dark" && name != "vacuum" && name != "efficiency"))
+      continue;
     array = window.cut(array);
     if (name == "mask") array = mask_where(array, [](double bad) { return bad != 0; });
     if (name != "efficiency") continue;

@@ -13,8 +13,8 @@ namespace beamcl::ptycho {
 ArrayFile read_side_file(const std::string& source, Job& job,
                          const std::vector<std::string>& usual_paths = {});
 // Resampled to this pixel and shape, if its file tells its own pixel.
-Array read_probe(const std::string& source, const RowColumn& pixel, const Shape& shape, Job& job,
-                 const Log& log);
+Array read_probe(const std::string& source, const std::optional<RowColumn>& pixel,
+                 const Shape& shape, Job& job, const Log& log);
 // Before binning, which would hide them. `shape` is that of the stack.
 void mask_stuck_pixels(const std::vector<std::uint8_t>& is_stuck, const Shape& shape,
                        Arrays& inputs, const Log& log);

@@ -70,6 +70,35 @@ class Unpacker {
   std::size_t offset_ = 0;
 };
 
+// These parts have come in among the solver's.
+void take_wider_model(State& state) {
+  const auto take = [&](const char* name) {
+    const auto part = state.of_solver.extract(name);
+    return part ? part.mapped() : Array();
+  };
+  const auto is_stack_of = [](const Array& stack, const Shape& shape) {
+    return stack.dtype() == DType::complex64 && stack.shape().size() == 3 &&
+           std::equal(shape.end() - 2, shape.end(), stack.shape().begin() + 1);
+  };
+  state.slices = take("slices");
+  const auto geometry = to_vector<double>(take("slice_geometry"));
+  if (state.slices.size() > 0) {
+    if (!is_stack_of(state.slices, state.object.shape()) || geometry.size() != 3 ||
+        geometry[0] <= 0)
+      refuse_state("its slices are damaged");
+    state.geometry = {geometry[0], {geometry[1], geometry[2]}};
+  }
+  state.eigenprobes = take("eigenprobes");
+  state.probe_weights = to_vector<double>(take("probe_weights"));
+  if (state.eigenprobes.size() > 0 &&
+      (!is_stack_of(state.eigenprobes, state.probe.shape()) ||
+       state.probe_weights.size() % (state.eigenprobes.shape()[0] + 2) != 0))
+    refuse_state("its eigenprobes are damaged");
+  state.scan_calibration = to_vector<double>(take("scan_calibration"));
+  if (!state.scan_calibration.empty() && state.scan_calibration.size() != 2)
+    refuse_state("its calibration is damaged");
+}
+
 }  // namespace
 
 Array as_array(const std::vector<RowColumn>& pairs) {
@@ -105,6 +134,16 @@ Arrays State::parts() const {
              {"numbers", to_array(numbers, {numbers.size()})}};
   if (!gains.empty()) all["gains"] = to_array(gains, {gains.size()});
   if (has_fractions) all["has_fractions"] = to_array<std::uint8_t>({1}, {1});
+  if (slices.size() > 0) {
+    all["slices"] = slices;
+    all["slice_geometry"] =
+        to_array<double>({geometry.spacing, geometry.tilt[0], geometry.tilt[1]}, {3});
+  }
+  if (eigenprobes.size() > 0) {
+    all["eigenprobes"] = single(eigenprobes);
+    all["probe_weights"] = to_array(probe_weights, {probe_weights.size()});
+  }
+  if (!scan_calibration.empty()) all["scan_calibration"] = to_array(scan_calibration, {2});
   for (const auto& [name, array] : of_solver) all[name] = array;
   return all;
 }
@@ -136,19 +175,37 @@ State State::from(const Arrays& parts) {
       of_solver.erase("gains") > 0 ? to_vector<double>(parts.at("gains")) : Numbers();
   if (!gains.empty() && !(std::ranges::min(gains) > 0)) refuse_state("its gains are damaged");
   const bool has_fractions = of_solver.erase("has_fractions") > 0;
-  return {parts.at("object"),
-          parts.at("probe"),
-          of_solver,
-          {numbers[0], numbers[1]},
-          static_cast<Orientation>(numbers[2]),
-          as_pairs(parts.at("positions")),
-          to_vector<float>(parts.at("background")),
-          gains,
-          has_fractions,
-          residuals,
-          numbers[3],
-          static_cast<std::size_t>(numbers[4]),
-          numbers[5]};
+  State state{parts.at("object"),
+              parts.at("probe"),
+              of_solver,
+              {numbers[0], numbers[1]},
+              static_cast<Orientation>(numbers[2]),
+              as_pairs(parts.at("positions")),
+              to_vector<float>(parts.at("background")),
+              gains,
+              has_fractions,
+              residuals,
+              numbers[3],
+              static_cast<std::size_t>(numbers[4]),
+              numbers[5]};
+  take_wider_model(state);
+  return state;
+}
+
+Array State::object_as_slices() const {
+  return slices.size() > 0 ? slices : object.reshaped(stacked(1, object.shape()));
+}
+
+void State::set_object_from_slices(const Array& all) {
+  const bool is_thick = all.shape()[0] > 1;
+  slices = is_thick ? all : Array();
+  object = is_thick ? slice(all, 0).converted(DType::complex64) : slice(all, 0);
+  const auto product = object.values<std::complex<float>>();
+  for (std::size_t i = 1; i < all.shape()[0]; ++i) {
+    const Array next = slice(all, i);
+    std::ranges::transform(product, next.values<std::complex<float>>(), product.begin(),
+                           std::multiplies());
+  }
 }
 
 Array State::bytes() const {

@@ -10,6 +10,12 @@ namespace beamcl::ptycho {
 
 using RowColumn = std::array<double, 2>;
 
+// From one slice to the next, in metres, and the specimen's lean in mrad.
+struct SliceGeometry {
+  double spacing = 0;
+  RowColumn tilt{};
+};
+
 struct State {
   // These two throw DataError if a part is missing or misshapen.
   static State from(const Array& bytes);
@@ -17,6 +23,9 @@ struct State {
   // By the names that files give them.
   Arrays parts() const;
   Array bytes() const;
+  // The slices; or the object as the only one.
+  Array object_as_slices() const;
+  void set_object_from_slices(const Array& all);
 
   // complex64. The modes are as the iteration holds them, not orthogonal.
   Array object;
@@ -40,6 +49,16 @@ struct State {
   // The iterations before the solver last started again.
   std::size_t restart = 0;
   double probe_scale = 1;
+
+  // Of a thick object, (slices, rows, columns). The object is their product. Empty if it is thin.
+  Array slices;
+  SliceGeometry geometry;
+  // (eigenprobes, rows, columns), and (frames, Options::probe_weights). Empty until the probe
+  // varies.
+  Array eigenprobes;
+  Numbers probe_weights;
+  // Of an electron scan, as found or given: the settings object_pixel and scan_rotation.
+  Numbers scan_calibration;
 };
 
 Array as_array(const std::vector<RowColumn>& pairs);

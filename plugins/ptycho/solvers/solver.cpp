@@ -8,17 +8,25 @@
 #include "ptycho/solvers/projection/projection_solver.hpp"
 
 namespace beamcl::ptycho {
+namespace {
+
+std::vector<std::string> with_whole_model(std::vector<std::string> settings) {
+  settings.insert(settings.end(), {"slices", "vary_probe", "fly_scan", "detector_blur"});
+  return settings;
+}
+
+}  // namespace
 
 const std::vector<SolverEntry>& solver_entries() {
   static const std::vector<SolverEntry> entries{
       {.name = "admm",
        .own_settings = {"beta"},
-       .unsupported_settings = {"gains"},
+       .unsupported_settings = with_whole_model({"gains"}),
        .make = make_projection_solvers,
        .can_go_on = has_projection_waves},
       {.name = "raar",
        .own_settings = {"relaxation"},
-       .unsupported_settings = {"likelihood", "final_beta", "gains"},
+       .unsupported_settings = with_whole_model({"likelihood", "final_beta", "gains"}),
        .make = make_projection_solvers,
        .can_go_on = has_projection_waves},
       {.name = "lbfgs",

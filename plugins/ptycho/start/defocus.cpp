@@ -10,7 +10,7 @@
 namespace beamcl::ptycho {
 namespace {
 
-constexpr std::size_t most_anchors = 48;
+constexpr std::size_t most_shadow_anchors = 48;
 constexpr std::size_t neighbours_of_each = 4;
 constexpr std::size_t most_bright_pixels = 3000;
 constexpr double least_defocus = 0.1;
@@ -34,7 +34,7 @@ class Shadows {
       : problem_(problem) {
     find_bright_pixels(mean);
     for (std::size_t anchor = 0; anchor < problem.frames;
-         anchor += ceil_div(problem.frames, most_anchors))
+         anchor += ceil_div(problem.frames, most_shadow_anchors))
       add_pairs(anchor);
     std::vector<std::pair<const std::size_t, std::vector<float>>*> all;
     for (auto& each : shadows_) all.push_back(&each);

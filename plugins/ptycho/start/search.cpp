@@ -118,7 +118,7 @@ RowColumn find_defocus(const Problem& problem, const Counts& counts, const Summa
 bool is_defocused_the_wrong_way(const Problem& problem, const Counts& counts,
                                 const Summary& summary, const Devices& devices) {
   const Options& options = problem.options;
-  if (options.algorithm != Method::automatic || options.is_near_field() ||
+  if (options.algorithm != Method::automatic || options.is_near_field() || options.is_electron() ||
       options.find_orientation || options.iterations == 0 ||
       problem.frames < least_frames_for_trials)
     return false;

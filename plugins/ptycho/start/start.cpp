@@ -3,7 +3,9 @@
 #include <numeric>
 
 #include "base/elements.hpp"
+#include "ptycho/electrons/electron_probe.hpp"
 #include "ptycho/model/modes.hpp"
+#include "ptycho/model/multislice/slices.hpp"
 #include "ptycho/start/defocus.hpp"
 #include "ptycho/start/probe_estimate.hpp"
 #include "ptycho/start/search.hpp"
@@ -40,12 +42,20 @@ Array moved_object(const Problem& problem, const Array& old, const RowColumn& of
   return object;
 }
 
+Array moved_slices(const Problem& problem, const Array& old, const RowColumn& offset) {
+  Array all(DType::complex64, {old.shape()[0], problem.object_rows, problem.object_columns});
+  for (std::size_t i = 0; i < old.shape()[0]; ++i)
+    copy_rows(moved_object(problem, slice(old, i), offset).data(), all, {i, 1});
+  return all;
+}
+
 // The scan may have grown, and the model may be another.
 State adapted(State state, const Problem& problem, const SolverEntry& solver) {
   const Options& options = problem.options;
   const RowColumn offset{std::round(state.origin[0] - problem.origin[0]),
                          std::round(state.origin[1] - problem.origin[1])};
-  state.object = moved_object(problem, state.object, offset);
+  state.set_object_from_slices(moved_slices(problem, state.object_as_slices(), offset));
+  adapt_slices(problem, state);
   const bool has_other_modes = state.probe.shape()[0] != options.modes;
   state.probe = as_probe(to_vector<Complex>(state.probe), problem);
   std::vector<RowColumn> positions = problem.positions;
@@ -61,6 +71,10 @@ State adapted(State state, const Problem& problem, const SolverEntry& solver) {
   }
   state.positions = positions;
   if (!state.gains.empty()) state.gains.resize(problem.frames, 1);
+  if (state.eigenprobes.size() != options.vary_probe * problem.frame_pixels())
+    state.eigenprobes = {};
+  state.probe_weights.resize(state.eigenprobes.size() > 0 ? problem.frames * options.probe_weights()
+                                                          : 0);
   if (has_moved || has_other_modes || !solver.can_go_on(problem, state.of_solver)) {
     state.of_solver.clear();
     state.restart = state.residuals.size();
@@ -94,9 +108,9 @@ Array given_object(const Problem& problem) {
   const auto offset = [](std::size_t own, std::size_t given) {
     return std::trunc((static_cast<double>(own) - static_cast<double>(given)) / 2);
   };
-  return moved_object(
+  return moved_slices(
       problem, problem.object,
-      {offset(problem.object_rows, shape[0]), offset(problem.object_columns, shape[1])});
+      {offset(problem.object_rows, shape[1]), offset(problem.object_columns, shape[2])});
 }
 
 Start fresh_start(const Problem& problem, const Counts& counts, const Summary& summary,
@@ -105,7 +119,10 @@ Start fresh_start(const Problem& problem, const Counts& counts, const Summary& s
   Start start{{.positions = problem.positions}};
   std::vector<Complex> probe = to_vector<Complex>(problem.probe);
   const bool is_given = !probe.empty();
-  if (!is_given) {
+  if (!is_given && options.is_electron()) {
+    start.defocus = options.defocus.value_or(0);
+    probe = electron_probe(problem, summary, *start.defocus);
+  } else if (!is_given) {
     RowColumn defocus{};
     if (!options.is_near_field()) {
       defocus = options.defocus ? along_both_axes(problem, *options.defocus)
@@ -124,20 +141,24 @@ Start fresh_start(const Problem& problem, const Counts& counts, const Summary& s
         options.fix_probe ? "" : ", so the run starts from the other side of its focus");
     if (!options.fix_probe) probe = mirrored_probe(problem, probe);
   }
-  start.state.object = problem.object.size() > 0 ? given_object(problem) : flat_object(problem, 1);
+  start.state.object = flat_object(problem, 1);
+  if (problem.object.size() > 0) start.state.set_object_from_slices(given_object(problem));
+  Array slices = resliced(start.state.object_as_slices(), options.slices);
   if (is_given || problem.object.size() > 0) {
     const double scale =
         std::sqrt(std::accumulate(summary.mean_frame.begin(), summary.mean_frame.end(), 0.0) /
                   transmitted_power(problem, probe, start.state.object));
     if (options.fix_probe) {
-      for (std::complex<float>& value : start.state.object.values<std::complex<float>>())
-        value *= static_cast<float>(scale);
+      for (std::complex<float>& value : slices.values<std::complex<float>>())
+        value *= static_cast<float>(std::pow(scale, 1 / static_cast<double>(options.slices)));
     } else {
       problem.log.info("scaled the probe by {:.4g} to match the mean frame", scale);
       start.state.probe_scale = scale;
       for (Complex& value : probe) value *= scale;
     }
   }
+  start.state.set_object_from_slices(slices);
+  start.state.geometry = problem.slice_geometry();
   start.state.probe = as_probe(probe, problem);
   return start;
 }
@@ -154,6 +175,9 @@ Start make_start(const Problem& problem, const Counts& counts, const Summary& su
                      state.residuals.size());
   state.origin = problem.origin;
   state.orientation = problem.options.orientation;
+  if (problem.options.is_electron())
+    state.scan_calibration = {problem.options.object_pixel.value_or(0),
+                              problem.options.scan_rotation.value_or(0)};
   state.background.resize(problem.options.background ? problem.frame_pixels() : 0);
   return start;
 }

@@ -4,6 +4,7 @@
 #include <numeric>
 #include <utility>
 
+#include "base/cached.hpp"
 #include "base/elements.hpp"
 #include "base/parallel.hpp"
 #include "ptycho/data/neighbours.hpp"
@@ -30,8 +31,8 @@ Trials::Trials(const Problem& scan, const Counts& counts, const Summary& summary
 
 std::unique_ptr<Problem> Trials::make_problem(Settings settings, Orientation orientation) const {
   const Options& options = scan_.options;
-  settings["orientation"] = orientation_names()[static_cast<std::size_t>(orientation)];
-  settings["pixel_aspect"] = options.pixel_aspect;
+  settings.emplace("orientation", orientation_names()[static_cast<std::size_t>(orientation)]);
+  settings.emplace("pixel_aspect", options.pixel_aspect);
   settings.emplace("likelihood", "amplitude");
   if (options.is_near_field()) settings["propagation"] = options.propagation;
   auto problem = std::make_unique<Problem>(settings, inputs_, Log());
@@ -48,6 +49,17 @@ void Trials::set_orientation(Orientation orientation) {
   admm_.problem = make_problem({{"algorithm", "admm"}}, orientation);
   lbfgs_.problem = make_problem({{"algorithm", "lbfgs"}, {"gains", "on"}}, orientation);
   counts_ = std::make_unique<Counts>(*admm_.problem, inputs_.at("frames"));
+}
+
+void Trials::set_electron_model(const Settings& model, const RowColumn& beam_frequency) {
+  lbfgs_.solvers.reset();
+  const double aspect = static_cast<double>(scan_.columns) / static_cast<double>(scan_.rows);
+  lbfgs_.problem = make_problem(changed(model, {{"algorithm", "lbfgs"}, {"pixel_aspect", aspect}}),
+                                Orientation::as_given);
+  lbfgs_.problem->options.fix_probe = true;
+  lbfgs_.problem->beam_frequency = beam_frequency;
+  lbfgs_.problem->vacuum = scan_.vacuum;
+  counts_ = std::make_unique<Counts>(*lbfgs_.problem, inputs_.at("frames"));
 }
 
 double Trials::run(Runner& runner, std::size_t iterations, State& state) {
@@ -77,10 +89,12 @@ double Trials::residual_from(std::vector<Complex> probe, std::size_t of_admm,
   for (const Complex& value : probe) power += std::norm(value);
   for (Complex& value : probe)
     value *= std::sqrt(summary_.total / static_cast<double>(problem().frames) / power);
-  const Shape shape{problem().object_rows, problem().object_columns};
-  State state{.object = to_array(std::vector<std::complex<float>>(element_count(shape), 1), shape),
-              .probe = to_array(probe, {1, scan_.rows, scan_.columns}),
-              .positions = problem().positions};
+  const Shape shape{problem().options.slices, problem().object_rows, problem().object_columns};
+  State& state = reached_ = {.probe = to_array(probe, {1, scan_.rows, scan_.columns}),
+                             .positions = problem().positions,
+                             .geometry = problem().slice_geometry()};
+  state.set_object_from_slices(
+      to_array(std::vector<std::complex<float>>(element_count(shape), 1), shape));
   if (scan_.options.is_projection()) of_admm += std::exchange(of_lbfgs, 0);
   double misfit = 0;
   try {

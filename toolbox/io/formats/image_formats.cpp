@@ -28,6 +28,7 @@ ImageFormat vendor_format(const std::string& start) {
   if (start.starts_with("{") && start.substr(0, 20).find("HEADER_BYTES") != std::string::npos)
     return ImageFormat::smv;
   if (start.starts_with("FORMAT :")) return ImageFormat::bruker;
+  if (start.starts_with("MQ1,")) return ImageFormat::merlin;
   if (start.starts_with("ADEPT")) return ImageFormat::ge;
   if (start.starts_with("OD ") && start.find("NHEADER=") != std::string::npos)
     return ImageFormat::oxford;
@@ -43,7 +44,8 @@ void add_frames(ImageStacks& stacks, const InputFile& file, ImageFormat format) 
       {ImageFormat::ge, add_ge_frames},        {ImageFormat::mar345, add_mar345_frame},
       {ImageFormat::npy, add_npy_frames},      {ImageFormat::oxford, add_oxford_frame},
       {ImageFormat::png, add_png_frame},       {ImageFormat::smv, add_smv_frame},
-      {ImageFormat::spe, add_spe_frames},      {ImageFormat::tiff, add_tiff_frames}};
+      {ImageFormat::spe, add_spe_frames},      {ImageFormat::tiff, add_tiff_frames},
+      {ImageFormat::empad, add_empad_frames},  {ImageFormat::merlin, add_merlin_frames}};
   if (format == ImageFormat::npz) add_npz_frames(stacks, file);
   if (readers.contains(format)) readers.at(format)(stacks, file);
 }
@@ -64,6 +66,7 @@ ImageFormat image_format(const InputFile& file) {
     return format;
   if (is_edf(start)) return ImageFormat::edf;
   if (is_hdf5(file)) return ImageFormat::hdf5;
+  if (is_empad(file)) return ImageFormat::empad;
   if (is_spe(file)) return ImageFormat::spe;
   if (has_blank_ge_header(file)) return ImageFormat::ge;
   const bool has_section = start.find("--CIF-BINARY-FORMAT-SECTION--") != std::string::npos;
@@ -89,7 +92,7 @@ ImageStacks open_image_file(const InputFile& file, ImageFormat format) {
   if (format != ImageFormat::unknown) fail<DataError>("{}: the file holds no image", file.name());
   fail<FileError>(
       "{}: unknown format; expected HDF5, EDF, TIFF, CBF, .npy, .npz, PNG, a Fit2D mask, or the "
-      "format of ADSC, Bruker, GE, mar345, Oxford or SPE",
+      "format of ADSC, Bruker, EMPAD, GE, mar345, Merlin, Oxford or SPE",
       file.name());
 }
 

@@ -10,10 +10,12 @@ enum class ImageFormat {
   bruker,
   cbf,
   edf,
+  empad,
   fit2d_mask,
   ge,
   hdf5,
   mar345,
+  merlin,
   npy,
   npz,
   oxford,
@@ -40,13 +42,17 @@ void add_tiff_frames(ImageStacks& stacks, const InputFile& file);
 
 // The detector makers' own formats.
 void add_bruker_frame(ImageStacks& stacks, const InputFile& file);
+void add_empad_frames(ImageStacks& stacks, const InputFile& file);
 void add_ge_frames(ImageStacks& stacks, const InputFile& file);
 void add_mar345_frame(ImageStacks& stacks, const InputFile& file);
+void add_merlin_frames(ImageStacks& stacks, const InputFile& file);
 void add_oxford_frame(ImageStacks& stacks, const InputFile& file);
 void add_smv_frame(ImageStacks& stacks, const InputFile& file);
 void add_spe_frames(ImageStacks& stacks, const InputFile& file);
 // Some firmware writes only zeros before its frames of 2048 x 2048.
 bool has_blank_ge_header(const InputFile& file);
+// Its raw frames have no header, so this goes by the name and the size.
+bool is_empad(const InputFile& file);
 bool is_spe(const InputFile& file);
 
 }  // namespace beamcl

@@ -204,6 +204,22 @@ std::string Hdf5File::text_attribute(const std::string& path, const std::string&
   return read_text_attribute(object, attribute, place);
 }
 
+std::vector<double> Hdf5File::number_attribute(const std::string& path,
+                                               const std::string& attribute) const {
+  constexpr hssize_t most_numbers = 1 << 16;
+  const Hdf5Lock lock;
+  const std::string place = name() + "::" + path;
+  const Hdf5Handle object(H5Oopen(state_->handle.get(), path.c_str(), H5P_DEFAULT), place);
+  if (H5Aexists(object.get(), attribute.c_str()) <= 0) return {};
+  const Hdf5Handle opened(H5Aopen(object.get(), attribute.c_str(), H5P_DEFAULT), place);
+  const hssize_t count =
+      H5Sget_simple_extent_npoints(Hdf5Handle(H5Aget_space(opened.get()), place).get());
+  if (count <= 0 || count > most_numbers) return {};
+  std::vector<double> numbers(count);
+  if (H5Aread(opened.get(), H5T_NATIVE_DOUBLE, numbers.data()) < 0) return {};
+  return numbers;
+}
+
 std::pair<fs::path, std::string> Hdf5File::external_target(const std::string& link) const {
   const Hdf5Lock lock;
   const std::string target = link_target(state_->handle.get(), link);
@@ -358,16 +374,7 @@ std::string Dataset::read_text() const {
 }
 
 std::vector<double> Dataset::number_attribute(const std::string& attribute) const {
-  constexpr hssize_t most_numbers = 1 << 16;
-  const Hdf5Lock lock;
-  if (H5Aexists(handle_->get(), attribute.c_str()) <= 0) return {};
-  const Hdf5Handle opened(H5Aopen(handle_->get(), attribute.c_str(), H5P_DEFAULT), name());
-  const hssize_t count =
-      H5Sget_simple_extent_npoints(Hdf5Handle(H5Aget_space(opened.get()), name()).get());
-  if (count <= 0 || count > most_numbers) return {};
-  std::vector<double> numbers(count);
-  if (H5Aread(opened.get(), H5T_NATIVE_DOUBLE, numbers.data()) < 0) return {};
-  return numbers;
+  return file_.number_attribute(path_, attribute);
 }
 
 bool Dataset::is_same_as(const Dataset& other) const {

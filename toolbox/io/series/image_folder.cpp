@@ -41,7 +41,7 @@ bool has_hdf5_name(const fs::path& file) {
 bool has_image_name(const fs::path& file) {
   return has_hdf5_name(file) || file.extension().string().starts_with(".mar") ||
          has_extension(file, {".edf", ".tif", ".tiff", ".cbf", ".npy", ".img", ".sfrm", ".gfrm",
-                              ".spe", ".ge", ".ge1", ".ge2", ".ge3", ".ge4", ".ge5"});
+                              ".spe", ".ge", ".ge1", ".ge2", ".ge3", ".ge4", ".ge5", ".mib"});
 }
 
 std::vector<fs::path> list_possible_images(const fs::path& folder) {
@@ -52,8 +52,8 @@ std::vector<fs::path> list_possible_images(const fs::path& folder) {
     const std::string name = entry->path().filename().string();
     std::error_code ignored;
     if (name.starts_with('.') || name.ends_with('~') || entry->is_directory(ignored) ||
-        has_extension(
-            name, {".msk", ".mask", ".poni", ".dat", ".png", ".txt", ".tar", ".tmp", ".part"})) {
+        has_extension(name, {".msk", ".mask", ".poni", ".dat", ".png", ".txt", ".tar", ".tmp",
+                             ".part", ".xml", ".hdr"})) {
       continue;
     }
     names.emplace_back(natural_key(name), name);

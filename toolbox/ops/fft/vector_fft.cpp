@@ -19,29 +19,34 @@ VectorFft::VectorFft(std::size_t length) : length_(length) {
   }
 }
 
-std::string VectorFft::source(const std::string& name) const {
-  std::string roots;
+std::string VectorFft::roots(const std::string& name) const {
+  std::string values;
   for (std::size_t k = 0; k < length_; ++k) {
     const Complex root = unit_root(k, length_);
-    roots += fmt::format("LITERAL({:.16e}), LITERAL({:.16e}),\n", root.real(), root.imag());
+    values += fmt::format("LITERAL({:.16e}), LITERAL({:.16e}),\n", root.real(), root.imag());
   }
-  std::string forward;
-  std::string inverse;
+  return fmt::format("constant Scalar {}_roots[] = {{\n{}}};\n", name, values);
+}
+
+std::string VectorFft::stages(const std::string& macro, const std::string& name,
+                              bool is_inverse) const {
+  std::string calls;
   std::size_t block = length_;
   for (const std::size_t radix : radices_) {
-    const auto stage = [&](bool backward) {
-      return fmt::format("  VECTOR_FFT_STAGE(line, {}_roots, {}, {}, {}, {});\n", name, length_,
-                         block, radix, backward);
-    };
-    forward += stage(false);
-    inverse.insert(0, stage(true));
+    calls.insert(is_inverse ? 0 : calls.size(),
+                 fmt::format("{}({}_roots, {}, {}, {}, {}); ", macro, name, length_, block, radix,
+                             is_inverse));
     block /= radix;
   }
+  return calls;
+}
+
+std::string VectorFft::source(const std::string& name) const {
   return fmt::format(
-      "constant Scalar {0}_roots[] = {{\n{1}}};\n"
-      "void {0}_forward(global Complex* line) {{\n{2}}}\n"
-      "void {0}_inverse(global Complex* line) {{\n{3}}}\n",
-      name, roots, forward, inverse);
+      "{1}void {0}_forward(global Complex* line) {{ {2}}}\n"
+      "void {0}_inverse(global Complex* line) {{ {3}}}\n",
+      name, roots(name), stages("VECTOR_FFT_STAGE", name, false),
+      stages("VECTOR_FFT_STAGE", name, true));
 }
 
 // Digit reversal.

@@ -16,6 +16,9 @@ class VectorFft {
 
   // OpenCL source for the functions NAME_forward(line) and NAME_inverse(line).
   std::string source(const std::string& name) const;
+  // Its parts: the table NAME_roots, and a call of the macro for each stage, on one line.
+  std::string roots(const std::string& name) const;
+  std::string stages(const std::string& macro, const std::string& name, bool is_inverse) const;
   // The forward transform leaves the spectrum out of order, and the inverse takes it so.
   std::size_t frequency_at(std::size_t position) const;
 

@@ -6,8 +6,8 @@
 //   chi = F^H(y d loss / d |y|^2) 2
 // The object's gradient is then the sum of conj(P) chi, and the probe's that of conj(W) chi.
 //
-// The unknowns are one vector: the probe, the roots of the background, and from OBJECT_START on the
-// object. The gradient is laid out alike.
+// The unknowns are one vector: the probe, from BACKGROUND_START on the roots of the background, and
+// from OBJECT_START on the object. The gradient is laid out alike.
 
 // Each frame's tables have the rows' entries, and from FIRST_COLUMN on the columns'.
 #define FIRST_COLUMN ((ROWS + 15) / 16 * 16)

@@ -1,6 +1,6 @@
 // The small steps around a pass, for every form. Needs batch_model.cl.
 
-// For frame first + i: the ramps exp(-2 pi i f shift) / length that move its probe, and the near
+// For pose first + i: the ramps exp(-2 pi i f shift) / length that move its probe, and the near
 // field's transfer function, which also moves the wave back.
 kernel void fill_tables(global const float4* poses, int first, global const float* frequencies,
                         global const float2* transfer, global float2* ramps,
@@ -20,7 +20,7 @@ kernel void square_background(global const float* unknowns, global const int* pi
   const int slot = get_global_id(0);
   if (slot >= SLOTS) return;
   const int pixel = pixel_in_slot[slot];
-  const float root = pixel < ROWS * COLUMNS ? unknowns[2 * MODES * ROWS * COLUMNS + pixel] : 0;
+  const float root = pixel < ROWS * COLUMNS ? unknowns[2 * BACKGROUND_START + pixel] : 0;
   background[slot] = root * root;
 }
 
@@ -32,6 +32,6 @@ kernel void add_background_gradient(global const float* slopes, int layers,
   if (slot >= SLOTS || pixel_in_slot[slot] == ROWS * COLUMNS) return;
   float sum = 0;
   for (int layer = 0; layer < layers; ++layer) sum += slopes[layer * SLOTS + slot];
-  global float* root = unknowns + 2 * MODES * ROWS * COLUMNS + pixel_in_slot[slot];
+  global float* root = unknowns + 2 * BACKGROUND_START + pixel_in_slot[slot];
   root[2 * (long)gradient] += 2 * *root * sum;
 }

@@ -70,6 +70,33 @@ VECTOR_KERNEL multiply(global const Lanes* vectors, int length, int stretch, Pai
   }
 }
 
+// Adds the gradient of the penalty that gradient_engine.hpp describes, and gives this group's part
+// of it. Here `length` is a slice's pixels, and the vectors lie `gradient` apart.
+VECTOR_KERNEL smooth_depth(global float2* values, int length, int stretch, int first, int slices,
+                           float weight, int gradient, int ownership, global float* parts) {
+  local float room[GROUP_SIZE];
+  float sum = 0;
+  FOR_OWN_STRETCH(i) {
+    global float2* value = values + first + i;
+    const float share = ownership < 0 ? 1 : value[(long)ownership * gradient].x;
+    float2 before = 0;
+    for (int slice = 0; slice < slices; ++slice, value += length) {
+      const float2 own = *value, next = slice + 1 < slices ? value[length] : own;
+      const float inverse = 1 / ((dot(own, own) + dot(next, next)) / 2 + LEAST_TRANSMISSION);
+      const float2 rise = next - own;
+      const float difference = dot(rise, rise) * inverse;
+      value[gradient] += weight * (before - inverse * (rise + difference / 2 * own));
+      before = inverse * (rise - difference / 2 * next);
+      sum += share * difference;
+    }
+  }
+  room[get_local_id(0)] = sum;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  if (get_local_id(0) > 0) return;
+  for (int other = 1; other < GROUP_SIZE; ++other) sum += room[other];
+  parts[get_group_id(0)] = weight / 2 * sum;
+}
+
 // The kernels below take the elements one by one, from where their vector starts.
 
 kernel void limit_moduli(global float2* values, int first, int count, float lowest, float highest) {

@@ -21,7 +21,7 @@ class BatchModel {
   Layout layout;
 
  protected:
-  BatchModel(Device& device, const Problem& problem, std::string form);
+  BatchModel(Device& device, const Problem& problem, std::string form, bool is_whole_model = false);
 
   // Once the layout is known. Each axis has the frequency's number at each place of a spectrum.
   void allocate_tables(const std::array<std::vector<std::size_t>, 2>& frequencies,
@@ -32,6 +32,7 @@ class BatchModel {
   Program build(Defines more, std::vector<bcl_source> before,
                 const std::vector<bcl_source>& after) const;
   void add_background_gradient(const Buffer& vectors, std::size_t layers);
+  std::size_t table_size() const { return round_up(problem_.rows, 16) + problem_.columns; }
   Grid grid(std::size_t items, std::size_t layers = 1) const {
     return Grid::covering(items, device_.group_size(256), layers);
   }
@@ -44,8 +45,10 @@ class BatchModel {
   Device& device_;
   const Problem& problem_;
   VectorLayout vector_;
-  // For all frames.
+  std::size_t sums_per_frame_;
+  // For all frames. A fly scan has a pose for each point.
   Buffer poses_;
+  Buffer probe_weights_;
   Buffer frame_sums_;
   // For a batch.
   Buffer ramps_;
@@ -54,13 +57,14 @@ class BatchModel {
   // In the slots' order, as is each layer of d loss / d model.
   Buffer background_;
   Buffer slopes_;
+  Buffer pixel_in_slot_;
 
  private:
-  void upload(const std::vector<Pose>& poses);
+  void upload(const Pass& pass);
+  std::vector<FrameSums> read_sums(std::size_t frames);
 
   std::vector<Pose> uploaded_;
   Buffer transfer_;
-  Buffer pixel_in_slot_;
   std::map<std::string, Kernel> steps_;
 };
 

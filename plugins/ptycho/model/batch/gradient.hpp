@@ -7,18 +7,20 @@
 
 namespace beamcl::ptycho {
 
-// One vector holds the probe, the roots of the background, and the object. Sizes count complex
-// numbers, so the roots go in pairs.
+// One vector holds the probe's modes, the eigenprobes, the roots of the background, and the
+// object's slices. Sizes count complex numbers, so the roots go in pairs.
 struct VectorLayout {
   VectorLayout(const Problem& problem, std::size_t object_pixels)
-      : background_start(problem.options.modes * problem.frame_pixels()),
+      : eigenprobe_start(problem.options.modes * problem.frame_pixels()),
+        background_start(problem.options.probes() * problem.frame_pixels()),
         object_start(background_start +
                      (problem.options.background ? ceil_div(problem.frame_pixels(), 2) : 0)),
-        size(object_start + object_pixels) {}
+        size(object_start + problem.options.slices * object_pixels) {}
 
   // From one vector to the next. Kernels may read a strip beyond the last window.
   std::size_t stride() const { return round_up(size + 16, 64); }
 
+  std::size_t eigenprobe_start;
   std::size_t background_start;
   std::size_t object_start;
   std::size_t size;
@@ -41,6 +43,10 @@ struct Pass {
   // Otherwise the poses' shifts must be zero.
   bool is_shifted;
   std::vector<Pose> poses;
+  // These only for the whole model. The first two are by frame.
+  std::vector<RowColumn> paths;
+  Numbers probe_weights;
+  SliceStep slice_step;
 };
 
 struct FrameSums {
@@ -51,6 +57,10 @@ struct FrameSums {
   double gain_slope;
   // d loss / d shift, if the pass is shifted.
   RowColumn shift_slope;
+  // d loss / d each of its numbers, if the depth is refined.
+  SliceStep step_slopes;
+  // d loss / d weight, for each of Options::probe_weights.
+  Numbers weight_slopes;
 };
 
 }  // namespace beamcl::ptycho

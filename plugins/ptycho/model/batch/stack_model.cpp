@@ -4,6 +4,7 @@
 
 #include "kernels/ptycho/model/batch/batch_stack.cl.hpp"
 #include "kernels/ptycho/model/batch/batch_sums.cl.hpp"
+#include "ptycho/model/multislice/multislice_model.hpp"
 
 namespace beamcl::ptycho {
 namespace {
@@ -80,6 +81,7 @@ void StackModel::add(const Buffer& vectors, const Segment& batch, const Pass& pa
 
 std::unique_ptr<BatchModel> make_batch_model(Device& device, const Problem& problem,
                                              bool may_shift) {
+  if (problem.options.needs_whole_model()) return make_multislice_model(device, problem);
   std::unique_ptr<StackModel> model;
   if (problem.options.fft == FftChoice::automatic && device.form() != KernelForm::general) {
     if (device.is_cpu()) return make_cpu_model(device, problem);

@@ -48,7 +48,10 @@ DeviceGradientEngine::DeviceGradientEngine(Device& device, const Problem& scan, 
       length_(layout_.stride() / (group_size_ == 1 ? 8 : 2)),
       stretch_(round_up(std::max(least_stretch, ceil_div(length_, most_stretches)), group_size_)),
       stretches_{{ceil_div(length_, stretch_), 1}, group_size_},
-      program_(device, {{"GROUP_SIZE", macro(group_size_)}, {"MOST_TERMS", macro(most_terms)}},
+      program_(device,
+               {{"GROUP_SIZE", macro(group_size_)},
+                {"MOST_TERMS", macro(most_terms)},
+                {"LEAST_TRANSMISSION", least_transmission}},
                {kernels::lbfgs_vectors}),
       vectors_(device.allocate(offset_of(static_cast<int>(vectors::first_pair + 2 * pairs)))),
       products_(device.allocate(stretches_.groups[0] * most_terms * sizeof(float))) {
@@ -57,9 +60,17 @@ DeviceGradientEngine::DeviceGradientEngine(Device& device, const Problem& scan, 
 }
 
 void DeviceGradientEngine::list_shared(const std::vector<Box>& boxes, std::size_t rank) {
-  shared_ = overlaps_of(boxes, rank, problem_.object_columns, 2);
-  for (std::int32_t& pixel : shared_.pixels)
-    pixel += static_cast<std::int32_t>(layout_.object_start);
+  shared_ = overlaps_of(boxes, rank, problem_.object_columns, 2 * problem_.options.slices);
+  // Each pixel's slices go together.
+  const std::size_t slices = problem_.options.slices;
+  std::vector<std::int32_t> elements;
+  for (const std::int32_t pixel : shared_.pixels) {
+    for (std::size_t slice = 0; slice < slices; ++slice)
+      elements.push_back(
+          static_cast<std::int32_t>(layout_.object_start + slice * problem_.object_pixels()) +
+          pixel);
+  }
+  shared_.pixels = elements;
   shared_.parts.push_back(
       {{2 * shared_.pixels.size(), 2 * layout_.object_start}, indices_in({0, boxes.size()})});
   for (std::size_t i = 0; i < layout_.object_start; ++i)
@@ -81,8 +92,9 @@ DeviceTrial DeviceGradientEngine::try_device() {
   double best = HUGE_VAL;
   for (int round = 0; round < 4; ++round) {
     Stopwatch watch;
-    model_->differentiate(vectors_, store_,
-                          {Loss::amplitude, false, std::vector<Pose>(frames_.size())});
+    model_->differentiate(
+        vectors_, store_,
+        {Loss::amplitude, problem_.options.needs_whole_model(), std::vector<Pose>(frames_.size())});
     best = std::min(best, watch.lap());
   }
   return {static_cast<double>(frames_.size()) / best, capacity};
@@ -108,8 +120,8 @@ std::vector<FrameSums> DeviceGradientEngine::differentiate(const Pass& pass, Com
   std::vector<FrameSums> sums = model_->differentiate(vectors_, store_, pass);
   if (ranks.size() > 1) exchange_gradient(ranks);
   if (const Numbers& range = problem_.options.amplitude_range; !range.empty()) {
-    slide_along_limits_(each(problem_.object_pixels()), vectors_, layout_.object_start,
-                        problem_.object_pixels(), range[0], range[1], layout_.stride());
+    slide_along_limits_(each(object_size()), vectors_, layout_.object_start, object_size(),
+                        range[0], range[1], layout_.stride());
   }
   return sums;
 }
@@ -124,10 +136,20 @@ void DeviceGradientEngine::exchange_gradient(Communicator& ranks) {
   move_shared_(each(count), vectors_, layout_.stride(), shared_elements_, count, packed_, true);
 }
 
+double DeviceGradientEngine::smooth_depth(double weight) {
+  const std::size_t pixels = problem_.object_pixels(), groups = stretches_.groups[0];
+  smooth_depth_(stretches_, vectors_, pixels, round_up(ceil_div(pixels, groups), group_size_),
+                layout_.object_start, problem_.options.slices, weight, layout_.stride(),
+                shared_.pixels.empty() ? -1 : vectors::ownership, products_);
+  std::vector<float> parts(groups);
+  device_.read(products_, parts);
+  return std::accumulate(parts.begin(), parts.end(), 0.0);
+}
+
 void DeviceGradientEngine::limit_trial() {
   const Numbers& range = problem_.options.amplitude_range;
-  limit_moduli_(each(problem_.object_pixels()), vectors_, layout_.object_start,
-                problem_.object_pixels(), range[0], range[1]);
+  limit_moduli_(each(object_size()), vectors_, layout_.object_start, object_size(), range[0],
+                range[1]);
 }
 
 void DeviceGradientEngine::write(int vector, const Numbers& values) {

@@ -21,6 +21,7 @@ class DeviceGradientEngine final : public GradientEngine {
   void load(const Counts& counts) override { store_.load_counts(counts, frames_); }
   void place(const std::vector<Corner>& corners) override;
   std::vector<FrameSums> differentiate(const Pass& pass, Communicator& ranks) override;
+  double smooth_depth(double weight) override;
   void limit_trial() override;
   void write(int vector, const Numbers& values) override;
   Numbers read(int vector) override;
@@ -33,6 +34,7 @@ class DeviceGradientEngine final : public GradientEngine {
   Grid each(std::size_t elements) const {
     return Grid::covering(elements, device_.group_size(256));
   }
+  std::size_t object_size() const { return layout_.size - layout_.object_start; }
   std::size_t offset_of(int vector) const { return vector * layout_.stride() * sizeof(cl_float2); }
 
   Device& device_;
@@ -51,6 +53,7 @@ class DeviceGradientEngine final : public GradientEngine {
   Program program_;
   Kernel combine_ = program_.kernel("combine");
   Kernel multiply_ = program_.kernel("multiply");
+  Kernel smooth_depth_ = program_.kernel("smooth_depth");
   Kernel limit_moduli_ = program_.kernel("limit_moduli");
   Kernel slide_along_limits_ = program_.kernel("slide_along_limits");
   Kernel move_shared_ = program_.kernel("move_shared");

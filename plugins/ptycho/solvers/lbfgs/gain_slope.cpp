@@ -65,11 +65,12 @@ void move_gain_slope(const Problem& problem, const Box& box, const std::vector<R
   for (std::size_t frame = 0; frame < problem.frames; ++frame)
     log_gains[frame] -=
         slope[0] * corners[frame][0] + slope[1] * corners[frame][1] + in_window - in_object;
-  const VectorLayout layout(problem, box[0].count * box[1].count);
+  const std::size_t pixels = box[0].count * box[1].count;
+  const VectorLayout layout(problem, pixels);
   for (std::size_t i = 0; i < 2 * layout.background_start; ++i)
     unknowns[i] *= std::exp(
         (in_window - rise(i / 2 / problem.columns % problem.rows, i / 2 % problem.columns)) / 2);
-  for (std::size_t i = 2 * layout.object_start; i < unknowns.size(); ++i) {
+  for (std::size_t i = 2 * layout.object_start; i < 2 * (layout.object_start + pixels); ++i) {
     const std::size_t pixel = i / 2 - layout.object_start;
     unknowns[i] *=
         std::exp((rise(box[0].first + pixel / box[1].count, box[1].first + pixel % box[1].count) -

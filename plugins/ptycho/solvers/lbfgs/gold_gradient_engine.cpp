@@ -31,6 +31,23 @@ class GoldGradientEngine final : public GradientEngine {
     return sums;
   }
 
+  double smooth_depth(double weight) override {
+    double penalty = 0;
+    for (std::size_t i = layout_.object_start; i + problem_.object_pixels() < layout_.size; ++i) {
+      const std::size_t next = i + problem_.object_pixels();
+      const Complex a = at(vectors::trial, i), b = at(vectors::trial, next);
+      const double mean = (std::norm(a) + std::norm(b)) / 2 + least_transmission;
+      const double difference = std::norm(b - a) / mean;
+      for (const auto& [index, own, other] : {std::tuple(i, a, b), {next, b, a}}) {
+        set(vectors::trial_gradient, index,
+            at(vectors::trial_gradient, index) +
+                weight / mean * (own - other - difference / 2 * own));
+      }
+      penalty += weight / 2 * difference;
+    }
+    return penalty;
+  }
+
   void limit_trial() override {
     const Numbers& range = problem_.options.amplitude_range;
     for (std::size_t i = layout_.object_start; i < layout_.size; ++i) {

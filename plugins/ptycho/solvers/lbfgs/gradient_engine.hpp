@@ -30,6 +30,8 @@ using VectorPair = std::array<int, 2>;
 // A pair of steps and gradient changes gives two terms.
 constexpr std::size_t most_pairs = 10;
 
+constexpr double least_transmission = 0.003;
+
 class GradientEngine {
  public:
   virtual ~GradientEngine() = default;
@@ -43,6 +45,10 @@ class GradientEngine {
   // From `trial` to `trial_gradient`, which is summed over the ranks. The poses and the sums are
   // those of the engine's frames.
   virtual std::vector<FrameSums> differentiate(const Pass& pass, Communicator& ranks) = 0;
+  // Adds to that the gradient of a penalty, and gives this rank's part of it. For each pixel a and
+  // the next slice's b, it is weight / 2 |b - a|^2 / ((|a|^2 + |b|^2) / 2 + least_transmission).
+  // Without the denominator the object would shrink for ever, and the probe grow.
+  virtual double smooth_depth(double weight) = 0;
   // Brings the object in `trial` within the amplitude range.
   virtual void limit_trial() = 0;
 

@@ -9,6 +9,7 @@ namespace beamcl::ptycho {
 namespace {
 
 constexpr std::size_t course_numbers = 8;
+constexpr std::size_t wider_numbers = 3;
 
 // The trial's vectors are made anew in each step, and the ownership depends on the ranks.
 std::vector<int> lasting_vectors(std::size_t count) {
@@ -25,6 +26,13 @@ Numbers model_of(const Options& options) {
                            int{options.refine_positions}, static_cast<int>(options.likelihood),
                            static_cast<int>(options.gains), static_cast<int>(options.max_shift)})
     model.push_back(choice);
+  if (!options.needs_whole_model()) return model;
+  for (const std::size_t count : {options.slices, options.vary_probe, options.fly_scan})
+    model.push_back(static_cast<double>(count));
+  model.insert(model.end(), {options.slice_spacing.value_or(0), options.depth_smoothing,
+                             options.refine_tilt ? 1.0 : 0.0, options.refine_spacing ? 1.0 : 0.0,
+                             options.fly_exposure, options.detector_blur});
+  model.insert(model.end(), options.tilt.begin(), options.tilt.end());
   return model;
 }
 
@@ -51,7 +59,8 @@ bool has_lbfgs_memory(const Problem& problem, const Arrays& of_solver) {
 
 Arrays LbfgsRank::own_state(Communicator& ranks) {
   const std::vector<int> lasting = lasting_vectors(optimiser_.vector_count());
-  const Array no_object(DType::complex64, {problem_.object_rows, problem_.object_columns});
+  const Array no_object(DType::complex64,
+                        {options_.slices, problem_.object_rows, problem_.object_columns});
   const std::size_t kept = ranks.rank() == 0 ? lasting.size() : 0;
   Array wholes(DType::complex64, {kept, VectorLayout(problem_, problem_.object_pixels()).size});
   Numbers frame_parts;
@@ -66,7 +75,11 @@ Arrays LbfgsRank::own_state(Communicator& ranks) {
                           course_.frees_scale, course_.has_converged, starts_flat_})
     course.push_back(flag ? 1 : 0);
   course.insert(course.end(), course_.losses.begin(), course_.losses.end());
+  Numbers wider{objective_.depth_weight, course_.varies_probe ? 1.0 : 0.0,
+                objective_.pointing_weight};
+  wider.insert(wider.end(), wider_curvatures_.begin(), wider_curvatures_.end());
   return {{"lbfgs_vectors", wholes},
+          {"lbfgs_whole_model", as_list(wider)},
           {"lbfgs_frame_parts", to_array(frame_parts, {lasting.size(), frames_.size()})},
           {"lbfgs_corners", as_array(objective_.corners())},
           {"lbfgs_course", as_list(course)},
@@ -83,6 +96,10 @@ bool LbfgsRank::restore(const Arrays& saved) {
   const std::vector<int> lasting = lasting_vectors(optimiser_.vector_count());
   const Array &wholes = saved.at("lbfgs_vectors"), &frame_parts = saved.at("lbfgs_frame_parts");
   const Numbers course = list("course"), curvatures = list("position_curvatures");
+  // Checkpoints of thin models need not have this.
+  const Numbers wider = saved.contains("lbfgs_whole_model")
+                            ? list("whole_model")
+                            : Numbers(wider_numbers + wider_curvatures_.size());
   const std::vector<RowColumn> corners = as_pairs(saved.at("lbfgs_corners"));
   const auto is_near_given = [&](const RowColumn& corner, const RowColumn& given) {
     return std::max(std::abs(corner[0] - std::round(given[0])),
@@ -91,6 +108,7 @@ bool LbfgsRank::restore(const Arrays& saved) {
   // A device with another memory may keep another number of pairs.
   if (wholes.shape()[0] != lasting.size() || frame_parts.shape()[0] != lasting.size() ||
       course.size() < course_numbers || list("optimiser").size() != optimiser_.numbers().size() ||
+      wider.size() != wider_numbers + wider_curvatures_.size() ||
       curvatures.size() % problem_.frames != 0 ||
       !std::ranges::equal(corners, problem_.positions, is_near_given))
     return false;
@@ -105,11 +123,15 @@ bool LbfgsRank::restore(const Arrays& saved) {
              .fits_gains = course[3] != 0,
              .has_fractions = course[4] != 0 && problem_.may_use_fractions(),
              .frees_scale = course[5] != 0,
+             .varies_probe = wider[1] != 0,
              .has_converged = course[6] != 0,
              .misfit = course[1],
              .losses = {course.begin() + course_numbers, course.end()}};
   starts_flat_ = course[7] != 0;
   position_curvatures_ = curvatures;
+  objective_.depth_weight = wider[0];
+  objective_.pointing_weight = wider[2];
+  wider_curvatures_.assign(wider.begin() + wider_numbers, wider.end());
   objective_.place(corners);
   scale_frames();
   return true;

@@ -5,6 +5,7 @@
 
 #include "base/elements.hpp"
 #include "ptycho/model/coverage.hpp"
+#include "ptycho/model/multislice/eigenprobes.hpp"
 #include "ptycho/solvers/lbfgs/gain_slope.hpp"
 #include "ptycho/solvers/lbfgs/scales.hpp"
 
@@ -30,6 +31,11 @@ constexpr double worth_of_fractions = 0.05;
 // The beam flickers if the gains would move by this much, and by this many times their noise.
 constexpr double least_flicker = 0.006;
 constexpr double flicker_over_noise = 2.5;
+// Between the transmissions of neighbouring slices, at the default smoothing.
+constexpr double usual_slice_difference = 0.1;
+// In detector pixels.
+constexpr double least_jitter = 1e-4;
+constexpr double worth_reweighing = 0.2;
 
 // 0, 2, 4, 8, 16, 24, 32, 48, 64, 96, ...
 bool is_review_step(std::size_t step) {
@@ -64,7 +70,10 @@ void LbfgsRank::load(const Counts& counts, const Summary& summary, const State& 
   const bool is_late = state.residuals.size() >= 2 * steps_with_plain_model;
   course_ = {.steps = is_late ? steps_with_plain_model : 0,
              .fits_gains = !state.gains.empty() && options_.gains != Gains::off,
-             .has_fractions = state.has_fractions && problem_.may_use_fractions()};
+             .has_fractions = state.has_fractions && problem_.may_use_fractions(),
+             .varies_probe = std::ranges::any_of(state.probe_weights, std::identity())};
+  objective_.depth_weight = objective_.pointing_weight = 0;
+  std::ranges::fill(wider_curvatures_, 0);
   optimiser_.restore({});
   position_curvatures_.clear();
   State start = state;
@@ -75,12 +84,7 @@ void LbfgsRank::load(const Counts& counts, const Summary& summary, const State& 
   }
   engine_->write(vectors::trial, own_.from_whole(own_.whole_vector_of(start)));
   if (!options_.amplitude_range.empty()) engine_->limit_trial();
-  Numbers& values = optimiser_.frame_part(vectors::trial);
-  for (std::size_t frame = 0; frame < problem_.frames; ++frame) {
-    values[frame] = course_.fits_gains ? std::log(state.gains[frame]) : 0;
-    for (std::size_t axis = 0; axis < 2 && options_.refine_positions; ++axis)
-      values[frames_.position_at(axis, frame)] = state.positions[frame][axis];
-  }
+  optimiser_.frame_part(vectors::trial) = frames_.values_of(state, course_.fits_gains);
   optimiser_.combine(vectors::accepted, {{1, vectors::trial}});
 }
 
@@ -151,6 +155,7 @@ void LbfgsRank::review(Communicator& ranks) {
     course_.losses.clear();
     take_accepted();
   }
+  if (weigh_penalties()) take_accepted();
   if (course_.fits_gains && level_gains()) take_accepted();
   // Under a defocused beam the scan's scale trades against the defocus, so it is fitted last.
   if (options_.refine_positions && !course_.frees_scale &&
@@ -169,10 +174,48 @@ bool LbfgsRank::widen_model(Communicator& ranks) {
   }
   if (!course_.fits_gains && options_.gains != Gains::off)
     course_.fits_gains = options_.gains == Gains::on || beam_flickers();
+  if (options_.vary_probe > 0 && !course_.varies_probe) start_eigenprobes();
   course_.is_poisson = options_.likelihood == Likelihood::poisson ||
                        (options_.likelihood == Likelihood::automatic && summary_->are_photons);
   return course_.has_fractions != before.has_fractions || course_.fits_gains != before.fits_gains ||
-         course_.is_poisson != before.is_poisson;
+         course_.is_poisson != before.is_poisson || course_.varies_probe != before.varies_probe;
+}
+
+// The loss is a sum of squares, so a penalty's weight is the samples' variance over that of what it
+// holds. The misfit stands for the first, and so the slices are held more tightly while the fit is
+// poor. The pointing's variance is that found from frame to frame; without that penalty, the
+// pointing would take up the object's gentle slopes.
+bool LbfgsRank::weigh_penalties() {
+  const double variance =
+      course_.misfit / static_cast<double>(problem_.frames * problem_.frame_pixels());
+  bool has_changed = false;
+  const auto weigh = [&](double& weight, double wanted) {
+    if (std::abs(wanted - weight) <= worth_reweighing * wanted) return;
+    weight = wanted;
+    has_changed = true;
+  };
+  if (options_.slices > 1)
+    weigh(objective_.depth_weight,
+          options_.depth_smoothing * variance / std::pow(usual_slice_difference, 2));
+  if (course_.varies_probe) {
+    const auto pointing =
+        std::span(accepted())
+            .subspan(frames_.weight_at(options_.vary_probe, 0), 2 * problem_.frames);
+    double jitter = 0;
+    for (std::size_t i = 1; i < pointing.size(); ++i)
+      jitter +=
+          std::pow(pointing[i] - pointing[i - 1], 2) / static_cast<double>(2 * pointing.size());
+    if (jitter > 0)
+      weigh(objective_.pointing_weight, variance / (jitter + std::pow(least_jitter, 2)));
+  }
+  return has_changed;
+}
+
+void LbfgsRank::start_eigenprobes() {
+  Numbers unknowns = engine_->read(vectors::accepted);
+  set_likely_eigenprobes(problem_, unknowns);
+  engine_->write(vectors::accepted, unknowns);
+  course_.varies_probe = true;
 }
 
 // From the step that the gains would take by themselves. The noise of each is 1 / sqrt(counts).
@@ -210,13 +253,29 @@ Numbers LbfgsRank::frame_weights() {
 
 void LbfgsRank::rescale(Communicator& ranks) {
   const Numbers unknowns = engine_->read(vectors::accepted), weights = frame_weights();
-  const ScaledPoint point{own_.box(),       engine_->frames(),    unknowns,
-                          own_.ownership(), objective_.corners(), weights};
+  const Numbers probe_weights =
+      course_.varies_probe ? frames_.probe_weights(accepted(), indices_in({0, problem_.frames}))
+                           : Numbers();
+  const ScaledPoint point{own_.box(),
+                          engine_->frames(),
+                          unknowns,
+                          own_.ownership(),
+                          objective_.corners(),
+                          weights,
+                          probe_weights,
+                          frames_.geometry(accepted()),
+                          objective_.depth_weight};
   const bool holds_probe =
       options_.fix_probe || (starts_flat_ && course_.steps < steps_with_held_probe);
   engine_->write(vectors::scales, find_scales(problem_, *summary_, point, holds_probe, ranks));
-  if (options_.refine_positions && course_.steps >= steps_with_held_positions)
+  if ((options_.refine_positions || options_.refines_depth()) &&
+      course_.steps >= steps_with_held_positions) {
     position_curvatures_ = position_curvatures(problem_, point, ranks);
+    if (options_.refines_depth())
+      std::ranges::copy(depth_curvatures(problem_, *summary_, point, position_curvatures_),
+                        wider_curvatures_.begin());
+  }
+  std::ranges::copy(weight_powers(problem_, unknowns), wider_curvatures_.begin() + 3);
   scale_frames();
 }
 
@@ -231,6 +290,14 @@ void LbfgsRank::scale_frames() {
   for (std::size_t axis = 0; axis < 2 && options_.refine_positions; ++axis) {
     const std::vector<std::size_t> held_slopes(course_.frees_scale ? 0 : 1, axis);
     frames_.set_scales(1 + axis, curvatures, held_slopes);
+  }
+  frames_.set_depth_scales(wider_curvatures_);
+  for (std::size_t e = 0; e < options_.probe_weights(); ++e) {
+    // The detector sees only that half of a change which is in phase with the wave.
+    for (std::size_t frame = 0; frame < curvatures.size(); ++frame)
+      curvatures[frame] = summary_->frame_totals[frame] * wider_curvatures_[3 + e] / 2 +
+                          (e < options_.vary_probe ? 0 : objective_.pointing_weight);
+    frames_.set_scales(frames_.weight_block(e), curvatures, {});
   }
 }
 
@@ -264,7 +331,10 @@ Array LbfgsRank::coverage(Communicator& ranks) {
 }
 
 void LbfgsRank::save(Communicator& ranks, State& state) {
-  own_.copy_to_state(own_.to_whole(engine_->read(vectors::accepted), state.object, ranks), state);
+  own_.copy_to_state(
+      own_.to_whole(engine_->read(vectors::accepted), state.object_as_slices(), ranks), state);
+  state.geometry = frames_.geometry(accepted());
+  state.probe_weights = frames_.probe_weights(accepted(), indices_in({0, problem_.frames}));
   state.positions = objective_.positions(accepted());
   state.has_fractions = course_.has_fractions;
   state.gains.resize(course_.fits_gains ? problem_.frames : 0);

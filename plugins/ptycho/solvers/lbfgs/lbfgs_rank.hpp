@@ -36,6 +36,7 @@ class LbfgsRank final : public Solver {
     bool fits_gains = false;
     bool has_fractions = false;
     bool frees_scale = false;
+    bool varies_probe = false;
     bool has_converged = false;
     // Of the accepted point, over all ranks.
     double misfit = 0;
@@ -54,6 +55,8 @@ class LbfgsRank final : public Solver {
 
   void review(Communicator& ranks);
   bool widen_model(Communicator& ranks);
+  bool weigh_penalties();
+  void start_eigenprobes();
   bool beam_flickers();
   bool level_gains();
   void rescale(Communicator& ranks);
@@ -74,6 +77,8 @@ class LbfgsRank final : public Solver {
   Course course_;
   // At the last review; empty while the positions are held.
   Numbers position_curvatures_;
+  // Likewise: three for the depth, and the weights' powers.
+  Numbers wider_curvatures_ = Numbers(3 + options_.probe_weights());
   bool starts_flat_ = false;
   std::vector<double> misfits_;
 };

@@ -32,7 +32,13 @@ class Objective {
   // At the engine's trial point. Every rank must call it.
   Evaluation evaluate(const Numbers& values, Loss loss, bool is_shifted, Communicator& ranks);
 
+  // Of the penalties on the differences of neighbouring slices, and on the beam's pointing.
+  double depth_weight = 0;
+  double pointing_weight = 0;
+
  private:
+  void add_depth_slopes(const Numbers& values, Evaluation& result) const;
+
   const Problem& problem_;
   GradientEngine& engine_;
   const FrameUnknowns& frames_;

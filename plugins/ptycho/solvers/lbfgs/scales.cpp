@@ -5,6 +5,7 @@
 
 #include "base/parallel.hpp"
 #include "ptycho/model/coverage.hpp"
+#include "ptycho/model/multislice/slices.hpp"
 #include "ptycho/model/smoothing.hpp"
 
 namespace beamcl::ptycho {
@@ -18,6 +19,9 @@ constexpr double position_damping = 0.2;
 constexpr double edge_of_beam = 0.03;
 
 constexpr double least_background_share = 0.1;
+// Of the eigenprobes' weights, which start at zero.
+constexpr double least_weight_squared = 1e-3;
+constexpr std::size_t most_planes = 5;
 
 // 1 within the beam, and falling with its intensity outside.
 std::vector<float> beam_envelope(const Problem& problem, const std::vector<float>& intensity) {
@@ -32,31 +36,86 @@ std::vector<float> beam_envelope(const Problem& problem, const std::vector<float
   return envelope;
 }
 
+// The beam spreads on its way through the slices. A few of them stand for all.
+std::vector<float> mean_intensity(const Problem& problem, const ScaledPoint& point) {
+  const std::size_t slices = problem.options.slices, planes = std::min(slices, most_planes);
+  if (slices == 1) return intensity_of(problem, point.unknowns);
+  std::vector<std::vector<float>> intensities(planes);
+  parallel_each(planes, [&](std::size_t plane) {
+    const std::size_t slice = plane * (slices - 1) / (planes - 1);
+    std::vector<Complex> modes(problem.options.modes * problem.frame_pixels());
+    for (std::size_t i = 0; i < modes.size(); ++i)
+      modes[i] = {point.unknowns[2 * i], point.unknowns[2 * i + 1]};
+    propagate_probe(
+        problem, {static_cast<double>(slice) * point.geometry.spacing, point.geometry.tilt}, modes);
+    intensities[plane].resize(problem.frame_pixels());
+    for (std::size_t i = 0; i < modes.size(); ++i)
+      intensities[plane][i % problem.frame_pixels()] +=
+          static_cast<float>(std::norm(modes[i]) / static_cast<double>(planes));
+  });
+  for (std::size_t plane = 1; plane < planes; ++plane)
+    std::ranges::transform(intensities[0], intensities[plane], intensities[0].begin(), std::plus());
+  return intensities[0];
+}
+
+// A slice's light is what the slices before it let through, and its gradient comes back through
+// those behind it. So its curvature has the mean transmission of all the others.
+Numbers slice_transmissions(const Problem& problem, const ScaledPoint& point,
+                            const std::vector<float>& coverage, Communicator& ranks) {
+  const std::size_t slices = problem.options.slices;
+  const std::size_t start = 2 * VectorLayout(problem, coverage.size()).object_start;
+  Numbers sums(slices + 1);
+  for (std::size_t i = 0; i < 2 * coverage.size(); ++i) {
+    const double light = point.ownership[start + i] * coverage[i / 2];
+    sums[slices] += light / 2;
+    for (std::size_t slice = 0; slice < slices; ++slice)
+      sums[slice] += light * std::pow(point.unknowns[start + 2 * slice * coverage.size() + i], 2);
+  }
+  ranks.sum(sums);
+  for (std::size_t slice = 0; slice < slices; ++slice) sums[slice] /= sums[slices];
+  sums.pop_back();
+  return sums;
+}
+
 }  // namespace
 
 Numbers find_scales(const Problem& problem, const Summary& summary, const ScaledPoint& point,
                     bool holds_probe, Communicator& ranks) {
   const std::vector<float> intensity = intensity_of(problem, point.unknowns);
-  const auto coverage = coverage_in(point.box, problem, intensity, point.positions, point.weights);
+  const auto coverage = coverage_in(point.box, problem, mean_intensity(problem, point),
+                                    point.positions, point.weights);
   const VectorLayout layout(problem, coverage.size());
   const double damping = object_damping * ranks.max(std::ranges::max(coverage));
+  const Numbers of_slices = slice_transmissions(problem, point, coverage, ranks);
+  const double transmission =
+      std::reduce(of_slices.begin(), of_slices.end(), 1.0, std::multiplies());
   Numbers scales(2 * layout.size);
-  // All the light that leaves the object.
-  Numbers transmitted{0};
-  for (std::size_t i = 2 * layout.object_start; i < scales.size(); ++i) {
-    const double own = coverage[i / 2 - layout.object_start];
-    scales[i] = 1 / (own + damping);
-    transmitted[0] += point.ownership[i] * own * point.unknowns[i] * point.unknowns[i];
+  for (std::size_t slice = 0, i = 2 * layout.object_start; slice < of_slices.size(); ++slice) {
+    // All slices take the same step at low frequencies, where the beam cannot tell them apart.
+    const double factor =
+        std::sqrt(static_cast<double>(of_slices.size())) * transmission / of_slices[slice];
+    for (const float own : coverage) {
+      scales[i] = scales[i + 1] = 1 / (factor * (own + damping) + 2 * point.depth_weight);
+      i += 2;
+    }
   }
-  ranks.sum(transmitted);
 
-  const std::size_t pixels = problem.frame_pixels();
-  const double of_probe = std::accumulate(intensity.begin(), intensity.end(), 0.0) / transmitted[0];
+  const std::size_t pixels = problem.frame_pixels(), modes = problem.options.modes;
+  Numbers factors(problem.options.probes());
+  std::fill_n(factors.begin(), modes, holds_probe ? 0 : 1);
+  for (std::size_t e = 0; e < problem.options.vary_probe && !point.probe_weights.empty(); ++e) {
+    double squares = 0;
+    for (std::size_t i = e; i < point.probe_weights.size(); i += problem.options.probe_weights())
+      squares += point.probe_weights[i] * point.probe_weights[i];
+    factors[modes + e] = 1 / (squares / static_cast<double>(problem.frames) + least_weight_squared);
+  }
+  const double of_probe =
+      1 / (transmission * std::reduce(point.weights.begin(), point.weights.end()));
   const std::vector<float> envelope = beam_envelope(problem, intensity);
-  for (std::size_t i = 0; i < 2 * layout.background_start && !holds_probe; ++i) {
+  for (std::size_t i = 0; i < 2 * layout.background_start; ++i) {
     const std::size_t pixel = i / 2 % pixels;
     if (problem.support.empty() || problem.support[pixel] != 0)
-      scales[i] = i < 2 * pixels ? of_probe : of_probe * envelope[pixel];
+      scales[i] = factors[i / 2 / pixels] * of_probe * (i < 2 * pixels ? 1 : envelope[pixel]);
   }
   // A root's curvature is the number of frames times the background's share of the counts.
   for (std::size_t pixel = 0; pixel < pixels && problem.options.background; ++pixel) {
@@ -74,7 +133,11 @@ Numbers position_curvatures(const Problem& problem, const ScaledPoint& point, Co
   const std::vector<float> intensity = intensity_of(problem, point.unknowns);
   const std::size_t columns = point.box[1].count, pixels = point.box[0].count * columns;
   const double* object = &point.unknowns[2 * VectorLayout(problem, pixels).object_start];
-  const auto value = [&](std::size_t i) { return Complex(object[2 * i], object[2 * i + 1]); };
+  std::vector<Complex> product(pixels, 1);
+  for (std::size_t slice = 0; slice < problem.options.slices; ++slice, object += 2 * pixels) {
+    for (std::size_t i = 0; i < pixels; ++i)
+      product[i] *= Complex(object[2 * i], object[2 * i + 1]);
+  }
   Numbers curvatures(problem.frames);
   parallel_each(point.own_frames.size(), [&](std::size_t index) {
     const std::size_t frame = point.own_frames[index];
@@ -88,7 +151,7 @@ Numbers position_curvatures(const Problem& problem, const ScaledPoint& point, Co
       for (std::size_t column = 0; column + 1 < problem.columns; column += stride) {
         const std::size_t i = corner + row * columns + column;
         const double light = intensity[row * problem.columns + column];
-        const Complex here = value(i), below = value(i + columns), beside = value(i + 1);
+        const Complex here = product[i], below = product[i + columns], beside = product[i + 1];
         power += light * (2 * std::norm(here) + std::norm(below) + std::norm(beside));
         likeness[0] += light * std::conj(here) * below;
         likeness[1] += light * std::conj(here) * beside;
@@ -103,6 +166,29 @@ Numbers position_curvatures(const Problem& problem, const ScaledPoint& point, Co
       std::reduce(curvatures.begin(), curvatures.end()) / static_cast<double>(problem.frames);
   for (std::size_t frame = 0; frame < problem.frames; ++frame)
     curvatures[frame] += point.weights[frame] > 0 ? position_damping * mean : 0;
+  return curvatures;
+}
+
+// A drift moves the wave over slice s as s times that shift would. A longer step moves each ray by
+// its frequency times the propagation.
+Numbers depth_curvatures(const Problem& problem, const Summary& summary, const ScaledPoint& point,
+                         const Numbers& of_positions) {
+  const auto slices = static_cast<double>(problem.options.slices);
+  const double of_drift =
+      std::reduce(of_positions.begin(), of_positions.end()) * (slices - 1) * (2 * slices - 1) / 6;
+  const SliceStep step = problem.slice_step(point.geometry);
+  double squares = 0, total = 1e-300;
+  for (std::size_t row = 0; row < problem.rows; ++row) {
+    for (std::size_t column = 0; column < problem.columns; ++column) {
+      const double counts = summary.mean_frame[problem.pixel_of(row, column)];
+      squares += counts * (std::pow(step.propagation[0] * frequency(row, problem.rows), 2) +
+                           std::pow(step.propagation[1] * frequency(column, problem.columns), 2));
+      total += counts;
+    }
+  }
+  Numbers curvatures{problem.options.refine_spacing ? of_drift * squares / total : 0};
+  for (const double drift : problem.drift_by_tilt(point.geometry))
+    curvatures.push_back(problem.options.refine_tilt ? of_drift * drift * drift : 0);
   return curvatures;
 }
 

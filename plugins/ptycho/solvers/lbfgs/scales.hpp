@@ -16,6 +16,10 @@ struct ScaledPoint {
   const std::vector<RowColumn>& positions;
   // Each frame's gain; 0 if it is left out.
   const Numbers& weights;
+  // (frames, weights); empty while the probe does not vary.
+  const Numbers& probe_weights;
+  SliceGeometry geometry;
+  double depth_weight;
 };
 
 // Laid out as the unknowns. Every rank must call these two.
@@ -23,5 +27,8 @@ Numbers find_scales(const Problem& problem, const Summary& summary, const Scaled
                     bool holds_probe, Communicator& ranks);
 // For each frame of the scan, along either axis.
 Numbers position_curvatures(const Problem& problem, const ScaledPoint& point, Communicator& ranks);
+// From those: for the spacing's logarithm and the two tilts, or 0 where they are held.
+Numbers depth_curvatures(const Problem& problem, const Summary& summary, const ScaledPoint& point,
+                         const Numbers& of_positions);
 
 }  // namespace beamcl::ptycho
