@@ -4,13 +4,17 @@ import sys
 from contextlib import chdir
 from pathlib import Path
 
+import crystal
 import h5py
+import multislice
 import numpy as np
 import samples
 import tifffile
 from harness import Bench
 from iterative import radial_scan
 from jobs import EXAMPLES
+from ptycho_scans import Solution, model_counts
+from scipy import ndimage
 
 import beamcl
 
@@ -36,6 +40,18 @@ def write_ptychography(bench: Bench) -> None:
     np.savetxt("stage.txt", 1e6 * scan.metadata["positions"][:, ::-1])
     np.save("frames", scan.frames[:8])
     np.save("flat", 100 + scan.frames.mean(axis=0))
+
+
+def write_electrons() -> None:
+    """A flake of two kinds of atoms, scanned at 20 degrees to the detector."""
+    turned = (np.indices((16, 16)).reshape(2, -1).T @ [1, 1j]) * np.exp(1j * np.radians(20))
+    positions = 30 + np.c_[turned.real, turned.imag] * 0.9 * 64 / crystal.FIELD
+    rows, columns = np.indices((180, 180))
+    sites = (rows % 8 == 0) & (columns % 8 == 0) & (np.hypot(rows - 78, columns - 96) < 30)
+    phase = 5 * ndimage.gaussian_filter(sites * (1.0 + ((rows + columns) % 16 == 0)), 1.1)
+    probe = multislice.electron_probe(64, 100)[None]
+    mean = model_counts(Solution(np.exp(1j * phase), probe / np.linalg.norm(probe), positions))
+    np.save("flake", noise.poisson(1e6 * mean).astype("uint16").reshape(16, 16, 64, 64))
 
 
 def write_powder() -> None:
@@ -96,6 +112,7 @@ def write_all(programs: Path, folder: Path) -> None:
     with chdir(folder):
         Path("examples").symlink_to(EXAMPLES)
         write_ptychography(Bench(programs, folder))
+        write_electrons()
         write_powder()
         write_tomography()
         write_bart_files()

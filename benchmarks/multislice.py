@@ -10,7 +10,7 @@ import crystal
 import numpy as np
 import ptychi_runs
 from crystal import CONVERGENCE, FIELD, WAVELENGTH, Image
-from harness import Bench, Row, Unavailable
+from harness import Bench, Row, Unavailable, median_seconds
 from ptycho import cufft_pair
 from ptycho_duel import EPOCH_MARKS, ITERATION_MARKS, PEER_SECONDS
 from ptycho_scans import Scan
@@ -121,6 +121,18 @@ def sizes(bench: Bench) -> Iterator[Row]:
         )
 
 
+def on_cpu(bench: Bench) -> Iterator[Row]:
+    bench.require("cpu")
+    scan = random_scan(16, 128, slices=6, modes=2)
+    seconds = solve(scan, 7, device="cpu")[0].figures["seconds_per_iteration"]
+    stack = scan.counts.astype("complex64")
+    with fft.set_workers(-1):
+        pair = median_seconds(lambda: fft.ifft2(fft.fft2(stack), overwrite_x=True), 15)
+    device = next(each.name for each in beamcl.devices() if each.type == "cpu")
+    name = "256 x 128^2, 2 modes, 6 slices, for each of its 24 pairs"
+    yield Row(name, device, 1e3 * seconds / 24, "ms", "SciPy pair", 1e3 * pair, None)
+
+
 def duel(bench: Bench) -> Iterator[Row]:
     device = gpu_name(bench)
     if not all(map(importlib.util.find_spec, ("abtem", "ptychi"))):
@@ -164,6 +176,7 @@ def large_scan(bench: Bench) -> Iterator[Row]:
 BENCHMARKS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "multislice-pass": one_pass,
     "multislice-sizes": sizes,
+    "multislice-cpu": on_cpu,
     "multislice-duel": duel,
     "multislice-large": large_scan,
 }

@@ -35,21 +35,21 @@ def probe(defocus, centre=(24, 24), spherical=0.0):
     return wave / np.linalg.norm(wave)
 
 
-def make(defocus=1e-8, degrees=0.0, swap=False, step=1e-10, shape=(16, 18), electrons=2e5, **more):
+def make(defocus=1e-8, degrees=0.0, swap=False, step=1e-10, shape=(16, 18), phase=None, **more):
     """The frames are (scan rows, scan columns, rows, columns)."""
     raster = np.indices(shape).reshape(2, -1).T * step / PIXEL
     rows, columns = raster.T[::-1] if swap else raster.T
     turned = (rows + 1j * columns) * np.exp(1j * np.radians(degrees))
     positions = np.c_[turned.real, turned.imag]
     positions += 10 - positions.min(axis=0)
-    phase, light = flake(), probe(defocus, **more)
+    phase, light = flake() if phase is None else phase, probe(defocus, **more)
     frames = []
     for position in positions:
         top, left = corner = np.rint(position).astype(int)
         moved = fft.ifft2(ndimage.fourier_shift(fft.fft2(light), position - corner))
         wave = moved * np.exp(1j * phase[top : top + SIZE, left : left + SIZE])
         frames.append(abs(fft.fftshift(fft.fft2(wave, norm="ortho"))) ** 2)
-    counts = np.random.default_rng(1).poisson(electrons * np.array(frames)).astype("uint32")
+    counts = np.random.default_rng(1).poisson(2e5 * np.array(frames)).astype("uint32")
     settings = {"voltage": KILOVOLTS, "convergence": CONVERGENCE, "scan_step": step}
     return SimpleNamespace(
         frames=counts.reshape(*shape, SIZE, SIZE),

@@ -21,8 +21,9 @@ constexpr double most_trial_frames = 256;
 // Beam widths to try on either side of the focus, as shares of the window.
 constexpr std::array ladder_widths{0.0, 0.12, 0.25, 0.45};
 // A change must lower the residual by this share.
-constexpr double least_improvement = 0.002;
-// The disc gives the pixel, unless another fits clearly better.
+constexpr double least_improvement = 0.0005;
+// The disc gives the pixel, unless another fits clearly better. Short trials misjudge it by 2%.
+constexpr double least_change_of_pixel = 0.035;
 constexpr double least_improvement_by_pixel = 0.02;
 // Twins of a thick sample are told apart by their fit if it differs by this share.
 constexpr double clear_twin = 0.03;
@@ -214,16 +215,20 @@ Calibration calibrate(const Problem& unplaced, const Options& options, const Cou
         return own;
       });
     }
-    if (freedom.of_pixel) {
+    if (freedom.of_pixel && (fineness == 1 || best.calibration.object_pixel != pixel)) {
       // The shadows keep their places if the defocus goes with the pixel.
-      const bool has_left_disc = best.calibration.object_pixel != pixel;
-      calibrator.improve(best, has_left_disc ? least_improvement : least_improvement_by_pixel,
-                         [&](Calibration own, double strides) {
-                           const double factor = std::exp(fineness * strides * 0.03);
-                           own.object_pixel *= factor;
-                           own.scan.defocus *= freedom.of_defocus ? factor : 1;
-                           return own;
-                         });
+      Tried changed = best;
+      calibrator.improve(
+          changed,
+          best.calibration.object_pixel == pixel ? least_improvement_by_pixel : least_improvement,
+          [&](Calibration own, double strides) {
+            const double factor = std::exp(fineness * strides * 0.03);
+            own.object_pixel *= factor;
+            own.scan.defocus *= freedom.of_defocus ? factor : 1;
+            return own;
+          });
+      if (std::abs(changed.calibration.object_pixel / pixel - 1) > least_change_of_pixel)
+        best = changed;
     }
   }
   if (!freedom.of_axes || best.skewness + freedom.evidence_for(best.calibration.scan.axes) >= 0)

@@ -15,8 +15,6 @@ constexpr double least_curl_quality = 0.15;
 constexpr double least_parallax_quality = 0.1;
 // Against a skewness, which a wrong focus or a hole in a film can reverse.
 constexpr double weight_of_agreement = 4;
-constexpr double agreeing_degrees = 10;
-constexpr double noteworthy_pixel_change = 0.02;
 
 // A thin problem whose positions are as they were given.
 Settings unplaced_settings(const Settings& settings) {
@@ -49,7 +47,8 @@ class Survey {
             (1e-3 * options_.convergence.value_or(1) * static_cast<double>(problem_.columns)))) {
     log.info("the bright disc is at row {:.2f}, column {:.2f}, with a radius of {:.2f} pixels",
              disc_.centre[0], disc_.centre[1], disc_.radius);
-    from_curl_ = from_parallax_ = {{options_.scan_rotation.value_or(0), options_.orientation}};
+    from_curl_ = from_parallax_ =
+        from_shadows_ = {{options_.scan_rotation.value_or(0), options_.orientation}};
     if (!options_.scan_step.empty()) look_at_raster();
   }
 
@@ -105,7 +104,7 @@ class Survey {
           ++trials;
           return progress({trials, trials + 1, {{"side_run", static_cast<double>(trials)}}});
         });
-    if (std::abs(found.object_pixel / pixel_ - 1) > noteworthy_pixel_change) {
+    if (found.object_pixel != pixel_) {
       log_.info("with this scan step, the frames fit best at a convergence of {:.3g} mrad",
                 options_.convergence.value_or(0) * pixel_ / found.object_pixel);
     }
@@ -144,30 +143,23 @@ class Survey {
     if (finds_axes() && tried[0] == Orientation::as_given) tried.push_back(Orientation::swap);
     if (finds_axes()) from_curl_ = estimate_from_curl(images, tried);
     from_parallax_ = estimate_from_parallax(images, tried, options_.scan_rotation);
+    from_shadows_ = estimate_from_shadows(problem_, counts_, summary_, disc_, images, tried,
+                                          options_.scan_rotation);
   }
 
   // The likeliest first.
   std::vector<ScanEstimate> estimates() const {
-    if (!finds_axes()) return {from_parallax_};
+    if (!finds_axes()) return by_consensus({from_parallax_, from_shadows_});
     if (!images_) {
       return {{{0, Orientation::as_given}},
               {{90, Orientation::as_given}},
               {{0, Orientation::swap}},
               {{90, Orientation::swap}}};
     }
-    std::vector all{estimate_from_parallax(images_.value(), {from_curl_.axes.orientation},
-                                           from_curl_.axes.degrees),
-                    from_parallax_};
-    if (from_parallax_.quality > from_curl_.quality) std::swap(all[0], all[1]);
-    // Two estimates that agree have independent errors.
-    const double apart = std::remainder(all[1].axes.degrees - all[0].axes.degrees, 180);
-    if (all[0].axes.orientation == all[1].axes.orientation && std::abs(apart) < agreeing_degrees) {
-      const auto [low, high] = std::minmax(from_curl_.quality, from_parallax_.quality);
-      // Each counts by its squared ratio of signal to noise.
-      const double share = std::pow(low * (1 - high) / (high * (1 - low) + 1e-300), 2);
-      all[0].axes.degrees += apart * share / (1 + share);
-      all.pop_back();
-    }
+    ScanEstimate of_curl = from_curl_;
+    of_curl.defocus =
+        estimate_from_parallax(*images_, {of_curl.axes.orientation}, of_curl.axes.degrees).defocus;
+    std::vector<ScanEstimate> all = by_consensus({from_parallax_, from_shadows_, of_curl});
     // Simulations, and microscopes that have been aligned, have right angles.
     all.push_back(all[0]);
     all.back().axes.degrees = 90 * std::round(all[0].axes.degrees / 90);
@@ -186,6 +178,7 @@ class Survey {
   std::optional<VirtualImages> images_;
   ScanEstimate from_curl_;
   ScanEstimate from_parallax_;
+  ScanEstimate from_shadows_;
 };
 
 class ElectronScan final : public Computation {

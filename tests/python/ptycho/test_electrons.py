@@ -69,6 +69,15 @@ def test_the_probe_follows_its_aberrations_or_a_vacuum_frame():
         assert abs(np.vdot(found, wanted)) / np.linalg.norm(found) > least
 
 
+def test_a_crystal_whose_lattice_the_steps_alias():
+    """Only the shadows in neighbouring frames then show the axes."""
+    lattice = (np.indices((atom_scans.FIELD,) * 2) % 8 == 0).all(axis=0)
+    scan = make(1.2e-8, 20, step=0.93e-10, phase=6 * ndimage.gaussian_filter(1.0 * lattice, 1.1))
+    figures = beamcl.ptycho(scan.frames, **scan.settings, iterations=15).figures
+    expect_axes(figures, {"degrees": 20}, 0.5)
+    assert figures["defocus"] == pytest.approx(1.2e-8, rel=0.05)
+
+
 def test_an_analogue_detector():
     scan = make(degrees=12)
     noise = np.random.default_rng(0).normal(0, 5, scan.frames.shape)
