@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numbers>
+#include <utility>
 
 #include "base/elements.hpp"
 #include "ptycho/electrons/electron_probe.hpp"
@@ -12,7 +13,10 @@
 namespace beamcl::ptycho {
 namespace {
 
-constexpr std::size_t trial_iterations = 12;
+// The first round of trials is short, with long strides.
+constexpr std::size_t first_trial_iterations = 12;
+constexpr std::array<std::pair<double, std::size_t>, 2> rounds{
+    {{1, first_trial_iterations}, {0.4, 28}}};
 constexpr std::size_t most_trial_slices = 8;
 // The trials' frames should span this share of a window, within these numbers.
 constexpr double trial_span = 0.5;
@@ -22,8 +26,7 @@ constexpr double most_trial_frames = 256;
 constexpr std::array ladder_widths{0.0, 0.12, 0.25, 0.45};
 // A change must lower the residual by this share.
 constexpr double least_improvement = 0.0005;
-// The disc gives the pixel, unless another fits clearly better. Short trials misjudge it by 2%.
-constexpr double least_change_of_pixel = 0.035;
+// The disc gives the pixel, unless another fits clearly better.
 constexpr double least_improvement_by_pixel = 0.02;
 // Twins of a thick sample are told apart by their fit if it differs by this share.
 constexpr double clear_twin = 0.03;
@@ -56,13 +59,13 @@ class Calibrator {
         unplaced_.probe.size() > 0
             ? to_vector<Complex>(slice(unplaced_.probe, 0))
             : electron_probe(trials_.problem(), trials_.summary(), calibration.scan.defocus);
-    const double residual = trials_.residual_from(probe, 0, trial_iterations);
+    const double residual = trials_.residual_from(probe, 0, iterations);
     return {calibration, residual, std::isfinite(residual) ? skewness_of(trials_.reached()) : 0};
   }
 
   // Strides downhill, and then goes to the lowest point of a parabola.
   template <class Moved>
-  void improve(Tried& best, double least, const Moved& moved) {
+  void improve(Tried& best, const Moved& moved) {
     const Calibration start = best.calibration;
     std::map<int, Tried> line{{0, best}};
     const auto at = [&](int strides) {
@@ -79,7 +82,7 @@ class Calibrator {
     const double more = (at(lowest - 1) - at(lowest + 1)) / (2 * bend);
     if (std::abs(more) <= 0.5 && bend * more * more / 2 > least_improvement / 2 * found.residual)
       found = std::ranges::min(found, attempt(moved(start, lowest + more)), {}, &Tried::residual);
-    if (found.residual < (1 - least) * best.residual) best = found;
+    if (found.residual < (1 - least_improvement) * best.residual) best = found;
   }
 
   // The defocus at which the beam fills the window.
@@ -92,6 +95,8 @@ class Calibrator {
   double defocus_stride(double pixel) const {
     return widest_defocus(pixel) / (std::numbers::pi * disc_.radius);
   }
+
+  std::size_t iterations = first_trial_iterations;
 
  private:
   std::size_t trial_frames(const Summary& summary, double pixel) const {
@@ -200,36 +205,39 @@ Calibration calibrate(const Problem& unplaced, const Options& options, const Cou
     tried.push_back(twin_of(tried[i]));
   Tried best = best_of(tried);
 
-  for (const double fineness : {1.0, 0.3}) {
+  // The shadows keep their places if the defocus goes with the pixel.
+  const auto with_pixel = [&](Calibration own, double other) {
+    own.scan.defocus *= freedom.of_defocus ? other / own.object_pixel : 1;
+    own.object_pixel = other;
+    return own;
+  };
+  for (const auto& round : rounds) {
+    const double fineness = round.first;
+    if (std::exchange(calibrator.iterations, round.second) != round.second)
+      best = calibrator.attempt(best.calibration);
     if (freedom.of_defocus) {
       const double stride = std::max(2 * calibrator.defocus_stride(pixel),
                                      0.15 * std::abs(best.calibration.scan.defocus));
-      calibrator.improve(best, least_improvement, [&](Calibration own, double strides) {
+      calibrator.improve(best, [&](Calibration own, double strides) {
         own.scan.defocus += fineness * strides * stride;
         return own;
       });
     }
     if (freedom.of_axes) {
-      calibrator.improve(best, least_improvement, [&](Calibration own, double strides) {
+      calibrator.improve(best, [&](Calibration own, double strides) {
         own.scan.axes.degrees += fineness * strides * 2;
         return own;
       });
     }
-    if (freedom.of_pixel && (fineness == 1 || best.calibration.object_pixel != pixel)) {
-      // The shadows keep their places if the defocus goes with the pixel.
-      Tried changed = best;
-      calibrator.improve(
-          changed,
-          best.calibration.object_pixel == pixel ? least_improvement_by_pixel : least_improvement,
-          [&](Calibration own, double strides) {
-            const double factor = std::exp(fineness * strides * 0.03);
-            own.object_pixel *= factor;
-            own.scan.defocus *= freedom.of_defocus ? factor : 1;
-            return own;
-          });
-      if (std::abs(changed.calibration.object_pixel / pixel - 1) > least_change_of_pixel)
-        best = changed;
+    if (freedom.of_pixel) {
+      calibrator.improve(best, [&](const Calibration& own, double strides) {
+        return with_pixel(own, own.object_pixel * std::exp(fineness * strides * 0.03));
+      });
     }
+  }
+  if (best.calibration.object_pixel != pixel) {
+    const Tried by_disc = calibrator.attempt(with_pixel(best.calibration, pixel));
+    if (best.residual > (1 - least_improvement_by_pixel) * by_disc.residual) best = by_disc;
   }
   if (!freedom.of_axes || best.skewness + freedom.evidence_for(best.calibration.scan.axes) >= 0)
     return best.calibration;

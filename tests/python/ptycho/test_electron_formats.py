@@ -78,7 +78,7 @@ def test_empad(formats, name, raw, shape):
         scan = read_ptycho(source)
         np.testing.assert_array_equal(scan.frames.reshape(*shape, 128, 128), wanted["data"])
         assert (scan.voltage, scan.detector_gain) == (300, pytest.approx(579))
-        assert scan.scan_step == pytest.approx([step])
+        assert scan.scan_step == pytest.approx([step], rel=1e-6, abs=0)
         assert (scan.positions[-1] + 1).tolist() == list(shape)
 
 
@@ -105,8 +105,8 @@ def test_emd(formats):
         read_ptycho(path)
     scan = read_ptycho(path, voltage=200)
     assert scan.frames.shape == (6, 4, 5)
-    assert scan.scan_step == pytest.approx([1.26796875e-10] * 2)
-    assert scan.object_pixel == pytest.approx(1e-10 / (5 * 0.0442515666))
+    assert scan.scan_step == pytest.approx([1.26796875e-10] * 2, rel=1e-6, abs=0)
+    assert scan.object_pixel == pytest.approx(1e-10 / (5 * 0.0442515666), rel=1e-6, abs=0)
     older = formats / "emd/Si100_4D.emd"
     with pytest.raises(beamcl.DataError, match="depth0001"):
         read_ptycho(older, voltage=100)

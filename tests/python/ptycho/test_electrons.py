@@ -36,7 +36,7 @@ def test_it_finds_the_rotation_the_mirror_and_the_defocus(case):
     expect_axes(figures, case, 0.3)
     assert figures["defocus"] == pytest.approx(case.get("defocus", 1e-8), abs=6e-10)
     assert figures["disc_center"] == pytest.approx(case.get("centre", (24, 24)), abs=0.1)
-    assert figures["pixel_size_m"] == pytest.approx([PIXEL] * 2, rel=0.01)
+    assert figures["pixel_size_m"] == pytest.approx([PIXEL] * 2, rel=0.01, abs=0)
     assert figures["residual"] < 1.1 * figures["noise_residual"]
     assert correlation(result.phase, result.positions, scan) > 0.98
 
@@ -93,7 +93,7 @@ def test_the_command_resumes_and_shares_the_work():
     np.save("scan.npy", scan.frames)
     options = ("--voltage", 200, "--convergence", 22, "--scan-step", 1e-10, "--exclude", "5,40")
     whole = reconstruct("scan.npy", *options, "--iterations", 12, "--png", "out.png")
-    assert whole.pixel == pytest.approx([PIXEL] * 2, rel=0.01)
+    assert whole.pixel == pytest.approx([PIXEL] * 2, rel=0.01, abs=0)
     np.testing.assert_allclose(whole.given[-1], [15e-10, 17e-10])
     reconstruct("scan.npy", *options, "--iterations", 6, "--keep-state")
     resumed = reconstruct("scan.npy", "--resume", "out.h5", "--iterations", 12)
@@ -138,7 +138,7 @@ def test_the_duck_shows_its_atoms(electrons, swap):
     )
     assert result.residual[-1] < 0.054
     assert result.summary["orientation"] == ("swap" if swap else "as-given")
-    assert result.pixel == pytest.approx([3.125e-11] * 2, rel=0.02)
+    assert result.pixel == pytest.approx([3.125e-11] * 2, rel=0.02, abs=0)
     with h5py.File("out.h5") as file:
         assert stats.skew(file["entry/phase/data"][200:300, 200:300].ravel()) > 1
 

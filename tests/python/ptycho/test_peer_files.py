@@ -103,7 +103,9 @@ def test_fold_slice_with_electrons_in_angstroms():
     scipy.io.savemat("result.mat", variables)
     expect_right_start("scan_dp.hdf5", "--start", "result.mat")
     with h5py.File("out.h5") as file:
-        assert file["entry/process/figures/slice_spacing_m"][()] == pytest.approx(2e-9)
+        assert file["entry/process/figures/slice_spacing_m"][()] == pytest.approx(
+            2e-9, rel=1e-6, abs=0
+        )
 
 
 def test_ptychodus_matches_frames_by_index(scan):
