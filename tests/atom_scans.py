@@ -23,11 +23,12 @@ def flake():
     return 6 * ndimage.gaussian_filter(points, 1.1)
 
 
-def probe(defocus, centre=(24, 24), spherical=0.0):
+def probe(defocus, centre=(24, 24), spherical=0.0, astigmatism=0.0):
     down, across = np.indices((SIZE, SIZE)) - np.reshape(centre, (2, 1, 1))
     radius = np.hypot(down, across)
     angle = radius * WAVELENGTH / (SIZE * PIXEL)
     path = -defocus * angle**2 / 2 + spherical * angle**4 / 4
+    path += astigmatism * angle**2 / 2 * np.cos(2 * np.arctan2(down, across) - 1)
     spectrum = np.sqrt(np.clip(RADIUS + 0.5 - radius, 0, 1)) * np.exp(
         -2j * np.pi * path / WAVELENGTH
     )

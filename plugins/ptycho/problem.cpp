@@ -8,6 +8,7 @@
 #include "physics/constants.hpp"
 #include "physics/propagators.hpp"
 #include "ptycho/data/counts.hpp"
+#include "ptycho/electrons/bright_disc.hpp"
 #include "ptycho/model/multislice/fly_paths.hpp"
 
 namespace beamcl::ptycho {
@@ -155,10 +156,11 @@ std::vector<float> read_dark(const Array& array, const Problem& problem,
 Numbers read_vacuum(const Array& array, const Problem& problem) {
   if (!problem.options.is_electron())
     throw UsageError("vacuum is for electrons, and needs voltage");
-  Numbers frame;
-  for (const float counts : read_dark(array, problem, "vacuum"))
-    frame.push_back(counts > 0 ? counts : 0);
-  return frame;
+  const Shape& shape = array.shape();
+  const auto mean = read_dark(
+      shape.size() == 4 ? array.reshaped({shape[0] * shape[1], shape[2], shape[3]}) : array,
+      problem, "vacuum");
+  return without_hot_pixels({mean.begin(), mean.end()}, problem.columns);
 }
 
 std::vector<float> read_exposure(const Array& array, const Problem& problem) {

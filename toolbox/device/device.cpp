@@ -190,11 +190,11 @@ void Device::write_bytes(const Buffer& target, std::span<const std::byte> bytes,
 
 void Device::read_bytes(const Buffer& source, std::span<std::byte> bytes, std::size_t offset) {
   if (bytes.empty()) return;
-  if (PinnedRing* ring = offset == 0 ? ring_for(bytes.size()) : nullptr) {
+  if (PinnedRing* ring = ring_for(bytes.size())) {
     const auto copy = [&](Range some, const void* place) {
       std::memcpy(&bytes[some.first], place, some.count);
     };
-    return ring->download(source, bytes.size(), 1, on_all_cores(1, copy));
+    return ring->download(source, bytes.size(), 1, on_all_cores(1, copy), offset);
   }
   enqueue("read", [&](cl_event* event) {
     return clEnqueueReadBuffer(queue(), source.handle(), CL_TRUE, offset, bytes.size(),
@@ -211,27 +211,33 @@ PinnedRing* Device::ring_for(std::size_t bytes) {
 }
 
 void Device::write_items(const Buffer& target, std::size_t items, std::size_t item_bytes,
-                         const Fill& fill) {
+                         const Fill& fill, std::size_t offset) {
   const std::size_t bytes = items * item_bytes;
   const PinnedRing::Step fill_all = on_all_cores(item_bytes, fill);
   if (PinnedRing* ring = ring_for(bytes)) {
-    ring->upload(target, items, item_bytes, fill_all);
+    ring->upload(target, items, item_bytes, fill_all, offset);
     return ring->wait();
   }
-  if (is_cpu() && bytes > 0) return fill_all({0, items}, Mapping(queue(), target, bytes).data());
+  if (is_cpu() && bytes > 0)
+    return fill_all({0, items},
+                    static_cast<char*>(Mapping(queue(), target, offset + bytes).data()) + offset);
   Array made(DType::uint8, {bytes});
   fill_all({0, items}, made.data());
-  write(target, made);
+  write(target, made, offset);
 }
 
 void Device::read_items(const Buffer& source, std::size_t items, std::size_t item_bytes,
-                        const Drain& drain) {
+                        const Drain& drain, std::size_t offset) {
   const std::size_t bytes = items * item_bytes;
   const PinnedRing::Step drain_all = on_all_cores(item_bytes, drain);
   if (PinnedRing* ring = ring_for(bytes))
-    return ring->download(source, items, item_bytes, drain_all);
-  if (is_cpu() && bytes > 0) return drain_all({0, items}, Mapping(queue(), source, bytes).data());
-  drain_all({0, items}, read(source, DType::uint8, {bytes}).data());
+    return ring->download(source, items, item_bytes, drain_all, offset);
+  if (is_cpu() && bytes > 0)
+    return drain_all({0, items},
+                     static_cast<char*>(Mapping(queue(), source, offset + bytes).data()) + offset);
+  Array taken(DType::uint8, {bytes});
+  read_bytes(source, std::as_writable_bytes(taken.values<std::uint8_t>()), offset);
+  drain_all({0, items}, taken.data());
 }
 
 void Device::zero(const Buffer& target) {

@@ -103,16 +103,20 @@ class Device {
   using Fill = std::function<void(Range, void*)>;
   using Drain = std::function<void(Range, const void*)>;
   void write_items(const Buffer& target, std::size_t items, std::size_t item_bytes,
-                   const Fill& fill);
+                   const Fill& fill, std::size_t offset = 0);
   void read_items(const Buffer& source, std::size_t items, std::size_t item_bytes,
-                  const Drain& drain);
+                  const Drain& drain, std::size_t offset = 0);
   // Element i is value_of(i).
   template <class T, class ValueOf>
-  void write_each(const Buffer& target, std::size_t count, const ValueOf& value_of) {
-    write_items(target, count, sizeof(T), [&](Range some, void* place) {
-      for (std::size_t i = 0; i < some.count; ++i)
-        static_cast<T*>(place)[i] = static_cast<T>(value_of(some.first + i));
-    });
+  void write_each(const Buffer& target, std::size_t count, const ValueOf& value_of,
+                  std::size_t offset = 0) {
+    write_items(
+        target, count, sizeof(T),
+        [&](Range some, void* place) {
+          for (std::size_t i = 0; i < some.count; ++i)
+            static_cast<T*>(place)[i] = static_cast<T>(value_of(some.first + i));
+        },
+        offset);
   }
   void zero(const Buffer& target);
   void copy(const Buffer& source, const Buffer& target);

@@ -186,7 +186,15 @@ class OnLists final : public Computation {
   std::unique_ptr<Computation> inner_;
 };
 
+constexpr double smoothing_for_tilt = 300;
+
 void warn_of_idle(const Options& options, const Settings& settings, const Log& log) {
+  if (options.refine_tilt && options.slices > 1 && options.depth_smoothing < smoothing_for_tilt) {
+    log.warn(
+        "slices that are this free take up much of a tilt, so tilt_mrad may come out far too "
+        "small; "
+        "for a crystal, set depth_smoothing to 1000");
+  }
   std::vector<Dependents> dependents = settings_of_other_solvers(solver_for(options));
   dependents.insert(dependents.end(),
                     {{{"max_shift"}, "refine_positions", options.refine_positions},

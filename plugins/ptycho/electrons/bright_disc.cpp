@@ -4,7 +4,6 @@
 #include <numbers>
 #include <optional>
 
-#include "base/text.hpp"
 #include "ptycho/data/neighbours.hpp"
 #include "ptycho/model/modes.hpp"
 
@@ -18,19 +17,6 @@ constexpr double edge_reach = 0.35;
 constexpr double least_radius = 1.5;
 // Of the radius: how far the typical point of the edge may lie from the circle.
 constexpr double most_roughness = 0.08;
-
-double interpolated(const Numbers& frame, std::size_t columns, const RowColumn& place) {
-  const double top = std::floor(place[0]), left = std::floor(place[1]);
-  const std::size_t rows = frame.size() / columns;
-  if (top < 0 || left < 0 || top + 1 >= static_cast<double>(rows) ||
-      left + 1 >= static_cast<double>(columns))
-    return NAN;
-  const double* corner =
-      &frame[static_cast<std::size_t>(top * static_cast<double>(columns) + left)];
-  return std::lerp(std::lerp(corner[0], corner[1], place[1] - left),
-                   std::lerp(corner[columns], corner[columns + 1], place[1] - left),
-                   place[0] - top);
-}
 
 // Where the ray crosses the middle of its steepest fall.
 std::optional<double> edge_along(const Numbers& frame, std::size_t columns, const BrightDisc& disc,
@@ -89,7 +75,35 @@ double fit_to_edge(const Numbers& frame, std::size_t columns, BrightDisc& disc) 
 
 }  // namespace
 
-BrightDisc find_bright_disc(const Numbers& mean_frame, std::size_t columns) {
+double interpolated(const Numbers& frame, std::size_t columns, const RowColumn& place) {
+  const double top = std::floor(place[0]), left = std::floor(place[1]);
+  const std::size_t rows = frame.size() / columns;
+  if (top < 0 || left < 0 || top + 1 >= static_cast<double>(rows) ||
+      left + 1 >= static_cast<double>(columns))
+    return NAN;
+  const double* corner =
+      &frame[static_cast<std::size_t>(top * static_cast<double>(columns) + left)];
+  return std::lerp(std::lerp(corner[0], corner[1], place[1] - left),
+                   std::lerp(corner[columns], corner[columns + 1], place[1] - left),
+                   place[0] - top);
+}
+
+Numbers without_hot_pixels(const Numbers& frame, std::size_t columns) {
+  Numbers clean = frame;
+  for (std::size_t i = 0; i < frame.size(); ++i) {
+    Numbers near;
+    for (const std::size_t other : {i - columns, i - 1, i + 1, i + columns}) {
+      if (other < frame.size() && !std::isnan(frame[other]))
+        near.push_back(std::max(frame[other], 0.0));
+    }
+    std::ranges::sort(near);
+    const bool is_odd = !near.empty() && !(frame[i] <= 3 * near.back());
+    clean[i] = is_odd ? near[near.size() / 2] : frame[i] > 0 ? frame[i] : 0;
+  }
+  return clean;
+}
+
+std::optional<BrightDisc> find_bright_disc(const Numbers& mean_frame, std::size_t columns) {
   // The squares leave out a thick sample's wide, dim halo.
   Numbers squares, is_bright;
   for (const double counts : mean_frame) squares.push_back(counts * counts);
@@ -100,12 +114,8 @@ BrightDisc find_bright_disc(const Numbers& mean_frame, std::size_t columns) {
   double roughness = 0;
   for (int round = 0; round < 8 && std::isfinite(roughness); ++round)
     roughness = fit_to_edge(mean_frame, columns, disc);
-  if (!(disc.radius >= least_radius && roughness < most_roughness * disc.radius + 0.1)) {
-    throw DataError(
-        "the mean frame shows no round bright disc, by which an electron scan is calibrated; check "
-        "the frames, or give a vacuum frame");
-  }
-  return disc;
+  if (disc.radius >= least_radius && roughness < most_roughness * disc.radius + 0.1) return disc;
+  return std::nullopt;
 }
 
 }  // namespace beamcl::ptycho

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/elements.hpp"
+#include "physics/constants.hpp"
 #include "ptycho/electrons/electron_probe.hpp"
 #include "ptycho/model/coverage.hpp"
 #include "ptycho/model/smoothing.hpp"
@@ -30,7 +31,9 @@ constexpr double least_improvement = 0.0005;
 constexpr double least_improvement_by_pixel = 0.02;
 // Twins of a thick sample are told apart by their fit if it differs by this share.
 constexpr double clear_twin = 0.03;
-constexpr int most_strides = 5;
+constexpr int most_strides = 14;
+// Of the skewness and the virtual images' evidence together.
+constexpr double clearly_negative = -1;
 
 struct Tried {
   Calibration calibration;
@@ -52,7 +55,7 @@ class Calibrator {
 
   Tried attempt(const Calibration& calibration) {
     if (is_stopped_ || (is_stopped_ = unplaced_.processes.any(!go_on_()))) return {calibration};
-    Settings model = calibration.settings();
+    Settings model = calibration.settings(options_.aberrations);
     model.erase("defocus");
     if (model != model_) set_model(model_ = model);
     const std::vector<Complex> probe =
@@ -109,7 +112,6 @@ class Calibrator {
   void set_model(Settings model) {
     const std::size_t slices = std::min(options_.slices, most_trial_slices);
     model.insert({{"voltage", options_.voltage.value_or(0)},
-                  {"aberrations", options_.aberrations},
                   {"slices", static_cast<std::int64_t>(slices)},
                   {"gains", "off"}});
     if (!options_.scan_step.empty()) model["scan_step"] = options_.scan_step;
@@ -156,8 +158,11 @@ class Calibrator {
 
 }  // namespace
 
-Settings Calibration::settings() const {
+Settings Calibration::settings(const std::string& aberrations) const {
+  const std::string found = fmt::format("C12={:.4g},phi12={:.4g},", std::abs(scan.astigmatism),
+                                        degrees_per_radian * std::arg(scan.astigmatism) / 2);
   return {{"object_pixel", object_pixel},
+          {"aberrations", (scan.astigmatism == 0.0 ? "" : found) + aberrations},
           {"scan_rotation", std::remainder(scan.axes.degrees, 360)},
           {"orientation", orientation_names()[static_cast<std::size_t>(scan.axes.orientation)]},
           {"defocus", scan.defocus}};
@@ -184,6 +189,7 @@ Calibration calibrate(const Problem& unplaced, const Options& options, const Cou
                                                    : 0;
   const auto twin_of = [&](Calibration own) {
     own.scan.axes = own.scan.axes.opposite();
+    own.scan.astigmatism *= -1;
     if (freedom.of_defocus) own.scan.defocus = 2 * to_first_slice - own.scan.defocus;
     return own;
   };
@@ -239,8 +245,11 @@ Calibration calibrate(const Problem& unplaced, const Options& options, const Cou
     const Tried by_disc = calibrator.attempt(with_pixel(best.calibration, pixel));
     if (best.residual > (1 - least_improvement_by_pixel) * by_disc.residual) best = by_disc;
   }
-  if (!freedom.of_axes || best.skewness + freedom.evidence_for(best.calibration.scan.axes) >= 0)
-    return best.calibration;
+  const double sign = best.skewness + freedom.evidence_for(best.calibration.scan.axes);
+  if (options.scan_rotation && sign < clearly_negative)
+    log.warn(
+        "atoms seem to come out with negative phase; the scan_rotation may be 180 degrees off");
+  if (!freedom.of_axes || sign >= 0) return best.calibration;
   const Tried twin = calibrator.attempt(twin_of(best.calibration));
   if (twin.residual < (1 + clear_twin) * best.residual || !twins_differ) return twin.calibration;
   if (!freedom.of_defocus)

@@ -7,8 +7,8 @@
 namespace beamcl::ptycho {
 
 struct Calibration {
-  // The settings that it stands for.
-  Settings settings() const;
+  // The settings that it stands for. Its astigmatism joins the user's `aberrations`.
+  Settings settings(const std::string& aberrations) const;
 
   ScanEstimate scan;
   // In metres.

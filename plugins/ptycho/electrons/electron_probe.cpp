@@ -6,12 +6,17 @@
 #include <regex>
 
 #include "physics/constants.hpp"
+#include "ptycho/data/neighbours.hpp"
 
 namespace beamcl::ptycho {
 namespace {
 
 // Within so many pixels of the disc's radius, the mean frame gives the aperture's edge.
 constexpr double edge_width = 1.5;
+// Beyond so many, a vacuum frame holds only noise.
+constexpr double vacuum_reach = 2.5;
+// Of the disc's intensity. Where the spectrum is exactly zero, rounding would set the first phases.
+constexpr double least_opening = 1e-5;
 
 // zeta = 2 pi / wavelength x the sum of C_nm angle^(n + 1) cos(m (azimuth - phi_nm)) / (n + 1)
 double phase_error(const std::vector<Aberration>& aberrations, double wavelength,
@@ -23,6 +28,11 @@ double phase_error(const std::vector<Aberration>& aberrations, double wavelength
             (order + 1);
   }
   return 2 * std::numbers::pi * path / wavelength;
+}
+
+BrightDisc vacuum_disc_of(const Problem& problem) {
+  if (const auto disc = find_bright_disc(problem.vacuum, problem.columns)) return *disc;
+  throw DataError("vacuum: it shows no round bright disc");
 }
 
 }  // namespace
@@ -54,8 +64,18 @@ std::vector<Aberration> parse_aberrations(const std::string& text) {
 }
 
 BrightDisc bright_disc_of(const Problem& problem, const Summary& summary) {
-  return find_bright_disc(problem.vacuum.empty() ? summary.mean_frame : problem.vacuum,
-                          problem.columns);
+  const auto of_scan = find_bright_disc(summary.mean_frame, problem.columns);
+  if (problem.vacuum.empty()) {
+    if (of_scan) return *of_scan;
+    throw DataError(
+        "the mean frame shows no round bright disc, by which an electron scan is calibrated; check "
+        "the frames, or give a vacuum frame");
+  }
+  // The beam may have moved since. The sample deflects it a little, too.
+  BrightDisc disc = vacuum_disc_of(problem);
+  if (of_scan && distance_between(of_scan->centre, disc.centre) > 0.5)
+    disc.centre = of_scan->centre;
+  return disc;
 }
 
 RowColumn beam_frequency_of(const Problem& problem, const BrightDisc& disc) {
@@ -79,6 +99,8 @@ std::vector<Complex> electron_probe(const Problem& problem, const Summary& summa
   const auto pixel_of = [&](std::size_t i) {
     return problem.pixel_of(i / problem.columns, i % problem.columns);
   };
+  const auto in_vacuum =
+      problem.vacuum.empty() ? std::nullopt : std::optional(vacuum_disc_of(problem));
   double power = 0;
   for (std::size_t i = 0; i < wave.size(); ++i) {
     const std::size_t pixel = pixel_of(i), row = pixel / problem.columns;
@@ -88,7 +110,13 @@ std::vector<Complex> electron_probe(const Problem& problem, const Summary& summa
     const double measured = summary.mean_frame[pixel] / disc.level;
     double open = std::clamp(0.5 - beyond, 0.0, 1.0);
     if (std::abs(beyond) < edge_width && measured > 0) open = std::min(measured, 1.0);
-    if (!problem.vacuum.empty()) open = problem.vacuum[pixel];
+    if (in_vacuum && beyond < vacuum_reach) {
+      const double seen =
+          interpolated(problem.vacuum, problem.columns,
+                       {in_vacuum->centre[0] + down, in_vacuum->centre[1] + across});
+      open = std::isnan(seen) ? open : seen / in_vacuum->level;
+    }
+    open = std::max(open, least_opening);
     wave[i] = std::polar(std::sqrt(open), -phase_error(aberrations, wavelength,
                                                        {pixel_angle * down, pixel_angle * across}));
     power += open;

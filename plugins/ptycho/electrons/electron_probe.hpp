@@ -18,7 +18,7 @@ struct Aberration {
 // From a list such as "C30=1e-3, C12=2e-9, phi12=30". Throws UsageError.
 std::vector<Aberration> parse_aberrations(const std::string& text);
 
-// Of the vacuum frame, or else of the mean frame.
+// Of the vacuum frame, or else of the mean frame. Throws DataError if there is none.
 BrightDisc bright_disc_of(const Problem& problem, const Summary& summary);
 // Of the disc's centre, in cycles an object pixel.
 RowColumn beam_frequency_of(const Problem& problem, const BrightDisc& disc);

@@ -13,6 +13,9 @@ constexpr std::size_t least_raster_side = 3;
 // Below these qualities an estimate is likely noise.
 constexpr double least_curl_quality = 0.15;
 constexpr double least_parallax_quality = 0.1;
+constexpr double clear_quality = 0.2;
+// In windows.
+constexpr double absurd_beam_width = 10;
 // Against a skewness, which a wrong focus or a hole in a film can reverse.
 constexpr double weight_of_agreement = 4;
 
@@ -27,6 +30,11 @@ Arrays without_start(Arrays inputs) {
   inputs.erase("state");
   inputs.erase("object");
   return inputs;
+}
+
+ScanEstimate round_beam_of(ScanEstimate estimate) {
+  estimate.astigmatism = 0;
+  return estimate;
 }
 
 // What one look at all the frames shows.
@@ -49,6 +57,7 @@ class Survey {
              disc_.centre[0], disc_.centre[1], disc_.radius);
     from_curl_ = from_parallax_ =
         from_shadows_ = {{options_.scan_rotation.value_or(0), options_.orientation}};
+    check_beam_width();
     if (!options_.scan_step.empty()) look_at_raster();
   }
 
@@ -67,14 +76,11 @@ class Survey {
       for (Numbers* image : {&phase, &parallax})
         std::ranges::transform(*image, image->begin(), std::negate());
     }
-    if (finds_axes() && !has_estimate())
-      log_.warn(
-          "the frames show too little of the sample for its rotation and defocus to be trusted");
     const auto as_image = [&](const Numbers& values) {
       return to_array(values, images.shape).converted(DType::float32);
     };
-    Settings figures = Calibration{scan, pixel_}.settings();
-    figures.erase("object_pixel");
+    Settings figures = Calibration{scan, pixel_}.settings("");
+    for (const char* name : {"object_pixel", "aberrations"}) figures.erase(name);
     figures.insert({{"pixel_size_m", Numbers{pixel_ * aspect(), pixel_}},
                     {"scan_step_m", Numbers{images.step[0], images.step[1]}},
                     {"frames", static_cast<std::int64_t>(problem_.frames)}});
@@ -108,6 +114,8 @@ class Survey {
       log_.info("with this scan step, the frames fit best at a convergence of {:.3g} mrad",
                 options_.convergence.value_or(0) * pixel_ / found.object_pixel);
     }
+    if (const Complex saddle = found.scan.astigmatism; saddle != 0.0)
+      log_.info("the probe starts with an astigmatism of {:.2g} m", std::abs(saddle));
     return found;
   }
 
@@ -125,7 +133,7 @@ class Survey {
   }
   bool has_estimate() const {
     return from_curl_.quality > least_curl_quality ||
-           from_parallax_.quality > least_parallax_quality;
+           std::max(from_parallax_.quality, from_shadows_.quality) > least_parallax_quality;
   }
   double aspect() const {
     return static_cast<double>(problem_.columns) / static_cast<double>(problem_.rows);
@@ -145,24 +153,78 @@ class Survey {
     from_parallax_ = estimate_from_parallax(images, tried, options_.scan_rotation);
     from_shadows_ = estimate_from_shadows(problem_, counts_, summary_, disc_, images, tried,
                                           options_.scan_rotation);
+    if (finds_axes() && !has_estimate())
+      log_.warn(
+          "the frames show too little of the sample for its rotation and defocus to be trusted");
+    if (options_.scan_rotation) check_given_axes(images);
+  }
+
+  // Programs differ in the rotation's sign, and in whether it comes before a mirror.
+  void check_given_axes(const VirtualImages& images) const {
+    const std::vector both{Orientation::as_given, Orientation::swap};
+    const std::array all{estimate_from_curl(images, both),
+                         estimate_from_parallax(images, both, std::nullopt)};
+    const auto supports_given = [&](const ScanEstimate& own) {
+      return own.axes.orientation == options_.orientation &&
+             std::abs(std::remainder(own.axes.degrees - options_.scan_rotation.value_or(0), 180)) <
+                 15;
+    };
+    const ScanEstimate seen = std::ranges::max(all, {}, &ScanEstimate::quality);
+    if (seen.quality < clear_quality || std::ranges::any_of(all, supports_given) ||
+        std::ranges::count(both, options_.orientation) == 0)
+      return;
+    log_.warn(
+        "the frames suggest the orientation {} and a scan_rotation of {:.0f} degrees or its "
+        "opposite; "
+        "leave scan_rotation out to have them found",
+        orientation_names()[static_cast<std::size_t>(seen.axes.orientation)], seen.axes.degrees);
+  }
+
+  // Lengths in angstroms or nanometres make it absurd.
+  void check_beam_width() const {
+    const double window = pixel_ * static_cast<double>(problem_.columns);
+    const double angle = disc_.radius * wavelength_ / window;
+    double width =
+        2 * angle *
+        (std::abs(options_.defocus.value_or(0)) +
+         static_cast<double>(options_.slices - 1) * options_.slice_spacing.value_or(0) / 2);
+    for (const Aberration& each : parse_aberrations(options_.aberrations))
+      width += 2 * std::abs(each.size) * std::pow(angle, each.order);
+    if (width > absurd_beam_width * window) {
+      fail<UsageError>(
+          "with this defocus, slice_spacing and these aberrations the beam is {:.3g} m wide, and "
+          "its "
+          "window {:.3g} m; all of them are in metres",
+          width, window);
+    }
+    if (options_.voltage < 1)
+      log_.warn("the voltage is only {:g} kV", options_.voltage.value_or(0));
   }
 
   // The likeliest first.
   std::vector<ScanEstimate> estimates() const {
-    if (!finds_axes()) return by_consensus({from_parallax_, from_shadows_});
+    if (!finds_axes()) return by_consensus({round_beam_of(from_parallax_), from_shadows_});
     if (!images_) {
-      return {{{0, Orientation::as_given}},
-              {{90, Orientation::as_given}},
-              {{0, Orientation::swap}},
-              {{90, Orientation::swap}}};
+      std::vector<ScanEstimate> around;
+      for (const double degrees : {0, 90, 45, -45}) {
+        for (const Orientation each : {Orientation::as_given, Orientation::swap})
+          around.push_back({{degrees, each}});
+      }
+      return around;
     }
     ScanEstimate of_curl = from_curl_;
-    of_curl.defocus =
-        estimate_from_parallax(*images_, {of_curl.axes.orientation}, of_curl.axes.degrees).defocus;
+    const ScanEstimate astigmatic =
+        estimate_from_parallax(*images_, {of_curl.axes.orientation}, of_curl.axes.degrees);
+    of_curl.defocus = astigmatic.defocus;
     std::vector<ScanEstimate> all = by_consensus({from_parallax_, from_shadows_, of_curl});
     // Simulations, and microscopes that have been aligned, have right angles.
     all.push_back(all[0]);
     all.back().axes.degrees = 90 * std::round(all[0].axes.degrees / 90);
+    // Under a strong astigmatism the parallax looks mirrored, but the centre of mass does not.
+    const bool is_given = problem_.probe.size() > 0 ||
+                          lower_case(options_.aberrations).find("c12") != std::string::npos;
+    if (!is_given && std::abs(astigmatic.astigmatism) > 0.2 * std::abs(astigmatic.defocus))
+      all.push_back(astigmatic);
     return all;
   }
 
@@ -215,7 +277,7 @@ class ElectronScan final : public Computation {
       found =
           survey
               .calibration([&](const Progress& state) { return going = execution.progress(state); })
-              .settings();
+              .settings(options_.aberrations);
       figures = survey.disc_figures();
     }
     found["find_orientation"] = false;
@@ -230,15 +292,25 @@ class ElectronScan final : public Computation {
 
  private:
   // A run that was stopped during the search has yet to begin.
-  static Settings calibration_of_state(Arrays& inputs) {
+  Settings calibration_of_state(Arrays& inputs) const {
     if (!inputs.contains("state")) return {};
     const State state = State::from(inputs.at("state"));
     if (state.scan_calibration.empty()) throw UsageError("state: it is not of an electron scan");
-    if (!state.residuals.empty())
-      return {{"object_pixel", state.scan_calibration[0]},
-              {"scan_rotation", state.scan_calibration[1]}};
-    inputs.erase("state");
-    return {};
+    if (state.residuals.empty()) {
+      inputs.erase("state");
+      return {};
+    }
+    const double rotation = state.scan_calibration[1];
+    if (std::abs(std::remainder(options_.scan_rotation.value_or(rotation) - rotation, 360)) > 0.01)
+      fail<UsageError>("scan_rotation: the earlier run has {:.2f} degrees; for another, start anew",
+                       rotation);
+    if (options_.slices > 1 && state.object_as_slices().shape()[0] == 1 &&
+        !options_.scan_rotation) {
+      log_.warn(
+          "the rotation was found with one slice, which can be 180 degrees off on a thick crystal; "
+          "if atoms are pits, start anew with the slices");
+    }
+    return {{"object_pixel", state.scan_calibration[0]}, {"scan_rotation", rotation}};
   }
 
   const Runtime& runtime_;

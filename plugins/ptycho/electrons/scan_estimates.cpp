@@ -217,7 +217,12 @@ ScanEstimate estimate_from_parallax(const VirtualImages& images,
     const Similarity own =
         nearest_similarity({{{down[0], across[0]}, {down[1], across[1]}}}, degrees);
     const double quality = own.fit * std::min(along[0].correlation, along[1].correlation);
-    if (quality > best.quality) best = {{own.degrees, orientation}, -own.factor, quality};
+    if (!(quality > best.quality)) continue;
+    best = {{own.degrees, orientation}, -own.factor, quality};
+    if (!degrees) continue;
+    // On the detector's axes, what is left beside the defocus is a saddle.
+    const RowColumn of_rows = rotated(down, *degrees), of_columns = rotated(across, *degrees);
+    best.astigmatism = Complex(of_columns[1] - of_rows[0], of_rows[1] + of_columns[0]) / 2.0;
   }
   return best;
 }

@@ -7,19 +7,21 @@ namespace beamcl::ptycho {
 
 // Axes turned by 180 degrees, with the opposite defocus, explain the frames equally well.
 struct ScanEstimate {
-  ScanEstimate twin() const { return {axes.opposite(), -defocus, quality}; }
+  ScanEstimate twin() const { return {axes.opposite(), -defocus, quality, -astigmatism}; }
 
   ScanAxes axes;
   // -C10 in metres. The centre of mass gives none.
   double defocus = 0;
   // From 0, for noise, to 1.
   double quality = 0;
+  // C12 exp(2 i phi12), in metres.
+  Complex astigmatism;
 };
 
 // The centre of mass is the phase's gradient, so under the right axes it has no curl.
 ScanEstimate estimate_from_curl(const VirtualImages& images, const std::vector<Orientation>& tried);
 // Out of focus, each detector pixel sees the sample displaced by C10 times its angle. Axes that are
-// given stay.
+// given stay, and then it also gives the astigmatism.
 ScanEstimate estimate_from_parallax(const VirtualImages& images,
                                     const std::vector<Orientation>& tried,
                                     std::optional<double> degrees);

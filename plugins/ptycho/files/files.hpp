@@ -31,5 +31,7 @@ std::string first_frame_digest(const Arrays& inputs, const Communicator& process
 Resumed read_result(const std::filesystem::path& path);
 // Throws DataError if it is of another scan.
 void add_resumed(const Resumed& resumed, const std::string& source, Job& job, const Log& log);
+// What calibrated an electron scan and shaped its probe cannot change later.
+void require_same_beam(const Settings& stored, const Settings& given, const std::string& source);
 
 }  // namespace beamcl::ptycho

@@ -67,6 +67,9 @@ std::optional<RowColumn> add_geometry(ScanFile scan, const LoadOptions& options,
     if (scan.signal_per_kilovolt)
       settings["detector_gain"] = *scan.signal_per_kilovolt * *stated.voltage;
   }
+  if (scan.pixel_angle && scan.wavelength)
+    scan.object_pixel =
+        *scan.wavelength / (*scan.pixel_angle * static_cast<double>(stack_shape(scan)[2]));
   // Of the object, in metres.
   std::optional<double> window;
   if (options.detector_angle) {

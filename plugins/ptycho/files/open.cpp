@@ -81,6 +81,7 @@ Job OpenScan::load(const Log& log) {
   job.recorded = options_;
   job.checkpoint_every = loader_.options().checkpoint_every;
   if (resumed_) {
+    require_same_beam(resumed_->settings, request_.settings, loader_.options().resume);
     add_resumed(*resumed_, loader_.options().resume, job, log);
     if (!resumes_own_output(request_)) job.sources.emplace_back(loader_.options().resume);
   }

@@ -110,6 +110,15 @@ Resumed read_result(const std::filesystem::path& path) {
           !parts.empty()};
 }
 
+void require_same_beam(const Settings& stored, const Settings& given, const std::string& source) {
+  if (!stored.contains("voltage")) return;
+  for (const auto& [name, value] :
+       pick(given, {"voltage", "convergence", "defocus", "aberrations"})) {
+    if (value_text(value) != (stored.contains(name) ? value_text(stored.at(name)) : "auto"))
+      fail<UsageError>("{}: was not started with this {}; for another, start anew", source, name);
+  }
+}
+
 void add_resumed(const Resumed& resumed, const std::string& source, Job& job, const Log& log) {
   const Numbers pixel = job.metadata.contains("pixel_size")
                             ? to_vector<double>(job.metadata.at("pixel_size"))

@@ -47,6 +47,8 @@ struct ScanFile {
   std::vector<std::int64_t> indexes;
   // Its width for the uncut frames, in place of the distance and the detector's pixel.
   std::optional<double> object_pixel;
+  // In its place, the angle that a detector pixel spans, in radians.
+  std::optional<double> pixel_angle;
   // Of an electron scan; empty if the file does not tell.
   Shape raster;
   // Of an analogue detector, for one electron.

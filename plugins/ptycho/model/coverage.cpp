@@ -3,14 +3,19 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/memory/large_vector.hpp"
 #include "base/parallel.hpp"
 
 namespace beamcl::ptycho {
 
 std::vector<float> intensity_of(const Problem& problem, std::span<const double> probe) {
   std::vector<float> intensity(problem.frame_pixels());
-  for (std::size_t i = 0; i < 2 * problem.options.modes * intensity.size(); ++i)
-    intensity[i / 2 % intensity.size()] += static_cast<float>(probe[i] * probe[i]);
+  for (std::size_t mode = 0, i = 0; mode < problem.options.modes; ++mode) {
+    for (float& own : intensity) {
+      own += static_cast<float>(probe[i] * probe[i] + probe[i + 1] * probe[i + 1]);
+      i += 2;
+    }
+  }
   return intensity;
 }
 
@@ -18,12 +23,17 @@ std::vector<float> coverage_in(const Box& box, const Problem& problem,
                                const std::vector<float>& intensity,
                                const std::vector<RowColumn>& positions, const Numbers& weights) {
   constexpr std::size_t band_rows = 16;
-  std::vector<float> coverage(box[0].count * box[1].count);
+  auto coverage = with_room_for<float>(box[0].count * box[1].count);
+  coverage.resize(box[0].count * box[1].count);
+  std::vector<std::array<std::size_t, 2>> corners;
+  corners.reserve(positions.size());
+  for (const auto& [row, column] : positions)
+    corners.push_back({static_cast<std::size_t>(std::lround(row)),
+                       static_cast<std::size_t>(std::lround(column))});
   parallel_pieces(box[0].count, band_rows, [&](Range band) {
     band.first += box[0].first;
     for (std::size_t frame = 0; frame < positions.size(); ++frame) {
-      const std::size_t top = std::lround(positions[frame][0]);
-      const std::size_t left = std::lround(positions[frame][1]);
+      const auto [top, left] = corners[frame];
       const std::size_t first = std::max(left, box[1].first);
       const std::size_t end = std::min(left + problem.columns, box[1].end());
       const auto weight = static_cast<float>(weights[frame]);

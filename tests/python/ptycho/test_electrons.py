@@ -78,6 +78,48 @@ def test_a_crystal_whose_lattice_the_steps_alias():
     assert figures["defocus"] == pytest.approx(1.2e-8, rel=0.05)
 
 
+def test_a_noisy_vacuum_frame_with_a_hot_pixel_beside_the_scans_disc():
+    scan = make(degrees=37, centre=(25.3, 22.6))
+    vacuum = abs(np.fft.fftshift(np.fft.fft2(atom_scans.probe(0, (24, 24))))) ** 2
+    vacuum = 500 * vacuum / vacuum.max() + np.random.default_rng(0).normal(0, 9, (2, 2, 48, 48))
+    vacuum[..., 5, 40] = 1e6
+    result = beamcl.ptycho(scan.frames, **scan.settings, vacuum=vacuum)
+    expect_axes(result.figures, {"degrees": 37}, 0.3)
+    assert correlation(result.phase, result.positions, scan) > 0.98
+
+
+def test_astigmatism_is_not_taken_for_a_mirror():
+    scan = make(0, 20, step=0.6e-10, shape=(21, 23), astigmatism=5e-9)
+    result = beamcl.ptycho(scan.frames, **scan.settings)
+    expect_axes(result.figures, {"degrees": 20}, 1)
+    assert correlation(result.phase, result.positions, scan) > 0.95
+
+
+def test_a_list_of_positions_may_have_any_rotation():
+    scan = make(degrees=35)
+    raster = np.indices((16, 18)).reshape(2, -1).T * 1e-10 / PIXEL
+    known = {"voltage": 200, "object_pixel": PIXEL, "find_orientation": True, "iterations": 5}
+    result = beamcl.ptycho(scan.frames.reshape(-1, 48, 48), raster, **known)
+    expect_axes(result.figures, {"degrees": 35}, 0.5)
+
+
+@pytest.mark.parametrize(("rotation", "doubt"), [(-37, "suggest"), (217, "180 degrees off")])
+def test_a_given_rotation_is_questioned(rotation, doubt):
+    scan = make(degrees=37)
+    with warnings_of_beamcl() as warnings:
+        beamcl.ptycho(scan.frames, **scan.settings, scan_rotation=rotation, iterations=1)
+    assert doubt in warnings[0]
+
+
+def test_a_scan_of_nothing_is_not_trusted_and_angstroms_are_refused():
+    scan = make(phase=np.zeros((atom_scans.FIELD,) * 2))
+    with warnings_of_beamcl() as warnings:
+        beamcl.ptycho(scan.frames, **scan.settings, iterations=1)
+    assert "too little of the sample" in warnings[0]
+    with pytest.raises(beamcl.UsageError, match="in metres"):
+        beamcl.ptycho(scan.frames, **scan.settings, defocus=60)
+
+
 def test_an_analogue_detector():
     scan = make(degrees=12)
     noise = np.random.default_rng(0).normal(0, 5, scan.frames.shape)
@@ -92,10 +134,14 @@ def test_the_command_resumes_and_shares_the_work():
     scan = make(degrees=37, swap=True)
     np.save("scan.npy", scan.frames)
     options = ("--voltage", 200, "--convergence", 22, "--scan-step", 1e-10, "--exclude", "5,40")
-    whole = reconstruct("scan.npy", *options, "--iterations", 12, "--png", "out.png")
+    whole = reconstruct("scan.npy", *options, "--iterations", 12, "--png", "out.png", "--verify")
     assert whole.pixel == pytest.approx([PIXEL] * 2, rel=0.01, abs=0)
     np.testing.assert_allclose(whole.given[-1], [15e-10, 17e-10])
     reconstruct("scan.npy", *options, "--iterations", 6, "--keep-state")
+    for change in ("--scan-rotation", 5), ("--convergence", 30):
+        assert "start anew" in refusal(
+            "scan.npy", "--resume", "out.h5", *change, "-o", "b.h5", status=2
+        )
     resumed = reconstruct("scan.npy", "--resume", "out.h5", "--iterations", 12)
     np.testing.assert_array_equal(resumed.object, whole.object)
     finished = reconstruct("scan.npy", "--resume", "out.h5", "--iterations", 13)

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <deque>
 #include <map>
+#include <memory>
 #include <mutex>
 
 #include "base/parallel.hpp"
@@ -73,10 +74,7 @@ Spares& spares() {
 void* map_zeros(std::size_t bytes) {
   void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED) return nullptr;
-#ifdef MADV_HUGEPAGE
-  // Page faults would otherwise cost more than reading a cached file.
-  madvise(memory, bytes, MADV_HUGEPAGE);
-#endif
+  advise_huge_pages(memory, bytes);
   return memory;
 }
 
@@ -97,6 +95,13 @@ void* take_spare(std::size_t bytes) {
 }
 
 }  // namespace
+
+// Page faults would otherwise cost more than reading a cached file.
+void advise_huge_pages([[maybe_unused]] void* memory, [[maybe_unused]] std::size_t bytes) {
+#ifdef MADV_HUGEPAGE
+  if (std::align(least_mapped, least_mapped, memory, bytes)) madvise(memory, bytes, MADV_HUGEPAGE);
+#endif
+}
 
 void* take_zeros(std::size_t bytes) {
   void* spare = take_spare(bytes);

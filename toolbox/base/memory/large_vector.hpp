@@ -21,6 +21,18 @@ class SpareMemoryKeeper {
 };
 void release_spare_memory();
 
+// Asks for huge pages under memory that is not yet touched.
+void advise_huge_pages(void* memory, std::size_t bytes);
+
+// An empty vector with room for so many, whose page faults are few.
+template <class T>
+std::vector<T> with_room_for(std::size_t count) {
+  std::vector<T> values;
+  values.reserve(count);
+  advise_huge_pages(values.data(), count * sizeof(T));
+  return values;
+}
+
 // It leaves its memory untouched, so that the cores that fill a vector share its page faults.
 template <class T>
 struct Untouched {

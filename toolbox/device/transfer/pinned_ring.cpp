@@ -59,12 +59,12 @@ void PinnedRing::upload(const Buffer& target, std::size_t items, std::size_t ite
 }
 
 void PinnedRing::download(const Buffer& source, std::size_t items, std::size_t item_bytes,
-                          const Step& drain) {
+                          const Step& drain, std::size_t offset) {
   const auto request = [&](Range piece) {
     Stage& stage = next_free_stage();
     start(stage, [&] {
       return queue_.download(source, stage.memory->data(), piece.count * item_bytes, {},
-                             piece.first * item_bytes);
+                             offset + piece.first * item_bytes);
     });
     return &stage;
   };

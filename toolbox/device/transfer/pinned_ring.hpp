@@ -28,7 +28,8 @@ class PinnedRing {
   void upload(const Buffer& target, std::size_t items, std::size_t item_bytes, const Step& fill,
               std::size_t offset = 0);
   // Only in turn with the kernels.
-  void download(const Buffer& source, std::size_t items, std::size_t item_bytes, const Step& drain);
+  void download(const Buffer& source, std::size_t items, std::size_t item_bytes, const Step& drain,
+                std::size_t offset = 0);
   // Until no transfer is under way.
   void wait();
 

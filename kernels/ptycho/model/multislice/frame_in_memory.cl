@@ -19,6 +19,23 @@
 #define FOR_OWN(k) _Pragma("unroll 8") for (int k = get_local_id(0); k < ROWS * COLUMNS; k += ITEMS)
 #define PLACE(k) (k)
 
+// A store could change what the next load reads, so a batch of loads goes out before its stores.
+#define BATCH (FRAME_IS_LOCAL ? 4 : 16)
+#define FOR_BATCH(k)                                                                   \
+  _Pragma("unroll") for (int j = 0, k = start; j < BATCH;                              \
+                         ++j, k += ITEMS) if (ROWS * COLUMNS % (BATCH * ITEMS) == 0 || \
+                                              k < ROWS * COLUMNS)
+#define MAP_OWN(k, Type, expression, store)                                     \
+  _Pragma("unroll 1") for (int start = get_local_id(0); start < ROWS * COLUMNS; \
+                           start += BATCH * ITEMS) {                            \
+    Type batch[BATCH];                                                          \
+    FOR_BATCH(k) batch[j] = expression;                                         \
+    FOR_BATCH(k) {                                                              \
+      const Type value = batch[j];                                              \
+      store;                                                                    \
+    }                                                                           \
+  }
+
 typedef struct {
   FRAME_SPACE float2* x;
   local float2* room;

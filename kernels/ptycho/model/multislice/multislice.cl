@@ -13,6 +13,16 @@
 #define WAVES (MODES * FLY_POINTS)
 #define WORKER_KERNEL kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void
 
+// For each of the work-item's elements: `store`, a statement, with the `value` of the expression.
+#ifndef MAP_OWN
+#define MAP_OWN(k, Type, expression, store) \
+  FOR_OWN(k) {                              \
+    const Type value = expression;          \
+    store;                                  \
+  }
+#endif
+#define SET_OWN(frame, k, expression) MAP_OWN(k, Complex, expression, set(frame, k, value))
+
 // Each work-item's share of a frame's sums, as in batch_model.cpp.
 enum { loss_sum, misfit_sum, gain_sum, shift_sums = 4, depth_sums = 8, weight_sums = 12 };
 
@@ -39,15 +49,15 @@ typedef struct {
 } Wave;
 
 INLINE void keep(Frame* frame, global Kept* image) {
-  FOR_OWN(k) image[PLACE(k)] = to_kept(get(frame, k));
+  MAP_OWN(k, Complex, get(frame, k), image[PLACE(k)] = to_kept(value));
 }
 
 INLINE void multiply(Frame* frame, global const Kept* image, bool back) {
-  FOR_OWN(k) set(frame, k, times(get(frame, k), conjugate_if(back, from_kept(image[PLACE(k)]))));
+  SET_OWN(frame, k, times(get(frame, k), conjugate_if(back, from_kept(image[PLACE(k)]))));
 }
 
 INLINE void filter(Frame* frame, global const float2* table, bool back) {
-  FOR_OWN(k) set(frame, k, times(get(frame, k), conjugate_if(back, factor_at(table, k))));
+  SET_OWN(frame, k, times(get(frame, k), conjugate_if(back, factor_at(table, k))));
 }
 
 // The frame is the gradient for a spectrum that has a factor exp(i phase). Then d loss / d phase is
@@ -72,14 +82,14 @@ INLINE void add_to_sums(global float* sums, float4 values) {
 
 // Leaves the wave at the detector in the frame.
 INLINE void go_forward(Frame* frame, Wave wave) {
-  FOR_OWN(k) set(frame, k, times(from_kept(wave.probe[PLACE(k)]), factor_at(wave.ramp, k)));
+  SET_OWN(frame, k, times(from_kept(wave.probe[PLACE(k)]), factor_at(wave.ramp, k)));
 #pragma unroll 1
   for (int s = 0; s < SLICES; ++s) {
     global const float2* window = wave.window + s * wave.slice_size;
     to_wave(frame);
     if (EIGENPROBES > 0 && s == 0) multiply(frame, wave.pointing, false);
     keep(frame, wave.kept + s * IMAGE_SIZE);
-    FOR_OWN(k) set(frame, k, times(get(frame, k), load_pixel(window, wave.object_columns, k)));
+    SET_OWN(frame, k, times(get(frame, k), load_pixel(window, wave.object_columns, k)));
     to_spectrum(frame);
     if (!NEAR_FIELD && s == SLICES - 1) continue;
     filter(frame, s < SLICES - 1 ? wave.to_next_slice : wave.to_detector, false);
@@ -92,16 +102,16 @@ INLINE void go_forward(Frame* frame, Wave wave) {
 INLINE void add_to_patch(Frame* frame, global const Kept* restrict psi, global Kept* restrict sum,
                          global float2* restrict patch, int wave) {
   const bool has_sum = wave < WAVES - 1;
-  FOR_OWN(k) {
-    const Complex so_far = has_sum ? from_kept(sum[PLACE(k)]) : make_complex(0, 0);
-    const Complex more = plus_conj_times(so_far, from_kept(psi[PLACE(k)]), get(frame, k));
-    if (wave > 0) sum[PLACE(k)] = to_kept(more);
-    if (wave == 0) store_pixel(patch, k, more);
-  }
+  MAP_OWN(k, Complex,
+          plus_conj_times(has_sum ? from_kept(sum[PLACE(k)]) : make_complex(0, 0),
+                          from_kept(psi[PLACE(k)]), get(frame, k)),
+          if (wave > 0) sum[PLACE(k)] = to_kept(value);
+          else store_pixel(patch, k, value));
 }
 
 INLINE void add_to_image(Frame* frame, global Kept* image) {
-  FOR_OWN(k) image[PLACE(k)] = to_kept(plus(from_kept(image[PLACE(k)]), get(frame, k)));
+  MAP_OWN(k, Complex, plus(from_kept(image[PLACE(k)]), get(frame, k)),
+          image[PLACE(k)] = to_kept(value));
 }
 
 // From the gradient at the detector to that for the probe's spectrum.
@@ -123,7 +133,7 @@ INLINE void go_back(Frame* frame, Wave wave, int number, global Kept* patch_sums
     to_wave(frame);
     add_to_patch(frame, wave.kept + s * IMAGE_SIZE, patch_sums + s * IMAGE_SIZE,
                  patches + s * ROWS * COLUMNS, number);
-    FOR_OWN(k) set(frame, k, conj_times(load_pixel(window, wave.object_columns, k), get(frame, k)));
+    SET_OWN(frame, k, conj_times(load_pixel(window, wave.object_columns, k), get(frame, k)));
     if (EIGENPROBES > 0 && s == 0) multiply(frame, wave.pointing, true);
     to_spectrum(frame);
   }
@@ -225,7 +235,8 @@ WORKER_KERNEL differentiate_frames(
     for (int number = 0; number < WAVES; ++number) {
       const Wave wave = wave_of(first_wave, number, scratch);
       go_forward(&frame, wave);
-      FOR_OWN(k) signal[PLACE(k)] = power(get(&frame, k)) + (number > 0 ? signal[PLACE(k)] : 0);
+      MAP_OWN(k, Real, power(get(&frame, k)) + (number > 0 ? signal[PLACE(k)] : 0),
+              signal[PLACE(k)] = value);
       if (!RECOMPUTES && number < WAVES - 1) keep(&frame, wave.kept + detected_image * IMAGE_SIZE);
     }
     const Detector detector = {measured + i * SLOTS, background, slopes + worker * SLOTS,
@@ -238,9 +249,8 @@ WORKER_KERNEL differentiate_frames(
       const Wave wave = wave_of(first_wave, number, scratch);
       global const Kept* detected = wave.kept + detected_image * IMAGE_SIZE;
       if (RECOMPUTES) go_forward(&frame, wave);
-      if (!RECOMPUTES && number < WAVES - 1)
-        FOR_OWN(k) set(&frame, k, from_kept(detected[PLACE(k)]));
-      FOR_OWN(k) set(&frame, k, scaled(get(&frame, k), signal[PLACE(k)]));
+      if (!RECOMPUTES && number < WAVES - 1) SET_OWN(&frame, k, from_kept(detected[PLACE(k)]));
+      SET_OWN(&frame, k, scaled(get(&frame, k), signal[PLACE(k)]));
       go_back(&frame, wave, number, scratch + patch_images * IMAGE_SIZE,
               patches + i * SLICES * ROWS * COLUMNS);
       add_to_image(&frame, EIGENPROBES > 0 && number % MODES == 0
@@ -262,7 +272,7 @@ WORKER_KERNEL transform_probes(global const float2* unknowns, global const float
   const int probe = get_group_id(0);
   Frame frame;
   start_frame(&frame, scratch + probe * FRAME_IMAGES * IMAGE_SIZE, room, twiddles);
-  FOR_OWN(k) set(&frame, k, load_pixel(unknowns + probe * ROWS * COLUMNS, COLUMNS, k));
+  SET_OWN(&frame, k, load_pixel(unknowns + probe * ROWS * COLUMNS, COLUMNS, k));
   to_spectrum(&frame);
   keep(&frame, probes + probe * IMAGE_SIZE);
 }
@@ -273,7 +283,7 @@ WORKER_KERNEL restore_probe_gradients(global const Kept* gradients, global const
   const int probe = get_group_id(0);
   Frame frame;
   start_frame(&frame, scratch + probe * FRAME_IMAGES * IMAGE_SIZE, room, twiddles);
-  FOR_OWN(k) set(&frame, k, from_kept(gradients[probe * IMAGE_SIZE + PLACE(k)]));
+  SET_OWN(&frame, k, from_kept(gradients[probe * IMAGE_SIZE + PLACE(k)]));
   to_wave(&frame);
   FOR_OWN(k) store_pixel(unknowns + gradient + probe * ROWS * COLUMNS, k, get(&frame, k));
 }

@@ -99,6 +99,11 @@ void add_emd_notes(const Dataset& cube, ScanFile& scan) {
     scan.settings["scan_step"] = Numbers{*down, *across};
   if (of_columns && *of_columns > 0)
     scan.object_pixel = 1 / (*of_columns * static_cast<double>(cube.shape()[3]));
+  const auto last = cube.file().find({group + std::to_string(first + 3)});
+  if (!last || joined(split(last->text_attribute("units"), "[_]"), "") != "mrad") return;
+  if (const auto angles = to_vector<double>(last->read());
+      angles.size() > 1 && angles[0] != angles[1])
+    scan.pixel_angle = 1e-3 * std::abs(angles[1] - angles[0]);
 }
 
 std::vector<Dataset> cubes_in(const Hdf5File& file) {

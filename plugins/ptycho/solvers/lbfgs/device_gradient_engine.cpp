@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "base/memory/large_vector.hpp"
 #include "base/parallel.hpp"
 #include "kernels/ptycho/solvers/lbfgs/lbfgs_vectors.cl.hpp"
 
@@ -153,14 +154,18 @@ void DeviceGradientEngine::limit_trial() {
 }
 
 void DeviceGradientEngine::write(int vector, const Numbers& values) {
-  const std::vector<float> single(values.begin(), values.end());
-  device_.write_bytes(vectors_, std::as_bytes(std::span(single)), offset_of(vector));
+  device_.write_each<float>(
+      vectors_, values.size(), [&](std::size_t i) { return values[i]; }, offset_of(vector));
 }
 
-Numbers DeviceGradientEngine::read(int vector) {
-  std::vector<float> single(2 * layout_.size);
-  device_.read_bytes(vectors_, std::as_writable_bytes(std::span(single)), offset_of(vector));
-  return {single.begin(), single.end()};
+Numbers& DeviceGradientEngine::read(int vector) {
+  if (last_read_.empty()) last_read_ = with_room_for<double>(2 * layout_.size);
+  last_read_.resize(2 * layout_.size);
+  const auto widen = [&](Range some, const void* place) {
+    std::copy_n(static_cast<const float*>(place), some.count, &last_read_[some.first]);
+  };
+  device_.read_items(vectors_, last_read_.size(), sizeof(float), widen, offset_of(vector));
+  return last_read_;
 }
 
 void DeviceGradientEngine::combine(int target, const std::vector<Term>& terms, bool is_scaled) {

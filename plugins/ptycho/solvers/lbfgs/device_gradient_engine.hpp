@@ -24,7 +24,7 @@ class DeviceGradientEngine final : public GradientEngine {
   double smooth_depth(double weight) override;
   void limit_trial() override;
   void write(int vector, const Numbers& values) override;
-  Numbers read(int vector) override;
+  Numbers& read(int vector) override;
   void combine(int target, const std::vector<Term>& terms, bool is_scaled) override;
   Numbers multiply(const std::vector<VectorPair>& pairs) override;
 
@@ -53,6 +53,7 @@ class DeviceGradientEngine final : public GradientEngine {
   Program program_;
   Kernel combine_ = program_.kernel("combine");
   Kernel multiply_ = program_.kernel("multiply");
+  Numbers last_read_;
   Kernel smooth_depth_ = program_.kernel("smooth_depth");
   Kernel limit_moduli_ = program_.kernel("limit_moduli");
   Kernel slide_along_limits_ = program_.kernel("slide_along_limits");

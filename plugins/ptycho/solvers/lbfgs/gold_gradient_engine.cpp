@@ -58,7 +58,7 @@ class GoldGradientEngine final : public GradientEngine {
   }
 
   void write(int vector, const Numbers& values) override { vectors_[vector] = values; }
-  Numbers read(int vector) override { return vectors_[vector]; }
+  Numbers& read(int vector) override { return last_read_ = vectors_[vector]; }
 
   void combine(int target, const std::vector<Term>& terms, bool is_scaled) override {
     for (std::size_t i = 0; i < 2 * layout_.size; ++i) {
@@ -89,6 +89,7 @@ class GoldGradientEngine final : public GradientEngine {
   const Problem& problem_;
   VectorLayout layout_;
   std::vector<Numbers> vectors_;
+  Numbers last_read_;
   const Counts* counts_ = nullptr;
   std::vector<Corner> corners_;
 };

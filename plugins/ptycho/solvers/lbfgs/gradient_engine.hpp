@@ -54,7 +54,8 @@ class GradientEngine {
 
   // Real and imaginary parts alternate.
   virtual void write(int vector, const Numbers& values) = 0;
-  virtual Numbers read(int vector) = 0;
+  // The values last until the next call, and the caller may change them.
+  virtual Numbers& read(int vector) = 0;
   // target = the sum of the terms, times `scales` if it `is_scaled`.
   virtual void combine(int target, const std::vector<Term>& terms, bool is_scaled) = 0;
   // This rank's part of each dot product.

@@ -212,7 +212,7 @@ bool LbfgsRank::weigh_penalties() {
 }
 
 void LbfgsRank::start_eigenprobes() {
-  Numbers unknowns = engine_->read(vectors::accepted);
+  Numbers& unknowns = engine_->read(vectors::accepted);
   set_likely_eigenprobes(problem_, unknowns);
   engine_->write(vectors::accepted, unknowns);
   course_.varies_probe = true;
@@ -237,7 +237,7 @@ bool LbfgsRank::level_gains() {
   if (options_.fix_probe || !options_.amplitude_range.empty()) return false;
   const auto slope = shared_gain_slope(objective_.corners(), accepted(), frame_weights());
   if (!slope) return false;
-  Numbers unknowns = engine_->read(vectors::accepted);
+  Numbers& unknowns = engine_->read(vectors::accepted);
   move_gain_slope(problem_, own_.box(), objective_.corners(), *slope, accepted(), unknowns);
   engine_->write(vectors::accepted, unknowns);
   return true;
@@ -252,7 +252,8 @@ Numbers LbfgsRank::frame_weights() {
 }
 
 void LbfgsRank::rescale(Communicator& ranks) {
-  const Numbers unknowns = engine_->read(vectors::accepted), weights = frame_weights();
+  const Numbers& unknowns = engine_->read(vectors::accepted);
+  const Numbers weights = frame_weights();
   const Numbers probe_weights =
       course_.varies_probe ? frames_.probe_weights(accepted(), indices_in({0, problem_.frames}))
                            : Numbers();
@@ -267,7 +268,8 @@ void LbfgsRank::rescale(Communicator& ranks) {
                           objective_.depth_weight};
   const bool holds_probe =
       options_.fix_probe || (starts_flat_ && course_.steps < steps_with_held_probe);
-  engine_->write(vectors::scales, find_scales(problem_, *summary_, point, holds_probe, ranks));
+  find_scales(problem_, *summary_, point, holds_probe, ranks, scales_);
+  engine_->write(vectors::scales, scales_);
   if ((options_.refine_positions || options_.refines_depth()) &&
       course_.steps >= steps_with_held_positions) {
     position_curvatures_ = position_curvatures(problem_, point, ranks);

@@ -79,6 +79,8 @@ class LbfgsRank final : public Solver {
   Numbers position_curvatures_;
   // Likewise: three for the depth, and the weights' powers.
   Numbers wider_curvatures_ = Numbers(3 + options_.probe_weights());
+  // Kept from one review to the next, since fresh pages cost more than filling them.
+  Numbers scales_;
   bool starts_flat_ = false;
   std::vector<double> misfits_;
 };

@@ -32,12 +32,15 @@ void QuasiNewton::combine(int target, const std::vector<Term>& terms, bool is_sc
 
 Numbers QuasiNewton::multiply(const std::vector<VectorPair>& pairs, Communicator& ranks) {
   if (pairs.empty()) return {};
+  // These go first, while the device is still busy.
+  Numbers of_frames;
+  for (const auto& [first, second] : pairs) {
+    const Numbers &a = frame_parts_[first], &b = frame_parts_[second];
+    of_frames.push_back(std::transform_reduce(a.begin(), a.end(), b.begin(), 0.0));
+  }
   Numbers products = engine_.multiply(pairs);
   ranks.sum(products);
-  for (std::size_t i = 0; i < pairs.size(); ++i) {
-    const Numbers &a = frame_parts_[pairs[i][0]], &b = frame_parts_[pairs[i][1]];
-    products[i] += std::transform_reduce(a.begin(), a.end(), b.begin(), 0.0);
-  }
+  std::ranges::transform(products, of_frames, products.begin(), std::plus());
   return products;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/elements.hpp"
+#include "base/memory/large_vector.hpp"
 
 namespace beamcl::ptycho {
 namespace {
@@ -27,15 +28,18 @@ RankVectors::RankVectors(const Problem& problem, std::vector<Box> boxes, std::si
       boxes_(std::move(boxes)),
       rank_(rank),
       whole_(problem, problem.object_pixels()),
-      ownership_(2 * whole_.object_start, rank == 0 ? 1 : 0) {
-  Numbers of_slice(2 * box_pixels(), 1);
+      ownership_(with_room_for<double>(2 * VectorLayout(problem, box_pixels()).size)) {
+  ownership_.resize(2 * whole_.object_start, rank == 0 ? 1 : 0);
+  ownership_.resize(2 * VectorLayout(problem, box_pixels()).size, 1);
   const Overlaps overlaps = overlaps_of(boxes_, rank, box()[1].count, 1);
   for (const auto& [values, holders] : overlaps.parts) {
-    for (std::size_t i = values.first; i < values.end() && holders[0] != rank; ++i)
-      std::fill_n(of_slice.begin() + 2 * std::ptrdiff_t{overlaps.pixels[i]}, 2, 0);
+    for (std::size_t i = values.first; i < values.end() && holders[0] != rank; ++i) {
+      for (std::size_t slice = 0; slice < problem.options.slices; ++slice)
+        std::fill_n(
+            &ownership_[2 * (whole_.object_start + slice * box_pixels() + overlaps.pixels[i])], 2,
+            0);
+    }
   }
-  for (std::size_t slice = 0; slice < problem.options.slices; ++slice)
-    ownership_.insert(ownership_.end(), of_slice.begin(), of_slice.end());
 }
 
 Array RankVectors::slices_in(const Array& whole) const {
@@ -44,7 +48,7 @@ Array RankVectors::slices_in(const Array& whole) const {
 }
 
 Numbers RankVectors::from_whole(const Array& whole) const {
-  Numbers own;
+  Numbers own = with_room_for<double>(ownership_.size());
   append_parts(rows_of(whole, {0, whole_.object_start}), own);
   for (std::size_t i = 0; i < problem_.options.slices; ++i)
     append_parts(cut_out(slice(slices_in(whole), i), box()), own);
@@ -65,7 +69,7 @@ Array RankVectors::to_whole(const Numbers& own, const Array& slices, Communicato
 }
 
 Array RankVectors::whole_vector_of(const State& state) const {
-  Numbers parts;
+  Numbers parts = with_room_for<double>(2 * whole_.size);
   append_parts(state.probe, parts);
   if (state.eigenprobes.size() > 0) append_parts(state.eigenprobes, parts);
   parts.resize(2 * whole_.background_start);

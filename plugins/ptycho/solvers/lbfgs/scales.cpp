@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "base/memory/large_vector.hpp"
 #include "base/parallel.hpp"
 #include "ptycho/model/coverage.hpp"
 #include "ptycho/model/multislice/slices.hpp"
@@ -22,6 +23,7 @@ constexpr double least_background_share = 0.1;
 // Of the eigenprobes' weights, which start at zero.
 constexpr double least_weight_squared = 1e-3;
 constexpr std::size_t most_planes = 5;
+constexpr std::size_t pixels_in_a_task = 16384;
 
 // 1 within the beam, and falling with its intensity outside.
 std::vector<float> beam_envelope(const Problem& problem, const std::vector<float>& intensity) {
@@ -39,7 +41,6 @@ std::vector<float> beam_envelope(const Problem& problem, const std::vector<float
 // The beam spreads on its way through the slices. A few of them stand for all.
 std::vector<float> mean_intensity(const Problem& problem, const ScaledPoint& point) {
   const std::size_t slices = problem.options.slices, planes = std::min(slices, most_planes);
-  if (slices == 1) return intensity_of(problem, point.unknowns);
   std::vector<std::vector<float>> intensities(planes);
   parallel_each(planes, [&](std::size_t plane) {
     const std::size_t slice = plane * (slices - 1) / (planes - 1);
@@ -64,13 +65,23 @@ Numbers slice_transmissions(const Problem& problem, const ScaledPoint& point,
                             const std::vector<float>& coverage, Communicator& ranks) {
   const std::size_t slices = problem.options.slices;
   const std::size_t start = 2 * VectorLayout(problem, coverage.size()).object_start;
+  const auto parts = pieces({0, coverage.size()}, pixels_in_a_task);
+  std::vector<Numbers> of_parts(parts.size(), Numbers(slices + 1));
+  parallel_each(parts.size(), [&](std::size_t part) {
+    for (std::size_t slice = 0; slice < slices; ++slice) {
+      const double* values = &point.unknowns[start + 2 * slice * coverage.size()];
+      double light = 0, passed = 0;
+      for (std::size_t i = parts[part].first; i < parts[part].end(); ++i) {
+        const double own = point.ownership[start + 2 * i] * coverage[i];
+        light += own;
+        passed += own * (values[2 * i] * values[2 * i] + values[2 * i + 1] * values[2 * i + 1]);
+      }
+      of_parts[part][slice] = passed;
+      of_parts[part][slices] = light;
+    }
+  });
   Numbers sums(slices + 1);
-  for (std::size_t i = 0; i < 2 * coverage.size(); ++i) {
-    const double light = point.ownership[start + i] * coverage[i / 2];
-    sums[slices] += light / 2;
-    for (std::size_t slice = 0; slice < slices; ++slice)
-      sums[slice] += light * std::pow(point.unknowns[start + 2 * slice * coverage.size() + i], 2);
-  }
+  for (const Numbers& own : of_parts) std::ranges::transform(sums, own, sums.begin(), std::plus());
   ranks.sum(sums);
   for (std::size_t slice = 0; slice < slices; ++slice) sums[slice] /= sums[slices];
   sums.pop_back();
@@ -79,26 +90,32 @@ Numbers slice_transmissions(const Problem& problem, const ScaledPoint& point,
 
 }  // namespace
 
-Numbers find_scales(const Problem& problem, const Summary& summary, const ScaledPoint& point,
-                    bool holds_probe, Communicator& ranks) {
+void find_scales(const Problem& problem, const Summary& summary, const ScaledPoint& point,
+                 bool holds_probe, Communicator& ranks, Numbers& scales) {
   const std::vector<float> intensity = intensity_of(problem, point.unknowns);
-  const auto coverage = coverage_in(point.box, problem, mean_intensity(problem, point),
-                                    point.positions, point.weights);
+  const auto coverage = coverage_in(
+      point.box, problem, problem.options.slices == 1 ? intensity : mean_intensity(problem, point),
+      point.positions, point.weights);
   const VectorLayout layout(problem, coverage.size());
-  const double damping = object_damping * ranks.max(std::ranges::max(coverage));
+  const double damping =
+      object_damping * ranks.max(std::reduce(coverage.begin(), coverage.end(), 0.0F,
+                                             [](float a, float b) { return std::max(a, b); }));
   const Numbers of_slices = slice_transmissions(problem, point, coverage, ranks);
   const double transmission =
       std::reduce(of_slices.begin(), of_slices.end(), 1.0, std::multiplies());
-  Numbers scales(2 * layout.size);
-  for (std::size_t slice = 0, i = 2 * layout.object_start; slice < of_slices.size(); ++slice) {
-    // All slices take the same step at low frequencies, where the beam cannot tell them apart.
-    const double factor =
-        std::sqrt(static_cast<double>(of_slices.size())) * transmission / of_slices[slice];
-    for (const float own : coverage) {
-      scales[i] = scales[i + 1] = 1 / (factor * (own + damping) + 2 * point.depth_weight);
-      i += 2;
+  if (scales.empty()) scales = with_room_for<double>(2 * layout.size);
+  scales.resize(2 * layout.size);
+  parallel_pieces(coverage.size(), pixels_in_a_task, [&](Range part) {
+    for (std::size_t slice = 0; slice < of_slices.size(); ++slice) {
+      // All slices take the same step at low frequencies, where the beam cannot tell them apart.
+      const double factor =
+          std::sqrt(static_cast<double>(of_slices.size())) * transmission / of_slices[slice];
+      double* own = &scales[2 * (layout.object_start + slice * coverage.size())];
+      for (std::size_t i = part.first; i < part.end(); ++i)
+        own[2 * i] = own[2 * i + 1] =
+            1 / (factor * (coverage[i] + damping) + 2 * point.depth_weight);
     }
-  }
+  });
 
   const std::size_t pixels = problem.frame_pixels(), modes = problem.options.modes;
   Numbers factors(problem.options.probes());
@@ -111,11 +128,14 @@ Numbers find_scales(const Problem& problem, const Summary& summary, const Scaled
   }
   const double of_probe =
       1 / (transmission * std::reduce(point.weights.begin(), point.weights.end()));
-  const std::vector<float> envelope = beam_envelope(problem, intensity);
-  for (std::size_t i = 0; i < 2 * layout.background_start; ++i) {
-    const std::size_t pixel = i / 2 % pixels;
-    if (problem.support.empty() || problem.support[pixel] != 0)
-      scales[i] = factors[i / 2 / pixels] * of_probe * (i < 2 * pixels ? 1 : envelope[pixel]);
+  const auto envelope =
+      factors.size() > 1 ? beam_envelope(problem, intensity) : std::vector<float>();
+  for (std::size_t probe = 0, i = 0; probe < factors.size(); ++probe) {
+    for (std::size_t pixel = 0; pixel < pixels; ++pixel, i += 2) {
+      const bool is_free = problem.support.empty() || problem.support[pixel] != 0;
+      scales[i] = scales[i + 1] =
+          is_free ? factors[probe] * of_probe * (probe == 0 ? 1 : envelope[pixel]) : 0;
+    }
   }
   // A root's curvature is the number of frames times the background's share of the counts.
   for (std::size_t pixel = 0; pixel < pixels && problem.options.background; ++pixel) {
@@ -124,7 +144,6 @@ Numbers find_scales(const Problem& problem, const Summary& summary, const Scaled
     scales[i] =
         1 / (static_cast<double>(problem.frames) * std::clamp(share, least_background_share, 1.0));
   }
-  return scales;
 }
 
 // The light that falls on the object's slopes. A slope that the whole window shares only turns the

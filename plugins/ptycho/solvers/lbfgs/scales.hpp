@@ -23,8 +23,8 @@ struct ScaledPoint {
 };
 
 // Laid out as the unknowns. Every rank must call these two.
-Numbers find_scales(const Problem& problem, const Summary& summary, const ScaledPoint& point,
-                    bool holds_probe, Communicator& ranks);
+void find_scales(const Problem& problem, const Summary& summary, const ScaledPoint& point,
+                 bool holds_probe, Communicator& ranks, Numbers& scales);
 // For each frame of the scan, along either axis.
 Numbers position_curvatures(const Problem& problem, const ScaledPoint& point, Communicator& ranks);
 // From those: for the spacing's logarithm and the two tilts, or 0 where they are held.
