@@ -65,6 +65,34 @@ def write_powder() -> None:
     np.save("dx", dx)
     np.save("dy", dy)
     np.save("mask", np.hypot(*(np.indices((500, 500)) - 249.5)) < 12)
+    np.save("map", noise.poisson(np.broadcast_to(samples.powder_rings(500), (2, 3, 500, 500))))
+    for name, turn in [("left", 0.3), ("right", -0.3)]:
+        Path(f"{name}.poni").write_text(PONI.replace("Rot1: 0", f"Rot1: {turn}"))
+        tifffile.imwrite(f"{name}.tif", noise.poisson(samples.powder_rings(500)).astype("uint16"))
+
+
+def write_calibrant() -> None:
+    """Lanthanum hexaboride at 25 keV, on a tilted detector with a beamstop and a few spots."""
+    rings = 2 * np.arcsin(0.49594 / (2 * 4.156826) * np.sqrt([1, 2, 3, 4, 5, 6, 8, 9, 10, 11, 12]))
+    rows, columns = np.indices((400, 440))
+    for name, distance in [("lab6.tif", 0.1), ("lab6_far.tif", 0.15)]:
+        geometry = beamcl.Integrator(pixel1=2e-4)
+        geometry.setFit2D(1e3 * distance, 180.4, 215.7, 10, 30)
+        angles = geometry.twoThetaArray(rows.shape)
+        counts = 30 + 400 * np.exp(-(((angles[..., None] - rings) * distance / 3e-4) ** 2)).sum(-1)
+        for row, column in noise.integers(0, 400, (9, 2)):
+            counts += 5000 * np.exp(-((rows - row) ** 2 + (columns - column) ** 2) / 6)
+        counts[
+            (np.hypot(rows - 215, columns - 180) < 14) | ((abs(columns - 180) < 5) & (rows > 215))
+        ] /= 20
+        tifffile.imwrite(name, noise.poisson(counts).astype("uint16"))
+
+
+def write_diffraction_scan() -> None:
+    """Frames of 16 x 16 at 37 angles and 32 positions, of a disc with one ring."""
+    offsets = np.arange(32) - 15.5 - 5 * np.cos(np.radians(np.arange(0, 181, 5)))[:, None]
+    ring = abs(np.hypot(*np.indices((16, 16))) - 8) < 1
+    np.save("xrd_scan", np.sqrt(np.maximum(49 - offsets**2, 0))[..., None, None] * ring)
 
 
 def write_tomography() -> None:
@@ -114,6 +142,8 @@ def write_all(programs: Path, folder: Path) -> None:
         write_ptychography(Bench(programs, folder))
         write_electrons()
         write_powder()
+        write_calibrant()
+        write_diffraction_scan()
         write_tomography()
         write_bart_files()
         write_arrays()

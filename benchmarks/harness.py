@@ -1,6 +1,7 @@
 """What every benchmark uses: the programs, timers, and the rows of the report."""
 
 import json
+import os
 import statistics
 import subprocess
 import time
@@ -50,6 +51,13 @@ class Bench:
     def require(self, device_type: str) -> None:
         if all(device["type"] != device_type for device in self.beamcl("devices")["devices"]):
             raise Unavailable(f"no OpenCL {device_type}")
+
+
+def reference_file(name: str) -> Path:
+    path = Path(os.environ.get("BEAMCL_REFERENCE_DATA", "../shared/data")) / name
+    if not path.exists():
+        raise Unavailable(f"no {path}; set BEAMCL_REFERENCE_DATA")
+    return path
 
 
 def median_seconds(action: Callable[[], object], repeats: int) -> float:

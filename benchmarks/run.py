@@ -7,6 +7,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 import azint
+import calibrate
 import commands
 import fresnel
 import iterative
@@ -26,6 +27,7 @@ BENCHMARKS = {
     **ptycho_models.BENCHMARKS,
     **multislice.BENCHMARKS,
     **azint.BENCHMARKS,
+    **calibrate.BENCHMARKS,
     **nufft.BENCHMARKS,
     **tomo.BENCHMARKS,
     **fresnel.BENCHMARKS,

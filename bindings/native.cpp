@@ -1,17 +1,18 @@
 #include "bindings/native.hpp"
-#include "base/cached.hpp"
-#include "base/fields.hpp"
 
 #include <pthread.h>
 
 #include <mutex>
 #include <utility>
 
+#include "base/cached.hpp"
 #include "base/fields.hpp"
 #include "base/parallel.hpp"
 #include "extension/loader.hpp"
+#include "io/formats/poni.hpp"
 #include "io/series/array_file.hpp"
 #include "jobs/run_files.hpp"
+#include "plugin/detector_options.hpp"
 
 namespace beamcl::python {
 namespace {
@@ -110,6 +111,16 @@ Settings Handle::settings() const {
 
 std::string library_version() {
   return version();
+}
+
+Settings complete_geometry(const Settings& given) {
+  return completed_geometry(given);
+}
+
+void write_poni(const std::string& path, const Settings& geometry, const std::string& spline_file) {
+  Poni poni{completed_geometry(geometry)};
+  if (!spline_file.empty()) poni.files["splinefile"] = std::filesystem::absolute(spline_file);
+  OutputFile(path, true).write(encode_poni(poni, {fmt::format("beamcl {}", version())}));
 }
 
 std::vector<DeviceInfo> all_devices() {

@@ -69,6 +69,10 @@ beamcl::python::FileResult run_from_files(
 beamcl::Job read_inputs(const std::string& plugin, const std::string& source,
                         const beamcl::Settings& options);
 beamcl::Array read_array(const std::string& source);
+beamcl::Settings complete_geometry(const beamcl::Settings& given);
+// The spline's file may be empty.
+void write_poni(const std::string& path, const beamcl::Settings& geometry,
+                const std::string& spline_file);
 unsigned long long device_memory_bytes(const std::string& text);
 // What was logged since the last call.
 std::vector<beamcl::python::Message> take_messages();

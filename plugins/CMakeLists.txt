@@ -1,5 +1,10 @@
 # In the order of `beamcl --help`.
 beamcl_add_plugin(ptycho)
+beamcl_add_plugin(calibrate)
+target_include_directories(beamcl_plugin_calibrate SYSTEM PRIVATE ${EIGEN_INCLUDE_DIR})
+# Eigen is slow to compile, and this file seldom changes.
+set_source_files_properties(calibrate/fit/least_squares.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+beamcl_add_plugin(mask)
 beamcl_add_plugin(azint)
 beamcl_add_plugin(undistort)
 beamcl_add_plugin(fft)

@@ -75,7 +75,7 @@ install_python_packages() {
 libraries=(
   ocl-icd-opencl-dev libvkfft-dev libclfft-dev libhdf5-dev liblzf-dev libpng-dev libfreetype-dev
   fonts-dejavu-core libcli11-dev libfmt-dev nlohmann-json3-dev libtiff-dev liblz4-dev libzstd-dev
-  zlib1g-dev libxrl-dev libtomlplusplus-dev libmd-dev libzip-dev libpugixml-dev
+  zlib1g-dev libxrl-dev libtomlplusplus-dev libmd-dev libzip-dev libpugixml-dev libeigen3-dev
 )
 
 # Arguments go to CMake.

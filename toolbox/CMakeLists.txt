@@ -36,7 +36,7 @@ target_link_libraries(beamcl_ops PRIVATE ${CMAKE_DL_LIBS})
 # VkFFT only prints kernel source: optimising it costs minutes and gains nothing.
 set_source_files_properties(ops/fft/fft_vkfft.cpp PROPERTIES COMPILE_OPTIONS "-O0;-w")
 
-beamcl_add_layer(plugin USES base ranks device ops)
+beamcl_add_layer(plugin USES base ranks physics device ops)
 beamcl_add_layer(jobs USES base ranks io device plugin)
 
 beamcl_add_layer(extension USES base io plot device plugin jobs)

@@ -19,7 +19,14 @@ PLATFORM = f"manylinux_2_28_{platform.machine()}"
 # beamcl has its own bitshuffle.
 FILTERS = ["blosc", "blosc2", "bzip2", "lz4", "zfp", "zstd"]
 # Packages that are compiled in, and so leave no library behind.
-COMPILED_IN = ["cli11", "fmt", "font-ttf-dejavu-sans-mono", "nlohmann_json", "tomlplusplus"]
+COMPILED_IN = [
+    "cli11",
+    "eigen",
+    "fmt",
+    "font-ttf-dejavu-sans-mono",
+    "nlohmann_json",
+    "tomlplusplus",
+]
 
 
 def call(*command: object) -> None:

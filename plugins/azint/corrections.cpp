@@ -56,26 +56,12 @@ Array measured_image(const Geometry* geometry, Options options, const Arrays& in
                      const std::string& name, const Shape& shape) {
   options.dummy.reset();
   options.saturation.reset();
-  PixelValidity valid = valid_values(geometry, options, inputs.at(name).dtype());
+  PixelValidity valid = valid_values(detector_in(geometry), options, inputs.at(name).dtype());
   if (name == "flat") valid.keeps_negative = false;
   return mean_image_of(inputs, name, shape, valid);
 }
 
 }  // namespace
-
-Array mask_of(const Geometry* geometry, const Arrays& inputs, const Shape& shape) {
-  Array mask = mask_among(inputs, shape);
-  if (!geometry || !geometry->model()) return mask;
-  const DetectorModel& model = *geometry->model();
-  std::vector<std::uint8_t> gaps(shape[1]);
-  for (std::size_t column = 0; column < shape[1]; ++column) gaps[column] = model.is_gap(1, column);
-  std::uint8_t* masked = mask.values<std::uint8_t>().data();
-  for (std::size_t row = 0; row < shape[0]; ++row) {
-    const bool is_gap = model.is_gap(0, row);
-    for (const std::uint8_t gap : gaps) *masked++ |= gap | is_gap;
-  }
-  return mask;
-}
 
 Array normalization_of(const Geometry* geometry, const Options& options, const Arrays& inputs,
                        const Array& mask, const Array* dark) {
@@ -136,17 +122,6 @@ Array with_finite_values(const Array& image) {
   std::ranges::transform(image.values<float>(), finite.values<float>().begin(),
                          [](float value) { return std::isfinite(value) ? value : 0.0F; });
   return finite;
-}
-
-// For a named detector pyFAI also takes -3 as a marker, at any width and in floats.
-PixelValidity valid_values(const Geometry* geometry, const Options& options, DType dtype) {
-  PixelValidity valid = usual_valid_values(dtype, options);
-  if (geometry && geometry->looks_like_dectris())
-    valid.top_markers = PixelValidity::of_counts(dtype).top_markers;
-  if (!geometry || !geometry->model()) return valid;
-  if (dtype == DType::uint8 || dtype == DType::uint16) valid.top_markers = 3;
-  if (!valid.dummy && !options.keep_negative) valid.dummy = {-3.5, -0.5};
-  return valid;
 }
 
 }  // namespace beamcl::azint

@@ -1,7 +1,6 @@
 #include "azint/curves.hpp"
 
 #include "base/parallel.hpp"
-#include "physics/constants.hpp"
 
 namespace beamcl::azint {
 namespace {
@@ -23,6 +22,8 @@ void add_axis(Arrays& arrays, const std::string& name, const BinAxis& axis, doub
 Curves::Curves(const Options& options, const BinGrid& grid, bool given_variance)
     : grid_(grid),
       is_cake_(options.is_cake()),
+      is_log_(options.log_bins),
+      second_scale_(options.unit().second_scale()),
       model_(given_variance ? ErrorModel::poisson : options.error_model),
       has_std_(sigma_is_scatter() || (options.sigma_clip && options.clip_iterations > 0)),
       factor_(options.normalization_factor),
@@ -31,7 +32,10 @@ Curves::Curves(const Options& options, const BinGrid& grid, bool given_variance)
 Arrays Curves::axes() const {
   Arrays arrays;
   add_axis(arrays, "radial", grid_.x, 1);
-  if (is_cake_) add_axis(arrays, "azimuthal", *grid_.y, degrees_per_radian);
+  for (auto& [name, axis] : arrays) {
+    for (double& value : axis.values<double>()) value = is_log_ ? std::exp(value) : value;
+  }
+  if (is_cake_) add_axis(arrays, "azimuthal", *grid_.y, second_scale_);
   return arrays;
 }
 

@@ -26,6 +26,8 @@ class Curves {
  private:
   BinGrid grid_;
   bool is_cake_;
+  bool is_log_;
+  double second_scale_;
   ErrorModel model_;
   bool has_std_;
   double factor_;

@@ -32,6 +32,36 @@ void require_one_geometry(const Options& options, const Arrays& inputs) {
   }
 }
 
+std::optional<std::array<double, 2>> quantiles_of(const Options& options) {
+  const Numbers& given = options.quantiles;
+  if (!options.median && given.empty()) return std::nullopt;
+  if (options.sigma_clip || (options.median && !given.empty()))
+    throw UsageError("give only one of sigma_clip, median and quantiles");
+  if (options.median) return {{0.5, 0.5}};
+  if (given[0] > given[1])
+    fail<UsageError>("quantiles: expected the lower one first, found {} and {}", given[0],
+                     given[1]);
+  return {{given[0], given[1]}};
+}
+
+Arrays pixel_maps_of(const Geometry* geometry, Options options, const Arrays& inputs) {
+  if (!geometry) throw UsageError("pixel_maps needs a detector's geometry, not angles");
+  options.split = Split::none;
+  options.log_bins = false;
+  const Shape& shape = geometry->shape();
+  const PixelLayout centres = layout_of(*geometry, options);
+  Array radial(DType::float64, shape), azimuthal(DType::float64, shape);
+  const auto places = centres.values.values<double>();
+  for (std::size_t i = 0; i < places.size() / 2; ++i) {
+    radial.values<double>()[i] = places[2 * i];
+    azimuthal.values<double>()[i] = places[2 * i + 1] * options.unit().second_scale();
+  }
+  return {{"pixel_radial", radial},
+          {"pixel_azimuthal", azimuthal},
+          {"pixel_normalization",
+           normalization_of(geometry, options, inputs, Array(DType::uint8, shape), nullptr)}};
+}
+
 }  // namespace
 
 Integration::Integration(const Devices& devices, const Settings& settings, const Arrays& inputs,
@@ -39,11 +69,16 @@ Integration::Integration(const Devices& devices, const Settings& settings, const
     : options_(option_fields().parse(settings)) {
   if (options_.normalization_factor == 0) throw UsageError("normalization_factor: it cannot be 0");
   require_one_geometry(options_, inputs);
+  if (options_.log_bins && options_.unit().is_in_sample())
+    fail<UsageError>("log_bins: the unit {} has no logarithmic bins", options_.unit().name);
   warn_of_idle_settings(
       option_fields().fields(), settings,
       {{{"polarization_offset"}, "polarization", options_.polarization.has_value()},
        {{"clip_iterations"}, "sigma_clip", options_.sigma_clip.has_value()},
-       {{"delta_dummy"}, "dummy", options_.dummy.has_value()}},
+       {{"delta_dummy"}, "dummy", options_.dummy.has_value()},
+       {{"incident_angle", "tilt_angle", "sample_orientation"},
+        "a unit such as qip_nm^-1",
+        options_.unit().is_in_sample()}},
       log);
   RebinPlan plan = make_plan(settings, inputs, example.frames, log, cache);
   if (std::ranges::count(rebuilt_, "mask") > 0 && !inputs.contains("mask") &&
@@ -58,8 +93,21 @@ Integration::Integration(const Devices& devices, const Settings& settings, const
     }
     plan.clipping = {*options_.sigma_clip, options_.clip_iterations, curves_->clips_by_scatter()};
   }
+  plan.quantiles = quantiles_of(options_);
   rebinner_ = make_rebinner(devices, plan, example, PluginCache::as<Stages>(cache.on_host).matrix,
                             PluginCache::as<RebinPipelines>(cache.on_devices));
+}
+
+Arrays Integration::fixed_results() const {
+  Arrays fixed = curves().axes();
+  fixed.insert(pixel_maps_.begin(), pixel_maps_.end());
+  return fixed;
+}
+
+double Integration::pixel_solid_angle() const {
+  if (!geometry_ || options_.no_solid_angle) return 1;
+  const auto [height, width] = geometry_->detector().pixel;
+  return height * width / std::pow(geometry_->distance(), 2);
 }
 
 RebinPlan Integration::make_plan(const Settings& settings, const Arrays& inputs,
@@ -84,16 +132,21 @@ RebinPlan Integration::make_plan(const Settings& settings, const Arrays& inputs,
     places = get(stages.angles, "geometry", {for_shape({}), pick(inputs, angle_inputs())},
                  [] { return Arrays(); });
   } else {
+    Settings placing = for_shape(geometry_settings());
+    if (options_.parallax) placing.merge(pick(settings, {"wavelength"}));
     places = geometry =
-        get(stages.geometry, "geometry",
-            {for_shape(geometry_settings()), pick(inputs, Distortion::input_names())},
+        get(stages.geometry, "geometry", {placing, pick(inputs, Distortion::input_names())},
             [&] { return geometry_of(options_, inputs, shape, log); });
   }
 
-  RebinPlan plan{.valid = valid_values(geometry.get(), options_, frames.dtype())};
+  if (options_.pixel_maps) pixel_maps_ = pixel_maps_of(geometry.get(), options_, inputs);
+  geometry_ = geometry;
+
+  RebinPlan plan{.valid = valid_values(detector_in(geometry.get()), options_, frames.dtype())};
   plan.mask = get(stages.mask, "mask", {for_shape({"detector"}), pick(inputs, {"mask"})},
-                  [&] { return mask_of(geometry.get(), inputs, shape); });
-  Settings radial = pick(settings, {"unit", "split", "wavelength"});
+                  [&] { return mask_of(detector_in(geometry.get()), inputs, shape); });
+  Settings radial = pick(settings, {"unit", "split", "wavelength", "log_bins", "incident_angle",
+                                    "tilt_angle", "sample_orientation"});
   if (!options_.unit().needs_wavelength()) radial.erase("wavelength");
   // Given angles must have a chi for any use of the azimuth.
   if (!geometry) radial.merge(pick(settings, {"azimuthal_bins", "azimuth_range"}));

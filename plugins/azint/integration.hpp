@@ -15,6 +15,11 @@ class Integration {
   const Options& options() const { return options_; }
   const Curves& curves() const { return *curves_; }
   Rebinner& rebinner() const { return *rebinner_; }
+  // The axes, and any maps of the pixels.
+  Arrays fixed_results() const;
+  // In steradians at normal incidence, which the normalisation leaves out; 1 if none is corrected
+  // for.
+  double pixel_solid_angle() const;
   // The stages that had to be made, such as "mask, bins". The matrix follows the bins.
   std::string rebuilt() const { return joined(rebuilt_); }
 
@@ -24,6 +29,8 @@ class Integration {
 
   Options options_;
   std::vector<std::string> rebuilt_;
+  std::shared_ptr<const Geometry> geometry_;
+  Arrays pixel_maps_;
   std::optional<Curves> curves_;
   std::unique_ptr<Rebinner> rebinner_;
 };

@@ -16,7 +16,9 @@ KnownJob powder_job(std::string name, DType dtype, Settings settings) {
 std::vector<KnownJob> jobs_of_type(DType dtype) {
   std::vector<KnownJob> jobs{
       powder_job("poisson", dtype, {}),
-      powder_job("clipping", dtype, {{"error_model", "azimuthal"}, {"sigma_clip", 1.5}})};
+      powder_job("clipping", dtype, {{"error_model", "azimuthal"}, {"sigma_clip", 1.5}}),
+      powder_job("quantiles", dtype, {{"quantiles", Numbers{0.3, 0.6}}})};
+  jobs.back().inputs["frames"] = seeded_values(dtype, {1, 7, 11}, 0, 99);
   // A GPU sums a bin of many tiles in another way.
   jobs.push_back(powder_job("wide_bins", dtype, {{"bins", 1}}));
   jobs.back().inputs["frames"] = seeded_values(dtype, {1, 1100, 3}, 0, 99);

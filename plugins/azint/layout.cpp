@@ -1,5 +1,6 @@
 #include "azint/layout.hpp"
 
+#include "azint/grazing_incidence.hpp"
 #include "base/avx2_dispatch.hpp"
 #include "base/parallel.hpp"
 #include "base/text.hpp"
@@ -18,14 +19,29 @@ constexpr std::size_t most_bins = std::size_t{1} << 26;
 class RadialScale {
  public:
   explicit RadialScale(const Options& options)
-      : unit_(options.unit()), wavelength_(options.wavelength.value_or(0)) {
+      : unit_(options.unit()),
+        wavelength_(options.wavelength.value_or(0)),
+        is_log_(options.log_bins) {
     if (unit_.needs_wavelength() && !options.wavelength) {
       fail<UsageError>("the unit {} needs a wavelength; give one, or use 2th_deg", unit_.name);
     }
   }
 
-  // Each quantity has a loop of its own, so that it is vectorised.
   void find(std::span<const Ray> rays, double* values) const {
+    find_plain(rays, values);
+    for (std::size_t i = 0; is_log_ && i < rays.size(); ++i) values[i] = std::log(values[i]);
+  }
+
+  double of(double two_theta) const {
+    const Ray ray{std::sin(two_theta), 0, std::cos(two_theta)};
+    double value = 0;
+    find({&ray, 1}, &value);
+    return value;
+  }
+
+ private:
+  // Each quantity has a loop of its own, so that it is vectorised.
+  void find_plain(std::span<const Ray> rays, double* values) const {
     const auto each = [&, scale = unit_.scale](const auto& quantity) {
       for (std::size_t i = 0; i < rays.size(); ++i)
         values[i] = scale * quantity(rays[i].t1 * rays[i].t1 + rays[i].t2 * rays[i].t2, rays[i].t3);
@@ -53,16 +69,9 @@ class RadialScale {
     }
   }
 
-  double of(double two_theta) const {
-    const Ray ray{std::sin(two_theta), 0, std::cos(two_theta)};
-    double value = 0;
-    find({&ray, 1}, &value);
-    return value;
-  }
-
- private:
   Unit unit_;
   double wavelength_;
+  bool is_log_;
 };
 
 Array places_of(const Geometry& geometry, const RadialScale& scale, bool corners) {
@@ -86,7 +95,9 @@ Array places_of(const Geometry& geometry, const RadialScale& scale, bool corners
 }
 
 // Each box is centred on its pixel's centre, and reaches the farthest corner.
-Array boxes_of(const Array& corners, const Array& centres) {
+Array boxes_of(const Array& corners, const Array& centres, const Options& options) {
+  const bool is_angle = !options.unit().is_component();
+  const double least_x = is_angle && !options.log_bins ? 0 : -infinity;
   const std::size_t columns = centres.shape()[1];
   Array boxes(DType::float64, {centres.shape()[0], columns, 4});
   parallel_for(centres.size() / 2, [&](Range pixels) {
@@ -101,27 +112,40 @@ Array boxes_of(const Array& corners, const Array& centres) {
       double half_y = 0;
       for (const std::size_t corner :
            {first, first + 1, first + columns + 1, first + columns + 2}) {
-        half_x = std::max(half_x, std::abs(places[2 * corner] - x));
+        half_x = std::isnan(places[2 * corner])
+                     ? NAN
+                     : std::max(half_x, std::abs(places[2 * corner] - x));
         const double turn = std::abs(places[2 * corner + 1] - y);
-        half_y = std::max(half_y, turn > pi ? full_turn - turn : turn);
+        half_y = std::max(half_y, is_angle && turn > pi ? full_turn - turn : turn);
       }
-      for (const double edge : {std::max(x - half_x, 0.0), y - half_y, x + half_x, y + half_y})
+      for (const double edge : {std::max(x - half_x, least_x), y - half_y, x + half_x, y + half_y})
         *box++ = edge;
     }
   });
   return boxes;
 }
 
-BinAxis radial_axis(const Numbers& given, const BinAxis& extent) {
+BinAxis even_axis(const char* name, const Numbers& given, const BinAxis& extent) {
   if (given.empty()) {
     const double high = extent.high + std::abs(extent.high) * edge_margin;
     return {extent.low, high > extent.low ? high : extent.low + 1};
   }
   if (given[0] >= given[1]) {
-    fail<UsageError>("radial_range: expected the lower edge first, found {} and {}", given[0],
+    fail<UsageError>("{}: expected the lower edge first, found {} and {}", name, given[0],
                      given[1]);
   }
   return {given[0], given[1]};
+}
+
+// A pixel's corner may lie as near to the beam as it likes, so the bins start at about half a
+// pixel.
+BinAxis logarithmic_axis(const Numbers& given, BinAxis extent, const Shape& shape) {
+  extent.low = std::max(extent.low, extent.high - std::log(2 * std::hypot(shape[0], shape[1])));
+  const BinAxis axis = even_axis("radial_range", given, extent);
+  if (given.empty()) return axis;
+  if (axis.low <= 0)
+    fail<UsageError>("radial_range: log_bins must start above 0, not at {}", axis.low);
+  return {std::log(axis.low), std::log(axis.high)};
 }
 
 BinAxis azimuthal_axis(const Numbers& given, const BinAxis& extent) {
@@ -149,14 +173,18 @@ const std::vector<std::string>& angle_inputs() {
 PixelLayout layout_of(const Geometry& geometry, const Options& options) {
   using Form = PixelLayout::Form;
   const RadialScale scale(options);
-  if (options.split == Split::none) return {Form::points, places_of(geometry, scale, false), true};
-  const Array corners = places_of(geometry, scale, true);
-  if (options.split == Split::full) return {Form::corners, corners, true};
-  return {Form::boxes, boxes_of(corners, places_of(geometry, scale, false)), true};
+  const auto places = [&](bool corners) {
+    return options.unit().is_in_sample() ? places_in_sample(geometry, options, corners)
+                                         : places_of(geometry, scale, corners);
+  };
+  const bool is_angle = !options.unit().is_component();
+  if (options.split == Split::none) return {Form::points, places(false), is_angle};
+  if (options.split == Split::full) return {Form::corners, places(true), is_angle};
+  return {Form::boxes, boxes_of(places(true), places(false), options), is_angle};
 }
 
 PixelLayout layout_of_angles(const Arrays& inputs, const Options& options, const Shape& shape) {
-  if (options.unit().quantity == Quantity::radius) {
+  if (options.unit().quantity == Quantity::radius || options.unit().is_in_sample()) {
     fail<UsageError>("the unit {} needs a detector's geometry, not angles", options.unit().name);
   }
   if (!inputs.contains("chi") && (options.is_cake() || !options.azimuth_range.empty())) {
@@ -207,10 +235,12 @@ BinGrid grid_of(const PixelLayout& layout, const Array& mask, const Options& opt
   if (extent.x.low > extent.x.high) {
     throw DataError("every pixel is masked; in a mask, zero means that a pixel is used");
   }
-  BinGrid grid{radial_axis(options.radial_range, extent.x)};
+  BinGrid grid{options.log_bins ? logarithmic_axis(options.radial_range, extent.x, mask.shape())
+                                : even_axis("radial_range", options.radial_range, extent.x)};
   grid.x.count = columns;
   if (options.is_cake() || !options.azimuth_range.empty()) {
-    grid.y = azimuthal_axis(options.azimuth_range, *extent.y);
+    grid.y = layout.y_is_angle ? azimuthal_axis(options.azimuth_range, *extent.y)
+                               : even_axis("azimuth_range", options.azimuth_range, *extent.y);
     grid.y->count = rows;
   }
   return grid;

@@ -1,7 +1,8 @@
 // Pixels and bins in the plane of the radial unit (x) and the azimuth in radians (y).
+// With log_bins x is the logarithm, and for a component of q, y is the other one.
 #pragma once
 
-#include "azint/geometry.hpp"
+#include "azint/options.hpp"
 #include "ops/rebin/pixel_layout.hpp"
 
 namespace beamcl::azint {

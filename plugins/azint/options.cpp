@@ -18,6 +18,7 @@ void add_binning(Fields& fields) {
            {.name = "split",
             .help = "How a pixel is shared among bins: by area, by its bounding box, or not",
             .choices = {"full", "bbox", "none"}})
+      .add(&Options::log_bins, {"log_bins", "The radial bins are even in the logarithm"})
       .add(&Options::radial_range,
            {.name = "radial_range",
             .help = "The outer bin edges, in the radial unit; else what the unmasked pixels cover",
@@ -50,39 +51,30 @@ void add_corrections(Fields& fields) {
                                    .choices = {"poisson", "azimuthal", "hybrid", "none"}})
       .add(&Options::sigma_clip,
            {"sigma_clip", "Drop pixels this many standard deviations from their bin's mean", "", 0})
-      .add(&Options::clip_iterations, {"clip_iterations", "Rounds of sigma clipping", "", 0, 100});
+      .add(&Options::clip_iterations, {"clip_iterations", "Rounds of sigma clipping", "", 0, 100})
+      .add(&Options::median, {"median", "Give each bin's median, not its mean"})
+      .add(&Options::quantiles,
+           {.name = "quantiles",
+            .help = "Average only a bin's pixels between these two, as in 0.2 0.8",
+            .lowest = 0,
+            .highest = 1,
+            .count = 2});
   add_valid_value_fields(fields);
   fields.add(&Options::empty, {.name = "empty",
                                .help = "The value of bins without pixels; may be nan",
                                .may_be_nan = true});
 }
 
-void add_geometry(Fields& fields) {
+void add_grazing_incidence(Fields& fields) {
   fields
-      .add(&Options::detector,
-           {"detector", "A Pilatus or Eiger model, such as Eiger2_4M, or generic"})
-      .add(&Options::detector_shape, {.name = "detector_shape",
-                                      .help = "The rows and columns that frames must have",
-                                      .lowest = 1,
-                                      .highest = 1e9,
-                                      .count = 2})
-      .add(&Options::pixel1, {"pixel1", "From one row to the next", "m", 1e-9, 1})
-      .add(&Options::pixel2,
-           {"pixel2", "From one column to the next; else as pixel1", "m", 1e-9, 1})
-      .add(&Options::orientation,
-           {"orientation", "3 takes frames as stored; 2 mirrors rows, 4 columns, and 1 both", "", 1,
-            4})
-      .add(&Options::distance, {"distance", "From the sample to the detector's plane", "m", 1e-9})
-      .add(&Options::poni1, {"poni1", "The row of that plane's nearest point", "m"})
-      .add(&Options::poni2, {"poni2", "Its column", "m"})
-      .add(&Options::rot1, {"rot1", "The detector's first rotation", "rad"})
-      .add(&Options::rot2, {"rot2", "Its second rotation", "rad"})
-      .add(&Options::rot3, {"rot3", "Its rotation about the beam", "rad"})
-      .add(&Options::fit2d, {.name = "fit2d",
-                             .help = "The geometry as Fit2D gives it: distance (mm), beam centre X "
-                                     "and Y (pixels), tilt and its plane's rotation (deg)",
-                             .count = 5})
-      .add(&Options::wavelength, {"wavelength", "Needed for q and d", "m", 1e-14, 1e-5});
+      .add(&Options::incident_angle,
+           {"incident_angle", "Of the beam on the sample, for the units qip, qoop and qtot", "deg",
+            -90, 90})
+      .add(&Options::tilt_angle, {"tilt_angle", "The sample's roll about the beam", "deg"})
+      .add(&Options::sample_orientation, {"sample_orientation",
+                                          "As in pyFAI: with 1 the sample's normal points to later "
+                                          "rows, and with 4 to earlier ones",
+                                          "", 1, 8});
 }
 
 }  // namespace
@@ -92,16 +84,22 @@ const FieldList<Options>& option_fields() {
     Fields made;
     add_binning(made);
     add_corrections(made);
-    add_geometry(made);
+    add_geometry_fields(made);
+    add_grazing_incidence(made);
+    made.add(&Options::scan_shape,
+             {"scan_shape", "The frames are a map with these axes, the slowest first", "", 1, 1e9})
+        .add(&Options::pixel_maps,
+             {"pixel_maps", "Also give each pixel's place on the bins' axes, and its correction"});
     return made;
   }();
   return fields;
 }
 
 const std::vector<std::string>& geometry_settings() {
-  static const std::vector<std::string> names{"detector",    "detector_shape", "pixel1", "pixel2",
-                                              "orientation", "distance",       "poni1",  "poni2",
-                                              "rot1",        "rot2",           "rot3",   "fit2d"};
+  static const std::vector<std::string> names{
+      "detector", "detector_shape", "pixel1",   "pixel2", "orientation",
+      "distance", "poni1",          "poni2",    "rot1",   "rot2",
+      "rot3",     "fit2d",          "parallax", "sensor", "sensor_thickness"};
   return names;
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "azint/units.hpp"
-#include "beamcl/field_list.hpp"
+#include "plugin/detector_options.hpp"
 
 namespace beamcl::azint {
 
@@ -10,11 +10,12 @@ enum class ErrorModel { poisson, azimuthal, hybrid, none };
 // Into `units`.
 enum class UnitIndex {};
 
-struct Options {
+struct Options : GeometryOptions {
   std::int64_t bins = 1000;
   std::int64_t azimuthal_bins = 0;
   UnitIndex unit_index{};
   Split split = Split::full;
+  bool log_bins = false;
   Numbers radial_range;
   Numbers azimuth_range;
   bool azimuth_from_zero = false;
@@ -26,25 +27,16 @@ struct Options {
   ErrorModel error_model = ErrorModel::poisson;
   std::optional<double> sigma_clip;
   int clip_iterations = 5;
-  std::optional<double> dummy;
-  double delta_dummy = 0;
-  bool keep_negative = false;
-  std::optional<double> saturation;
+  bool median = false;
+  Numbers quantiles;
   double empty = 0;
 
-  std::string detector;
-  Numbers detector_shape;
-  std::optional<double> pixel1;
-  std::optional<double> pixel2;
-  int orientation = 3;
-  std::optional<double> distance;
-  double poni1 = 0;
-  double poni2 = 0;
-  double rot1 = 0;
-  double rot2 = 0;
-  double rot3 = 0;
-  Numbers fit2d;
-  std::optional<double> wavelength;
+  double incident_angle = 0;
+  double tilt_angle = 0;
+  int sample_orientation = 1;
+
+  Numbers scan_shape;
+  bool pixel_maps = false;
 
   const Unit& unit() const { return units.at(static_cast<std::size_t>(unit_index)); }
   bool is_cake() const { return azimuthal_bins > 0; }

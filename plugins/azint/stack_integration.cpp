@@ -1,53 +1,21 @@
 // A whole stack through an Integration.
 #include <algorithm>
 
+#include "azint/frame_inputs.hpp"
 #include "azint/integration.hpp"
+#include "azint/merged_integration.hpp"
 #include "base/elements.hpp"
 #include "plugin/rebin_stack.hpp"
 
 namespace beamcl::azint {
 namespace {
 
-void check_variances(const FrameSource& variances, std::size_t frames, const Shape& shape) {
-  if (variances.shape() != shape) {
-    fail<DataError>("variance has the shape {}, but the frames have {}",
-                    shape_text(variances.shape()), shape_text(shape));
-  }
-  if (variances.count() != 1 && variances.count() != frames) {
-    fail<DataError>("variance: expected one image, or one for each of the {} frames; found {}",
-                    frames, variances.count());
-  }
-}
-
-std::vector<double> monitor_values(const Array& monitor, std::size_t frames, const Log& log) {
-  if (monitor.size() != frames) {
-    fail<DataError>("monitor: expected one value for each of the {} frames, found {}", frames,
-                    monitor.size());
-  }
-  auto values = to_vector<double>(monitor);
-  const auto unusable = std::find_if_not(values.begin(), values.end(),
-                                         [](double value) { return std::isnormal(value); });
-  if (unusable != values.end()) {
-    log.warn("the monitor is {} for frame {}; the bins of such frames are empty", *unusable,
-             unusable - values.begin());
-  }
-  return values;
-}
-
-// Null if there are none.
-SharedFrames variances_of(const Data& data, const FrameStack& frames) {
-  if (!data.contains("variance")) return nullptr;
-  const FrameStack variances = data.frames("variance");
-  if (variances.runs.size() > 1) throw DataError("variance: expected images of one type");
-  check_variances(*variances.runs[0], frames.count(), frames.runs[0]->shape());
-  return variances.runs[0];
-}
-
 class StackIntegration final : public Computation {
  public:
-  StackIntegration(const Runtime& runtime, const Settings& settings, const Data& inputs,
+  StackIntegration(const Runtime& runtime, const Settings& settings, const Data& given,
                    PluginCache& cache)
       : runtime_(runtime) {
+    const Data inputs = with_flat_stacks(given);
     const FrameStack frames = inputs.frames("frames");
     const auto make = [&runtime, settings, setup = inputs.arrays,
                        &cache](const RebinInput& example) {
@@ -55,13 +23,13 @@ class StackIntegration final : public Computation {
     };
     integration_.emplace(make({*frames.runs[0], variances_of(inputs, frames).get()}));
     if (frames.runs.size() > 1) make_for_each_run_ = make;
+    scan_shape_ = scan_shape_of(integration_->options().scan_shape, given);
   }
 
-  Result execute(const Data& data, const Execution& execution) override {
+  Result execute(const Data& given, const Execution& execution) override {
+    const Data data = with_flat_stacks(given);
     const FrameStack frames = data.frames("frames");
-    Numbers monitor;
-    if (data.contains("monitor"))
-      monitor = monitor_values(data.arrays.at("monitor"), frames.count(), runtime_.log());
+    const Numbers monitor = monitor_values(data, frames.count(), runtime_.log());
     const Curves curves = integration_->curves();
     const RebinSteps steps{.rebinner_for = [&](const RebinInput& run) -> Rebinner& {
                              if (make_for_each_run_) integration_ = make_for_each_run_(run);
@@ -77,16 +45,24 @@ class StackIntegration final : public Computation {
                                  }
                                  curves.fill(batch, own, results, first_row);
                                },
-                           .fixed = curves.axes(),
+                           .fixed = integration_->fixed_results(),
                            .keeps_negative = integration_->options().keep_negative};
     Result result = rebin_stack(frames, variances_of(data, frames), steps, runtime_, execution);
     if (data.arrays.contains("frames")) result.figures["rebuilt"] = integration_->rebuilt();
+    if (scan_shape_.empty() || result.cancelled || frames.is_single_image) return result;
+    for (auto& [name, rows] : result.arrays) {
+      if (steps.fixed.contains(name)) continue;
+      Shape shape = scan_shape_;
+      shape.insert(shape.end(), rows.shape().begin() + 1, rows.shape().end());
+      rows = rows.reshaped(shape);
+    }
     return result;
   }
 
  private:
   const Runtime& runtime_;
   std::optional<Integration> integration_;
+  Shape scan_shape_;
   // Only if the pixels' type changes within the stack.
   std::function<Integration(const RebinInput&)> make_for_each_run_;
 };
@@ -95,6 +71,7 @@ class StackIntegration final : public Computation {
 
 std::unique_ptr<Computation> configure(const Runtime& runtime, const Settings& settings,
                                        const Data& inputs, PluginCache& cache) {
+  if (inputs.contains("poses")) return make_merged_integration(runtime, settings, inputs, cache);
   return std::make_unique<StackIntegration>(runtime, settings, inputs, cache);
 }
 

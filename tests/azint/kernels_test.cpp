@@ -132,6 +132,14 @@ TEST(Rebin, CorrectionsVariancesAndClippingMatchGold) {
 }
 
 // A plain float sum of these would be wrong in the third digit.
+TEST(Rebin, QuantilesMatchGold) {
+  for (const Numbers& shares : {Numbers{0.5, 0.5}, {0, 0.3}, {0.21, 1}}) {
+    Sample sample = integration({3, 37, 70}, {{"quantiles", shares}});
+    sample.inputs["dark"] = random_image({37, 70}, 30, 70, 5);
+    expect_like_gold("azint", sample);
+  }
+}
+
 TEST(Rebin, MillionsOfPixelsInOneBinSumAccuratelyWithoutDoubles) {
   Sample sample = integration({1, 1}, {{"bins", 1}, {"no_solid_angle", true}});
   sample.inputs["frames"] = to_array(std::vector<std::int32_t>(4'000'000, 1001), {2000, 2000});

@@ -6,7 +6,7 @@ import h5py
 import numpy as np
 import pytest
 from polygons import fraction_inside
-from rings import integrate, refused
+from rings import integrate
 
 CASES = {
     "ceo2_pilatus1m_tif": ["image.tif"],
@@ -73,6 +73,12 @@ def test_automatic_range_follows_the_mask(powder):
     np.testing.assert_allclose(edges[[0, -1]], [0.7429263995, 19.51387498], rtol=1e-6)
 
 
-def test_parallax_is_refused_by_name(powder):
-    image = powder / "ceo2_pilatus1m_tif/image.tif"
-    assert "parallax" in refused(image, "--poni", powder / "formats_only/derived_v3_parallax.poni")
+def test_a_poni_file_brings_its_sensor(powder):
+    np.save("image.npy", np.ones((2162, 2068), "uint8"))
+    poni = powder / "formats_only/derived_v3_parallax.poni"
+    settings = integrate("image.npy", "--split", "none", poni=poni).summary["settings"]
+    assert [settings[name] for name in ("parallax", "sensor", "sensor_thickness")] == [
+        True,
+        "CdTe",
+        750e-6,
+    ]

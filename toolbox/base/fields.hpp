@@ -8,6 +8,12 @@ namespace beamcl {
 
 using detail::resolve;
 
+// A base's member as one of `Struct`, as FieldList::add takes it.
+template <class Struct, class T, class Base>
+constexpr T Struct::*member_of(T Base::*member) {
+  return member;
+}
+
 // The value in the field's own type. `label` is what errors call it.
 Value checked_value(const Field& field, const Value& value, const std::string& label);
 // Likewise, from text that a user typed.

@@ -171,13 +171,14 @@ Field ignore_file_mask_field() {
           .default_value = false};
 }
 
-void open_detector_frames(const FileRunRequest& request, Job& job) {
+ImageSeries open_detector_frames(const FileRunRequest& request, Job& job) {
   const std::size_t first = job.sources.size();
-  open_stack("frames", request.inputs, request.log(), job);
+  ImageSeries series = open_stack("frames", request.inputs, request.log(), job);
   const auto ignores = request.file_options.find(ignore_file_mask_field().name);
   if (ignores == request.file_options.end() || ignores->second != Value(true))
     use_detectors_notes(possible_masters(request.inputs, std::span(job.sources).subspan(first)),
                         request.log(), job);
+  return series;
 }
 
 std::vector<Field> fields_of(const FileFields& files) {
@@ -201,11 +202,12 @@ void read_input_files(const FileFields& files, const Settings& options, Job& job
   }
 }
 
-void open_stack(const std::string& name, const std::vector<std::string>& inputs, const Log& log,
-                Job& job) {
-  const ImageSeries series = open_images(inputs, log, job.sources);
+ImageSeries open_stack(const std::string& name, const std::vector<std::string>& inputs,
+                       const Log& log, Job& job) {
+  ImageSeries series = open_images(inputs, log, job.sources);
   job.sources.insert(job.sources.end(), series.files.begin(), series.files.end());
   job.stacks[name] = stack_of(series);
+  return series;
 }
 
 Load load_arrays(const FileField& first, const FileFields& others) {

@@ -1,6 +1,7 @@
 // A plugin's inputs, from the files that its options name.
 #pragma once
 
+#include "io/series/image_series.hpp"
 #include "jobs/whole_files.hpp"
 
 namespace beamcl {
@@ -36,13 +37,13 @@ FileFields distortion_files();
 // Reads each of these files that the options name.
 void read_input_files(const FileFields& files, const Settings& options, Job& job, const Log& log);
 // Opens images as the stack `name`. Folders leave out the files that the job has read already.
-void open_stack(const std::string& name, const std::vector<std::string>& inputs, const Log& log,
-                Job& job);
+ImageSeries open_stack(const std::string& name, const std::vector<std::string>& inputs,
+                       const Log& log, Job& job);
 // Keeps open_detector_frames from using a master's masks.
 Field ignore_file_mask_field();
 // Opens images as the stack "frames". If the first file is an NXmx master, its masks join the
 // job's, and its saturation value counts unless the job has one.
-void open_detector_frames(const FileRunRequest& request, Job& job);
+ImageSeries open_detector_frames(const FileRunRequest& request, Job& job);
 // For plain arrays: the command's input is `first`, and the options name the others.
 Load load_arrays(const FileField& first, const FileFields& others);
 

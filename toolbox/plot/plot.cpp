@@ -175,9 +175,32 @@ Box Plot::next_panel(const std::string& title) {
 
 void Plot::add_image(const std::string& title, const Array& image,
                      std::optional<std::array<double, 2>> metres, Colours colours) {
+  draw_image(title, image, metres, colours);
+}
+
+void Plot::add_marked_image(const std::string& title, const Array& image, const Array& marks) {
+  const auto [box, part] = draw_image(title, image, std::nullopt, Colours::grey);
+  const auto marked = marks.values<std::uint8_t>();
+  const auto dot = [](int pixel, int pixels, int dots) {
+    return static_cast<int>(std::int64_t{pixel} * dots / pixels);
+  };
+  for (int row = 0; row < part.height; ++row) {
+    for (int column = 0; column < part.width; ++column) {
+      if (marked[(part.top + row) * marks.shape()[1] + part.left + column] == 0) continue;
+      const int x = dot(column, part.width, box.width), y = dot(row, part.height, box.height);
+      canvas_.fill(
+          {box.left + x, box.top + y, std::max(dot(column + 1, part.width, box.width) - x, 1),
+           std::max(dot(row + 1, part.height, box.height) - y, 1)},
+          {230, 40, 40});
+    }
+  }
+}
+
+std::array<Box, 2> Plot::draw_image(const std::string& title, const Array& image,
+                                    std::optional<std::array<double, 2>> metres, Colours colours) {
   Box box = next_panel(title);
   const Picture picture(image);
-  if (picture.part.width == 0) return;
+  if (picture.part.width == 0) return {};
   const auto pixel = metres.value_or(std::array{1.0, 1.0});
   const double height = picture.part.height * pixel[0];
   const double width = picture.part.width * pixel[1];
@@ -188,6 +211,7 @@ void Plot::add_image(const std::string& title, const Array& image,
   canvas_.outline(box);
   add_colour_bar(box, picture.low, picture.high, picture.clips, colours);
   add_scale_bar(box, length_per_dot, metres.has_value());
+  return {box, picture.part};
 }
 
 void Plot::add_colour_bar(Box beside, double low, double high, std::array<bool, 2> clips,
@@ -323,6 +347,21 @@ void Plot::add_wide_curve(const std::string& title, const std::vector<double>& v
     if (!std::isfinite(values[bin])) continue;
     const std::size_t before = bin > 0 && std::isfinite(values[bin - 1]) ? bin - 1 : bin;
     canvas_.line(x_of(before), y_of(before), x_of(bin), y_of(bin), {30, 100, 180});
+  }
+}
+
+void Plot::add_wide_dots(const std::string& title, const std::vector<std::array<double, 2>>& dots,
+                         const Axis& x, const Axis& y) {
+  const Box box = next_wide_panel(title, x, wide_panel);
+  add_y_ticks(box, y, false);
+  const auto along = [](double value, const Axis& axis, int length) {
+    return static_cast<int>(std::clamp((value - axis.low) / (axis.high - axis.low), 0.0, 1.0) *
+                            (length - 2));
+  };
+  for (const auto& dot : dots) {
+    canvas_.fill({box.left + along(dot[0], x, box.width),
+                  box.bottom() - 2 - along(dot[1], y, box.height), 2, 2},
+                 {30, 100, 180});
   }
 }
 

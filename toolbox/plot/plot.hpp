@@ -24,14 +24,19 @@ class Plot {
   // NaN is blank, and blank margins are cut.
   void add_image(const std::string& title, const Array& image,
                  std::optional<std::array<double, 2>> metres, Colours colours);
+  // Likewise, and red where `marks`, which is uint8, is not zero.
+  void add_marked_image(const std::string& title, const Array& image, const Array& marks);
   // Two panels: modulus, and phase where that is not faint. Of a volume, the middle plane.
   void add_complex_image(const Array& image);
   // Against 1, 2, 3, ... on a logarithmic axis.
   void add_log_curve(const std::string& title, const std::vector<double>& values,
                      const std::string& x_label);
-  // These two take two panels. Values are in even bins along the axes, and NaN is blank. A curve
+  // These three take two panels. Values are in even bins along the axes, and NaN is blank. A curve
   // that spans decades is drawn logarithmically.
   void add_wide_curve(const std::string& title, const std::vector<double>& values, const Axis& x);
+  // Each is an x and a y.
+  void add_wide_dots(const std::string& title, const std::vector<std::array<double, 2>>& dots,
+                     const Axis& x, const Axis& y);
   // `to_scale` is for axes of one unit: it keeps their proportions, unless those are extreme.
   void add_wide_map(const std::string& title, const Array& image, const Axis& x, const Axis& y,
                     bool to_scale = false);
@@ -39,6 +44,9 @@ class Plot {
   std::string png() const { return canvas_.png(); }
 
  private:
+  // Gives where it is drawn, and which part of the image that is.
+  std::array<Box, 2> draw_image(const std::string& title, const Array& image,
+                                std::optional<std::array<double, 2>> metres, Colours colours);
   Box next_panel(const std::string& title);
   Box next_wide_panel(const std::string& title, const Axis& x, int width);
   // With `is_logarithmic`, the axis holds powers of ten.

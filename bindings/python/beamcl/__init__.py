@@ -22,6 +22,7 @@ from ._integrator import Integrator
 from ._library import native as _compiled
 from ._live import LivePtycho
 from ._loading import load_plugin
+from ._multi_geometry import MultiGeometry
 from ._plugin import Device, Plugin, Progress, devices
 from ._result import KernelTime, Result
 from ._running import run_files
@@ -38,6 +39,7 @@ __all__ = [
     "Integrator",
     "KernelTime",
     "LivePtycho",
+    "MultiGeometry",
     "NumericalError",
     "Plugin",
     "Progress",

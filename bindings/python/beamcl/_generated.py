@@ -13,6 +13,12 @@ __all__ = [
     "Ptycho",
     "PtychoResult",
     "ptycho",
+    "Calibrate",
+    "CalibrateResult",
+    "calibrate",
+    "Mask",
+    "MaskResult",
+    "mask",
     "Azint",
     "AzintResult",
     "azint",
@@ -686,6 +692,666 @@ def ptycho(
     )
 
 
+class CalibrateResult(Result):
+    """What calibrate gives.
+
+    Attributes
+    ----------
+    poses
+        (images, 6): distance, poni1, poni2 and rot1 to rot3.
+    pose_uncertainties
+        Their standard deviations.
+    points
+        (points, 6): each measured place's image, row, column, ring, the ring's 2 theta in
+        degrees, and its offset in pixels.
+    ring_angles
+        2 theta of each of the calibrant's rings, in degrees.
+    """
+
+    poses: NDArray[Any]
+    pose_uncertainties: NDArray[Any]
+    points: NDArray[Any]
+    ring_angles: NDArray[Any]
+
+
+class Calibrate(Lifecycle):
+    """Find a detector's geometry from the rings of a known powder, many times over. A context
+    manager."""
+
+    _name = "calibrate"
+
+    @suggests_keywords
+    def configure(
+        self,
+        frames: ArrayLike,
+        *,
+        mask: ArrayLike | None = None,
+        d_spacings: ArrayLike | None = None,
+        spline: ArrayLike | None = None,
+        displacement_x: ArrayLike | None = None,
+        displacement_y: ArrayLike | None = None,
+        calibrant: str | None = None,
+        energy: float | None = None,
+        refine_wavelength: bool = False,
+        no_tilt: bool = False,
+        detector: str | None = None,
+        detector_shape: Sequence[float] | None = None,
+        pixel1: float | None = None,
+        pixel2: float | None = None,
+        orientation: int = 3,
+        wavelength: float | None = None,
+        parallax: bool = False,
+        sensor: str | None = None,
+        sensor_thickness: float | None = None,
+        distance: float | Sequence[float] | None = None,
+        poni1: float | None = None,
+        poni2: float | None = None,
+        rot1: float = 0.0,
+        rot2: float = 0.0,
+        rot3: float = 0.0,
+        dummy: float | None = None,
+        delta_dummy: float = 0.0,
+        keep_negative: bool = False,
+        saturation: float | None = None,
+    ) -> None:
+        """Validates, compiles and allocates. Of what `execute` takes, it reads only the form.
+
+        Parameters
+        ----------
+        frames
+            An image of the calibrant; or several, which are averaged unless each has a
+            distance.
+        mask
+            Nonzero at the pixels to leave out, beside a named detector's gaps.
+        d_spacings
+            In angstroms, in place of a calibrant's name.
+        spline
+            The numbers of a Fit2D spline file, in order.
+        displacement_x
+            Pixels to add to the column of each pixel's centre, or of each corner.
+        displacement_y
+            Likewise for the row.
+        calibrant
+            LaB6, CeO2, Si, Al2O3, Cr2O3, Ni, AgBh, or a file of d-spacings in angstroms.
+        energy
+            In place of the wavelength [keV].
+        refine_wavelength
+            Fit the wavelength too; it must start within a few percent.
+        no_tilt
+            Keep the detector square to the beam.
+        detector
+            A Pilatus or Eiger model, such as Eiger2_4M, or generic.
+        detector_shape
+            The rows and columns that frames must have.
+        pixel1
+            From one row to the next [m].
+        pixel2
+            From one column to the next; else as pixel1 [m].
+        orientation
+            3 takes frames as stored; 2 mirrors rows, 4 columns, and 1 both.
+        wavelength
+            Of the beam [m].
+        parallax
+            Correct for the depth at which the sensor absorbs slanting rays.
+        sensor
+            Its material, such as Si or CdTe.
+        sensor_thickness
+            Its thickness; else it absorbs every ray [m].
+        distance
+            A rough guess; or one for each image, whose differences are exact and fix the
+            wavelength [m].
+        poni1
+            With the distance and poni2, a guess of the pose [m].
+        poni2
+            Likewise [m].
+        rot1
+            Likewise [rad].
+        rot2
+            Likewise [rad].
+        rot3
+            The rotation about the beam, which rings cannot tell; it is kept [rad].
+        dummy
+            A raw value that marks invalid pixels.
+        delta_dummy
+            Values this close to the dummy are invalid too.
+        keep_negative
+            Negative counts are valid, as in dark-subtracted data.
+        saturation
+            Raw values from this one on are invalid.
+        """
+        self._configure(
+            {
+                "frames": frames,
+                "mask": mask,
+                "d_spacings": d_spacings,
+                "spline": spline,
+                "displacement_x": displacement_x,
+                "displacement_y": displacement_y,
+                "calibrant": calibrant,
+                "energy": energy,
+                "refine_wavelength": refine_wavelength,
+                "no_tilt": no_tilt,
+                "detector": detector,
+                "detector_shape": detector_shape,
+                "pixel1": pixel1,
+                "pixel2": pixel2,
+                "orientation": orientation,
+                "wavelength": wavelength,
+                "parallax": parallax,
+                "sensor": sensor,
+                "sensor_thickness": sensor_thickness,
+                "distance": distance,
+                "poni1": poni1,
+                "poni2": poni2,
+                "rot1": rot1,
+                "rot2": rot2,
+                "rot3": rot3,
+                "dummy": dummy,
+                "delta_dummy": delta_dummy,
+                "keep_negative": keep_negative,
+                "saturation": saturation,
+            }
+        )
+
+    @suggests_keywords
+    def execute(
+        self,
+        frames: ArrayLike,
+        *,
+        progress: ProgressCallback | None = None,
+    ) -> CalibrateResult:
+        """Runs from the start, on data of the configured shape and type.
+
+        Parameters
+        ----------
+        frames
+            An image of the calibrant; or several, which are averaged unless each has a
+            distance.
+        progress
+            Called with a Progress as the run goes on; it may return False to stop.
+        """
+        return self._execute(
+            CalibrateResult,
+            {
+                "frames": frames,
+            },
+            progress,
+        )
+
+
+@suggests_keywords
+def calibrate(
+    frames: ArrayLike,
+    *,
+    mask: ArrayLike | None = None,
+    d_spacings: ArrayLike | None = None,
+    spline: ArrayLike | None = None,
+    displacement_x: ArrayLike | None = None,
+    displacement_y: ArrayLike | None = None,
+    calibrant: str | None = None,
+    energy: float | None = None,
+    refine_wavelength: bool = False,
+    no_tilt: bool = False,
+    detector: str | None = None,
+    detector_shape: Sequence[float] | None = None,
+    pixel1: float | None = None,
+    pixel2: float | None = None,
+    orientation: int = 3,
+    wavelength: float | None = None,
+    parallax: bool = False,
+    sensor: str | None = None,
+    sensor_thickness: float | None = None,
+    distance: float | Sequence[float] | None = None,
+    poni1: float | None = None,
+    poni2: float | None = None,
+    rot1: float = 0.0,
+    rot2: float = 0.0,
+    rot3: float = 0.0,
+    dummy: float | None = None,
+    delta_dummy: float = 0.0,
+    keep_negative: bool = False,
+    saturation: float | None = None,
+    progress: ProgressCallback | None = None,
+    device: DeviceChoice = None,
+    device_memory: int | str | None = None,
+    profile: bool = False,
+) -> CalibrateResult:
+    """Find a detector's geometry from the rings of a known powder.
+
+    Parameters
+    ----------
+    frames
+        An image of the calibrant; or several, which are averaged unless each has a
+        distance.
+    mask
+        Nonzero at the pixels to leave out, beside a named detector's gaps.
+    d_spacings
+        In angstroms, in place of a calibrant's name.
+    spline
+        The numbers of a Fit2D spline file, in order.
+    displacement_x
+        Pixels to add to the column of each pixel's centre, or of each corner.
+    displacement_y
+        Likewise for the row.
+    calibrant
+        LaB6, CeO2, Si, Al2O3, Cr2O3, Ni, AgBh, or a file of d-spacings in angstroms.
+    energy
+        In place of the wavelength [keV].
+    refine_wavelength
+        Fit the wavelength too; it must start within a few percent.
+    no_tilt
+        Keep the detector square to the beam.
+    detector
+        A Pilatus or Eiger model, such as Eiger2_4M, or generic.
+    detector_shape
+        The rows and columns that frames must have.
+    pixel1
+        From one row to the next [m].
+    pixel2
+        From one column to the next; else as pixel1 [m].
+    orientation
+        3 takes frames as stored; 2 mirrors rows, 4 columns, and 1 both.
+    wavelength
+        Of the beam [m].
+    parallax
+        Correct for the depth at which the sensor absorbs slanting rays.
+    sensor
+        Its material, such as Si or CdTe.
+    sensor_thickness
+        Its thickness; else it absorbs every ray [m].
+    distance
+        A rough guess; or one for each image, whose differences are exact and fix the
+        wavelength [m].
+    poni1
+        With the distance and poni2, a guess of the pose [m].
+    poni2
+        Likewise [m].
+    rot1
+        Likewise [rad].
+    rot2
+        Likewise [rad].
+    rot3
+        The rotation about the beam, which rings cannot tell; it is kept [rad].
+    dummy
+        A raw value that marks invalid pixels.
+    delta_dummy
+        Values this close to the dummy are invalid too.
+    keep_negative
+        Negative counts are valid, as in dark-subtracted data.
+    saturation
+        Raw values from this one on are invalid.
+    progress
+        Called with a Progress as the run goes on; it may return False to stop.
+    device
+        Such as "gpu", "cpu" or "0.1"; see `init`.
+    device_memory
+        The most to use on each device.
+    profile
+        Time each kernel.
+    """
+    _handle = Calibrate(device=device, device_memory=device_memory, profile=profile)
+    return _handle._run_once(
+        CalibrateResult,
+        {
+            "frames": frames,
+            "mask": mask,
+            "d_spacings": d_spacings,
+            "spline": spline,
+            "displacement_x": displacement_x,
+            "displacement_y": displacement_y,
+            "calibrant": calibrant,
+            "energy": energy,
+            "refine_wavelength": refine_wavelength,
+            "no_tilt": no_tilt,
+            "detector": detector,
+            "detector_shape": detector_shape,
+            "pixel1": pixel1,
+            "pixel2": pixel2,
+            "orientation": orientation,
+            "wavelength": wavelength,
+            "parallax": parallax,
+            "sensor": sensor,
+            "sensor_thickness": sensor_thickness,
+            "distance": distance,
+            "poni1": poni1,
+            "poni2": poni2,
+            "rot1": rot1,
+            "rot2": rot2,
+            "rot3": rot3,
+            "dummy": dummy,
+            "delta_dummy": delta_dummy,
+            "keep_negative": keep_negative,
+            "saturation": saturation,
+        },
+        progress,
+    )
+
+
+class MaskResult(Result):
+    """What mask gives.
+
+    Attributes
+    ----------
+    mask
+        1 at the pixels to leave out, else 0.
+    reasons
+        1 if given, 2 in a gap or invalid, 3 hot or dead, 4 in a shadow, and 5 in a spot.
+    """
+
+    mask: NDArray[Any]
+    reasons: NDArray[Any]
+
+
+class Mask(Lifecycle):
+    """Find a powder image's gaps, hot pixels, beamstop and single-crystal spots, many times
+    over. A context manager."""
+
+    _name = "mask"
+
+    @suggests_keywords
+    def configure(
+        self,
+        frames: ArrayLike,
+        *,
+        mask: ArrayLike | None = None,
+        spline: ArrayLike | None = None,
+        displacement_x: ArrayLike | None = None,
+        displacement_y: ArrayLike | None = None,
+        threshold: float = 6.0,
+        margin: int = 2,
+        keep_spots: bool = False,
+        keep_shadows: bool = False,
+        dummy: float | None = None,
+        delta_dummy: float = 0.0,
+        keep_negative: bool = False,
+        saturation: float | None = None,
+        detector: str | None = None,
+        detector_shape: Sequence[float] | None = None,
+        pixel1: float | None = None,
+        pixel2: float | None = None,
+        orientation: int = 3,
+        wavelength: float | None = None,
+        parallax: bool = False,
+        sensor: str | None = None,
+        sensor_thickness: float | None = None,
+        distance: float | None = None,
+        poni1: float = 0.0,
+        poni2: float = 0.0,
+        rot1: float = 0.0,
+        rot2: float = 0.0,
+        rot3: float = 0.0,
+        fit2d: Sequence[float] | None = None,
+    ) -> None:
+        """Validates, compiles and allocates. Of what `execute` takes, it reads only the form.
+
+        Parameters
+        ----------
+        frames
+            An image, or a stack to average.
+        mask
+            Nonzero at pixels that are masked already.
+        spline
+            The numbers of a Fit2D spline file, in order.
+        displacement_x
+            Pixels to add to the column of each pixel's centre, or of each corner.
+        displacement_y
+            Likewise for the row.
+        threshold
+            How many standard deviations a pixel must stand out by.
+        margin
+            Also mask so far around shadows and spots [pixels].
+        keep_spots
+            Do not mask the spots of single crystals.
+        keep_shadows
+            Do not mask the beamstop and other shadows.
+        dummy
+            A raw value that marks invalid pixels.
+        delta_dummy
+            Values this close to the dummy are invalid too.
+        keep_negative
+            Negative counts are valid, as in dark-subtracted data.
+        saturation
+            Raw values from this one on are invalid.
+        detector
+            A Pilatus or Eiger model, such as Eiger2_4M, or generic.
+        detector_shape
+            The rows and columns that frames must have.
+        pixel1
+            From one row to the next [m].
+        pixel2
+            From one column to the next; else as pixel1 [m].
+        orientation
+            3 takes frames as stored; 2 mirrors rows, 4 columns, and 1 both.
+        wavelength
+            Of the beam [m].
+        parallax
+            Correct for the depth at which the sensor absorbs slanting rays.
+        sensor
+            Its material, such as Si or CdTe.
+        sensor_thickness
+            Its thickness; else it absorbs every ray [m].
+        distance
+            From the sample to the detector's plane [m].
+        poni1
+            The row of that plane's nearest point [m].
+        poni2
+            Its column [m].
+        rot1
+            The detector's first rotation [rad].
+        rot2
+            Its second rotation [rad].
+        rot3
+            Its rotation about the beam [rad].
+        fit2d
+            The geometry as Fit2D gives it: distance (mm), beam centre X and Y (pixels), tilt
+            and its plane's rotation (deg).
+        """
+        self._configure(
+            {
+                "frames": frames,
+                "mask": mask,
+                "spline": spline,
+                "displacement_x": displacement_x,
+                "displacement_y": displacement_y,
+                "threshold": threshold,
+                "margin": margin,
+                "keep_spots": keep_spots,
+                "keep_shadows": keep_shadows,
+                "dummy": dummy,
+                "delta_dummy": delta_dummy,
+                "keep_negative": keep_negative,
+                "saturation": saturation,
+                "detector": detector,
+                "detector_shape": detector_shape,
+                "pixel1": pixel1,
+                "pixel2": pixel2,
+                "orientation": orientation,
+                "wavelength": wavelength,
+                "parallax": parallax,
+                "sensor": sensor,
+                "sensor_thickness": sensor_thickness,
+                "distance": distance,
+                "poni1": poni1,
+                "poni2": poni2,
+                "rot1": rot1,
+                "rot2": rot2,
+                "rot3": rot3,
+                "fit2d": fit2d,
+            }
+        )
+
+    @suggests_keywords
+    def execute(
+        self,
+        frames: ArrayLike,
+        *,
+        progress: ProgressCallback | None = None,
+    ) -> MaskResult:
+        """Runs from the start, on data of the configured shape and type.
+
+        Parameters
+        ----------
+        frames
+            An image, or a stack to average.
+        progress
+            Called with a Progress as the run goes on; it may return False to stop.
+        """
+        return self._execute(
+            MaskResult,
+            {
+                "frames": frames,
+            },
+            progress,
+        )
+
+
+@suggests_keywords
+def mask(
+    frames: ArrayLike,
+    *,
+    mask: ArrayLike | None = None,
+    spline: ArrayLike | None = None,
+    displacement_x: ArrayLike | None = None,
+    displacement_y: ArrayLike | None = None,
+    threshold: float = 6.0,
+    margin: int = 2,
+    keep_spots: bool = False,
+    keep_shadows: bool = False,
+    dummy: float | None = None,
+    delta_dummy: float = 0.0,
+    keep_negative: bool = False,
+    saturation: float | None = None,
+    detector: str | None = None,
+    detector_shape: Sequence[float] | None = None,
+    pixel1: float | None = None,
+    pixel2: float | None = None,
+    orientation: int = 3,
+    wavelength: float | None = None,
+    parallax: bool = False,
+    sensor: str | None = None,
+    sensor_thickness: float | None = None,
+    distance: float | None = None,
+    poni1: float = 0.0,
+    poni2: float = 0.0,
+    rot1: float = 0.0,
+    rot2: float = 0.0,
+    rot3: float = 0.0,
+    fit2d: Sequence[float] | None = None,
+    progress: ProgressCallback | None = None,
+    device: DeviceChoice = None,
+    device_memory: int | str | None = None,
+    profile: bool = False,
+) -> MaskResult:
+    """Find a powder image's gaps, hot pixels, beamstop and single-crystal spots.
+
+    Parameters
+    ----------
+    frames
+        An image, or a stack to average.
+    mask
+        Nonzero at pixels that are masked already.
+    spline
+        The numbers of a Fit2D spline file, in order.
+    displacement_x
+        Pixels to add to the column of each pixel's centre, or of each corner.
+    displacement_y
+        Likewise for the row.
+    threshold
+        How many standard deviations a pixel must stand out by.
+    margin
+        Also mask so far around shadows and spots [pixels].
+    keep_spots
+        Do not mask the spots of single crystals.
+    keep_shadows
+        Do not mask the beamstop and other shadows.
+    dummy
+        A raw value that marks invalid pixels.
+    delta_dummy
+        Values this close to the dummy are invalid too.
+    keep_negative
+        Negative counts are valid, as in dark-subtracted data.
+    saturation
+        Raw values from this one on are invalid.
+    detector
+        A Pilatus or Eiger model, such as Eiger2_4M, or generic.
+    detector_shape
+        The rows and columns that frames must have.
+    pixel1
+        From one row to the next [m].
+    pixel2
+        From one column to the next; else as pixel1 [m].
+    orientation
+        3 takes frames as stored; 2 mirrors rows, 4 columns, and 1 both.
+    wavelength
+        Of the beam [m].
+    parallax
+        Correct for the depth at which the sensor absorbs slanting rays.
+    sensor
+        Its material, such as Si or CdTe.
+    sensor_thickness
+        Its thickness; else it absorbs every ray [m].
+    distance
+        From the sample to the detector's plane [m].
+    poni1
+        The row of that plane's nearest point [m].
+    poni2
+        Its column [m].
+    rot1
+        The detector's first rotation [rad].
+    rot2
+        Its second rotation [rad].
+    rot3
+        Its rotation about the beam [rad].
+    fit2d
+        The geometry as Fit2D gives it: distance (mm), beam centre X and Y (pixels), tilt
+        and its plane's rotation (deg).
+    progress
+        Called with a Progress as the run goes on; it may return False to stop.
+    device
+        Such as "gpu", "cpu" or "0.1"; see `init`.
+    device_memory
+        The most to use on each device.
+    profile
+        Time each kernel.
+    """
+    _handle = Mask(device=device, device_memory=device_memory, profile=profile)
+    return _handle._run_once(
+        MaskResult,
+        {
+            "frames": frames,
+            "mask": mask,
+            "spline": spline,
+            "displacement_x": displacement_x,
+            "displacement_y": displacement_y,
+            "threshold": threshold,
+            "margin": margin,
+            "keep_spots": keep_spots,
+            "keep_shadows": keep_shadows,
+            "dummy": dummy,
+            "delta_dummy": delta_dummy,
+            "keep_negative": keep_negative,
+            "saturation": saturation,
+            "detector": detector,
+            "detector_shape": detector_shape,
+            "pixel1": pixel1,
+            "pixel2": pixel2,
+            "orientation": orientation,
+            "wavelength": wavelength,
+            "parallax": parallax,
+            "sensor": sensor,
+            "sensor_thickness": sensor_thickness,
+            "distance": distance,
+            "poni1": poni1,
+            "poni2": poni2,
+            "rot1": rot1,
+            "rot2": rot2,
+            "rot3": rot3,
+            "fit2d": fit2d,
+        },
+        progress,
+    )
+
+
 class AzintResult(Result):
     """What azint gives.
 
@@ -706,9 +1372,15 @@ class AzintResult(Result):
     radial_edges
         Their edges.
     azimuthal
-        A cake's bins' centres, in degrees.
+        A cake's bins' centres, in degrees; for qip or qoop, the other of the two.
     azimuthal_edges
         Their edges.
+    pixel_radial
+        With pixel_maps: each pixel's centre, in the radial unit.
+    pixel_azimuthal
+        Likewise, on a cake's second axis.
+    pixel_normalization
+        Likewise, the product of its corrections.
     """
 
     intensity: NDArray[Any]
@@ -720,6 +1392,9 @@ class AzintResult(Result):
     radial_edges: NDArray[Any]
     azimuthal: NDArray[Any]
     azimuthal_edges: NDArray[Any]
+    pixel_radial: NDArray[Any]
+    pixel_azimuthal: NDArray[Any]
+    pixel_normalization: NDArray[Any]
 
 
 class Azint(Lifecycle):
@@ -738,6 +1413,7 @@ class Azint(Lifecycle):
         dark: ArrayLike | None = None,
         flat: ArrayLike | None = None,
         absorption: ArrayLike | None = None,
+        poses: ArrayLike | None = None,
         two_theta: ArrayLike | None = None,
         chi: ArrayLike | None = None,
         two_theta_half_width: ArrayLike | None = None,
@@ -749,6 +1425,7 @@ class Azint(Lifecycle):
         azimuthal_bins: int = 0,
         unit: str = "2th_deg",
         split: str = "full",
+        log_bins: bool = False,
         radial_range: Sequence[float] | None = None,
         azimuth_range: Sequence[float] | None = None,
         azimuth_from_zero: bool = False,
@@ -759,6 +1436,8 @@ class Azint(Lifecycle):
         error_model: str = "poisson",
         sigma_clip: float | None = None,
         clip_iterations: int = 5,
+        median: bool = False,
+        quantiles: Sequence[float] | None = None,
         dummy: float | None = None,
         delta_dummy: float = 0.0,
         keep_negative: bool = False,
@@ -769,6 +1448,10 @@ class Azint(Lifecycle):
         pixel1: float | None = None,
         pixel2: float | None = None,
         orientation: int = 3,
+        wavelength: float | None = None,
+        parallax: bool = False,
+        sensor: str | None = None,
+        sensor_thickness: float | None = None,
         distance: float | None = None,
         poni1: float = 0.0,
         poni2: float = 0.0,
@@ -776,14 +1459,18 @@ class Azint(Lifecycle):
         rot2: float = 0.0,
         rot3: float = 0.0,
         fit2d: Sequence[float] | None = None,
-        wavelength: float | None = None,
+        incident_angle: float = 0.0,
+        tilt_angle: float = 0.0,
+        sample_orientation: int = 1,
+        scan_shape: float | Sequence[float] | None = None,
+        pixel_maps: bool = False,
     ) -> None:
         """Validates, compiles and allocates. Of what `execute` takes, it reads only the form.
 
         Parameters
         ----------
         frames
-            Raw values, (rows, columns) or (frames, rows, columns).
+            Raw values, (rows, columns), after any axes of a series or a map.
         variance
             Overrides the error model: one image, or one for each frame.
         monitor
@@ -796,6 +1483,9 @@ class Azint(Lifecycle):
             Each pixel's efficiency, or a stack to average.
         absorption
             Each pixel's transmission.
+        poses
+            Merges frames from several places: (frames, 6), with distance, poni1, poni2 and rot1
+            to rot3.
         two_theta
             Each pixel's scattering angle in radians, in place of a geometry.
         chi
@@ -816,10 +1506,13 @@ class Azint(Lifecycle):
             Azimuthal bins of a cake; 0 for a curve.
         unit
             The radial unit, in which bins are even (2th_deg, 2th_rad, q_nm^-1, q_A^-1, r_mm,
-            r_m, d_nm, d_A, d*2_nm^-2, d*2_A^-2).
+            r_m, d_nm, d_A, d*2_nm^-2, d*2_A^-2, qip_nm^-1, qip_A^-1, qoop_nm^-1, qoop_A^-1,
+            qtot_nm^-1, qtot_A^-1).
         split
             How a pixel is shared among bins: by area, by its bounding box, or not (full, bbox,
             none).
+        log_bins
+            The radial bins are even in the logarithm.
         radial_range
             The outer bin edges, in the radial unit; else what the unmasked pixels cover.
         azimuth_range
@@ -841,6 +1534,10 @@ class Azint(Lifecycle):
             Drop pixels this many standard deviations from their bin's mean.
         clip_iterations
             Rounds of sigma clipping.
+        median
+            Give each bin's median, not its mean.
+        quantiles
+            Average only a bin's pixels between these two, as in 0.2 0.8.
         dummy
             A raw value that marks invalid pixels.
         delta_dummy
@@ -861,6 +1558,14 @@ class Azint(Lifecycle):
             From one column to the next; else as pixel1 [m].
         orientation
             3 takes frames as stored; 2 mirrors rows, 4 columns, and 1 both.
+        wavelength
+            Of the beam [m].
+        parallax
+            Correct for the depth at which the sensor absorbs slanting rays.
+        sensor
+            Its material, such as Si or CdTe.
+        sensor_thickness
+            Its thickness; else it absorbs every ray [m].
         distance
             From the sample to the detector's plane [m].
         poni1
@@ -876,8 +1581,17 @@ class Azint(Lifecycle):
         fit2d
             The geometry as Fit2D gives it: distance (mm), beam centre X and Y (pixels), tilt
             and its plane's rotation (deg).
-        wavelength
-            Needed for q and d [m].
+        incident_angle
+            Of the beam on the sample, for the units qip, qoop and qtot [deg].
+        tilt_angle
+            The sample's roll about the beam [deg].
+        sample_orientation
+            As in pyFAI: with 1 the sample's normal points to later rows, and with 4 to earlier
+            ones.
+        scan_shape
+            The frames are a map with these axes, the slowest first.
+        pixel_maps
+            Also give each pixel's place on the bins' axes, and its correction.
         """
         self._configure(
             {
@@ -888,6 +1602,7 @@ class Azint(Lifecycle):
                 "dark": dark,
                 "flat": flat,
                 "absorption": absorption,
+                "poses": poses,
                 "two_theta": two_theta,
                 "chi": chi,
                 "two_theta_half_width": two_theta_half_width,
@@ -899,6 +1614,7 @@ class Azint(Lifecycle):
                 "azimuthal_bins": azimuthal_bins,
                 "unit": unit,
                 "split": split,
+                "log_bins": log_bins,
                 "radial_range": radial_range,
                 "azimuth_range": azimuth_range,
                 "azimuth_from_zero": azimuth_from_zero,
@@ -909,6 +1625,8 @@ class Azint(Lifecycle):
                 "error_model": error_model,
                 "sigma_clip": sigma_clip,
                 "clip_iterations": clip_iterations,
+                "median": median,
+                "quantiles": quantiles,
                 "dummy": dummy,
                 "delta_dummy": delta_dummy,
                 "keep_negative": keep_negative,
@@ -919,6 +1637,10 @@ class Azint(Lifecycle):
                 "pixel1": pixel1,
                 "pixel2": pixel2,
                 "orientation": orientation,
+                "wavelength": wavelength,
+                "parallax": parallax,
+                "sensor": sensor,
+                "sensor_thickness": sensor_thickness,
                 "distance": distance,
                 "poni1": poni1,
                 "poni2": poni2,
@@ -926,7 +1648,11 @@ class Azint(Lifecycle):
                 "rot2": rot2,
                 "rot3": rot3,
                 "fit2d": fit2d,
-                "wavelength": wavelength,
+                "incident_angle": incident_angle,
+                "tilt_angle": tilt_angle,
+                "sample_orientation": sample_orientation,
+                "scan_shape": scan_shape,
+                "pixel_maps": pixel_maps,
             }
         )
 
@@ -944,7 +1670,7 @@ class Azint(Lifecycle):
         Parameters
         ----------
         frames
-            Raw values, (rows, columns) or (frames, rows, columns).
+            Raw values, (rows, columns), after any axes of a series or a map.
         variance
             Overrides the error model: one image, or one for each frame.
         monitor
@@ -973,6 +1699,7 @@ def azint(
     dark: ArrayLike | None = None,
     flat: ArrayLike | None = None,
     absorption: ArrayLike | None = None,
+    poses: ArrayLike | None = None,
     two_theta: ArrayLike | None = None,
     chi: ArrayLike | None = None,
     two_theta_half_width: ArrayLike | None = None,
@@ -984,6 +1711,7 @@ def azint(
     azimuthal_bins: int = 0,
     unit: str = "2th_deg",
     split: str = "full",
+    log_bins: bool = False,
     radial_range: Sequence[float] | None = None,
     azimuth_range: Sequence[float] | None = None,
     azimuth_from_zero: bool = False,
@@ -994,6 +1722,8 @@ def azint(
     error_model: str = "poisson",
     sigma_clip: float | None = None,
     clip_iterations: int = 5,
+    median: bool = False,
+    quantiles: Sequence[float] | None = None,
     dummy: float | None = None,
     delta_dummy: float = 0.0,
     keep_negative: bool = False,
@@ -1004,6 +1734,10 @@ def azint(
     pixel1: float | None = None,
     pixel2: float | None = None,
     orientation: int = 3,
+    wavelength: float | None = None,
+    parallax: bool = False,
+    sensor: str | None = None,
+    sensor_thickness: float | None = None,
     distance: float | None = None,
     poni1: float = 0.0,
     poni2: float = 0.0,
@@ -1011,7 +1745,11 @@ def azint(
     rot2: float = 0.0,
     rot3: float = 0.0,
     fit2d: Sequence[float] | None = None,
-    wavelength: float | None = None,
+    incident_angle: float = 0.0,
+    tilt_angle: float = 0.0,
+    sample_orientation: int = 1,
+    scan_shape: float | Sequence[float] | None = None,
+    pixel_maps: bool = False,
     progress: ProgressCallback | None = None,
     device: DeviceChoice = None,
     device_memory: int | str | None = None,
@@ -1022,7 +1760,7 @@ def azint(
     Parameters
     ----------
     frames
-        Raw values, (rows, columns) or (frames, rows, columns).
+        Raw values, (rows, columns), after any axes of a series or a map.
     variance
         Overrides the error model: one image, or one for each frame.
     monitor
@@ -1035,6 +1773,9 @@ def azint(
         Each pixel's efficiency, or a stack to average.
     absorption
         Each pixel's transmission.
+    poses
+        Merges frames from several places: (frames, 6), with distance, poni1, poni2 and rot1
+        to rot3.
     two_theta
         Each pixel's scattering angle in radians, in place of a geometry.
     chi
@@ -1055,10 +1796,13 @@ def azint(
         Azimuthal bins of a cake; 0 for a curve.
     unit
         The radial unit, in which bins are even (2th_deg, 2th_rad, q_nm^-1, q_A^-1, r_mm,
-        r_m, d_nm, d_A, d*2_nm^-2, d*2_A^-2).
+        r_m, d_nm, d_A, d*2_nm^-2, d*2_A^-2, qip_nm^-1, qip_A^-1, qoop_nm^-1, qoop_A^-1,
+        qtot_nm^-1, qtot_A^-1).
     split
         How a pixel is shared among bins: by area, by its bounding box, or not (full, bbox,
         none).
+    log_bins
+        The radial bins are even in the logarithm.
     radial_range
         The outer bin edges, in the radial unit; else what the unmasked pixels cover.
     azimuth_range
@@ -1080,6 +1824,10 @@ def azint(
         Drop pixels this many standard deviations from their bin's mean.
     clip_iterations
         Rounds of sigma clipping.
+    median
+        Give each bin's median, not its mean.
+    quantiles
+        Average only a bin's pixels between these two, as in 0.2 0.8.
     dummy
         A raw value that marks invalid pixels.
     delta_dummy
@@ -1100,6 +1848,14 @@ def azint(
         From one column to the next; else as pixel1 [m].
     orientation
         3 takes frames as stored; 2 mirrors rows, 4 columns, and 1 both.
+    wavelength
+        Of the beam [m].
+    parallax
+        Correct for the depth at which the sensor absorbs slanting rays.
+    sensor
+        Its material, such as Si or CdTe.
+    sensor_thickness
+        Its thickness; else it absorbs every ray [m].
     distance
         From the sample to the detector's plane [m].
     poni1
@@ -1115,8 +1871,17 @@ def azint(
     fit2d
         The geometry as Fit2D gives it: distance (mm), beam centre X and Y (pixels), tilt
         and its plane's rotation (deg).
-    wavelength
-        Needed for q and d [m].
+    incident_angle
+        Of the beam on the sample, for the units qip, qoop and qtot [deg].
+    tilt_angle
+        The sample's roll about the beam [deg].
+    sample_orientation
+        As in pyFAI: with 1 the sample's normal points to later rows, and with 4 to earlier
+        ones.
+    scan_shape
+        The frames are a map with these axes, the slowest first.
+    pixel_maps
+        Also give each pixel's place on the bins' axes, and its correction.
     progress
         Called with a Progress as the run goes on; it may return False to stop.
     device
@@ -1137,6 +1902,7 @@ def azint(
             "dark": dark,
             "flat": flat,
             "absorption": absorption,
+            "poses": poses,
             "two_theta": two_theta,
             "chi": chi,
             "two_theta_half_width": two_theta_half_width,
@@ -1148,6 +1914,7 @@ def azint(
             "azimuthal_bins": azimuthal_bins,
             "unit": unit,
             "split": split,
+            "log_bins": log_bins,
             "radial_range": radial_range,
             "azimuth_range": azimuth_range,
             "azimuth_from_zero": azimuth_from_zero,
@@ -1158,6 +1925,8 @@ def azint(
             "error_model": error_model,
             "sigma_clip": sigma_clip,
             "clip_iterations": clip_iterations,
+            "median": median,
+            "quantiles": quantiles,
             "dummy": dummy,
             "delta_dummy": delta_dummy,
             "keep_negative": keep_negative,
@@ -1168,6 +1937,10 @@ def azint(
             "pixel1": pixel1,
             "pixel2": pixel2,
             "orientation": orientation,
+            "wavelength": wavelength,
+            "parallax": parallax,
+            "sensor": sensor,
+            "sensor_thickness": sensor_thickness,
             "distance": distance,
             "poni1": poni1,
             "poni2": poni2,
@@ -1175,7 +1948,11 @@ def azint(
             "rot2": rot2,
             "rot3": rot3,
             "fit2d": fit2d,
-            "wavelength": wavelength,
+            "incident_angle": incident_angle,
+            "tilt_angle": tilt_angle,
+            "sample_orientation": sample_orientation,
+            "scan_shape": scan_shape,
+            "pixel_maps": pixel_maps,
         },
         progress,
     )

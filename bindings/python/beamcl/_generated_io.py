@@ -7,6 +7,8 @@ from ._reading import Inputs, Source, read_inputs
 
 __all__ = [
     "read_ptycho",
+    "read_calibrate",
+    "read_mask",
     "read_azint",
     "read_undistort",
     "read_fft",
@@ -149,6 +151,86 @@ def read_ptycho(
 
 
 @suggests_keywords
+def read_calibrate(
+    source: Source,
+    *,
+    poni: Source | None = None,
+    mask: Source | None = None,
+    spline: Source | None = None,
+    ignore_file_mask: bool = False,
+) -> Inputs:
+    """Reads the inputs of calibrate, as its command does.
+
+    Parameters
+    ----------
+    source
+        Images of the calibrant, in any format that azint reads.
+    poni
+        An earlier geometry: its detector and wavelength are used, and its pose is a guess.
+    mask
+        An image that is not zero at the pixels to leave out.
+    spline
+        A Fit2D spline file.
+    ignore_file_mask
+        Do not use the masks and the saturation value in a master file.
+    """
+    return read_inputs(
+        "calibrate",
+        source,
+        {
+            "poni": poni,
+            "mask": mask,
+            "spline": spline,
+            "ignore_file_mask": ignore_file_mask,
+        },
+    )
+
+
+@suggests_keywords
+def read_mask(
+    source: Source,
+    *,
+    poni: Source | None = None,
+    mask: Source | None = None,
+    spline: Source | None = None,
+    displacement_x: Source | None = None,
+    displacement_y: Source | None = None,
+    ignore_file_mask: bool = False,
+) -> Inputs:
+    """Reads the inputs of mask, as its command does.
+
+    Parameters
+    ----------
+    source
+        Images in any format that azint reads; several are averaged.
+    poni
+        pyFAI's geometry, which the beamstop and spots need.
+    mask
+        An image that is not zero at the pixels to leave out.
+    spline
+        A Fit2D spline file.
+    displacement_x
+        An image: pixels to add to the column of each centre, or of each corner.
+    displacement_y
+        Likewise for the row.
+    ignore_file_mask
+        Do not use the masks and the saturation value in a master file.
+    """
+    return read_inputs(
+        "mask",
+        source,
+        {
+            "poni": poni,
+            "mask": mask,
+            "spline": spline,
+            "displacement_x": displacement_x,
+            "displacement_y": displacement_y,
+            "ignore_file_mask": ignore_file_mask,
+        },
+    )
+
+
+@suggests_keywords
 def read_azint(
     source: Source,
     *,
@@ -169,7 +251,8 @@ def read_azint(
     Parameters
     ----------
     source
-        Images in HDF5, EDF, TIFF, CBF, .npy or a maker's format, or folders of them.
+        Images in HDF5, EDF, TIFF, CBF, .npy or a maker's format, or folders of them. With a
+        .poni file for each, they are merged.
     poni
         pyFAI's geometry, as .poni or JSON; other options override its values.
     mask
@@ -319,13 +402,18 @@ def read_tomo(
     angle_step: float | None = None,
     first_angle: float = 0.0,
     second_scan: Source | None = None,
+    radial_ranges: float | Sequence[float] | None = None,
+    scan_shape: float | Sequence[float] | None = None,
+    turns_first: bool = False,
+    zigzag: bool = False,
 ) -> Inputs:
     """Reads the inputs of tomo, as its command does.
 
     Parameters
     ----------
     source
-        A Data Exchange or NXtomo file, FILE::/path, or a folder or files of images.
+        A Data Exchange or NXtomo file, FILE::/path, a folder or files of images, or azint's
+        curves.
     flats
         In place of the scan's: a file, a folder, FILE::/path, or /path in the scan.
     darks
@@ -340,6 +428,14 @@ def read_tomo(
         Where those start [deg].
     second_scan
         The same views at another distance, for the transport-of-intensity phase.
+    radial_ranges
+        Of azint's curves: the ends of each range to reconstruct; else every bin.
+    scan_shape
+        Of azint's curves: [levels,] angles and positions, in place of their map's.
+    turns_first
+        Of azint's curves: the angle is the scan's fast axis.
+    zigzag
+        Of azint's curves: every second line of the scan runs backwards.
     """
     return read_inputs(
         "tomo",
@@ -352,6 +448,10 @@ def read_tomo(
             "angle_step": angle_step,
             "first_angle": first_angle,
             "second_scan": second_scan,
+            "radial_ranges": radial_ranges,
+            "scan_shape": scan_shape,
+            "turns_first": turns_first,
+            "zigzag": zigzag,
         },
     )
 

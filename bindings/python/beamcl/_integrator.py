@@ -1,20 +1,23 @@
 """azint for users of pyFAI."""
 
+import math
 import threading
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, field, fields
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from ._arguments import as_array, as_setting, check_keywords, suggests_keywords
 from ._description import describe
 from ._errors import UsageError
+from ._geometry import FrameShape, Geometry
 from ._integrated import Integrated, save_curve
 from ._plugin import DeviceChoice, Plugin
 from ._pyfai_words import azint_keywords
 from ._reading import Source, read_inputs
+from ._result import Result
 
 Method = str | Sequence[Any]
 Polarization = float | tuple[float, float] | None
@@ -52,34 +55,14 @@ class _Engine:
 
 
 @dataclass(eq=False, slots=True)
-class Integrator:
+class Integrator(Geometry):
     """A geometry, with the methods of pyFAI's AzimuthalIntegrator. A context manager.
 
     Any attribute may change between calls; only what it affects is rebuilt. Lengths are in metres
     and angles in radians. Those that pyFAI lacks are explained in `help(beamcl.azint)`.
     """
 
-    dist: float | None = None
-    poni1: float = 0
-    poni2: float = 0
-    rot1: float = 0
-    rot2: float = 0
-    rot3: float = 0
-    pixel1: float | None = None
-    pixel2: float | None = None
     _: KW_ONLY
-    detector: str | None = None
-    detector_shape: Sequence[float] | None = None
-    wavelength: float | None = None
-    orientation: int = 3
-    fit2d: Sequence[float] | None = None
-    spline: ArrayLike | None = field(default=None, repr=False)
-    displacement_x: ArrayLike | None = field(default=None, repr=False)
-    displacement_y: ArrayLike | None = field(default=None, repr=False)
-    two_theta: ArrayLike | None = field(default=None, repr=False)
-    chi: ArrayLike | None = field(default=None, repr=False)
-    two_theta_half_width: ArrayLike | None = field(default=None, repr=False)
-    chi_half_width: ArrayLike | None = field(default=None, repr=False)
     mask: ArrayLike | None = field(default=None, repr=False)
     azimuth_from_zero: bool = False
     keep_negative: bool = False
@@ -93,6 +76,13 @@ class Integrator:
         check_keywords(changes, _ATTRIBUTES)
         given = dict(read_inputs("azint", "", {"poni": path, "spline": splinefile}))
         return cls(**{"dist": given.pop("distance", None)} | given | changes)
+
+    @classmethod
+    def from_calibration(cls, result: Result, **changes: Any) -> Self:
+        """Takes the geometry that `calibrate` has found. Give any spline again."""
+        check_keywords(changes, _ATTRIBUTES)
+        found = {"dist": result.figures["distance"]} | dict(result.settings) | dict(result.figures)
+        return cls(**{name: found[name] for name in _ATTRIBUTES if name in found} | changes)
 
     def read_spline(self, path: Source) -> None:
         """Sets `spline` from a Fit2D spline file."""
@@ -121,6 +111,7 @@ class Integrator:
         unit: str = "q_nm^-1",
         safe: bool = True,
         normalization_factor: ArrayLike = 1.0,
+        log_bins: bool = False,
     ) -> Integrated:
         """Integrates an image, or each of a stack, into `npt` bins.
 
@@ -142,11 +133,13 @@ class Integrator:
             False promises that no mask or other image was changed in place since the last call.
         normalization_factor
             Divides the intensities: one number, or one for each frame.
+        log_bins
+            The bins are even in the logarithm of `unit`.
         """
         given = dict(locals())
         if filename is not None and np.ndim(data) != 2:
             raise UsageError("filename: it takes the curve of one image, not of a stack")
-        curve = self._run("curve", given, bins=npt)
+        curve = self._run("curve", given, bins=npt, log_bins=log_bins)
         if filename is not None:
             save_curve(curve, filename)
         return curve
@@ -211,6 +204,79 @@ class Integrator:
         """
         return self._run("clipped", locals(), bins=npt, sigma_clip=thres, clip_iterations=max_iter)
 
+    @suggests_keywords
+    def medfilt1d(
+        self,
+        data: ArrayLike,
+        npt: int = 1024,
+        *,
+        percentile: float | Sequence[float] = 50,
+        correctSolidAngle: bool = True,
+        variance: ArrayLike | None = None,
+        error_model: str | None = None,
+        radial_range: Sequence[float] | None = None,
+        azimuth_range: Sequence[float] | None = None,
+        mask: ArrayLike | None = None,
+        dummy: float | None = None,
+        delta_dummy: float | None = None,
+        polarization_factor: Polarization = None,
+        dark: ArrayLike | None = None,
+        flat: ArrayLike | None = None,
+        absorption: ArrayLike | None = None,
+        method: Method = "full",
+        unit: str = "q_nm^-1",
+        safe: bool = True,
+        normalization_factor: ArrayLike = 1.0,
+    ) -> Integrated:
+        """As `integrate1d`, with each bin's median, or its mean between two percentiles."""
+        given = dict(locals())
+        shares = np.broadcast_to(np.divide(percentile, 100), 2)
+        return self._run("median", given, bins=npt, quantiles=np.sort(shares))
+
+    @suggests_keywords
+    def integrate2d_fiber(
+        self,
+        data: ArrayLike,
+        *,
+        npt_ip: int = 1000,
+        npt_oop: int = 1000,
+        unit_ip: str = "qip_nm^-1",
+        ip_range: Sequence[float] | None = None,
+        oop_range: Sequence[float] | None = None,
+        incident_angle: float = 0,
+        tilt_angle: float = 0,
+        sample_orientation: int = 1,
+        correctSolidAngle: bool = True,
+        variance: ArrayLike | None = None,
+        error_model: str | None = None,
+        mask: ArrayLike | None = None,
+        dummy: float | None = None,
+        delta_dummy: float | None = None,
+        polarization_factor: Polarization = None,
+        dark: ArrayLike | None = None,
+        flat: ArrayLike | None = None,
+        absorption: ArrayLike | None = None,
+        method: Method = "full",
+        safe: bool = True,
+        normalization_factor: ArrayLike = 1.0,
+    ) -> Integrated:
+        """A map of q in the sample's plane (`radial`) and out of it (`azimuthal`).
+
+        The angles are in radians, and both axes have the unit of `unit_ip`.
+        """
+        given = locals() | {"unit": unit_ip, "radial_range": ip_range, "azimuth_range": oop_range}
+        return self._run(
+            "map",
+            given,
+            bins=npt_ip,
+            azimuthal_bins=npt_oop,
+            incident_angle=math.degrees(incident_angle),
+            tilt_angle=math.degrees(tilt_angle),
+            sample_orientation=sample_orientation,
+        )
+
+    integrate2d_grazing_incidence = integrate2d_fiber
+    medfilt1d_ng = medfilt1d
     integrate1d_ng = integrate1d
     integrate2d_ng = integrate2d
     sigma_clip_ng = sigma_clip
@@ -229,12 +295,20 @@ class Integrator:
         return None, {name: getattr(self, name) for name in _ATTRIBUTES} | {"_engines": {}}
 
     def _run(self, kind: str, given: dict[str, Any], **settings: Any) -> Integrated:
+        return self._run_azint(kind, azint_keywords(given) | settings, given["safe"])
+
+    def _run_azint(self, kind: str, keywords: dict[str, Any], safe: bool) -> Integrated:
         own = {name: value for name in _ATTRIBUTES if (value := getattr(self, name)) is not None}
         device = own.pop("device", None)
         own["distance"] = own.pop("dist", None)
         # Each kind keeps its own matrix, so that calls may alternate.
         engine = self._engines.get(kind) or self._engines.setdefault(kind, _Engine(device))
-        return engine.run(own | azint_keywords(given) | settings, device, given["safe"])
+        return engine.run(own | keywords, device, safe)
+
+    def _pixel_map(self, name: str, shape: FrameShape, **settings: Any) -> NDArray[Any]:
+        frame = np.zeros(self._frame_shape(shape), np.uint8)
+        settings |= {"frames": frame, "bins": 1, "split": "none", "pixel_maps": True}
+        return self._run_azint("pixels", settings, True).result.arrays[name].copy()
 
 
 _ATTRIBUTES = [item.name for item in fields(Integrator) if item.init]

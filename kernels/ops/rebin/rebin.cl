@@ -244,3 +244,33 @@ kernel void narrow_windows(int bins, global const float4* sums, global const flo
   const float limit = fmax(threshold, chauvenet) * deviation + SLACK * fabs(window.x);
   windows[bin].yz = (float2)(fmax(window.y, window.x - limit), fmin(window.z, window.x + limit));
 }
+
+// Floats in their order, as integers. It is its own inverse.
+int in_order(int bits) {
+  return bits < 0 ? bits ^ INT_MAX : bits;
+}
+
+// One step of the bisection for a bin's lower or upper quantile. The window reaches up to the value
+// on trial, and `sums` are those within it. A bracket holds the lowest and highest value that the
+// quantile may have, the bin's weight, and the lower quantile once it is known.
+kernel void bisect_windows(int bins, global const float4* sums, int step, int steps, int is_upper,
+                           float share, global int4* brackets, global float4* windows) {
+  if (get_global_id(0) >= bins) return;
+  const size_t bin = get_global_id(1) * bins + get_global_id(0);
+  int4 bracket = brackets[bin];
+  if (step == 0) {
+    if (!is_upper) bracket.z = as_int(sums[bin].z);
+    bracket.w = bracket.y;
+    bracket.xy = (int2)(in_order(as_int(-FLT_MAX)), as_int(FLT_MAX));
+  } else {
+    const float wanted = share * as_float(bracket.z);
+    const int tried = hadd(bracket.x, bracket.y);
+    const bool is_enough = is_upper ? sums[bin].z > wanted && share < 1 : sums[bin].z >= wanted;
+    bracket.xy =
+        is_enough ? (int2)(bracket.x, tried) : (int2)(min(tried + 1, bracket.y), bracket.y);
+  }
+  brackets[bin] = bracket;
+  windows[bin].yz = is_upper && step == steps
+                        ? (float2)(as_float(in_order(bracket.w)), as_float(in_order(bracket.y)))
+                        : (float2)(-INFINITY, as_float(in_order(hadd(bracket.x, bracket.y))));
+}

@@ -18,10 +18,14 @@ std::string draw(const Record& record, const Arrays& row, const std::string& nam
     if (row.at("count").values<float>()[i] == 0) values.values<double>()[i] = NAN;
   }
   const std::string title = "intensity of " + std::filesystem::path(name).filename().string();
-  const Plot::Axis radial = span_of("radial", record.options.unit().label);
+  Plot::Axis radial = span_of("radial", record.options.unit().label);
+  if (record.options.log_bins)
+    radial = {"log10 of " + radial.label, std::log10(radial.low), std::log10(radial.high)};
   Plot plot(2);
   if (record.options.is_cake()) {
-    plot.add_wide_map(title, values, radial, span_of("azimuthal", "chi (deg)"));
+    plot.add_wide_map(title, values, radial,
+                      span_of("azimuthal", record.options.unit().second_label()),
+                      record.options.unit().is_component());
   } else {
     plot.add_wide_curve(title, to_vector<double>(values), radial);
   }
@@ -44,11 +48,16 @@ class CurveFiles final : public ResultWriter {
   std::vector<OutputFile> claim_files() override {
     if (!run_.job.stacks.contains("frames")) throw UsageError("expected images as the input");
     record_.options = option_fields().parse(run_.job.settings);
+    record_.is_merged = run_.job.inputs.contains("poses");
+    record_.metadata = run_.job.metadata;
     std::vector<std::filesystem::path> names{output_};
     if (is_text_output(output_)) {
       if (record_.options.is_cake())
         fail<UsageError>("{}: a cake needs an HDF5 output, such as OUT.h5", output_);
-      names = text_output_names(output_, frames().count());
+      std::vector<std::string> frame_names(record_.is_merged ? 1 : frames().count());
+      for (std::size_t i = 0; i < frame_names.size(); ++i)
+        frame_names[i] = name_of_frame(frames(), i);
+      names = text_output_names(output_, frame_names);
     }
     for (const auto& name : names) files_.emplace_back(name, run_.request.may_replace);
     return files_;
@@ -68,6 +77,7 @@ class CurveFiles final : public ResultWriter {
     std::vector<std::string> names;
     for (std::size_t row = 0; row < rows.count; ++row) {
       names.push_back(name_of_frame(frames(), rows.first + row));
+      if (record_.is_merged) names.back() += fmt::format(" and {} more", frames().count() - 1);
       if (!first_good_.empty() || !faults[row].empty()) continue;
       for (const auto& [name, array] : arrays) first_good_[name] = slice(array, row);
       first_good_name_ = names.back();
@@ -76,6 +86,7 @@ class CurveFiles final : public ResultWriter {
   }
 
   std::string save(const Result& result) override {
+    if (first_good_.empty() && result.cancelled) return "";
     if (first_good_.empty()) throw DataError("no frame could be used");
     if (std::ranges::max(first_good_.at("count").values<float>()) == 0) {
       run_.request.log().warn("no valid pixel of {} is in any bin; check the ranges and their unit",

@@ -3,25 +3,36 @@
 
 #include "azint/options.hpp"
 #include "io/files/output_file.hpp"
-#include "io/formats/poni.hpp"
-#include "jobs/file_interface.hpp"
+#include "io/series/image_series.hpp"
+#include "jobs/nexus.hpp"
 
 namespace beamcl::azint {
 
 FileInterface file_interface();
-// Adds the distortion, the mask and the settings from the files that the .poni at `path` names.
-void add_detector_files(const std::string& path, const Poni& poni, Job& job, const Log& log);
+// The axes of a map: its shape goes to the settings, and what the file says of them to the
+// metadata.
+void add_scan_axes(const ImageSeries& series, Job& job);
+void write_map(NexusWriter& file, const Shape& scan_shape, const Arrays& metadata,
+               const std::vector<std::string>& curve_axes,
+               const std::map<std::string, Shape>& datasets);
+// Takes the .poni files out of the inputs.
+std::vector<std::string> take_ponis(std::vector<std::string>& inputs);
+// One for each frame, as the input "poses".
+void add_poses(const std::vector<std::string>& ponis, const Settings& given, Job& job);
 std::unique_ptr<ResultWriter> make_curve_files(const FileRun& run);
 
 // What every output says about how it was made.
 struct Record {
   Options options;
   Provenance provenance;
-  // As Curves::axes gives them.
+  // As Integration::fixed_results gives them.
   Arrays axes;
   bool has_solid_angle = false;
   // Empty without one.
   Numbers monitor;
+  // The frames make one curve together.
+  bool is_merged = false;
+  Arrays metadata;
 };
 
 // Where curves go as they come. A writer that is not finished leaves no partial file.
@@ -36,9 +47,9 @@ class CurveWriter {
 };
 
 bool is_text_output(const std::filesystem::path& path);
-// One for each frame: OUT.dat, or OUT_0000.dat and so on.
+// One for each frame: OUT.dat, or OUT_0000.dat and so on. {name} stands for a frame's file.
 std::vector<std::filesystem::path> text_output_names(const std::filesystem::path& path,
-                                                     std::size_t frames);
+                                                     const std::vector<std::string>& frame_names);
 // The record and the outputs must outlive the writer.
 std::unique_ptr<CurveWriter> make_text_writer(const std::vector<OutputFile>& outputs,
                                               const Record& record);

@@ -3,7 +3,6 @@
 
 #include "azint/files/files.hpp"
 #include "base/elements.hpp"
-#include "jobs/nexus.hpp"
 
 namespace beamcl::azint {
 namespace {
@@ -33,14 +32,24 @@ class NxazintWriter : public CurveWriter {
     file_.add_class("/entry/data", "NXdata");
     file_.set_attribute("/entry/data", "signal", "I");
     file_.set_attribute("/entry/data", "interpretation", options.is_cake() ? "image" : "spectrum");
-    std::vector<std::string> axes{".", "radial_axis"};
     write_axis("radial", options.unit().nexus_units, radial.empty() ? options.unit().label : radial,
                (radial.empty() ? options.unit().label : radial) + " bin edges");
     if (options.is_cake()) {
-      axes.insert(axes.begin() + 1, "azimuthal_axis");
-      write_axis("azimuthal", "degrees", "azimuthal bin center", "azimuthal bin edges");
+      axes_.insert(axes_.begin(), "azimuthal_axis");
+      const Unit& unit = options.unit();
+      unit.is_component()
+          ? write_axis("azimuthal", unit.nexus_units, unit.second_label(),
+                       unit.second_label() + " bin edges")
+          : write_axis("azimuthal", "degrees", "azimuthal bin center", "azimuthal bin edges");
     }
+    std::vector<std::string> axes = axes_;
+    axes.insert(axes.begin(), ".");
     file_.set_text_list("/entry/data", "axes", axes);
+    if (options.pixel_maps) {
+      file_.add_class("/entry/pixels", "NXcollection");
+      for (const std::string name : {"radial", "azimuthal", "normalization"})
+        file_.write("/entry/pixels/" + name, record.axes.at("pixel_" + name));
+    }
     file_.add_class("/entry/frames", "NXcollection");
   }
 
@@ -54,6 +63,7 @@ class NxazintWriter : public CurveWriter {
     for (const auto& [name, rows] : arrays) {
       file_.append("/entry/data/" + datasets.at(name), rows,
                    name == "count" ? "pixels" : "arbitrary units");
+      curve_shapes_[datasets.at(name)].assign(rows.shape().begin() + 1, rows.shape().end());
     }
     has_errors_ = arrays.contains("sigma");
     for (std::size_t row = 0; row < names.size(); ++row) {
@@ -69,10 +79,14 @@ class NxazintWriter : public CurveWriter {
     if (has_errors_)
       file_.set_attribute("/entry/data/I_errors", "long_name", "estimated intensity error");
     write_norm();
+    const Shape scan_shape = whole_numbers(record_.options.scan_shape, "scan_shape");
+    if (!scan_shape.empty() && element_count(scan_shape) == names_.size())
+      write_map(file_, scan_shape, record_.metadata, axes_, curve_shapes_);
     if (!record_.monitor.empty()) {
       file_.add_class("/entry/monitor", "NXmonitor");
       file_.write("/entry/monitor/data",
-                  rows_of(to_array(record_.monitor, {record_.monitor.size()}), {0, names_.size()}));
+                  rows_of(to_array(record_.monitor, {record_.monitor.size()}),
+                          {0, record_.is_merged ? record_.monitor.size() : names_.size()}));
     }
     file_.write("/entry/frames/source", names_);
     file_.write("/entry/frames/is_good", to_array(is_good_, {is_good_.size()}));
@@ -115,7 +129,8 @@ class NxazintWriter : public CurveWriter {
 
   // The definition has one norm for all frames, without the monitor.
   void add_to_norm(const Array& of_frame, std::size_t frame) {
-    const double monitor = record_.monitor.empty() ? 1 : record_.monitor.at(frame);
+    const double monitor =
+        record_.monitor.empty() || record_.is_merged ? 1 : record_.monitor.at(frame);
     if (!std::isnormal(monitor)) return;
     const auto values = of_frame.values<float>();
     norm_.resize(values.size());
@@ -146,6 +161,9 @@ class NxazintWriter : public CurveWriter {
   const Record& record_;
   Draft draft_;
   NexusWriter file_;
+  // Those of one frame's curve or cake.
+  std::vector<std::string> axes_{"radial_axis"};
+  std::map<std::string, Shape> curve_shapes_;
   std::vector<std::string> names_;
   std::vector<std::uint8_t> is_good_;
   bool has_errors_ = false;

@@ -4,6 +4,7 @@
 #include "azint/files/files.hpp"
 #include "base/elements.hpp"
 #include "base/parallel.hpp"
+#include "io/series/array_file.hpp"
 
 namespace beamcl::azint {
 namespace {
@@ -17,6 +18,16 @@ std::string on_one_line(std::string text) {
   std::replace_if(
       text.begin(), text.end(), [](unsigned char letter) { return letter < ' '; }, ' ');
   return text;
+}
+
+// "scan" for "raw/scan.edf.gz, frame 3". An ending that is a number tells images apart, so it
+// stays.
+std::string image_stem(const std::string& frame_name) {
+  std::filesystem::path file =
+      locate(frame_name.substr(0, frame_name.rfind(", frame "))).file.filename();
+  if (extension_of(file) == ".gz" || extension_of(file) == ".bz2") file = file.stem();
+  const bool is_numbered = extension_of(file).find_first_not_of(".0123456789") == std::string::npos;
+  return is_numbered ? file : file.stem();
 }
 
 class TextWriter : public CurveWriter {
@@ -111,13 +122,24 @@ bool is_text_output(const std::filesystem::path& path) {
 }
 
 std::vector<std::filesystem::path> text_output_names(const std::filesystem::path& path,
-                                                     std::size_t frames) {
-  if (frames == 1) return {path};
-  const std::size_t digits = std::max<std::size_t>(4, std::to_string(frames - 1).size());
+                                                     const std::vector<std::string>& frame_names) {
+  const std::string placeholder = "{name}";
+  const std::string stem = path.stem();
+  const std::size_t mark = stem.find(placeholder);
+  std::vector<std::string> stems;
+  std::map<std::string, std::size_t> uses, used;
+  for (const std::string& frame : frame_names) {
+    stems.push_back(mark == std::string::npos
+                        ? stem
+                        : std::string(stem).replace(mark, placeholder.size(), image_stem(frame)));
+    ++uses[stems.back()];
+  }
   std::vector<std::filesystem::path> names;
-  for (std::size_t frame = 0; frame < frames; ++frame) {
-    names.push_back(path.parent_path() / fmt::format("{}_{:0{}}{}", path.stem().string(), frame,
-                                                     digits, path.extension().string()));
+  for (std::string& own : stems) {
+    const std::size_t sharers = uses[own];
+    const std::size_t digits = std::max<std::size_t>(4, std::to_string(sharers - 1).size());
+    if (sharers > 1) own += fmt::format("_{:0{}}", used[own]++, digits);
+    names.push_back(path.parent_path() / (own + path.extension().string()));
   }
   return names;
 }

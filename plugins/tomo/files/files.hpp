@@ -32,6 +32,9 @@ struct ScanFiles {
   // The same as the sample sees them, with any magnification already taken off.
   Settings effective_geometry;
   std::vector<std::filesystem::path> sources;
+  // Of diffraction curves: the sinogram of all their bins, and each row's radial and level.
+  SharedFrames all_bins;
+  Arrays row_labels;
 
   // Throws DataError if the frames differ in type. Null if there are no inputs.
   SharedFrames open(const std::vector<std::string>& inputs, const Log& log);
@@ -49,6 +52,16 @@ struct Overrides {
   std::string image_key;
 };
 
+struct CurveOptions {
+  Numbers radial_ranges;
+  Numbers scan_shape;
+  bool turns_first = false;
+  bool zigzag = false;
+};
+
+// Whether it is a result of azint.
+bool holds_curves(const Hdf5File& file);
+ScanFiles read_curves(const Hdf5File& file, const CurveOptions& options, const Log& log);
 // Data Exchange, NXtomo, or any stack that `source` names. These leave out what is overridden.
 ScanFiles read_hdf5_scan(const std::string& source, const Overrides& overrides, const Log& log);
 // Of an NXtomo entry and its detector. Names the rotations that are no flips.

@@ -9,13 +9,14 @@
 #include "io/series/array_file.hpp"
 #include "io/series/image_folder.hpp"
 #include "jobs/job_files.hpp"
+#include "tomo/centre.hpp"
 #include "tomo/files/files.hpp"
 #include "tomo/problem.hpp"
 
 namespace beamcl::tomo {
 namespace {
 
-struct FileOptions {
+struct FileOptions : CurveOptions {
   std::string flats;
   std::string darks;
   std::string angles;
@@ -31,6 +32,7 @@ struct OpenScan {
   // The user's, and then those that the files gave.
   Settings settings;
   std::vector<std::filesystem::path> sources;
+  Arrays row_labels;
 };
 
 const FieldList<FileOptions>& file_option_fields() {
@@ -49,7 +51,18 @@ const FieldList<FileOptions>& file_option_fields() {
           .add(&FileOptions::first_angle, {"first_angle", "Where those start", "deg"})
           .add(&FileOptions::second_scan,
                {"second_scan",
-                "The same views at another distance, for the transport-of-intensity phase"});
+                "The same views at another distance, for the transport-of-intensity phase"})
+          .add(member_of<FileOptions>(&FileOptions::radial_ranges),
+               {"radial_ranges",
+                "Of azint's curves: the ends of each range to reconstruct; else every bin"})
+          .add(member_of<FileOptions>(&FileOptions::scan_shape),
+               {"scan_shape",
+                "Of azint's curves: [levels,] angles and positions, in place of their map's", "", 1,
+                1e9})
+          .add(member_of<FileOptions>(&FileOptions::turns_first),
+               {"turns_first", "Of azint's curves: the angle is the scan's fast axis"})
+          .add(member_of<FileOptions>(&FileOptions::zigzag),
+               {"zigzag", "Of azint's curves: every second line of the scan runs backwards"});
   return fields;
 }
 
@@ -122,8 +135,15 @@ ScanFiles read_scan(const std::vector<std::string>& inputs, const FileOptions& o
     fail<UsageError>("found {} inputs; expected one HDF5 scan, or images", inputs.size());
   if (!is_hdf5 && !overrides.image_key.empty())
     throw UsageError("image_key: only an HDF5 stack has keys; use --flats and --darks");
-  ScanFiles scan = is_hdf5 ? read_hdf5_scan(inputs[0], overrides, log)
-                           : read_image_scan(inputs, overrides, other_uses, log);
+  const bool has_curves =
+      is_hdf5 && locate(inputs[0]).path.empty() && holds_curves(Hdf5File(first, IfCut::open));
+  if (!has_curves && (options.zigzag || options.turns_first || !options.scan_shape.empty() ||
+                      !options.radial_ranges.empty()))
+    throw UsageError(
+        "radial_ranges, scan_shape, turns_first and zigzag need a result of azint as the input");
+  ScanFiles scan = has_curves ? read_curves(Hdf5File(first), options, log)
+                   : is_hdf5  ? read_hdf5_scan(inputs[0], overrides, log)
+                              : read_image_scan(inputs, overrides, other_uses, log);
   if (!overrides.flats.empty()) scan.exposures.flats = scan.open({overrides.flats}, log);
   if (!overrides.darks.empty()) scan.exposures.darks = scan.open({overrides.darks}, log);
   if (!given_angles.empty()) scan.read_angles(given_angles, log);
@@ -187,6 +207,17 @@ void add_second_scan(const FileOptions& options, const ScanFiles& first, OpenSca
     opened.settings.emplace("second_distance", geometry.at("distance"));
 }
 
+// A single bin may hold only noise, so the axis is found in the sum of them all.
+void prepare_for_curves(const SharedFrames& all_bins, OpenScan& opened, const Log& log) {
+  opened.settings["line_integrals"] = true;
+  const Scan summed{{{all_bins}}, opened.scan.angles};
+  Settings settings = opened.settings;
+  settings.erase("rows");
+  const Problem problem(settings, summed, {});
+  if (problem.makes_slices() && !problem.options.center)
+    opened.settings["center"] = find_centre(problem, summed.planes[0], log);
+}
+
 // Reads no frame.
 OpenScan open_scan(const std::vector<std::string>& inputs, const Settings& file_options,
                    Settings settings, const std::vector<std::filesystem::path>& outputs,
@@ -205,7 +236,9 @@ OpenScan open_scan(const std::vector<std::string>& inputs, const Settings& file_
   if (files.flips.left_right && settings.contains("center"))
     log.warn("the file's detector is flipped, so center counts the columns from the other side");
   settings.merge(geometry_of(files, settings));
-  OpenScan opened{{{files.exposures}}, std::move(settings), files.sources};
+  OpenScan opened{{{files.exposures}}, std::move(settings), files.sources, files.row_labels};
+  if (files.all_bins && sinogram_order)
+    throw UsageError("sinogram_order: for azint's curves, use turns_first");
   if (!options.second_scan.empty()) add_second_scan(options, files, opened, log);
   opened.scan = arranged(opened.scan, sinogram_order);
 
@@ -215,6 +248,7 @@ OpenScan open_scan(const std::vector<std::string>& inputs, const Settings& file_
     throw UsageError("--radians: the file says that its angles are degrees");
   if (files.unit == AngleUnit::radians) opened.settings["radians"] = true;
   opened.scan.angles = to_array(files.angles, {files.angles.size()});
+  if (files.all_bins) prepare_for_curves(files.all_bins, opened, log);
   log.info("{} projections of {}, {} flats and {} darks", exposures.projections->count(),
            shape_text(exposures.projections->shape()),
            exposures.flats ? exposures.flats->count() : 0,
@@ -228,6 +262,7 @@ Job open(const FileRunRequest& request) {
   const Data inputs = inputs_of(opened.scan);
   return {.inputs = inputs.arrays,
           .settings = opened.settings,
+          .metadata = opened.row_labels,
           .sources = opened.sources,
           .stacks = inputs.stacks,
           .recorded = pick(request.settings, {"sinogram_order"})};
@@ -280,16 +315,17 @@ void ScanFiles::read_angles(const std::string& source, const Log& log) {
 }
 
 FileInterface file_interface() {
-  return {
-      .input_name = "SCAN",
-      .input_help = "A Data Exchange or NXtomo file, FILE::/path, or a folder or files of images",
-      .takes_several_inputs = true,
-      .fields = file_option_fields().fields(),
-      .common_names = {{"darks", "dark"}, {"flats", "flat"}},
-      .open = open,
-      .make_writer = make_slice_writer,
-      .sample = sample,
-      .other_endings = {{".tif", ".tiff", ".edf", ".npy"}}};
+  return {.input_name = "SCAN",
+          .input_help =
+              "A Data Exchange or NXtomo file, FILE::/path, a folder or files of images, or "
+              "azint's curves",
+          .takes_several_inputs = true,
+          .fields = file_option_fields().fields(),
+          .common_names = {{"darks", "dark"}, {"flats", "flat"}},
+          .open = open,
+          .make_writer = make_slice_writer,
+          .sample = sample,
+          .other_endings = {{".tif", ".tiff", ".edf", ".npy"}}};
 }
 
 }  // namespace beamcl::tomo

@@ -61,6 +61,11 @@ class SliceWriter final : public ResultWriter {
     std::vector<std::int64_t> numbers(written_);
     std::iota(numbers.begin(), numbers.end(), problem_->rows.first);
     file_->add("row", to_array(numbers, {written_}), "");
+    if (const Arrays& labels = run_.job.metadata; labels.contains("radial")) {
+      const Range rows{problem_->rows.first, written_};
+      file_->add("radial", rows_of(labels.at("radial"), rows), text_of(labels.at("radial_units")));
+      file_->add("level", rows_of(labels.at("level"), rows), "");
+    }
     if (!problem_->makes_slices())
       file_->add("angle", to_array(problem_->angles, {problem_->views()}), "rad");
     return file_->finish(run_.provenance, result.figures);

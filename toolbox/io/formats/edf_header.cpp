@@ -21,7 +21,10 @@ std::string edf_header(DType dtype, const Shape& shape, std::size_t index, const
       "HeaderID = EH:{3:06}:000000:000000 ;\nImage = {3} ;\nByteOrder = LowByteFirst ;\n"
       "DataType = {4} ;\nDim_1 = {5} ;\nDim_2 = {6} ;\nSize = {1} ;\n{7}",
       index, element_count(shape) * element_bytes(dtype), size, index + 1,
-      dtype == DType::float64 ? "DoubleValue" : "FloatValue", shape.at(1), shape.at(0), lines);
+      dtype == DType::uint8     ? "UnsignedByte"
+      : dtype == DType::float64 ? "DoubleValue"
+                                : "FloatValue",
+      shape.at(1), shape.at(0), lines);
   header.resize(size - 2, ' ');
   return header + "}\n";
 }

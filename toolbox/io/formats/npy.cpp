@@ -184,6 +184,7 @@ void add_npy_frames(ImageStacks& stacks, const InputFile& file) {
   }
   ImageStack stack = make_stack(file.name(), element_count({shape.begin(), shape.end() - 2}),
                                 {shape.end() - 2, shape.end()}, header.dtype);
+  stack.scan_shape.assign(shape.begin(), shape.end() - 2);
   if (!header.fortran_order) {
     add_plain_frames(stacks, stack, file, header.data_offset, header.swapped);
     return;

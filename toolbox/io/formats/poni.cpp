@@ -2,9 +2,10 @@
 
 #include <nlohmann/json.hpp>
 
-#include "base/text.hpp"
+#include "base/fields.hpp"
 #include "io/files/output_file.hpp"
 #include "io/files/text_file.hpp"
+#include "physics/detector/models.hpp"
 
 namespace beamcl {
 namespace {
@@ -129,7 +130,12 @@ void read_detector_config(const PoniFile& file, Poni& poni) {
         poni.files[name] = value.get<std::string>();
       } else if (name == "radius") {
         file.refuse(key, "curved detectors are not supported");
-      } else if (name != "sensor") {
+      } else if (name == "sensor") {
+        poni.settings["sensor"] = value.value("material", "");
+        if (const auto thickness = value.value("thickness", nlohmann::json());
+            thickness.is_number())
+          poni.settings["sensor_thickness"] = thickness.get<double>();
+      } else {
         poni.unused.push_back(written);
       }
     }
@@ -139,6 +145,22 @@ void read_detector_config(const PoniFile& file, Poni& poni) {
   }
 }
 
+// pyFAI refuses a name that it does not know, so any other detector is described by its pixels.
+std::string pyfai_name(const Poni& poni) {
+  if (poni.files.contains("filename")) return "NexusDetector";
+  const auto model = find_model(
+      poni.settings.contains("detector") ? value_text(poni.settings.at("detector")) : "");
+  if (!model) return "Detector";
+  if (model->seam == 0) return model->name;
+  for (const auto& [family, cdte] : {std::pair{"Pilatus4_", "Pilatus4_CdTe_"},
+                                     {"Pilatus", "PilatusCdTe"},
+                                     {"Eiger2_", "Eiger2CdTe_"}}) {
+    if (model->name.starts_with(family))
+      return cdte + model->name.substr(std::string(family).size());
+  }
+  return model->name;
+}
+
 }  // namespace
 
 Poni read_poni(const std::filesystem::path& path) {
@@ -146,12 +168,14 @@ Poni read_poni(const std::filesystem::path& path) {
   if (file.has("poni_version") && file.number("poni_version") >= 4) {
     file.refuse("poni_version", "expected 1 to 3, found " + file.word("poni_version"));
   }
-  if (file.has("parallax") && lower_case(file.word("parallax")) != "false") {
-    file.refuse("parallax", "the parallax correction is not supported; calibrate without it");
-  }
   Poni poni{.unused = file.other_keys()};
   for (const char* key : {"distance", "poni1", "poni2", "rot1", "rot2", "rot3"}) {
     poni.settings[key] = file.number(key);
+  }
+  if (const std::string word = lower_case(file.word("parallax")); word == "true") {
+    poni.settings["parallax"] = true;
+  } else if (file.has("parallax") && word != "false") {
+    file.refuse("parallax", fmt::format("expected True or False, found \"{}\"", word));
   }
   if (file.has("wavelength")) poni.settings["wavelength"] = file.number("wavelength");
   if (file.has("detector")) poni.settings["detector"] = file.word("detector");
@@ -175,6 +199,39 @@ Poni read_poni(const std::filesystem::path& path) {
   std::erase_if(poni.files, [](const auto& named) { return is_none(named.second); });
   if (poni.files.contains("filename")) poni.settings.erase("detector");
   return poni;
+}
+
+std::string encode_poni(const Poni& poni, const std::vector<std::string>& comments) {
+  const Settings& settings = poni.settings;
+  nlohmann::ordered_json config;
+  const auto copy = [&](const char* name, nlohmann::ordered_json& target, const char* key) {
+    if (settings.contains(name))
+      std::visit([&](const auto& value) { target[key] = value; }, settings.at(name));
+  };
+  for (const char* key : {"pixel1", "pixel2", "orientation"}) copy(key, config, key);
+  const std::string name = pyfai_name(poni);
+  if (name == "Detector" && settings.contains("detector_shape"))
+    config["max_shape"] = whole_numbers(std::get<Numbers>(settings.at("detector_shape")), "shape");
+  for (const auto& [key, file] : poni.files)
+    config[key == "splinefile" ? "splineFile" : key] = file;
+  // Older releases of pyFAI read no version 3.
+  const bool has_parallax =
+      settings.contains("parallax") && std::get<bool>(settings.at("parallax"));
+  if (has_parallax) {
+    copy("sensor", config["sensor"], "material");
+    copy("sensor_thickness", config["sensor"], "thickness");
+  }
+  std::string text;
+  for (const std::string& comment : comments)
+    text += "# " + joined(split(comment, "\r\n"), " ") + "\n";
+  text += fmt::format("poni_version: {}\nDetector: {}\nDetector_config: {}\n",
+                      has_parallax ? "3" : "2.1", name,
+                      config.dump(-1, ' ', true, nlohmann::json::error_handler_t::replace));
+  for (const char* key : {"Distance", "Poni1", "Poni2", "Rot1", "Rot2", "Rot3", "Wavelength"}) {
+    if (settings.contains(lower_case(key)))
+      text += fmt::format("{}: {}\n", key, std::get<double>(settings.at(lower_case(key))));
+  }
+  return text + (has_parallax ? "Parallax: True\n" : "");
 }
 
 std::filesystem::path find_named_file(const std::filesystem::path& poni,

@@ -342,6 +342,8 @@ DatasetFrames stored_frames(const Dataset& dataset, FileSet& linked) {
   dataset.require_decodable();
   DatasetFrames frames{make_stack(dataset.name(), element_count({shape.begin(), shape.end() - 2}),
                                   {shape.end() - 2, shape.end()}, dataset.dtype())};
+  frames.scan_shape.assign(shape.begin(), shape.end() - 2);
+  frames.dataset = dataset.path();
   const auto reader = std::make_shared<const FrameReader>(dataset, frames);
   frames.read = std::bind_front(&FrameReader::read, reader);
   frames.packed_bytes = std::bind_front(&FrameReader::packed_bytes, reader);

@@ -61,30 +61,46 @@ std::string link_target(hid_t file, const std::string& path) {
 
 // `read` takes a memory type and a buffer.
 template <class Reader>
-std::string read_string(const Hdf5Handle& type, const Hdf5Handle& space, const Reader& read) {
-  if (H5Tget_class(type.get()) != H5T_STRING || H5Sget_simple_extent_npoints(space.get()) != 1) {
-    return "";
-  }
-  std::string text;
+std::vector<std::string> read_strings(const Hdf5Handle& type, const Hdf5Handle& space,
+                                      hssize_t most, const Reader& read) {
+  const hssize_t count = H5Sget_simple_extent_npoints(space.get());
+  if (H5Tget_class(type.get()) != H5T_STRING || count < 1 || count > most) return {};
+  std::vector<std::string> texts;
   if (H5Tis_variable_str(type.get()) > 0) {
-    char* stored = nullptr;
-    if (read(type.get(), &stored) >= 0 && stored) text = stored;
-    H5free_memory(stored);
+    std::vector<char*> stored(count);
+    const bool is_read = read(type.get(), static_cast<void*>(stored.data())) >= 0;
+    for (char* text : stored) {
+      texts.emplace_back(is_read && text ? text : "");
+      H5free_memory(text);
+    }
   } else {
-    text.resize(H5Tget_size(type.get()));
-    read(type.get(), text.data());
-    text.resize(std::strlen(text.c_str()));
+    const std::size_t size = H5Tget_size(type.get());
+    std::string stored(count * size, '\0');
+    read(type.get(), stored.data());
+    for (std::size_t start = 0; start < stored.size(); start += size)
+      texts.push_back(stored.substr(start, strnlen(&stored[start], size)));
   }
-  return joined(split(text, "\n"), " ");
+  for (std::string& text : texts) text = joined(split(text, "\n"), " ");
+  return texts;
+}
+
+template <class Reader>
+std::string read_string(const Hdf5Handle& type, const Hdf5Handle& space, const Reader& read) {
+  return joined(read_strings(type, space, 1, read));
+}
+
+std::vector<std::string> read_text_list(const Hdf5Handle& object, const std::string& attribute,
+                                        hssize_t most, const std::string& name) {
+  if (H5Aexists(object.get(), attribute.c_str()) <= 0) return {};
+  const Hdf5Handle opened(H5Aopen(object.get(), attribute.c_str(), H5P_DEFAULT), name);
+  const hid_t id = opened.get();
+  return read_strings({H5Aget_type(id), name}, {H5Aget_space(id), name}, most,
+                      [&](hid_t type, void* text) { return H5Aread(id, type, text); });
 }
 
 std::string read_text_attribute(const Hdf5Handle& object, const std::string& attribute,
                                 const std::string& name) {
-  if (H5Aexists(object.get(), attribute.c_str()) <= 0) return "";
-  const Hdf5Handle opened(H5Aopen(object.get(), attribute.c_str(), H5P_DEFAULT), name);
-  const hid_t id = opened.get();
-  return read_string({H5Aget_type(id), name}, {H5Aget_space(id), name},
-                     [&](hid_t type, void* text) { return H5Aread(id, type, text); });
+  return joined(read_text_list(object, attribute, 1, name));
 }
 
 std::string member_name(const Hdf5Handle& type, unsigned index) {
@@ -202,6 +218,14 @@ std::string Hdf5File::text_attribute(const std::string& path, const std::string&
   const std::string place = name() + "::" + path;
   const Hdf5Handle object(H5Oopen(state_->handle.get(), path.c_str(), H5P_DEFAULT), place);
   return read_text_attribute(object, attribute, place);
+}
+
+std::vector<std::string> Hdf5File::text_list(const std::string& path,
+                                             const std::string& attribute) const {
+  const Hdf5Lock lock;
+  const std::string place = name() + "::" + path;
+  const Hdf5Handle object(H5Oopen(state_->handle.get(), path.c_str(), H5P_DEFAULT), place);
+  return read_text_list(object, attribute, H5S_MAX_RANK, place);
 }
 
 std::vector<double> Hdf5File::number_attribute(const std::string& path,

@@ -35,6 +35,8 @@ class Hdf5File {
   Dataset only_image() const;
   // Of a group or a dataset; "" for anything but text.
   std::string text_attribute(const std::string& path, const std::string& attribute) const;
+  // An attribute with a text for each axis.
+  std::vector<std::string> text_list(const std::string& path, const std::string& attribute) const;
   // Empty for anything but numbers.
   std::vector<double> number_attribute(const std::string& path, const std::string& attribute) const;
   // The file and the path that an external link names; empty for other links.

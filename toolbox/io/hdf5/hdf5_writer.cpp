@@ -262,6 +262,27 @@ void Hdf5Writer::link(const std::string& path, const std::string& target) {
       state_->own_failure);
 }
 
+void Hdf5Writer::add_view(const std::string& path, const std::string& target, const Shape& shape) {
+  const Hdf5Lock lock;
+  const std::string& own_failure = state_->own_failure;
+  const hid_t root = state_->file_with_room();
+  const auto& [source, lengths] = state_->growing.at(target);
+  const auto space_of = [&](const std::vector<hsize_t>& axes) {
+    return Hdf5Handle(H5Screate_simple(static_cast<int>(axes.size()), axes.data(), nullptr),
+                      own_failure);
+  };
+  const Hdf5Handle space = space_of({shape.begin(), shape.end()});
+  const Hdf5Handle type(H5Dget_type(source.get()), own_failure);
+  const Hdf5Handle creation(H5Pcreate(H5P_DATASET_CREATE), own_failure);
+  check_hdf5(
+      H5Pset_virtual(creation.get(), space.get(), ".", target.c_str(), space_of(lengths).get()),
+      own_failure);
+  Hdf5Handle(H5Dcreate2(root, path.c_str(), type.get(), space.get(), state_->with_parents->get(),
+                        creation.get(), H5P_DEFAULT),
+             own_failure)
+      .close(own_failure);
+}
+
 void Hdf5Writer::add_group(const std::string& path) {
   const Hdf5Lock lock;
   const hid_t root = state_->file_with_room();

@@ -26,6 +26,8 @@ class Hdf5Writer {
   // Along the first axis. The first call, which may have no rows, makes the dataset.
   void append(const std::string& path, const Array& rows, const std::string& units = "");
   void link(const std::string& path, const std::string& target);
+  // A virtual dataset: the values that were appended to `target`, in another shape.
+  void add_view(const std::string& path, const std::string& target, const Shape& shape);
   void add_group(const std::string& path);
   void set_attribute(const std::string& path, const std::string& name, const Value& value);
   void set_text_list(const std::string& path, const std::string& name,

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <utility>
 
+#include "base/elements.hpp"
 #include "base/parallel.hpp"
 #include "io/formats/image_formats.hpp"
 #include "io/hdf5/hdf5_frames.hpp"
@@ -259,6 +260,10 @@ ImageSeries join_inputs(std::vector<Input>& inputs, const ImageStack& typical) {
     for (const fs::path& file : input.linked) {
       if (listed.insert(file).second) series.files.push_back(file);
     }
+  }
+  if (element_count(typical.scan_shape) == series.count()) {
+    series.scan_shape = typical.scan_shape;
+    series.dataset = typical.dataset;
   }
   return series;
 }

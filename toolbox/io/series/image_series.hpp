@@ -13,6 +13,9 @@ struct ImageSeries {
   std::vector<std::shared_ptr<FrameSource>> runs;
   // Every file behind them.
   std::vector<std::filesystem::path> files;
+  // As in ImageStack, if the series is just one.
+  Shape scan_shape;
+  std::string dataset;
 
   std::size_t count() const;
 };

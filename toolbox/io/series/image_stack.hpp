@@ -21,6 +21,9 @@ struct ImageStack {
   // Empty where rows cannot be read alone.
   std::function<void(Range, Range, void*)> read_band;
   FrameBlock block;
+  // The axes before a frame's, and the path of the HDF5 dataset, where the format has them.
+  Shape scan_shape;
+  std::string dataset;
 
   std::size_t frame_bytes() const;
 };

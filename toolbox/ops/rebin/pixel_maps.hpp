@@ -1,7 +1,7 @@
 // Inputs that hold a value for each pixel of a frame, and rules for the frames' own values.
 #pragma once
 
-#include "beamcl/field_list.hpp"
+#include "base/fields.hpp"
 #include "ops/rebin/rebinner.hpp"
 
 namespace beamcl {
@@ -28,12 +28,13 @@ PixelValidity usual_valid_values(DType dtype, const Options& options) {
 // The settings for those changes.
 template <class Options>
 void add_valid_value_fields(FieldList<Options>& fields) {
-  fields.add(&Options::dummy, {"dummy", "A raw value that marks invalid pixels"})
-      .add(&Options::delta_dummy,
+  fields
+      .add(member_of<Options>(&Options::dummy), {"dummy", "A raw value that marks invalid pixels"})
+      .add(member_of<Options>(&Options::delta_dummy),
            {"delta_dummy", "Values this close to the dummy are invalid too", "", 0})
-      .add(&Options::keep_negative,
+      .add(member_of<Options>(&Options::keep_negative),
            {"keep_negative", "Negative counts are valid, as in dark-subtracted data"})
-      .add(&Options::saturation,
+      .add(member_of<Options>(&Options::saturation),
            {"saturation", "Raw values from this one on are invalid", "", 1e-30});
 }
 

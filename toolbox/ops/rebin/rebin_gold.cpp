@@ -203,6 +203,7 @@ class GoldRebinner : public Rebinner {
 
   void integrate(const std::vector<Terms>& terms, std::vector<Bin>& bins) const {
     const Clipping& clipping = plan_.clipping;
+    if (plan_.quantiles) open_between_quantiles(*plan_.quantiles, terms, bins);
     sum_within_windows(terms, bins);
     for (int round = 0; round < clipping.rounds; ++round) {
       for (Bin& bin : bins) {
@@ -218,6 +219,27 @@ class GoldRebinner : public Rebinner {
                       std::min(bin.window.high, mean + limit)};
       }
       sum_within_windows(terms, bins);
+    }
+  }
+
+  void open_between_quantiles(const std::array<double, 2>& shares, const std::vector<Terms>& terms,
+                              std::vector<Bin>& bins) const {
+    // Each pixel's value and weight.
+    std::vector<std::vector<std::pair<double, double>>> members(bins.size());
+    for (const auto& [pixel, bin, fraction] : entries_) {
+      if (const double n = terms[pixel].normalization; n != 0)
+        members[bin].emplace_back(terms[pixel].signal / n, fraction * n);
+    }
+    for (std::size_t bin = 0; bin < bins.size(); ++bin) {
+      std::ranges::sort(members[bin]);
+      double total = 0, so_far = 0;
+      for (const auto& [value, weight] : members[bin]) total += weight;
+      Interval& window = bins[bin].window = {infinity, infinity};
+      for (const auto& [value, weight] : members[bin]) {
+        so_far += weight;
+        if (so_far >= shares[0] * total) window.low = std::min(window.low, value);
+        if (so_far > shares[1] * total) window.high = std::min(window.high, value);
+      }
     }
   }
 

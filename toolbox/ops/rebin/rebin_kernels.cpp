@@ -49,9 +49,9 @@ void RebinKernels::prepare(const RebinPlan& plan, const std::shared_ptr<const Re
                         {"SLACK", Clipping::slack}};
   kernels_.get({defines}, [&] {
     const Program program(device_, defines, {kernels::rebin});
-    return Kernels{program.kernel("sum_segments"), program.kernel("sum_bins"),
-                   program.kernel("sum_wide_bins"), program.kernel("centre_windows"),
-                   program.kernel("narrow_windows")};
+    return Kernels{program.kernel("sum_segments"),   program.kernel("sum_bins"),
+                   program.kernel("sum_wide_bins"),  program.kernel("centre_windows"),
+                   program.kernel("narrow_windows"), program.kernel("bisect_windows")};
   });
 }
 
@@ -60,13 +60,26 @@ void RebinKernels::enqueue(const RebinBuffers& batch) {
   if (!plan_.has_scatter()) return;
   const std::size_t bins = plan_.grid->count();
   const Grid each_bin = Grid::covering(bins, device_.group_size(64), batch.count);
+  if (plan_.quantiles) {
+    // One for each bit of a float. The scatter's buffer is free meanwhile.
+    constexpr int steps = 32;
+    for (const bool is_upper : {false, true}) {
+      for (int step = 0; step <= steps; ++step) {
+        kernels_->bisect_windows(each_bin, bins, batch.sums, step, steps, is_upper,
+                                 plan_.quantiles->at(is_upper ? 1 : 0), batch.scatter,
+                                 batch.windows);
+        if (is_upper || step < steps) sum(batch, within_windows);
+      }
+    }
+  }
   for (int round = 0; round <= plan_.clipping.rounds; ++round) {
     if (round > 0) {
       kernels_->narrow_windows(each_bin, bins, batch.sums, batch.scatter, plan_.clipping.threshold,
                                plan_.clipping.by_scatter, batch.windows);
       sum(batch, within_windows);
     }
-    kernels_->centre_windows(each_bin, bins, batch.sums, round == 0, batch.windows);
+    kernels_->centre_windows(each_bin, bins, batch.sums, round == 0 && !plan_.quantiles,
+                             batch.windows);
     sum(batch, scatter_within_windows);
   }
 }

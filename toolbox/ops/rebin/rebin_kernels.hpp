@@ -48,6 +48,7 @@ class RebinKernels {
     Kernel sum_wide_bins;
     Kernel centre_windows;
     Kernel narrow_windows;
+    Kernel bisect_windows;
   };
   struct Matrix {
     Buffer tile_starts;

@@ -42,8 +42,12 @@ struct RebinPlan {
   PixelValidity valid;
   bool wants_scatter = false;
   Clipping clipping;
+  // In place of clipping, a bin keeps its pixels from one quantile of s/n to another. Each pixel
+  // weighs w n. The lower limit is the least value up to which the pixels have its share of the
+  // bin's weight, and the upper one the least up to which they have more than its share.
+  std::optional<std::array<double, 2>> quantiles;
 
-  bool has_scatter() const { return wants_scatter || clipping.rounds > 0; }
+  bool has_scatter() const { return wants_scatter || clipping.rounds > 0 || quantiles; }
 };
 
 // Over a bin's valid pixels, each with its fraction w in the bin and its signal s = raw - dark.

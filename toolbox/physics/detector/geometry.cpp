@@ -20,19 +20,16 @@ DetectorPose DetectorPose::from_fit2d(std::span<const double> fit2d,
 }
 
 Geometry::Geometry(Detector detector, const DetectorPose& pose)
-    : detector_(std::move(detector)),
-      pose_(pose),
-      mirror_{detector_.orientation <= 2,
-              detector_.orientation == 1 || detector_.orientation == 4} {
+    : detector_(std::move(detector)), pose_(pose), mirror_(detector_.mirror()) {
   const double c1 = std::cos(pose.rot1), c2 = std::cos(pose.rot2), c3 = std::cos(pose.rot3);
   const double s1 = std::sin(pose.rot1), s2 = std::sin(pose.rot2), s3 = std::sin(pose.rot3);
   axes_ = {Ray{c2 * c3, c2 * s3, s2}, Ray{c3 * s1 * s2 - c1 * s3, c1 * c3 + s1 * s2 * s3, -c2 * s1},
            Ray{-c1 * c3 * s2 - s1 * s3, c3 * s1 - c1 * s2 * s3, c1 * c2}};
 }
 
-bool Geometry::looks_like_dectris() const {
-  const auto alike = model_of_shape(detector_.shape);
-  return detector_.model || (alike && std::abs(alike->pixel / detector_.pixel[0] - 1) < 0.01);
+bool Detector::looks_like_dectris() const {
+  const auto alike = model_of_shape(shape);
+  return model || (alike && std::abs(alike->pixel / pixel[0] - 1) < 0.01);
 }
 
 void Geometry::visit_corners(const RayVisitor& visit) const {
@@ -68,8 +65,14 @@ void Geometry::visit_grid(bool corners, const RayVisitor& visit) const {
       for (std::size_t column = 0; column < columns; ++column) {
         const std::size_t i = row * columns + column;
         const double v = coordinate(column, 1, mirror_.columns);
-        const double a = (u + (shift_y ? shift_y[i] : 0)) * detector_.pixel[0] - pose_.poni1;
-        const double b = (v + (shift_x ? shift_x[i] : 0)) * detector_.pixel[1] - pose_.poni2;
+        double a = (u + (shift_y ? shift_y[i] : 0)) * detector_.pixel[0] - pose_.poni1;
+        double b = (v + (shift_x ? shift_x[i] : 0)) * detector_.pixel[1] - pose_.poni2;
+        if (detector_.parallax) {
+          const double share =
+              detector_.parallax->entry_share(std::sqrt(a * a + b * b), pose_.distance);
+          a *= share;
+          b *= share;
+        }
         rays[column] = {a * down.t1 + b * across.t1 + pose_.distance * normal.t1,
                         a * down.t2 + b * across.t2 + pose_.distance * normal.t2,
                         a * down.t3 + b * across.t3 + pose_.distance * normal.t3};

@@ -3,6 +3,7 @@
 
 #include "physics/detector/distortion.hpp"
 #include "physics/detector/models.hpp"
+#include "physics/detector/parallax.hpp"
 
 namespace beamcl {
 
@@ -30,6 +31,12 @@ struct DetectorPose {
 };
 
 struct Detector {
+  // The frames have the shape and the pixels of a Dectris detector, named or not.
+  bool looks_like_dectris() const;
+  Distortion::Mirror mirror() const {
+    return {orientation <= 2, orientation == 1 || orientation == 4};
+  }
+
   Shape shape;
   // Height and width, in metres.
   std::array<double, 2> pixel{};
@@ -37,6 +44,7 @@ struct Detector {
   int orientation = 3;
   std::optional<DetectorModel> model;
   std::optional<Distortion> distortion;
+  std::optional<Parallax> parallax;
 };
 
 class Geometry {
@@ -44,9 +52,7 @@ class Geometry {
   Geometry(Detector detector, const DetectorPose& pose);
 
   const Shape& shape() const { return detector_.shape; }
-  const std::optional<DetectorModel>& model() const { return detector_.model; }
-  // The frames have the shape and the pixels of a Dectris detector, named or not.
-  bool looks_like_dectris() const;
+  const Detector& detector() const { return detector_; }
   double distance() const { return pose_.distance; }
 
   // (rows + 1, columns + 1) rays.

@@ -1,17 +1,20 @@
-// The files that a .poni names for its detector, as pyFAI reads them.
+#include "jobs/poni_job.hpp"
+
 #include <cmath>
 
-#include "azint/files/files.hpp"
 #include "base/elements.hpp"
 #include "base/fields.hpp"
+#include "io/formats/poni.hpp"
 #include "io/hdf5/detector_notes.hpp"
-#include "jobs/job_files.hpp"
 
-namespace beamcl::azint {
+namespace beamcl {
 namespace {
 
 int orientation_in(const Settings& settings) {
-  return option_fields().parse(pick(settings, {"orientation"})).orientation;
+  const auto found = settings.find("orientation");
+  const auto* number =
+      found == settings.end() ? nullptr : std::get_if<std::int64_t>(&found->second);
+  return number ? static_cast<int>(*number) : 3;
 }
 
 // Dectris's maps are in percent of a pixel, to be subtracted after any mirroring.
@@ -148,8 +151,7 @@ void add_nexus_detector(const std::filesystem::path& path, bool wants_places, Jo
   PixelCorners(*corners, pixel).add_to(job.inputs, log);
 }
 
-}  // namespace
-
+// The files that a .poni names for its detector, as pyFAI reads them.
 void add_detector_files(const std::string& path, const Poni& poni, Job& job, const Log& log) {
   const auto named = [&](const char* key) { return find_named_file(path, poni.files.at(key)); };
   // The user's own distortion replaces that of the .poni.
@@ -165,4 +167,45 @@ void add_detector_files(const std::string& path, const Poni& poni, Job& job, con
     job.inputs["spline"] = read_spline_input(named("splinefile"), job, log);
 }
 
-}  // namespace beamcl::azint
+// Dioptas shows frames upside down, and saves its masks as it shows them.
+void turn_dioptas_mask(const std::string& file, Job& job, const Log& log) {
+  if (!lower_case(file).ends_with(".mask") || job.inputs.at("mask").shape().size() != 2) return;
+  if (orientation_in(job.settings) != 2) {
+    return log.warn(
+        "{} is used as it is stored, but Dioptas saves masks upside down; with its geometry, set "
+        "the orientation to 2",
+        file);
+  }
+  std::vector<std::size_t> rows = indices_in({0, job.inputs.at("mask").shape()[0]});
+  std::ranges::reverse(rows);
+  job.inputs["mask"] = take(job.inputs.at("mask"), rows);
+  log.info("{} is flipped from top to bottom, as the geometry is", file);
+}
+
+}  // namespace
+
+FileFields poni_and_mask_files(const std::string& poni_help) {
+  return {{"poni", poni_help, nullptr},
+          {"mask", "An image that is not zero at the pixels to leave out", read_mask_input}};
+}
+
+Job load_poni_job(const std::vector<Field>& fields, const FileFields& files, const Settings& paths,
+                  const Settings& given, const Log& log) {
+  const std::string poni_path = value_text(paths.at("poni"));
+  const Poni poni = poni_path.empty() ? Poni() : read_poni(poni_path);
+  try {
+    resolve(fields, poni.settings);
+  } catch (const UsageError& error) {
+    fail<DataError>("{}: {}", poni_path, error.what());
+  }
+  if (!poni.unused.empty())
+    log.warn("{}: these keys are not used: {}", poni_path, joined(poni.unused));
+  Job job = with_settings({.settings = poni.settings}, given);
+  if (!poni_path.empty()) job.sources.emplace_back(poni_path);
+  read_input_files(files, paths, job, log);
+  turn_dioptas_mask(value_text(paths.at("mask")), job, log);
+  add_detector_files(poni_path, poni, job, log);
+  return job;
+}
+
+}  // namespace beamcl

@@ -1,11 +1,15 @@
-#include "azint/geometry.hpp"
+#include "plugin/detector_options.hpp"
 
 #include <algorithm>
 #include <cmath>
 
+#include "base/cached.hpp"
+#include "ops/rebin/pixel_maps.hpp"
+#include "physics/constants.hpp"
 #include "physics/detector/binning.hpp"
+#include "physics/material.hpp"
 
-namespace beamcl::azint {
+namespace beamcl {
 namespace {
 
 void require_shape(const Shape& found, const Shape& expected, const std::string& detector) {
@@ -23,7 +27,7 @@ void require_shape(const Shape& found, const Shape& expected, const std::string&
                   shape_text(expected), hint);
 }
 
-std::array<double, 2> pixel_size_of(const Options& options, const Detector& detector) {
+std::array<double, 2> pixel_size_of(const DetectorOptions& options, const Detector& detector) {
   const auto& model = detector.model;
   auto known = detector.distortion ? detector.distortion->pixel_size() : std::nullopt;
   if (const auto sensor = find_binned_sensor(options.detector); sensor && !known)
@@ -78,7 +82,14 @@ void follow_binning(const std::string& name, Detector& detector, const Log& log)
       shape_text(shape), 1e6 * detector.pixel[0], 1e6 * detector.pixel[1]);
 }
 
-DetectorPose pose_of(const Options& options, const std::array<double, 2>& pixel) {
+void require_pose(const GeometryOptions& options) {
+  if (!options.distance && options.fit2d.empty()) {
+    throw UsageError(
+        "the geometry is missing: give a .poni file, a distance, or Fit2D's parameters");
+  }
+}
+
+DetectorPose pose_of(const GeometryOptions& options, const std::array<double, 2>& pixel) {
   const Numbers& fit2d = options.fit2d;
   if (fit2d.empty()) {
     return {options.distance.value_or(0),
@@ -112,16 +123,37 @@ void warn_of_odd_units(const Detector& detector, const DetectorPose& pose, const
     log.warn("the detector is {:g} m away; distance is in metres", pose.distance);
 }
 
-}  // namespace
+std::optional<Parallax> parallax_of(const DetectorOptions& options) {
+  if (!options.parallax) return std::nullopt;
+  if (options.sensor.empty() || !options.wavelength)
+    throw UsageError(
+        "parallax needs the wavelength, and the sensor's material, such as Si or CdTe");
+  // With pyFAI's densities, in g/cm^3.
+  static const std::map<std::string, Material> sensors{
+      {"si", {"Si", 2.329}},
+      {"ge", {"Ge", 5.327}},
+      {"se", {"Se", 4.26}},
+      {"cdte", {"CdTe", 5.85}},
+      {"czt", {"Cd0.9Zn0.1Te", 5.75}},
+      {"gaas", {"GaAs", 5.3176}},
+      {"gd2o2s", {"Gd2O2S", 7.32}},
+      {"bafbr0.85i0.15", {"BaFBr0.85I0.15", 3.18}}};
+  const auto found = sensors.find(lower_case(options.sensor));
+  if (found == sensors.end()) {
+    fail<UsageError>(
+        "sensor: unknown material \"{}\"; expected Si, Ge, Se, CdTe, CZT, GaAs, Gd2O2S or "
+        "BaFBr0.85I0.15",
+        options.sensor);
+  }
+  return Parallax{found->second.at(metre_kev / *options.wavelength).attenuation,
+                  options.sensor_thickness.value_or(HUGE_VAL)};
+}
 
-Geometry geometry_of(const Options& options, const Arrays& inputs, const Shape& shape,
-                     const Log& log) {
+// With the pixels that the geometry was made for.
+Detector described_detector(const DetectorOptions& options, const Arrays& inputs,
+                            const Shape& shape) {
   Detector detector{
       .shape = shape, .orientation = options.orientation, .model = find_model(options.detector)};
-  if (!options.distance && options.fit2d.empty()) {
-    throw UsageError(
-        "the geometry is missing: give a .poni file, a distance, or Fit2D's parameters");
-  }
   if (detector.model) require_shape(shape, detector.model->shape, "the " + detector.model->name);
   if (const Numbers& given = options.detector_shape;
       !given.empty() && !find_binned_sensor(options.detector)) {
@@ -129,10 +161,78 @@ Geometry geometry_of(const Options& options, const Arrays& inputs, const Shape& 
   }
   detector.distortion = Distortion::from(inputs, shape);
   detector.pixel = pixel_size_of(options, detector);
+  detector.parallax = parallax_of(options);
+  return detector;
+}
+
+}  // namespace
+
+Detector detector_of(const DetectorOptions& options, const Arrays& inputs, const Shape& shape,
+                     const Log& log) {
+  Detector detector = described_detector(options, inputs, shape);
+  follow_binning(options.detector, detector, log);
+  warn_of_odd_units(detector, {}, log);
+  return detector;
+}
+
+Geometry geometry_of(const GeometryOptions& options, const Arrays& inputs, const Shape& shape,
+                     const Log& log) {
+  require_pose(options);
+  Detector detector = described_detector(options, inputs, shape);
   const DetectorPose pose = pose_of(options, detector.pixel);
   follow_binning(options.detector, detector, log);
   warn_of_odd_units(detector, pose, log);
   return {std::move(detector), pose};
 }
 
-}  // namespace beamcl::azint
+Settings completed_geometry(const Settings& given) {
+  FieldList<GeometryOptions> fields;
+  add_geometry_fields(fields);
+  const GeometryOptions options = fields.parse(given);
+  require_pose(options);
+  Settings all = resolve(fields.fields(), given);
+  Detector detector{.shape = whole_numbers(options.detector_shape, "detector_shape"),
+                    .model = find_model(options.detector)};
+  if (detector.model) detector.shape = detector.model->shape;
+  if (!detector.shape.empty())
+    all["detector_shape"] = Numbers(detector.shape.begin(), detector.shape.end());
+  detector.shape.resize(2, 1);
+  const auto pixel = pixel_size_of(options, detector);
+  const DetectorPose pose = pose_of(options, pixel);
+  all.erase("fit2d");
+  return changed(all, {{"pixel1", pixel[0]},
+                       {"pixel2", pixel[1]},
+                       {"distance", pose.distance},
+                       {"poni1", pose.poni1},
+                       {"poni2", pose.poni2},
+                       {"rot1", pose.rot1},
+                       {"rot2", pose.rot2}});
+}
+
+Array mask_of(const Detector* detector, const Arrays& inputs, const Shape& shape) {
+  Array mask = mask_among(inputs, shape);
+  if (!detector || !detector->model) return mask;
+  const DetectorModel& model = *detector->model;
+  std::vector<std::uint8_t> gaps(shape[1]);
+  for (std::size_t column = 0; column < shape[1]; ++column) gaps[column] = model.is_gap(1, column);
+  std::uint8_t* masked = mask.values<std::uint8_t>().data();
+  for (std::size_t row = 0; row < shape[0]; ++row) {
+    const bool is_gap = model.is_gap(0, row);
+    for (const std::uint8_t gap : gaps) *masked++ |= gap | is_gap;
+  }
+  return mask;
+}
+
+// For a named detector pyFAI also takes -3 as a marker, at any width and in floats.
+PixelValidity valid_values(const Detector* detector, const ValidValueOptions& options,
+                           DType dtype) {
+  PixelValidity valid = usual_valid_values(dtype, options);
+  if (detector && detector->looks_like_dectris())
+    valid.top_markers = PixelValidity::of_counts(dtype).top_markers;
+  if (!detector || !detector->model) return valid;
+  if (dtype == DType::uint8 || dtype == DType::uint16) valid.top_markers = 3;
+  if (!valid.dummy && !options.keep_negative) valid.dummy = {-3.5, -0.5};
+  return valid;
+}
+
+}  // namespace beamcl

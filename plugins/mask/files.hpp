@@ -1,0 +1,9 @@
+#pragma once
+
+#include "jobs/file_interface.hpp"
+
+namespace beamcl::mask {
+
+FileInterface file_interface();
+
+}  // namespace beamcl::mask
