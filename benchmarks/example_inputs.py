@@ -73,7 +73,8 @@ def write_powder() -> None:
 
 def write_calibrant() -> None:
     """Lanthanum hexaboride at 25 keV, on a tilted detector with a beamstop and a few spots."""
-    rings = 2 * np.arcsin(0.49594 / (2 * 4.156826) * np.sqrt([1, 2, 3, 4, 5, 6, 8, 9, 10, 11, 12]))
+    squares = np.unique((np.indices((7, 7, 7)) ** 2).sum(axis=0))[1:36]
+    rings = 2 * np.arcsin(0.49594 / (2 * 4.156826) * np.sqrt(squares))
     rows, columns = np.indices((400, 440))
     for name, distance in [("lab6.tif", 0.1), ("lab6_far.tif", 0.15)]:
         geometry = beamcl.Integrator(pixel1=2e-4)

@@ -1,4 +1,5 @@
 // The gold gradient against finite differences, and each form of the kernels against it.
+#include "base/cached.hpp"
 #include "ptycho/solvers/lbfgs/device_gradient_engine.hpp"
 #include "tests/ptycho/samples.hpp"
 

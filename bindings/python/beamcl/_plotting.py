@@ -65,7 +65,9 @@ def plot_bins(arrays: Mapping[str, NDArray[Any]], unit: str) -> Figure:
     values = np.where(arrays["count"] > 0, arrays["intensity"], np.nan)
     values = values[(0,) * (values.ndim - 1 - is_cake)]
     figure, panel = plt.subplots(figsize=(8, 3.6), layout="constrained")
-    panel.set(xlabel=unit, ylabel="chi (deg)" if is_cake else "intensity")
+    other = {"qip": unit.replace("qip", "qoop"), "qoop": unit.replace("qoop", "qip")}
+    second = other.get(unit.split("_")[0], "chi (deg)")
+    panel.set(xlabel=unit, ylabel=second if is_cake else "intensity")
     if not is_cake:
         panel.plot(arrays["radial"], values)
     elif np.isfinite(values).any():
