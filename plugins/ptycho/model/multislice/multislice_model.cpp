@@ -1,5 +1,7 @@
 #include "ptycho/model/multislice/multislice_model.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 #include "kernels/ptycho/model/multislice/detector.cl.hpp"
