@@ -37,6 +37,20 @@ def test_a_broken_driver_is_named_when_the_cpu_takes_over(broken):
     assert "libmaker.so" in run(*job, "gpu", env=broken, status=1).stderr
 
 
+@pytest.mark.parametrize("is_also_installed", [False, True])
+def test_a_driver_listed_in_the_environment_is_found_once(is_also_installed):
+    working = [*Path(os.environ.get("CMAKE_PREFIX_PATH", "/")).glob("etc/OpenCL/vendors/pocl.icd")]
+    if not working:
+        pytest.skip("needs PoCL")
+    library = working[0].read_text().strip()
+    Path("vendors").mkdir()
+    if is_also_installed:
+        Path("vendors/pocl.icd").write_text(library)
+    env = {"OCL_ICD_VENDORS": Path.cwd() / "vendors", "OCL_ICD_FILENAMES": f"absent.so:{library}"}
+    listed = run("beamcl", "devices", env=env).stdout
+    assert "0.0" in listed and "1.0" not in listed
+
+
 @pytest.mark.parametrize(
     "variable", ["HOME", "XDG_CACHE_HOME", "POCL_CACHE_DIR", "BEAMCL_CACHE_DIR"]
 )

@@ -38,31 +38,46 @@ static cl_int ask_loader(cl_uint room, cl_platform_id* platforms, cl_uint* count
   return code;
 }
 
+typedef struct {
+  cl_platform_id* platforms;
+  cl_uint room;
+  cl_uint count;
+} platform_list;
+
 /* A driver's objects carry its table of functions, so any loader can serve them. */
-static cl_platform_id packaged_platform(void) {
+static void add_platform_of(const char* path, const char* origin, void* data) {
   typedef void* find_function(const char*);
   typedef cl_int list_function(cl_uint, cl_platform_id*, cl_uint*);
-  bcl_text path = {0};
-  void* library = bcl_find_packaged_driver(&path) ? dlopen(path.data, RTLD_LAZY) : NULL;
-  bcl_text_free(&path);
+  (void)origin;
+  platform_list* known = data;
+  void* library = dlopen(path, RTLD_LAZY);
   find_function* find =
       library ? (find_function*)dlsym(library, "clGetExtensionFunctionAddress") : NULL;
   list_function* list = find ? (list_function*)find("clIcdGetPlatformIDsKHR") : NULL;
   cl_platform_id platform = NULL;
-  return list && list(1, &platform, NULL) == CL_SUCCESS ? platform : NULL;
+  if (!list || list(1, &platform, NULL) != CL_SUCCESS || !platform) return;
+  for (cl_uint i = 0; i < known->count; ++i) {
+    if (known->platforms[i] == platform) return;
+  }
+  if (known->count < known->room) known->platforms[known->count++] = platform;
+}
+
+static void visit_packaged_driver(bcl_driver_visitor* visit, void* data) {
+  bcl_text path = {0};
+  if (bcl_find_packaged_driver(&path)) visit(path.data, "the package intel-opencl-rt", data);
+  bcl_text_free(&path);
 }
 
 cl_int bcl_start_platforms(cl_uint room, cl_platform_id* platforms, cl_uint* count) {
   bcl_prepare_drivers();
   const cl_int code = ask_loader(room, platforms, count);
-  cl_platform_id packaged = packaged_platform();
-  for (cl_uint i = 0; i < *count; ++i) {
-    bcl_choose_pocl_method(platforms[i]);
-    if (platforms[i] == packaged) packaged = NULL;
-  }
-  if (!packaged || *count == room) return code;
-  platforms[(*count)++] = packaged;
-  return CL_SUCCESS;
+  platform_list known = {platforms, room, *count};
+  /* The loader ocl-icd, which the wheel carries, does not read OCL_ICD_FILENAMES. */
+  bcl_visit_listed_drivers(add_platform_of, &known);
+  visit_packaged_driver(add_platform_of, &known);
+  *count = known.count;
+  for (cl_uint i = 0; i < *count; ++i) bcl_choose_pocl_method(platforms[i]);
+  return *count > 0 ? CL_SUCCESS : code;
 }
 
 /* A driver that loads is left loaded: some crash when they are unloaded. */
@@ -75,9 +90,7 @@ static void name_if_broken(const char* library, const char* origin, void* lines)
 
 static void visit_all_drivers(bcl_driver_visitor* visit, void* data) {
   bcl_visit_installed_drivers(visit, data);
-  bcl_text path = {0};
-  if (bcl_find_packaged_driver(&path)) visit(path.data, "the package intel-opencl-rt", data);
-  bcl_text_free(&path);
+  visit_packaged_driver(visit, data);
 }
 
 void bcl_name_broken_drivers(bcl_text* lines) {

@@ -52,7 +52,8 @@ static bool visit_folder(const char* path, bcl_driver_visitor* visit, void* data
   return true;
 }
 
-static void visit_listed(const char* list, bcl_driver_visitor* visit, void* data) {
+void bcl_visit_listed_drivers(bcl_driver_visitor* visit, void* data) {
+  const char* list = getenv("OCL_ICD_FILENAMES");
   while (list && *list) {
     const size_t length = strcspn(list, ":");
     bcl_text library = {0};
@@ -64,7 +65,7 @@ static void visit_listed(const char* list, bcl_driver_visitor* visit, void* data
 }
 
 void bcl_visit_installed_drivers(bcl_driver_visitor* visit, void* data) {
-  visit_listed(getenv("OCL_ICD_FILENAMES"), visit, data);
+  bcl_visit_listed_drivers(visit, data);
   const char* chosen = chosen_vendors();
   bcl_text path = {0};
   if (!chosen) {

@@ -9,6 +9,8 @@ typedef void bcl_driver_visitor(const char* library, const char* origin, void* d
 
 /* The drivers that the OpenCL loader is told of. */
 void bcl_visit_installed_drivers(bcl_driver_visitor* visit, void* data);
+/* Only those in OCL_ICD_FILENAMES. */
+void bcl_visit_listed_drivers(bcl_driver_visitor* visit, void* data);
 
 /* Appends the path of the CPU driver that pip installs with beamcl[cpu]. False if it is not there,
    or if the user has chosen the drivers. */
