@@ -62,6 +62,18 @@ void add_fields(CLI::App& command, const std::vector<Field>& fields, Settings& s
   }
 }
 
+// The last value of an option holds, but a second mask or geometry looks as if it were added.
+void warn_of_repeated_files(const CLI::App& command, const FileInterface& files) {
+  for (const Field& field : files.fields) {
+    const CLI::Option* option = command.get_option_no_throw(flag_of(field.name));
+    if (!option || field.type != Field::Type::text || !field.choices.empty() || option->count() < 2)
+      continue;
+    log_to_terminal(LogLevel::warning,
+                    fmt::format("{} is given {} times, and only {} is used", flag_of(field.name),
+                                option->count(), option->results().back()));
+  }
+}
+
 void add_plugin(CLI::App& command, const Definition& definition, Action& action) {
   const auto request = std::make_shared<Request>();
   const FileInterface& files = *definition.files;
@@ -76,7 +88,8 @@ void add_plugin(CLI::App& command, const Definition& definition, Action& action)
       ->allow_extra_args(takes_several);
   command
       .add_option("-o,--output", request->output,
-                  fmt::format("The result (default: NAME_{}.h5 here, with a PNG)", definition.name))
+                  fmt::format("The result (default: NAME_{}{} here, with a PNG)", definition.name,
+                              files.default_ending))
       ->type_name("FILE");
   add_fields(command, definition.fields, request->settings, files);
   add_fields(command, files.fields, request->file_options, files);
@@ -97,8 +110,12 @@ void add_plugin(CLI::App& command, const Definition& definition, Action& action)
   common(command.add_flag("--force", request->may_replace, "Replace existing outputs"));
   common(command.add_flag("--verify", request->verify, "Also compare with the gold code"));
   common(command.add_flag("--profile", request->init.profile, "Report each kernel's time"));
-  command.callback(
-      [&, request] { action = [&, request] { return run_plugin(definition, *request); }; });
+  command.callback([&, request] {
+    action = [&, request] {
+      warn_of_repeated_files(command, *definition.files);
+      return run_plugin(definition, *request);
+    };
+  });
 }
 
 void add_simulator(CLI::App& command, const Simulator& simulator, Action& action) {

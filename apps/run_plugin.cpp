@@ -19,7 +19,7 @@ void name_default_outputs(const Definition& definition, Request& request) {
   auto first = std::filesystem::absolute(locate(request.inputs[0]).file).lexically_normal();
   if (!first.has_filename()) first = first.parent_path();
   const std::string stem = first.stem().string() + "_" + definition.name;
-  request.output = stem + ".h5";
+  request.output = stem + definition.files->default_ending;
   if (request.png.empty()) request.png = stem + ".png";
 }
 

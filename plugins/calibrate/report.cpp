@@ -9,6 +9,7 @@ namespace {
 // In pixels.
 constexpr double doubtful_uncertainty = 0.05;
 constexpr double useless_uncertainty = 2;
+constexpr double noticeable_ring_error = 0.02;
 constexpr double doubtful_ring_error = 0.12;
 // In binned pixels.
 constexpr double doubtful_rms = 0.5;
@@ -24,6 +25,18 @@ Numbers numbers_of(const Estimate& estimate, std::size_t view, double pixel,
           poni.rot2,
           options.rot3,
           estimate.stretch * options.wavelength.value_or(0)};
+}
+
+// The wavelength that the rings ask for, if they clearly ask for another than the given one.
+std::optional<double> better_wavelength(const Refinement& refinement,
+                                        const std::vector<View>& views, const Numbers& angles,
+                                        const Options& options, Freedom freedom) {
+  if (freedom.of_wavelength || refinement.ring_error < noticeable_ring_error) return std::nullopt;
+  const Refinement freer = refine(views, angles, refinement.best, {true, freedom.of_tilt});
+  // A small error must go almost wholly, since real detectors leave some for other reasons.
+  const double gain = refinement.ring_error > doubtful_ring_error ? 2 : 4;
+  if (!(gain * freer.ring_error < refinement.ring_error)) return std::nullopt;
+  return freer.best.stretch * options.wavelength.value_or(0);
 }
 
 }  // namespace
@@ -83,12 +96,18 @@ void judge(const Refinement& refinement, const std::vector<View>& views, const N
            const Options& options, Freedom freedom, const Log& log) {
   const double uncertainty = uncertainty_of(refinement, views);
   const char* const remedy =
-      freedom.of_wavelength && !options.has_series()
-          ? "do not refine the wavelength, or give images at several distances"
-          : "record more of the rings, or expose for longer";
+      options.has_series() ? "check the distances, record more of the rings, or expose for longer"
+      : freedom.of_wavelength ? "do not refine the wavelength, or give images at several distances"
+                              : "record more of the rings, or expose for longer";
   if (refinement.rings < 2 || !(uncertainty < useless_uncertainty))
     fail<DataError>("the rings cannot fix the geometry, which stays uncertain by {:.2g} pixels; {}",
                     uncertainty, remedy);
+  if (const auto wavelength = better_wavelength(refinement, views, angles, options, freedom)) {
+    return log.warn(
+        "the rings lie {:.2g} pixel from their places, and fit better at a wavelength of {:.5g} m "
+        "({:.5g} keV); check the wavelength and the calibrant, or set refine_wavelength",
+        refinement.ring_error, *wavelength, metre_kev / *wavelength);
+  }
   if (uncertainty > doubtful_uncertainty)
     log.warn("parts of the detector are placed only to {:.2g} pixel (one standard deviation); {}",
              uncertainty, remedy);
@@ -96,15 +115,6 @@ void judge(const Refinement& refinement, const std::vector<View>& views, const N
     log.warn(
         "only two rings could be measured, so nothing confirms their indices; check the distance");
   if (refinement.ring_error > doubtful_ring_error) {
-    const Refinement freer = refine(views, angles, refinement.best, {true, freedom.of_tilt});
-    const double wavelength = freer.best.stretch * options.wavelength.value_or(0);
-    if (!freedom.of_wavelength && freer.ring_error < refinement.ring_error / 2) {
-      return log.warn(
-          "the rings lie {:.2g} pixel from their places, and fit better at a wavelength of {:.5g} "
-          "m "
-          "({:.5g} keV); check the wavelength and the calibrant, or set refine_wavelength",
-          refinement.ring_error, wavelength, metre_kev / wavelength);
-    }
     return log.warn(
         "whole rings lie {:.2g} pixel from their places; check the calibrant's lattice{}",
         refinement.ring_error, options.has_series() ? " and the distances" : "");

@@ -3,13 +3,16 @@
 #include <algorithm>
 
 #include "base/elements.hpp"
+#include "base/frames/negative_noise.hpp"
 #include "mask/powder_model.hpp"
 #include "ops/rebin/pixel_maps.hpp"
 
 namespace beamcl::mask {
 namespace {
 
+// Of the pixels, and of the light in the rings.
 constexpr double doubtful_share = 0.2;
+constexpr double doubtful_loss = 0.05;
 
 class Masking final : public Algorithm {
  public:
@@ -42,8 +45,9 @@ class Masking final : public Algorithm {
       model_->fit(frame);
       // A grain of the powder may light a single pixel too.
       const std::vector<float> excesses = model_->excesses_in(frame, options_.threshold);
+      const Flags spared = options_.keep_spots ? model_->find_peaks() : Flags(odd.size());
       for (std::size_t i = 0; i < odd.size(); ++i)
-        odd[i] &= excesses[i] < 0 || excesses[i] > options_.threshold;
+        odd[i] &= excesses[i] < 0 || (excesses[i] > options_.threshold && !spared[i]);
     }
     frame.mark(odd, hot_or_dead);
     if (model_) {
@@ -55,6 +59,12 @@ class Masking final : public Algorithm {
         mark_with_margin(model_->find_shadows(frame, options_.threshold), shadow);
       if (!options_.keep_spots)
         mark_with_margin(model_->find_spots(frame, options_.threshold), spot);
+      if (const double lost = model_->masked_share_of_peaks(frame); lost > doubtful_loss) {
+        log_.warn(
+            "the masked spots hold {:.0f}% of the light in the rings; if they are the sample's own "
+            "grains, this changes the peaks' areas, and keep_spots keeps them",
+            100 * lost);
+      }
     }
     return result_of(frame);
   }
@@ -64,6 +74,11 @@ class Masking final : public Algorithm {
   Frame frame_of(const Arrays& data) const {
     const Detector* detector = detector_ ? &*detector_ : nullptr;
     const PixelValidity valid = valid_values(detector, options_, data.at("frames").dtype());
+    if (!valid.keeps_negative && data.at("frames").dtype() < DType::float32 &&
+        has_negative_noise(data.at("frames")))
+      log_.warn(
+          "many pixels are negative and are masked as a detector's flags; if a dark was "
+          "subtracted, keep_negative keeps them");
     Frame frame{shape_[0], shape_[1],
                 to_vector<float>(mean_image_of(data, "frames", shape_, valid)),
                 to_vector<std::uint8_t>(given_)};

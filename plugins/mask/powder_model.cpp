@@ -14,6 +14,10 @@ constexpr float middle_deviation = 0.7F;
 // A powder's own grains reach so much further than a normal distribution would.
 constexpr double tail_of_grains = 4;
 constexpr std::size_t most_rings = 50000;
+// In pixels, from the top to the foot.
+constexpr std::size_t widest_peak = 16;
+// A peak over its baseline.
+constexpr float peak_contrast = 1.5F;
 // Of the light that the rings would give.
 constexpr float deep_shadow = 0.65F;
 constexpr float half_shadow = 0.88F;
@@ -31,6 +35,14 @@ std::vector<float> envelope_of(const std::vector<float>& values, std::size_t bef
     }
   }
   return envelope;
+}
+
+// The light under the peaks. On a mere slope it is the rings' own.
+std::vector<float> baseline_of(const std::vector<float>& means) {
+  std::vector<float> baseline = envelope_of(means, widest_peak, 0, std::less());
+  const std::vector<float> outer = envelope_of(means, 0, widest_peak, std::less());
+  for (std::size_t i = 0; i < outer.size(); ++i) baseline[i] = std::fmax(baseline[i], outer[i]);
+  return baseline;
 }
 
 // The rings under the beamstop are dark all round. Gives the last such ring and the first clear
@@ -145,6 +157,10 @@ void PowderModel::fit(const Frame& frame) {
 Flags PowderModel::find_shadows(const Frame& frame, double threshold) const {
   // Grains make the rings uneven, so the light between them counts for most.
   std::vector<float> background = envelope_of(means_, 3, 3, std::less());
+  for (std::size_t ring = 0; const float baseline : baseline_of(means_)) {
+    background[ring] = std::fmin(background[ring], baseline);
+    ++ring;
+  }
   const auto edge = beamstop_edge(means_, first_radius_, frame.gain);
   if (edge) std::fill_n(background.begin(), (*edge)[1] + 3, means_[(*edge)[1]]);
   const std::size_t pixels = ring_.size();
@@ -200,6 +216,28 @@ Flags PowderModel::find_spots(const Frame& frame, double threshold) const {
   }
   frame.spread(bright, 8, raised);
   return bright;
+}
+
+Flags PowderModel::find_peaks() const {
+  const std::vector<float> tops = envelope_of(means_, 2, 2, std::greater()),
+                           baseline = baseline_of(means_);
+  Flags peaks(ring_.size());
+  for (std::size_t i = 0; i < peaks.size(); ++i)
+    peaks[i] = tops[ring_[i]] > peak_contrast * baseline[ring_[i]];
+  return peaks;
+}
+
+double PowderModel::masked_share_of_peaks(const Frame& frame) const {
+  const Flags peaks = find_peaks();
+  const std::vector<float> baseline = baseline_of(means_);
+  double kept = 0, masked = 0;
+  for (std::size_t i = 0; i < peaks.size(); ++i) {
+    if (!peaks[i]) continue;
+    const double light = frame.values[i] - baseline[ring_[i]] * correction_[i];
+    if (frame.reasons[i] == none) kept += light;
+    if (frame.reasons[i] == spot || frame.reasons[i] == hot_or_dead) masked += light;
+  }
+  return kept > 0 && masked > 0 ? masked / (kept + masked) : 0;
 }
 
 }  // namespace beamcl::mask

@@ -18,6 +18,10 @@ class PowderModel {
   // Those of the beamstop and its holder.
   Flags find_shadows(const Frame& frame, double threshold) const;
   Flags find_spots(const Frame& frame, double threshold) const;
+  // The pixels on or just beside the powder's peaks.
+  Flags find_peaks() const;
+  // Of the light that the peaks have above the background, the share in spots and hot pixels.
+  double masked_share_of_peaks(const Frame& frame) const;
 
  private:
   // The mean of each ring's middle values, of those pixels that are not masked. NaN if it has none.

@@ -30,7 +30,10 @@ class UnderOclgrind : public testing::TestWithParam<SmallJob> {
     setenv("OCLGRIND_DATA_RACES", "1", 1);
     setenv("OCLGRIND_MAX_ERRORS", "5", 1);
     // Oclgrind lacks the intrinsic that LLVM leaves where it inlines restrict pointers.
-    setenv("OCLGRIND_BUILD_OPTIONS", "-Drestrict=", 1);
+    // It also lacks the rotation that LLVM makes of an inlined swapped() in frame_in_stages.cl.
+    const bool is_staged = GetParam().job.name == "whole_model";
+    setenv("OCLGRIND_BUILD_OPTIONS",
+           is_staged ? "-Drestrict= -Dalways_inline=noinline" : "-Drestrict=", 1);
     unsetenv("OCL_ICD_FILENAMES");
     const ScopedDeviceLimits limits([=](DeviceInfo& info) { info.type = type; });
     SmallJob small = GetParam();

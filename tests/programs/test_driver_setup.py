@@ -109,4 +109,4 @@ def test_rusticl_gets_the_known_answers_right():
     if subprocess.run(namespace).returncode or not Path("/usr/bin/apt-get").exists():
         pytest.skip("needs apt and a mount namespace")
     report = check_drivers("rusticl", "--", "--plugins", "azint,cdi,propagate1d")
-    assert report.count("driver rusticl") == report.count("6 of 6 known answers are right") == 3
+    assert report.count("driver rusticl") == report.count("7 of 7 known answers are right") == 3

@@ -156,7 +156,7 @@ def test_the_integrator_gives_pyfais_arrays_and_fit2d_parameters():
     fit2d = ours.getFit2D()
     assert fit2d == pytest.approx({name: theirs.getFit2D()[name] for name in fit2d})
     other = beamcl.Integrator()
-    other.setFit2D(**fit2d)
+    other.setFit2D(**theirs.getFit2D())
     other.save("a.poni")
     np.testing.assert_allclose(pyFAI.load("a.poni").param, theirs.param, atol=1e-12)
 

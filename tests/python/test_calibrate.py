@@ -134,7 +134,8 @@ def test_a_wrong_wavelength_is_noticed_or_refined():
     scan = usual(direct=0.05)
     with pytest.raises(beamcl.DataError, match="check the wavelength"):
         calibrate(scan, wavelength=0.42e-10)
-    assert "fit better at a wavelength" in calibrate(scan, wavelength=0.405e-10)[1][-1]
+    for wrong in (0.402e-10, 0.405e-10):
+        assert "fit better at a wavelength" in calibrate(scan, wavelength=wrong)[1][-1]
     result, warnings = calibrate(scan, wavelength=0.41e-10, refine_wavelength=True)
     assert not warnings and result.figures["wavelength"] == pytest.approx(0.4e-10, rel=3e-4, abs=0)
 
@@ -219,3 +220,11 @@ def test_what_is_missing_or_wrong_is_named(options, status, reason):
     Path("bad.D").write_text("3.1e-10\n2.7e-10\n")
     arguments = "calibrate", "image.npy", *options.split(), "-o", "out.poni"
     assert reason in refusal(*arguments, program="beamcl", status=status)
+
+
+def test_the_default_output_is_a_poni_file():
+    np.save("rings.npy", usual(direct=0.05).image)
+    options = "--calibrant", "CeO2", "--wavelength", 0.4e-10, "--pixel-size", 172e-6
+    run("beamcl", "calibrate", "rings.npy", *options)
+    found = pyFAI.load("rings_calibrate.poni")
+    assert found.getFit2D()["directDist"] == pytest.approx(50, rel=1e-3)

@@ -98,3 +98,18 @@ def test_curves_are_named_after_their_images():
     names = sorted(path.name for path in Path().glob("*.xy"))
     assert names == ["cold_07_q.xy", "hot {0}_q.xy", "ramp_q_0000.xy", "ramp_q_0001.xy"]
     assert np.loadtxt("ramp_q_0001.xy")[3, 1] == 8
+
+
+@pytest.mark.parametrize("empty", [0, "nan"])
+def test_a_range_leaves_out_bins_that_hold_no_pixel(empty):
+    frames = sum(sinogram_of(*disc) for *disc, _ in PHASES[:1])[..., None, None] * np.ones((16, 16))
+    np.save("flat.npy", frames.astype("float32"))
+    np.save("ring.npy", (abs(np.hypot(*np.indices((16, 16)) + 0.5) - 7) < 1.2).astype("uint8"))
+    options = "--mask", "ring.npy", "--empty", empty
+    run("beamcl", "azint", "flat.npy", *GEOMETRY, *BINS, *options, "-o", "curves.h5")
+    ranges = "--radial-ranges", 4, 10, 6.5, 7.5
+    done = run("beamcl", "tomo", "curves.h5", "--angle-step", 3, *ranges, "-o", "slices.h5")
+    assert "61 of the 122 lines" in done.stderr
+    with h5py.File("slices.h5") as file:
+        wide, masked = file["entry/volume/data"]
+    assert np.median(wide[wide > 0.5]) == pytest.approx(1, abs=0.03) and not masked.any()

@@ -72,3 +72,37 @@ def test_pyfai_and_dioptas_read_its_files(powder):
     assert geometry.integrate1d(image, 100, mask=mask).count.sum() == pytest.approx(
         (mask == 0).sum(), rel=1e-3
     )
+
+
+def test_grains_are_reported_or_kept(powder):
+    folder = powder / "ceo2_pilatus1m_tif"
+    job = "beamcl", "mask", folder / "image.tif", "--poni", folder / "geometry.poni"
+    assert "of the light in the rings" in run(*job, "-o", "all.npy").stderr
+    assert "warning" not in run(*job, "--keep-spots", "-o", "mask.npy").stderr
+    image, geometry = fabio.open(folder / "image.tif").data, pyFAI.load(str(job[-1]))
+    whole, masked = (
+        geometry.integrate1d(image, 200, mask=mask, method="no_histogram").intensity
+        for mask in (image < 0, np.load("mask.npy"))
+    )
+    peaks = np.argsort(whole)[-5:]
+    np.testing.assert_allclose(masked[peaks], whole[peaks], rtol=0.05)
+
+
+def test_a_subtracted_dark_is_noticed():
+    image = np.random.default_rng(0).poisson(9, SHAPE) - 8
+    with warnings_of_beamcl() as warnings:
+        beamcl.mask(image, keep_spots=True, keep_shadows=True)
+    assert "keep_negative" in warnings[0]
+
+
+def test_azint_takes_the_default_output_and_names_a_second_mask():
+    image = np.ones(SHAPE, "int32")
+    image[9, 9] = 10000
+    np.save("image.npy", image)
+    np.save("none.npy", 0 * image)
+    run("beamcl", "mask", "image.npy")
+    geometry = "--distance", 0.1, "--pixel1", 1e-4, "--no-solid-angle"
+    masks = "--mask", "none.npy", "--mask", "image_mask.h5"
+    done = run("beamcl", "azint", "image.npy", *geometry, *masks, "-o", "curve.xy")
+    assert "only image_mask.h5 is used" in done.stderr
+    assert np.loadtxt("curve.xy")[:, 1].max() == pytest.approx(1)

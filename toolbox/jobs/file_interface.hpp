@@ -118,6 +118,8 @@ struct FileInterface {
   std::function<bool(const FileRunRequest&)> resumes_output;
   // If set, adds the figures that need the files' metadata.
   std::function<void(const Job&, Result&)> add_figures;
+  // Of the output, if the user names none.
+  std::string default_ending = ".h5";
 };
 
 // For Definition::files.

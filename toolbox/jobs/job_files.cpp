@@ -127,7 +127,7 @@ Array read_mask_input(const std::string& source, Job& job, const Log& log) {
     std::ranges::copy(master->linked_files(), std::back_inserter(job.sources));
     return *mask;
   }
-  return read_list_or_array(source, {"mask"}, job, log);
+  return read_list_or_array(source, {"mask", "/entry/mask/data"}, job, log);
 }
 
 Array read_angles_input(const std::string& source, Job& job, const Log& log) {

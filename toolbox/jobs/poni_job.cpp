@@ -172,8 +172,9 @@ void turn_dioptas_mask(const std::string& file, Job& job, const Log& log) {
   if (!lower_case(file).ends_with(".mask") || job.inputs.at("mask").shape().size() != 2) return;
   if (orientation_in(job.settings) != 2) {
     return log.warn(
-        "{} is used as it is stored, but Dioptas saves masks upside down; with its geometry, set "
-        "the orientation to 2",
+        "{} is used as it is stored, but Dioptas saves masks upside down; if the geometry is "
+        "Dioptas's too, set "
+        "the orientation to 2, and otherwise give a mask that is the same way up as the frames",
         file);
   }
   std::vector<std::size_t> rows = indices_in({0, job.inputs.at("mask").shape()[0]});

@@ -96,8 +96,19 @@ class Geometry:
         tiltPlanRotation: float = 0,
         pixelX: float | None = None,
         pixelY: float | None = None,
+        splinefile: str | None = None,
+        detector: object = None,
+        wavelength: float | None = None,
     ) -> None:
-        """Sets the distance, the PONI and the first two rotations from Fit2D's parameters."""
+        """Sets the distance, the PONI and the first two rotations from Fit2D's parameters.
+
+        It takes all that pyFAI's getFit2D gives. The wavelength is in ångströms, and of the
+        detector only pixelX and pixelY count.
+        """
+        if wavelength:
+            self.wavelength = 1e-10 * wavelength
+        if splinefile:
+            raise UsageError("splinefile: setFit2D takes none; load a .poni that names the spline")
         given = self._settings() | dict.fromkeys(("poni1", "poni2", "rot1", "rot2"), 0)
         given.pop("distance", None)
         given["fit2d"] = as_setting([directDist, centerX, centerY, tilt, tiltPlanRotation])

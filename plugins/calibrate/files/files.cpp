@@ -119,7 +119,8 @@ FileInterface file_interface() {
           .fields = file_fields(),
           .common_names = {{"pixel1", "pixel_size"}},
           .open = open,
-          .make_writer = [](const FileRun& run) { return std::make_unique<PoniFiles>(run); }};
+          .make_writer = [](const FileRun& run) { return std::make_unique<PoniFiles>(run); },
+          .default_ending = ".poni"};
 }
 
 }  // namespace beamcl::calibrate

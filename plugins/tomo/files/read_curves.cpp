@@ -89,6 +89,29 @@ std::vector<Range> bins_of_ranges(const Numbers& ranges, const Numbers& radial) 
   return all;
 }
 
+// NaN in the bins that no pixel fell into.
+Array read_known_values(const Hdf5File& file, const Dataset& stored) {
+  Array curves = as_type(stored.read(), DType::float32);
+  const auto counted = file.find({"/entry/data/count"});
+  if (!counted || counted->shape() != stored.shape()) return curves;
+  const Array counts = as_type(counted->read(), DType::float32);
+  for (std::size_t i = 0; const float count : counts.values<float>()) {
+    if (count == 0) curves.values<float>()[i] = NAN;
+    ++i;
+  }
+  return curves;
+}
+
+float mean_of_known(std::span<const float> values) {
+  float sum = 0, count = 0;
+  for (const float value : values) {
+    if (!std::isfinite(value)) continue;
+    sum += value;
+    ++count;
+  }
+  return count > 0 ? sum / count : NAN;
+}
+
 // A frame that could not be read takes the values beside it, since a zero would leave a streak.
 std::size_t fill_unknown(std::span<float> line) {
   std::size_t filled = 0;
@@ -119,12 +142,12 @@ ScanFiles read_curves(const Hdf5File& file, const CurveOptions& options, const L
   ScanFiles scan;
   const ScanMap map = read_map(file, options, stored.shape()[0], scan);
   const std::vector<Range> ranges = bins_of_ranges(options.radial_ranges, radial);
-  const Array curves = as_type(stored.read(), DType::float32);
+  const Array curves = read_known_values(file, stored);
   const std::size_t rows = ranges.size() * map.levels.length, columns = map.columns.length;
   Array projections(DType::float32, {map.views.length, rows, columns}),
       whole(DType::float32, {map.views.length, 1, columns});
   Numbers of_rows, levels;
-  std::size_t filled = 0;
+  std::size_t filled = 0, blank_lines = 0;
   for (std::size_t row = 0; row < rows; ++row) {
     const Range bins = ranges[row / map.levels.length];
     of_rows.push_back((radial[bins.first] + radial[bins.end() - 1]) / 2);
@@ -133,11 +156,12 @@ ScanFiles read_curves(const Hdf5File& file, const CurveOptions& options, const L
       const auto line = projections.values<float>().subspan((view * rows + row) * columns, columns);
       for (std::size_t column = 0; column < columns; ++column) {
         const std::size_t frame = map.frame_at(row % map.levels.length, view, column);
-        for (const float value :
-             curves.values<float>().subspan(frame * radial.size() + bins.first, bins.count))
-          line[column] += value / static_cast<float>(bins.count);
+        line[column] = mean_of_known(
+            curves.values<float>().subspan(frame * radial.size() + bins.first, bins.count));
       }
-      filled += fill_unknown(line);
+      const std::size_t unknown = fill_unknown(line);
+      if (unknown < columns) filled += unknown;
+      blank_lines += unknown == columns;
       for (std::size_t column = 0; column < columns; ++column)
         whole.values<float>()[view * columns + column] += line[column];
     }
@@ -145,6 +169,9 @@ ScanFiles read_curves(const Hdf5File& file, const CurveOptions& options, const L
   if (filled > 0)
     log.warn("{} values of {} are not finite, and are taken from their neighbours", filled,
              stored.name());
+  if (blank_lines > 0)
+    log.warn("{} of the {} lines of the sinograms have no measured pixel, and are taken as 0",
+             blank_lines, rows * map.views.length);
   scan.exposures.projections = std::make_shared<ArrayFrames>(projections, stored.name());
   scan.all_bins = std::make_shared<ArrayFrames>(whole, stored.name());
   scan.row_labels = {{"radial", to_array(of_rows, {rows})},
