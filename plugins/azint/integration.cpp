@@ -62,6 +62,16 @@ Arrays pixel_maps_of(const Geometry* geometry, Options options, const Arrays& in
            normalization_of(geometry, options, inputs, Array(DType::uint8, shape), nullptr)}};
 }
 
+// Those that decide where the pixels lie among the bins.
+Settings layout_settings(const Settings& settings, const Options& options, bool has_geometry) {
+  Settings radial = pick(settings, {"unit", "split", "wavelength", "log_bins", "incident_angle",
+                                    "tilt_angle", "sample_orientation"});
+  if (!options.unit().needs_wavelength()) radial.erase("wavelength");
+  // Given angles must have a chi for any use of the azimuth.
+  if (!has_geometry) radial.merge(pick(settings, {"azimuthal_bins", "azimuth_range"}));
+  return radial;
+}
+
 }  // namespace
 
 Integration::Integration(const Devices& devices, const Settings& settings, const Arrays& inputs,
@@ -145,11 +155,7 @@ RebinPlan Integration::make_plan(const Settings& settings, const Arrays& inputs,
   RebinPlan plan{.valid = valid_values(detector_in(geometry.get()), options_, frames.dtype())};
   plan.mask = get(stages.mask, "mask", {for_shape({"detector"}), pick(inputs, {"mask"})},
                   [&] { return mask_of(detector_in(geometry.get()), inputs, shape); });
-  Settings radial = pick(settings, {"unit", "split", "wavelength", "log_bins", "incident_angle",
-                                    "tilt_angle", "sample_orientation"});
-  if (!options_.unit().needs_wavelength()) radial.erase("wavelength");
-  // Given angles must have a chi for any use of the azimuth.
-  if (!geometry) radial.merge(pick(settings, {"azimuthal_bins", "azimuth_range"}));
+  const Settings radial = layout_settings(settings, options_, geometry != nullptr);
   plan.layout = get(stages.layout, "angles", {radial, {}, {places}}, [&] {
     return geometry ? layout_of(*geometry, options_) : layout_of_angles(inputs, options_, shape);
   });

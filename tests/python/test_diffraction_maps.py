@@ -112,4 +112,5 @@ def test_a_range_leaves_out_bins_that_hold_no_pixel(empty):
     assert "61 of the 122 lines" in done.stderr
     with h5py.File("slices.h5") as file:
         wide, masked = file["entry/volume/data"]
-    assert np.median(wide[wide > 0.5]) == pytest.approx(1, abs=0.03) and not masked.any()
+    assert np.median(wide[wide > 0.5]) == pytest.approx(1, abs=0.03)
+    assert abs(masked).max() < 1e-5

@@ -33,13 +33,13 @@ void add_poses(const std::vector<std::string>& ponis, const Settings& given, Job
   const auto shared = [&](const Poni& poni) {
     return resolve(option_fields().fields(), changed(poni.settings, given));
   };
+  constexpr std::array pose_settings{"distance", "poni1", "poni2", "rot1", "rot2", "rot3"};
   Numbers poses;
   for (const std::string& path : ponis) {
     const Poni poni = read_poni(path);
     job.sources.emplace_back(path);
     const Settings own = shared(poni), common = shared(first);
-    for (const char* name : {"distance", "poni1", "poni2", "rot1", "rot2", "rot3"})
-      poses.push_back(std::get<double>(own.at(name)));
+    for (const char* name : pose_settings) poses.push_back(std::get<double>(own.at(name)));
     for (const char* name : {"wavelength", "pixel1", "pixel2", "orientation", "parallax"}) {
       if (!own.contains(name) || !common.contains(name) ||
           is_same_setting(own.at(name), common.at(name)))
@@ -52,7 +52,7 @@ void add_poses(const std::vector<std::string>& ponis, const Settings& given, Job
     if (poni.files != first.files)
       fail<DataError>("{} and {} name different files for their detector", path, ponis[0]);
   }
-  job.inputs["poses"] = to_array(poses, {frames, poses.size() / frames});
+  job.inputs["poses"] = to_array(poses, {frames, pose_settings.size()});
 }
 
 }  // namespace beamcl::azint

@@ -54,7 +54,8 @@ class Calibrator {
         go_on_(go_on) {}
 
   Tried attempt(const Calibration& calibration) {
-    if (is_stopped_ || (is_stopped_ = unplaced_.processes.any(!go_on_()))) return {calibration};
+    is_stopped_ = is_stopped_ || unplaced_.processes.any(!go_on_());
+    if (is_stopped_) return {calibration};
     Settings model = calibration.settings(options_.aberrations);
     model.erase("defocus");
     if (model != model_) set_model(model_ = model);
@@ -156,6 +157,45 @@ class Calibrator {
   Settings model_;
 };
 
+// Tunes the defocus, the rotation and the pixel in turn, with ever finer strides.
+Tried polished(Tried best, Calibrator& calibrator, const Freedom& freedom, double pixel) {
+  // The shadows keep their places if the defocus goes with the pixel.
+  const auto with_pixel = [&](Calibration own, double other) {
+    own.scan.defocus *= freedom.of_defocus ? other / own.object_pixel : 1;
+    own.object_pixel = other;
+    return own;
+  };
+  for (const auto& round : rounds) {
+    const double fineness = round.first;
+    if (std::exchange(calibrator.iterations, round.second) != round.second)
+      best = calibrator.attempt(best.calibration);
+    if (freedom.of_defocus) {
+      const double stride = std::max(2 * calibrator.defocus_stride(pixel),
+                                     0.15 * std::abs(best.calibration.scan.defocus));
+      calibrator.improve(best, [&](Calibration own, double strides) {
+        own.scan.defocus += fineness * strides * stride;
+        return own;
+      });
+    }
+    if (freedom.of_axes) {
+      calibrator.improve(best, [&](Calibration own, double strides) {
+        own.scan.axes.degrees += fineness * strides * 2;
+        return own;
+      });
+    }
+    if (freedom.of_pixel) {
+      calibrator.improve(best, [&](const Calibration& own, double strides) {
+        return with_pixel(own, own.object_pixel * std::exp(fineness * strides * 0.03));
+      });
+    }
+  }
+  if (best.calibration.object_pixel != pixel) {
+    const Tried by_disc = calibrator.attempt(with_pixel(best.calibration, pixel));
+    if (best.residual > (1 - least_improvement_by_pixel) * by_disc.residual) best = by_disc;
+  }
+  return best;
+}
+
 }  // namespace
 
 Settings Calibration::settings(const std::string& aberrations) const {
@@ -211,40 +251,7 @@ Calibration calibrate(const Problem& unplaced, const Options& options, const Cou
     tried.push_back(twin_of(tried[i]));
   Tried best = best_of(tried);
 
-  // The shadows keep their places if the defocus goes with the pixel.
-  const auto with_pixel = [&](Calibration own, double other) {
-    own.scan.defocus *= freedom.of_defocus ? other / own.object_pixel : 1;
-    own.object_pixel = other;
-    return own;
-  };
-  for (const auto& round : rounds) {
-    const double fineness = round.first;
-    if (std::exchange(calibrator.iterations, round.second) != round.second)
-      best = calibrator.attempt(best.calibration);
-    if (freedom.of_defocus) {
-      const double stride = std::max(2 * calibrator.defocus_stride(pixel),
-                                     0.15 * std::abs(best.calibration.scan.defocus));
-      calibrator.improve(best, [&](Calibration own, double strides) {
-        own.scan.defocus += fineness * strides * stride;
-        return own;
-      });
-    }
-    if (freedom.of_axes) {
-      calibrator.improve(best, [&](Calibration own, double strides) {
-        own.scan.axes.degrees += fineness * strides * 2;
-        return own;
-      });
-    }
-    if (freedom.of_pixel) {
-      calibrator.improve(best, [&](const Calibration& own, double strides) {
-        return with_pixel(own, own.object_pixel * std::exp(fineness * strides * 0.03));
-      });
-    }
-  }
-  if (best.calibration.object_pixel != pixel) {
-    const Tried by_disc = calibrator.attempt(with_pixel(best.calibration, pixel));
-    if (best.residual > (1 - least_improvement_by_pixel) * by_disc.residual) best = by_disc;
-  }
+  best = polished(best, calibrator, freedom, pixel);
   const double sign = best.skewness + freedom.evidence_for(best.calibration.scan.axes);
   if (options.scan_rotation && sign < clearly_negative)
     log.warn(

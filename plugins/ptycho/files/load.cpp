@@ -23,6 +23,12 @@ std::optional<Hdf5File> as_hdf5(const Location& location, bool is_growing) {
   return Hdf5File(location.file, is_growing ? IfCut::follow : IfCut::refuse);
 }
 
+std::string pixel_text(const std::optional<RowColumn>& pixel) {
+  return pixel ? fmt::format("; object pixel {:.4g} x {:.4g} nm", (*pixel)[0] * 1e9,
+                             (*pixel)[1] * 1e9)
+               : "";
+}
+
 }  // namespace
 
 Loader::Loader(std::vector<std::string> inputs, const Settings& options, Settings asked,
@@ -188,16 +194,10 @@ Job Loader::load(const Log& log) {
   if (scan.file) std::ranges::copy(scan.file->linked_files(), std::back_inserter(job.sources));
   check_monitor(inputs, kept, name);
   add_positions(scan, kept, pixel, name, job);
-
   if (start) add_start(*start, options_.start, pixel.value()[1], job, log);
-
-  log.info(
-      "{} frames of {} x {}{}{}", kept.size(), size[0], size[1],
-      options_.exclude.empty() && kept.size() == count
-          ? ""
-          : fmt::format(" ({} left out)", count - kept.size()),
-      pixel ? fmt::format("; object pixel {:.4g} x {:.4g} nm", (*pixel)[0] * 1e9, (*pixel)[1] * 1e9)
-            : "");
+  const bool is_whole = options_.exclude.empty() && kept.size() == count;
+  log.info("{} frames of {} x {}{}{}", kept.size(), size[0], size[1],
+           is_whole ? "" : fmt::format(" ({} left out)", count - kept.size()), pixel_text(pixel));
   for (const auto& extra : scan.extras) {
     if (inputs.contains(extra.first)) log.info("using the scan's {}", extra.first);
   }

@@ -74,8 +74,8 @@ class MatReader {
   std::string inflated(std::string_view packed) const {
     std::string plain(8, '\0');
     uLongf size = plain.size();
-    uncompress(static_cast<Bytef*>(static_cast<void*>(plain.data())), &size,
-               static_cast<const Bytef*>(static_cast<const void*>(packed.data())), packed.size());
+    uncompress(reinterpret_cast<Bytef*>(plain.data()), &size,
+               reinterpret_cast<const Bytef*>(packed.data()), packed.size());
     require(word_at(plain, 1) <= most_deflation * packed.size());
     plain.resize(8 + std::size_t{word_at(plain, 1)});
     require(inflate_exactly(std::as_bytes(std::span(packed)),
@@ -91,7 +91,7 @@ class MatReader {
     require(types.contains(element.type));
     const DType dtype = types.at(element.type);
     Array numbers(dtype, {element.bytes.size() / element_bytes(dtype)});
-    std::copy_n(element.bytes.data(), numbers.bytes(), static_cast<char*>(numbers.data()));
+    element.bytes.copy(static_cast<char*>(numbers.data()), numbers.bytes());
     return numbers;
   }
 
