@@ -132,7 +132,7 @@ def test_frames_that_the_device_unpacks_wrongly_are_unpacked_by_the_host(driver)
 
 def test_the_check_command_names_what_is_wrong(driver):
     check = ["devices", "--check", "--device", "cpu", "--plugins", "azint,undistort"]
-    assert "4 of 4 known answers are right" in run("beamcl", *check, env=driver()).stdout
+    assert "5 of 5 known answers are right" in run("beamcl", *check, env=driver()).stdout
     text = run("beamcl", *check, env=driver(WRONG_VARIANCE), status=1).stdout
     assert "WRONG azint poisson" in text and "undistort" not in text
     report = json.loads(

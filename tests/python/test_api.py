@@ -36,7 +36,8 @@ def test_function_class_and_reader_match_the_command(scan):
         assert np.array_equal(result.residual, expected.residual)
         assert result.figures["residual"] == expected.summary["residual"]
         assert result.settings["relaxation"] == 0.75
-    on_request = {"background", "frc"}
+    on_request = {"background", "frc", "slices", "eigenprobes", "probe_weights"}
+    on_request |= {"bright_field", "dark_field", "center_of_mass_phase", "parallax"}
     assert set(once.arrays) == set(beamcl.PtychoResult.__annotations__) - on_request
 
 

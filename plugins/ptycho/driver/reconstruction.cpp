@@ -212,7 +212,7 @@ Arrays with_positions(Arrays inputs, const Options& options) {
   if (!inputs.contains("positions")) {
     if (options.scan_step.empty())
       throw UsageError(
-          "ptycho needs the input positions; or, for electrons, voltage and scan_step");
+          R"(ptycho needs the input "positions"; or, for electrons, voltage and scan_step)");
     inputs["positions"] = raster_positions(inputs.at("frames").shape(), options.scan_shape);
   }
   return as_lists(inputs);

@@ -175,7 +175,8 @@ def test_what_is_missing_or_wrong_is_named(options, status, reason):
     assert reason in refusal("scan.npy", *options.split(), "-o", "out.h5", status=status)
 
 
-@pytest.mark.parametrize("swap", [pytest.param(False, marks=pytest.mark.long), True])
+@pytest.mark.long
+@pytest.mark.parametrize("swap", [False, True])
 def test_the_duck_shows_its_atoms(electrons, swap):
     with h5py.File(electrons / "ducky.h5") as file:
         np.save("swapped.npy", file["data"][()].transpose(1, 0, 2, 3))
