@@ -7,12 +7,14 @@ namespace beamcl::calibrate {
 namespace {
 
 // In pixels.
-constexpr double doubtful_uncertainty = 0.05;
+constexpr double doubtful_uncertainty = 0.033;
 constexpr double useless_uncertainty = 2;
 constexpr double noticeable_ring_error = 0.02;
 constexpr double doubtful_ring_error = 0.12;
 // In binned pixels.
 constexpr double doubtful_rms = 0.5;
+// As a share of the wavelength.
+constexpr double noticeable_stretch = 3e-4;
 
 // As pose_names, and then the wavelength.
 Numbers numbers_of(const Estimate& estimate, std::size_t view, double pixel,
@@ -37,6 +39,34 @@ std::optional<double> better_wavelength(const Refinement& refinement,
   const double gain = refinement.ring_error > doubtful_ring_error ? 2 : 4;
   if (!(gain * freer.ring_error < refinement.ring_error)) return std::nullopt;
   return freer.best.stretch * options.wavelength.value_or(0);
+}
+
+// A stage that misreads its travel by some share changes the wavelength by that share. Wide rings
+// tell the wavelength without the stage, and so can check it.
+void check_stage(const Refinement& refinement, const std::vector<View>& views,
+                 const Numbers& angles, const Options& options, Freedom freedom, const Log& log) {
+  const auto variance_of = [](const Refinement& fit) {
+    double variance = 0;
+    for (const Estimate& other : fit.deviated)
+      variance += std::pow(other.stretch - fit.best.stretch, 2);
+    return variance;
+  };
+  double weight = 0, sum = 0;
+  for (std::size_t i = 0; i < views.size(); ++i) {
+    const Refinement alone =
+        refine({views[i]}, angles, {{refinement.best.poses[i]}, refinement.best.stretch}, freedom);
+    const double own = 1 / variance_of(alone);
+    if (!std::isfinite(own)) continue;
+    weight += own;
+    sum += own * alone.best.stretch;
+  }
+  const double doubt = std::max(4 / std::sqrt(weight), noticeable_stretch);
+  if (!(std::abs(sum / weight - refinement.best.stretch) > doubt)) return;
+  const double wavelength = options.wavelength.value_or(0);
+  log.warn(
+      "the given distances lead to a wavelength of {:.5g} m, but the rings alone to {:.5g} m; "
+      "check the distances, and that the stage runs along the beam",
+      refinement.best.stretch * wavelength, sum / weight * wavelength);
 }
 
 }  // namespace
@@ -102,6 +132,7 @@ void judge(const Refinement& refinement, const std::vector<View>& views, const N
   if (refinement.rings < 2 || !(uncertainty < useless_uncertainty))
     fail<DataError>("the rings cannot fix the geometry, which stays uncertain by {:.2g} pixels; {}",
                     uncertainty, remedy);
+  if (options.has_series()) check_stage(refinement, views, angles, options, freedom, log);
   if (const auto wavelength = better_wavelength(refinement, views, angles, options, freedom)) {
     return log.warn(
         "the rings lie {:.2g} pixel from their places, and fit better at a wavelength of {:.5g} m "

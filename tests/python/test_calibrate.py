@@ -152,6 +152,15 @@ def test_known_distances_fix_the_wavelength():
     assert pyFAI.load("out_3.poni").getFit2D()["directDist"] == pytest.approx(550, rel=1e-4)
 
 
+@pytest.mark.parametrize("error", [0, 1e-4])
+def test_wide_rings_check_the_stage(error):
+    scans = [usual("LaB6", 0.5e-10, direct, seed=1) for direct in (0.05, 0.09)]
+    with warnings_of_beamcl() as warnings:
+        images = np.stack([scan.image for scan in scans])
+        beamcl.calibrate(images, **scans[0].settings, distance=[0.05, 0.09 + error])
+    assert ["the rings alone" in each for each in warnings] == [True] * (error > 0)
+
+
 @pytest.mark.parametrize(
     "image", [np.zeros((99, 99)), np.random.default_rng(0).poisson(9, (200, 300))]
 )
