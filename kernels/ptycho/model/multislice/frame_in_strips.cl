@@ -24,6 +24,8 @@ typedef struct {
 
 INLINE void start_frame(Frame* frame, global Complex* scratch, local float2* room,
                         global const float2* twiddles) {
+  // PoCL 7 miscompiles these kernels' loops unless each kernel has a barrier.
+  barrier(CLK_GLOBAL_MEM_FENCE);
   frame->x = scratch;
   frame->spare = scratch + IMAGE_SIZE;
 }
