@@ -113,10 +113,12 @@ int run_plugin(const Definition& definition, Request request) {
                          difference, tolerance);
   }
   if (was_stopped || was_interrupted()) return interrupted;
-  if (const auto bad = figures.find("bad_frames");
-      bad != figures.end() && bad->second != Value(std::int64_t{0}))
-    fail<DataError>("{} of the frames could not be used; the others are saved",
-                    value_text(bad->second));
+  for (const std::string kind : {"frames", "scans"}) {
+    if (const auto bad = figures.find("bad_" + kind);
+        bad != figures.end() && bad->second != Value(std::int64_t{0}))
+      fail<DataError>("{} of the {} could not be used; the others are saved",
+                      value_text(bad->second), kind);
+  }
   return done;
 }
 

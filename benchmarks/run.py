@@ -16,6 +16,7 @@ import nufft
 import ptycho
 import ptycho_duel
 import ptycho_models
+import ptycho_series
 import python_calls
 import scale
 import tomo
@@ -30,6 +31,7 @@ BENCHMARKS = {
     **calibrate.BENCHMARKS,
     **nufft.BENCHMARKS,
     **tomo.BENCHMARKS,
+    **ptycho_series.BENCHMARKS,
     **fresnel.BENCHMARKS,
     **iterative.BENCHMARKS,
     **scale.BENCHMARKS,

@@ -40,9 +40,3 @@ kernel void side_levels(global const float* images, int count, int rows, int col
     sum += image[row * columns] + image[row * columns + columns - 1];
   levels[get_global_id(0)] = sum / (2 * rows);
 }
-
-kernel void keep_rows(global const float* images, int pixels, int first_kept, int kept,
-                      global const float* levels, global float* results) {
-  FIND_PIXEL(kept);
-  results[at] = images[get_global_id(1) * pixels + first_kept + pixel] - levels[get_global_id(1)];
-}

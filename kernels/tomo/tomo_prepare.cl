@@ -5,11 +5,39 @@ void count_one(global uint* tally) {
   if (atomic_inc(tally) == UINT_MAX) atomic_inc(tally + 1);
 }
 
-// (raw - dark) gain, where a gain of 0 marks a flat that is not above its dark. What is unknown
-// becomes `neutral`. The raw pixels are [view][row][column], from `first_raw` on; the results
-// are [row][view][column] if `by_row`, else in the same order.
+enum { unknown_tally = 0, opaque_tally = 2, filled_tally = 4 };
+
+// (raw - dark) gain, or NaN if that is unknown. A gain of 0 marks a dead pixel. The beam lies
+// `share` of the way to that of the next group of flats, whose calibration is `stride` further on.
+float corrected(global const RAW* raw, global const float2* dark_and_gain, int stride, float share,
+                int column) {
+  const float2 own = dark_and_gain[column];
+  float gain = own.y;
+  if (share > 0) {
+    const float next = dark_and_gain[stride + column].y;
+    gain = gain * next > 0 ? gain * (next / mix(next, gain, share)) : 0;
+  }
+  const float value = (raw[column] - own.x) * gain;
+  return gain != 0 && fabs(value) < LARGEST_VALUE ? value : NAN;
+}
+
+#define CORRECTED(column) corrected(raw, dark_and_gain, stride, share, column)
+
+// The nearest known sample on one side, and its distance.
+float2 nearest_known(global const RAW* raw, global const float2* dark_and_gain, int stride,
+                     float share, int column, int side, int room) {
+  float2 found = (float2)(NAN, 0);
+  for (int distance = 1; distance <= min(room, FILL_REACH) && isnan(found.x); ++distance)
+    found = (float2)(CORRECTED(column + side * distance), distance);
+  return found;
+}
+
+// Unknown samples are filled from their row, or else become air. The raw pixels are
+// [view][row][column], from `first_raw` on; the results are [row][view][column] if `by_row`, else
+// in the same order. `places` is null, or has each view's place among the groups of flats.
 kernel void normalise(global const RAW* raw, int first_raw, global const float2* dark_and_gain,
-                      int first_row, int views, int rows, int columns, int by_row, float neutral,
+                      int stride, global const float* places, int first_view, int first_row,
+                      int views, int rows, int columns, int by_row, int are_intensities,
                       global float* results, global uint* tallies) {
   const uint item = get_global_id(0);
   const int outer = get_global_id(1);
@@ -18,11 +46,23 @@ kernel void normalise(global const RAW* raw, int first_raw, global const float2*
   if (inner >= (by_row ? views : rows)) return;
   const int view = by_row ? inner : outer;
   const int row = by_row ? outer : inner;
-  const float2 own = dark_and_gain[(first_row + row) * columns + column];
-  float value = (raw[((long)(first_raw + view) * rows + row) * columns + column] - own.x) * own.y;
-  if (own.y == 0 || !(fabs(value) < LARGEST_VALUE)) {
-    value = neutral;
-    count_one(tallies);
+  const float place = places ? places[first_view + view] : 0;
+  const float share = place - (int)place;
+  raw += ((long)(first_raw + view) * rows + row) * columns;
+  dark_and_gain += (long)place * stride + (first_row + row) * columns;
+  float value = CORRECTED(column);
+  if (isnan(value) ||
+      (are_intensities && value < LEAST_TRANSMISSION && column > 0 && column + 1 < columns &&
+       CORRECTED(column - 1) > CLEAR_NEIGHBOUR && CORRECTED(column + 1) > CLEAR_NEIGHBOUR)) {
+    const float2 left = nearest_known(raw, dark_and_gain, stride, share, column, -1, column);
+    const float2 right =
+        nearest_known(raw, dark_and_gain, stride, share, column, 1, columns - 1 - column);
+    const float2 known = isnan(left.x) ? right : left;
+    value = mix(left.x, right.x, left.y / (left.y + right.y));
+    if (isnan(left.x + right.x)) value = known.y <= ONE_SIDED_REACH ? known.x : NAN;
+    count_one(tallies + unknown_tally);
+    if (!isnan(value)) count_one(tallies + filled_tally);
+    if (isnan(value)) value = are_intensities;
   }
   results[(long)outer * (by_row ? views : rows) * columns + item] = value;
 }
@@ -39,7 +79,7 @@ kernel void take_logarithm(global float* sinograms, int samples, global uint* ta
     }
   }
   for (int i = 0; i < min(8, samples - first); ++i) {
-    if (own[i] < LEAST_TRANSMISSION) count_one(tallies + 2);
+    if (own[i] < LEAST_TRANSMISSION) count_one(tallies + opaque_tally);
     own[i] = -log(fmax(own[i], LEAST_TRANSMISSION));
   }
 }

@@ -4,6 +4,7 @@
 #include "ptycho/known_jobs.hpp"
 #include "ptycho/model/state.hpp"
 #include "ptycho/options.hpp"
+#include "ptycho/series/series_run.hpp"
 #include "ptycho/simulate/simulate.hpp"
 
 namespace beamcl::ptycho {
@@ -89,6 +90,7 @@ std::vector<Output> outputs() {
 
 std::unique_ptr<Computation> configure(const Runtime& runtime, const Settings& settings,
                                        const Data& inputs, PluginCache& /*cache*/) {
+  if (inputs.series) return make_series_run(runtime);
   return inputs.growing ? make_live_reconstruction(runtime, settings)
                         : make_reconstruction(runtime, settings, inputs.arrays, runtime.log());
 }

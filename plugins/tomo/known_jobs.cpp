@@ -1,5 +1,7 @@
 #include "tomo/known_jobs.hpp"
 
+#include <cmath>
+
 #include "base/cached.hpp"
 #include "base/elements.hpp"
 #include "tomo/problem.hpp"
@@ -25,6 +27,33 @@ KnownJob scan_job(std::string name, const Settings& settings, DType dtype, const
   return job;
 }
 
+Settings views_settings() {
+  return {{"zingers", true}, {"tilt", 3.0}, {"stop_at", "sinograms"}};
+}
+
+// Smooth views, since the match of random ones is too weak to repeat.
+KnownJob alignment_job(std::size_t columns) {
+  const Shape shape{9, 8, columns};
+  const Numbers shifts = to_vector<double>(seeded_reals({shape[0], 2}, -0.05, 0.05));
+  Numbers views(element_count(shape));
+  for (std::size_t i = 0; i < views.size(); ++i) {
+    const std::size_t view = i / columns / shape[1], row = i / columns % shape[1];
+    const double v = static_cast<double>(row) / 7 - 0.5 - shifts[2 * view];
+    const double u = static_cast<double>(i % columns) / static_cast<double>(columns - 1) - 0.5 -
+                     shifts[2 * view + 1];
+    views[i] = 1 + std::exp(-20 * (u * u + v * v));
+  }
+  Numbers angles(shape[0]);
+  for (std::size_t i = 0; i < angles.size(); ++i) angles[i] = 20 * static_cast<double>(i);
+  return {"align",
+          {{"align", true},
+           {"align_rounds", 1},
+           {"line_integrals", true},
+           {"stop_at", "sinograms"},
+           {"center", 0.5 * static_cast<double>(columns - 1)}},
+          {{"projections", to_array(views, shape)}, {"angles", to_array(angles, {shape[0]})}}};
+}
+
 // Each stage has a job of its own, which keeps only the sizes that its programs are compiled for.
 std::vector<KnownJob> jobs_like(const Settings& settings, const Data& inputs) {
   const Problem problem(settings, scan_among(inputs, std::get<bool>(settings.at("sinogram_order"))),
@@ -33,8 +62,11 @@ std::vector<KnownJob> jobs_like(const Settings& settings, const Data& inputs) {
   const auto stage = [&](const std::vector<std::string>& names) {
     return changed(pick(settings, names), {{"stop_at", "sinograms"}});
   };
-  const DType normalised = problem.phase ? DType::float32 : problem.dtype;
+  const bool moves_views = options.zingers || options.align || options.tilt.value_or(0) != 0;
+  const DType normalised = problem.phase || moves_views ? DType::float32 : problem.dtype;
   std::vector<KnownJob> jobs;
+  if (moves_views) jobs.push_back(scan_job("views", views_settings(), problem.dtype, {3, 9, 13}));
+  if (options.align) jobs.push_back(alignment_job(std::min<std::size_t>(problem.columns(), 128)));
   if (problem.phase) {
     const Settings phase = stage({"paganin", "energy", "distance", "pixel_size", "magnification",
                                   problem.phase->is_tie ? "second_distance" : "", "tie_period"});
@@ -47,8 +79,9 @@ std::vector<KnownJob> jobs_like(const Settings& settings, const Data& inputs) {
                             {problem.views(), 2, std::min<std::size_t>(problem.columns(), 131)}));
   }
   if (!problem.makes_slices()) return jobs;
-  Settings slices = changed(pick(settings, {"method", "filter", "padding", "circle", "tolerance"}),
-                            {{"iterations", 1}, {"cg_steps", 1}});
+  Settings slices = changed(
+      pick(settings, {"method", "filter", "padding", "circle", "tolerance", "lamino_angle"}),
+      {{"iterations", 1}, {"cg_steps", 1}});
   const std::size_t size = problem.slice_size(options.center.value_or(0));
   if (size <= widest_slice) slices["size"] = static_cast<std::int64_t>(size);
   jobs.push_back(scan_job("slices", slices, normalised,
@@ -77,6 +110,9 @@ std::vector<KnownJob> jobs_for_every_kernel() {
                           {"distance", 0.1},
                           {"pixel_size", 2e-6},
                           {"stop_at", "sinograms"}}),
+          job("views", views_settings()),
+          job("laminography", {{"lamino_angle", 25.0}}),
+          alignment_job(13),
           rings("vo"),
           rings("wavelet"),
           rings("titarenko")};

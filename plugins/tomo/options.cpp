@@ -42,6 +42,57 @@ void add_slice_fields(FieldList<Options>& list) {
            {"line_integrals", "The projections are line integrals already: take no logarithm"});
 }
 
+void add_correction_fields(FieldList<Options>& list) {
+  list.add(
+          &Options::flat_drift,
+          choice(
+              "flat_drift",
+              "Interpolate the flats over time; auto does if their times are known and they differ",
+              {"auto", "on", "off"}))
+      .add(&Options::zingers, {"zingers", "Replace bright specks in the projections"})
+      .add(&Options::tilt, {.name = "tilt",
+                            .help = "How far the axis leans toward higher columns as the rows go "
+                                    "down; found if not given",
+                            .unit = "deg",
+                            .lowest = -45,
+                            .highest = 45,
+                            .choices = {"auto"}})
+      .add(&Options::lamino_angle,
+           {"lamino_angle", "Laminography: how far the axis leans along the beam; 0 is tomography",
+            "deg", -85, 85})
+      .add(&Options::align, {"align", "Find and undo each projection's shift"})
+      .add(&Options::align_rounds,
+           {"align_rounds", "align: the most rounds at each binning", "", 1, 1000});
+}
+
+void add_product_fields(FieldList<Options>& list) {
+  list.add(&Options::bin,
+           {"bin",
+            "Average this many rows and columns; center and rows still count the detector's pixels",
+            "", 1, 256})
+      .add(&Options::try_centers,
+           {"try_centers",
+            "FROM TO STEP: reconstruct the middle row with each of these centres",
+            "pixels",
+            0,
+            1e6,
+            {},
+            3})
+      .add(&Options::bits,
+           {"bits", "8 or 16 gives whole numbers, and 32 gives floating point", "", 8, 32})
+      .add(&Options::value_range, {"value_range",
+                                   "bits: the values that the lowest and highest numbers stand "
+                                   "for; by default the result's extremes",
+                                   "",
+                                   -1e30,
+                                   1e30,
+                                   {},
+                                   2})
+      .add(&Options::fsc,
+           {"fsc",
+            "Find the resolution, by Fourier shell correlation of the even and the odd views"});
+}
+
 void add_tv_fields(FieldList<Options>& list) {
   list.add(&Options::tv,
            {"tv", "tv: the weight of a slice's total variation; more is smoother", "", 1e-30, 1e30})
@@ -92,6 +143,8 @@ const FieldList<Options>& option_fields() {
   static const auto fields = [] {
     FieldList<Options> list;
     add_slice_fields(list);
+    add_correction_fields(list);
+    add_product_fields(list);
     add_tv_fields(list);
     add_phase_fields(list);
     add_ring_fields(list);

@@ -8,6 +8,7 @@ namespace beamcl::tomo {
 enum class Method { fourier, fbp, tv };
 enum class Padding { zero, edge };
 enum class Rings { none, sorting, vo, wavelet, titarenko };
+enum class FlatDrift { automatic, on, off };
 enum class Stage { volume, sinograms, transmission };
 
 struct Options {
@@ -24,6 +25,19 @@ struct Options {
   bool radians = false;
   bool sinogram_order = false;
   bool line_integrals = false;
+
+  FlatDrift flat_drift = FlatDrift::automatic;
+  bool zingers = false;
+  std::optional<double> tilt;
+  double lamino_angle = 0;
+  bool align = false;
+  std::size_t align_rounds = 40;
+
+  std::size_t bin = 1;
+  Numbers try_centers;
+  std::size_t bits = 32;
+  Numbers value_range;
+  bool fsc = false;
 
   double tv = 0.3;
   std::size_t iterations = 30;

@@ -1,10 +1,6 @@
 #include "tomo/reconstruction.hpp"
 
-#include <numbers>
-
 #include "base/parallel.hpp"
-#include "tomo/centre.hpp"
-#include "tomo/view_weights.hpp"
 
 namespace beamcl::tomo {
 namespace {
@@ -38,15 +34,30 @@ SharedFrames spooled(const FrameSource& source, Range rows, const FrameSpool::Pl
   return spool;
 }
 
+Centres own_centres(const Problem& problem, const RankPartition& partition, double centre) {
+  if (!problem.makes_slices()) return {};
+  const Centres all = problem.centres(centre);
+  Centres own{all.common};
+  for (const std::size_t row : partition.rows) own.of_slices.push_back(all.of_slices[row]);
+  return own;
+}
+
 void report(const Tallies& own, const Communicator& processes, const Log& log, Result& result) {
-  Numbers sums{static_cast<double>(own.unknown), static_cast<double>(own.opaque)};
+  Numbers sums{static_cast<double>(own.unknown), static_cast<double>(own.opaque),
+               static_cast<double>(own.filled), static_cast<double>(own.zingers)};
   processes.sum(sums);
-  const Tallies tallies{static_cast<std::uint64_t>(sums[0]), static_cast<std::uint64_t>(sums[1])};
-  result.figures["unknown_samples"] = static_cast<std::int64_t>(tallies.unknown);
-  result.figures["opaque_samples"] = static_cast<std::int64_t>(tallies.opaque);
-  if (tallies.unknown > 0) {
+  const auto count = [&](std::size_t i, const char* name) {
+    result.figures[name] = static_cast<std::int64_t>(sums[i]);
+    return static_cast<std::uint64_t>(sums[i]);
+  };
+  const Tallies tallies{count(0, "unknown_samples"), count(1, "opaque_samples"),
+                        count(2, "filled_samples"), count(3, "zingers")};
+  if (tallies.filled > 0)
+    log.info("{} samples are dead or not finite, and were filled from their neighbours",
+             tallies.filled);
+  if (tallies.unknown > tallies.filled) {
     log.warn("{} samples are not finite, or their flat is not above their dark; they count as air",
-             tallies.unknown);
+             tallies.unknown - tallies.filled);
   }
   if (tallies.opaque > 0) {
     log.warn("{} samples are not above their dark; they count as a transmission of {:g}",
@@ -56,74 +67,75 @@ void report(const Tallies& own, const Communicator& processes, const Log& log, R
 
 }  // namespace
 
-Reconstruction::Reconstruction(const Devices& devices, const Problem& problem,
-                               const std::filesystem::path& folder, Log log)
-    : devices_(devices),
-      problem_(problem),
-      partition_(problem),
-      place_{folder, false, problem.processes.place().local_count},
-      log_(std::move(log)) {
-  if (problem_.options.scratch.empty()) return;
-  place_.folder = problem_.options.scratch;
-  place_.always_on_disk = true;
-  if (std::error_code ignored; !std::filesystem::is_directory(place_.folder, ignored)) {
-    fail<FileError>("scratch: {} is not a folder", problem_.options.scratch);
-  }
-}
+Reconstruction::Reconstruction(Workplace workplace, Problem problem)
+    : workplace_(std::move(workplace)), problem_(std::move(problem)), partition_(problem_) {}
 
-double centre_of(const Problem& problem, const Scan& scan, const Log& log) {
-  if (!problem.makes_slices()) return problem.options.center.value_or(0);
-  const double centre =
-      problem.options.center ? *problem.options.center : find_centre(problem, scan.planes[0], log);
-  const auto width = static_cast<double>(problem.columns() - 1);
-  constexpr double turn = 2 * std::numbers::pi;
-  if (!problem.options.half_acquisition && std::abs(centre - width / 2) > width / 20 &&
-      !has_missing_wedge(directions_of(problem.angles, turn), turn)) {
-    log.warn(
-        "the axis of this full turn is off the middle: a sample that reaches more than {:.0f} "
-        "pixels from it needs --half-acquisition",
-        std::min(centre, width - centre));
-  }
-  return centre;
-}
-
-void Reconstruction::prepare(std::size_t size) {
-  if (engine_ && size == size_) return;
+void Reconstruction::release() {
   engine_.reset();
-  engine_ = devices_.empty() ? make_gold_engine(problem_, size)
-                             : make_device_engine(devices_, problem_, size);
+  view_pass_.reset();
+}
+
+void Reconstruction::prepare(const RotationAxis& axis) {
+  const std::size_t size = problem_.slice_size(axis.centre);
+  if (engine_ && size == size_ && axis.moves_views() == warps_) return;
+  release();
   size_ = size;
+  warps_ = axis.moves_views();
+  const Devices& devices = workplace_.devices;
+  if (problem_.phase || problem_.options.zingers || warps_)
+    view_pass_ = make_view_pass(devices, problem_, partition_.views.count, warps_);
+  engine_ = devices.empty()
+                ? make_gold_engine(problem_, size)
+                : make_device_engine(devices, problem_,
+                                     view_pass_ ? DType::float32 : problem_.dtype, size);
 }
 
-// All chosen rows of this process's views. Null if cancelled.
-SharedFrames Reconstruction::first_pass(const Scan& scan, Tallies& tallies, const GoOn& go_on) {
-  Scan own = partition_.own_views(scan);
-  if (!problem_.phase) return spooled(*own.planes[0].projections, problem_.rows, place_, go_on);
-  for (Exposures& plane : own.planes) {
-    if (plane.projections->block().frames > deepest_frame_block) {
-      plane.projections = spooled(*plane.projections, {0, problem_.frame[0]}, place_,
-                                  [&](std::size_t) { return go_on(0); });
-    }
-    if (!plane.projections) return nullptr;
+// All chosen rows of this process's views, with the calibration of all views. Empty if cancelled.
+std::optional<CalibratedViews> Reconstruction::first_pass(Planes planes, RotationAxis axis,
+                                                          Tallies& tallies, const GoOn& go_on) {
+  const Range views = partition_.views, rows = problem_.rows;
+  if (!view_pass_) {
+    CalibratedViews chosen = planes[0].of_rows(indices_in(rows));
+    chosen.frames =
+        spooled(*select_frames(planes[0].frames, indices_in(views)), rows, workplace_.spool, go_on);
+    return chosen.frames ? std::optional(std::move(chosen)) : std::nullopt;
   }
-  const auto spool = std::make_shared<FrameSpool>(partition_.views.count,
-                                                  Shape{problem_.rows.count, problem_.columns()},
-                                                  DType::float32, place_);
-  return engine_->retrieve_phase(own, *spool, tallies, go_on).cancelled ? nullptr : spool;
+  for (CalibratedViews& plane : planes) {
+    if (problem_.processes.size() > 1) plane = plane.of_views(indices_in(views));
+    if (plane.frames->block().frames > deepest_frame_block)
+      plane.frames = spooled(*plane.frames, {0, problem_.frame[0]}, workplace_.spool,
+                             [&](std::size_t) { return go_on(0); });
+    if (!plane.frames) return std::nullopt;
+  }
+  if (!axis.shifts.empty())
+    axis.shifts = {axis.shifts.data() + views.first, axis.shifts.data() + views.end()};
+  const auto spool = std::make_shared<FrameSpool>(
+      views.count, Shape{rows.count, problem_.columns()}, DType::float32, workplace_.spool);
+  const std::vector<Range> bands = pieces({0, rows.count}, 64);
+  const auto store = [&](Range some, const float* values) {
+    parallel_each(some.count * bands.size(), [&](std::size_t task) {
+      const std::size_t view = task / bands.size();
+      const Range band = bands[task % bands.size()];
+      spool->write_band({some.first + view, 1}, band,
+                        values + (view * rows.count + band.first) * problem_.columns());
+    });
+  };
+  if (!view_pass_->run(planes, Warp::of(axis, problem_.frame, views.count), store, tallies, go_on))
+    return std::nullopt;
+  return CalibratedViews::as_they_are(spool);
 }
 
-Result Reconstruction::run(const Scan& scan, double centre, const RowSink& sink,
+Result Reconstruction::run(const Planes& planes, const RotationAxis& axis, const RowSink& sink,
                            const ProgressCallback& progress) {
   const Range rows = problem_.rows;
-  Centres centres = problem_.makes_slices() ? problem_.centres(centre) : Centres{};
-  centres.of_slices = partition_.own_rows(centres.of_slices, 1);
-  prepare(problem_.slice_size(centre));
+  const Centres centres = own_centres(problem_, partition_, axis.centre);
+  prepare(axis);
   const Communicator& all = problem_.processes;
-  const SharedFrames& frames = scan.planes[0].projections;
   // Compressed frames would be decoded again for every chunk of rows.
   const std::size_t at_once = all.size() > 1 ? partition_.turns.block : 2 * engine_->chunk();
-  const bool has_first_pass =
-      problem_.phase || std::min(frames->block().rows, rows.count) > at_once;
+  const std::size_t block = planes[0].frames->block().rows;
+  const bool has_first_pass = view_pass_ || std::min(block, rows.count) > at_once ||
+                              (block == problem_.frame[0] && block > 1);
   const std::size_t before = has_first_pass ? problem_.views() : 0;
   std::size_t reported = 0;
   const auto report_done = [&](std::size_t earlier, std::size_t own, std::size_t most) {
@@ -132,18 +144,18 @@ Result Reconstruction::run(const Scan& scan, double centre, const RowSink& sink,
   };
 
   Result result{.figures = {{"slices", std::int64_t{0}}}, .cancelled = true};
-  if (problem_.makes_slices()) result.figures["center"] = centre;
   Tallies tallies;
-  RowSource source{partition_.own_rows(frames, rows.first)};
-  if (has_first_pass) {
-    source.frames =
-        first_pass(scan, tallies, [&](std::size_t done) { return report_done(0, done, before); });
-    if (all.any(!source.frames)) return result;
-    source.frames = partition_.exchanged(source.frames, problem_.views(), place_);
-  }
-  source.calibration =
-      problem_.phase ? Calibration(partition_.rows.size() * problem_.columns())
-                     : partition_.own_rows(calibrate(scan.planes[0], rows), problem_.columns());
+  const auto chosen =
+      has_first_pass ? first_pass(planes, axis, tallies,
+                                  [&](std::size_t done) { return report_done(0, done, before); })
+                     : planes[0].of_rows(indices_in(rows));
+  if (all.any(!chosen) || !chosen) return result;
+  CalibratedViews source = chosen->of_rows(partition_.rows);
+  if (has_first_pass)
+    source.frames = partition_.exchanged(chosen->frames, problem_.views(), workplace_.spool);
+  if (!problem_.has_line_integrals() && problem_.options.stop_at != Stage::transmission &&
+      !partition_.rows.empty())
+    source = with_lit_views(std::move(source), workplace_.log);
   OrderedGather gather(all, partition_.turns, [&](Range some, const Arrays& results) {
     sink(some, results.at("images"));
   });
@@ -159,7 +171,7 @@ Result Reconstruction::run(const Scan& scan, double centre, const RowSink& sink,
   const std::size_t written = gather.finish();
   result.cancelled = all.size() > 1 ? written < rows.count : outcome.cancelled;
   result.figures["slices"] = static_cast<std::int64_t>(written);
-  report(tallies, all, log_, result);
+  report(tallies, all, workplace_.log, result);
   return result;
 }
 

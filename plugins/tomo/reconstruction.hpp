@@ -1,36 +1,46 @@
-// The whole job, from a scan's frames to a sink.
+// From calibrated projections to slices or sinograms, row by row.
 #pragma once
 
 #include "tomo/engines/engine.hpp"
 
 namespace beamcl::tomo {
 
-// As given, or found.
-double centre_of(const Problem& problem, const Scan& scan, const Log& log);
+// Where the work is done.
+struct Workplace {
+  // None for the gold code.
+  const Devices& devices;
+  // For the projections that memory cannot hold.
+  FrameSpool::Place spool;
+  Log log;
+};
 
 class Reconstruction {
  public:
-  // With no devices, the gold code. `folder` takes the projections that memory cannot hold.
-  // The problem must outlive it.
-  Reconstruction(const Devices& devices, const Problem& problem,
-                 const std::filesystem::path& folder, Log log);
+  Reconstruction(Workplace workplace, Problem problem);
+  Reconstruction(const Reconstruction&) = delete;
+  Reconstruction& operator=(const Reconstruction&) = delete;
+  ~Reconstruction() = default;
 
-  // Compiles and allocates, unless that is done for this size.
-  void prepare(std::size_t size);
+  // Compiles and allocates, unless that is done for such an axis.
+  void prepare(const RotationAxis& axis);
+  // Frees the devices.
+  void release();
 
   // The result has figures and no arrays. The sink is called on a job's first process alone.
-  Result run(const Scan& scan, double centre, const RowSink& sink,
+  Result run(const Planes& planes, const RotationAxis& axis, const RowSink& sink,
              const ProgressCallback& progress);
 
  private:
-  SharedFrames first_pass(const Scan& scan, Tallies& tallies, const GoOn& go_on);
+  std::optional<CalibratedViews> first_pass(Planes planes, RotationAxis axis, Tallies& tallies,
+                                            const GoOn& go_on);
 
-  const Devices& devices_;
-  const Problem& problem_;
+  Workplace workplace_;
+  Problem problem_;
   RankPartition partition_;
-  FrameSpool::Place place_;
-  Log log_;
   std::size_t size_ = 0;
+  bool warps_ = false;
+  // Null if the rows can be read as they are.
+  std::unique_ptr<ViewPass> view_pass_;
   std::unique_ptr<Engine> engine_;
 };
 

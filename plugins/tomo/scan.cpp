@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "base/elements.hpp"
-#include "base/parallel.hpp"
 #include "base/text.hpp"
 
 namespace beamcl::tomo {
@@ -35,28 +34,6 @@ void arrange_plane(Exposures& plane, bool sinogram_order, const std::string& pre
   }
 }
 
-std::vector<double> mean_frame(const FrameSource& stack, Range rows) {
-  const std::size_t pixels = rows.count * stack.shape()[1];
-  std::vector<double> mean(pixels);
-  const std::size_t at_once =
-      std::max<std::size_t>((64 << 20) / (rows.count * stack.row_bytes()), 1);
-  for (const Range frames : pieces({0, stack.count()}, at_once)) {
-    Array band(stack.dtype(), {frames.count, pixels});
-    read_bands(stack, frames, rows, band.data());
-    with_element_type(band.dtype(), [&]<class T>(T) {
-      const T* const values = band.values<T>().data();
-      parallel_pieces(pixels, 16384, [&](Range part) {
-        for (std::size_t frame = 0; frame < frames.count; ++frame) {
-          for (std::size_t i = part.first; i < part.end(); ++i)
-            mean[i] += std::real(values[frame * pixels + i]);
-        }
-      });
-    });
-  }
-  for (double& value : mean) value /= static_cast<double>(stack.count());
-  return mean;
-}
-
 }  // namespace
 
 Scan arranged(Scan scan, bool sinogram_order) {
@@ -74,6 +51,21 @@ Scan arranged(Scan scan, bool sinogram_order) {
   for (Exposures& plane : scan.planes) {
     if (!is_readable) plane.projections = convert_frames(plane.projections, DType::float32);
   }
+  const Exposures& plane = scan.planes.front();
+  const std::size_t flats = plane.flats ? plane.flats->count() : 0;
+  if (!plane.flat_times.empty() && plane.flat_times.size() != flats)
+    fail<DataError>("there are {} flat_times for {} flats", plane.flat_times.size(), flats);
+  if (!std::ranges::all_of(plane.flat_times, [](double time) { return std::isfinite(time); }))
+    throw DataError("flat_times: one of them is not finite");
+  if (!scan.absorptions) return scan;
+  if (sinogram_order || scan.absorptions->count() == 1)
+    scan.absorptions = swap_frames_and_rows(scan.absorptions);
+  if (stack_shape(*scan.absorptions) != stack_shape(*plane.projections)) {
+    fail<DataError>("the absorptions are {}; expected {}, as the projections are",
+                    shape_text(stack_shape(*scan.absorptions)),
+                    shape_text(stack_shape(*plane.projections)));
+  }
+  scan.absorptions = convert_frames(scan.absorptions, DType::float32);
   return scan;
 }
 
@@ -94,6 +86,9 @@ Scan scan_among(const Data& inputs, bool sinogram_order) {
     }
     if (plane.projections) scan.planes.push_back(plane);
   }
+  if (inputs.contains("flat_times"))
+    scan.planes[0].flat_times = to_vector<double>(inputs.arrays.at("flat_times"));
+  if (inputs.contains("absorptions")) scan.absorptions = inputs.frames("absorptions").runs[0];
   return arranged(scan, sinogram_order);
 }
 
@@ -105,37 +100,10 @@ Data inputs_of(const Scan& scan) {
         inputs.stacks[plane_prefixes.at(i) + std::string(kind)] = {{stack}};
     }
   }
+  if (const Numbers& times = scan.planes[0].flat_times; !times.empty())
+    inputs.arrays["flat_times"] = to_array(times, {times.size()});
+  if (scan.absorptions) inputs.stacks["absorptions"] = {{scan.absorptions}};
   return inputs;
-}
-
-Calibration calibrate(const Exposures& exposures, Range rows) {
-  Calibration calibration(rows.count * exposures.projections->shape()[1]);
-  const auto dark = exposures.darks ? mean_frame(*exposures.darks, rows)
-                                    : std::vector<double>(calibration.size());
-  const auto flat = exposures.flats ? mean_frame(*exposures.flats, rows) : std::vector<double>();
-  for (std::size_t i = 0; i < calibration.size(); ++i) {
-    const double gain = flat.empty() ? 1 : 1 / (flat[i] - dark[i]);
-    calibration[i] = {static_cast<float>(dark[i]),
-                      gain > 0 && gain < largest_value ? static_cast<float>(gain) : 0};
-  }
-  return calibration;
-}
-
-std::vector<double> read_normalised(const FrameSource& projections, Range frames, Range rows,
-                                    std::span<const DarkAndGain> calibration, double neutral,
-                                    Tallies& tallies) {
-  Array raw(projections.dtype(), {frames.count, rows.count, projections.shape()[1]});
-  read_bands(projections, frames, rows, raw.data());
-  std::vector<double> values = to_vector<double>(raw);
-  const std::size_t pixels = values.size() / frames.count;
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    const auto [dark, gain] = calibration[i % pixels];
-    values[i] = (values[i] - dark) * gain;
-    if (gain != 0 && std::abs(values[i]) < largest_value) continue;
-    values[i] = neutral;
-    ++tallies.unknown;
-  }
-  return values;
 }
 
 }  // namespace beamcl::tomo

@@ -13,6 +13,8 @@ struct Exposures {
   // Either may be null.
   SharedFrames flats;
   SharedFrames darks;
+  // For each flat, how many projections came before it. Empty if that is not known.
+  Numbers flat_times;
 };
 
 struct Scan {
@@ -20,6 +22,8 @@ struct Scan {
   std::vector<Exposures> planes;
   // One for each projection.
   Array angles;
+  // Null, or other line integrals of the same views.
+  SharedFrames absorptions;
 };
 
 // Brings the projections into the order (angles, rows, columns) and into a type that kernels read.
@@ -28,31 +32,5 @@ Scan arranged(Scan scan, bool sinogram_order);
 // From the plugin's inputs, whose names these are.
 Scan scan_among(const Data& inputs, bool sinogram_order);
 Data inputs_of(const Scan& scan);
-
-// transmission = (raw - dark) gain. The gain is 0 where the flat is not above the dark.
-struct DarkAndGain {
-  float dark = 0;
-  float gain = 1;
-};
-using Calibration = std::vector<DarkAndGain>;
-
-// From the means of all flats and all darks.
-Calibration calibrate(const Exposures& exposures, Range rows);
-
-// Beyond this a value is taken for damage: sums of such would overflow.
-constexpr double largest_value = 1e20;
-constexpr double least_transmission = 1e-6;
-
-struct Tallies {
-  // Samples that were not finite, or had no usable flat.
-  std::uint64_t unknown = 0;
-  // Those below the least transmission.
-  std::uint64_t opaque = 0;
-};
-
-// Gold: some rows of some projections, (frames, rows, columns). What is unknown becomes `neutral`.
-std::vector<double> read_normalised(const FrameSource& projections, Range frames, Range rows,
-                                    std::span<const DarkAndGain> calibration, double neutral,
-                                    Tallies& tallies);
 
 }  // namespace beamcl::tomo

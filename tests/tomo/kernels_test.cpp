@@ -91,6 +91,66 @@ TEST(Tomo, PhaseRetrievalMatchesGoldOnASmallGpu) {
   expect_phase_matches_gold(16);
 }
 
+// Dead pixels alone, in a row and at the edge, a sample that is lost, and zingers.
+Sample damaged_sample(Settings settings) {
+  Sample sample = tomo_sample(std::move(settings));
+  const auto flats = sample.inputs.at("flats").values<std::uint16_t>();
+  for (std::size_t i = 0; i < flats.size(); ++i) {
+    const std::size_t row = i / 61 % 9, column = i % 61;
+    if ((row == 2 && column % 20 == 0) || (row == 4 && column / 5 == 3) ||
+        (row == 6 && column > 55))
+      flats[i] = 0;
+  }
+  const auto views = sample.inputs.at("projections").values<std::uint16_t>();
+  for (std::size_t i = 100; i < views.size(); i += 997) views[i] = i % 2 == 0 ? 0 : 60000;
+  sample.inputs["flat_times"] = to_array<double>({0, 20, 53}, {3});
+  sample.settings["flat_drift"] = "on";
+  return sample;
+}
+
+void expect_corrections_match_gold() {
+  expect_tomo_matches_gold(damaged_sample({{"stop_at", "sinograms"}}), 1e-5);
+  expect_tomo_matches_gold(
+      damaged_sample(
+          {{"stop_at", "sinograms"}, {"zingers", true}, {"tilt", -7.0}, {"rows", Numbers{1, 8}}}),
+      1e-5);
+  expect_tomo_matches_gold(
+      tomo_sample({{"lamino_angle", -23.0}, {"rows", Numbers{1, 12}}, {"size", 45}}, 37, 13), 1e-4);
+}
+
+void expect_matching_matches_gold(std::size_t rows) {
+  const Shape shape{13, rows, 37};
+  const Numbers moves = random_reals(2 * shape[0]);
+  Numbers views = random_reals(element_count(shape), 3), angles;
+  for (std::size_t i = 0; i < views.size(); ++i) {
+    const std::size_t view = i / 37 / rows, row = i / 37 % rows;
+    const double v = static_cast<double>(row) - 0.4 * static_cast<double>(rows) - moves[2 * view];
+    const double u = static_cast<double>(i % 37) - 18 - moves[2 * view + 1];
+    views[i] = 0.01 * views[i] + std::exp(-u * u / 300 - v * v / 40);
+  }
+  for (std::size_t view = 0; view < shape[0]; ++view)
+    angles.push_back(13.8 * static_cast<double>(view));
+  const Sample sample{
+      {{"align", true}, {"align_rounds", 2}, {"line_integrals", true}, {"stop_at", "sinograms"}},
+      {{"projections", to_array(views, shape)}, {"angles", to_array(angles, {shape[0]})}}};
+  const Result result = run("tomo", sample), gold = run("tomo", sample, {.device = "reference"});
+  EXPECT_LT(relative_difference(result.arrays.at("shifts"), gold.arrays.at("shifts")), 3e-3);
+  EXPECT_NEAR(std::get<double>(result.figures.at("tilt")),
+              std::get<double>(gold.figures.at("tilt")), 0.02);
+}
+
+TEST(Tomo, CorrectionsAndAlignmentMatchGold) {
+  expect_corrections_match_gold();
+  expect_matching_matches_gold(3);
+  expect_matching_matches_gold(25);
+}
+
+TEST(Tomo, CorrectionsAndAlignmentMatchGoldOnASmallGpu) {
+  const ScopedDeviceLimits limits(as_small_gpu);
+  expect_corrections_match_gold();
+  expect_matching_matches_gold(25);
+}
+
 TEST(Tomo, HalfAcquisitionMatchesGoldOnEitherSide) {
   for (const double centre : {9.6, 48.0}) {
     expect_tomo_matches_gold(tomo_sample({{"half_acquisition", true},

@@ -98,6 +98,14 @@ std::unique_ptr<Device> Device::twin() const {
   return std::unique_ptr<Device>(new Device(*this, info));
 }
 
+std::unique_ptr<Device> Device::lane(std::size_t lanes) const {
+  DeviceInfo info = info_;
+  if (lanes > 1) info.memory = fillable_memory() / lanes;
+  std::unique_ptr<Device> made(new Device(*this, info));
+  made->spares_ = std::make_unique<Spares>();
+  return made;
+}
+
 // A CPU's limits are far above any GPU's, and would give programs that no GPU meets.
 void Device::set_form(KernelForm form) {
   form_ = form;
@@ -142,9 +150,30 @@ Buffer Device::allocate(std::size_t bytes, cl_mem_flags flags, void* host_memory
         "too little device memory: one buffer needs {}, and device {} allows {}", size_text(bytes),
         info_.id, size_text(info_.max_allocation));
   }
-  cl_mem made = nullptr;
-  check(bcl_create_buffer(context(), flags, host_memory ? bytes : never_empty, host_memory, &made));
-  return {{made, {context()}}, never_empty};
+  const auto make = [&](std::size_t size) -> Owned<cl_mem> {
+    cl_mem made = nullptr;
+    check(bcl_create_buffer(context(), flags, size, host_memory, &made));
+    return {made, {context()}};
+  };
+  return host_memory ? Buffer(make(bytes), never_empty) : spare_or_new(flags, never_empty, make);
+}
+
+Buffer Device::spare_or_new(cl_mem_flags flags, std::size_t bytes,
+                            const std::function<Owned<cl_mem>(std::size_t)>& make) {
+  // Sizes come in steps of an eighth, since they differ a little from job to job.
+  const std::size_t size = round_up(bytes, std::max<std::size_t>(std::bit_floor(bytes) / 8, 1));
+  if (!spares_) return {make(bytes), bytes};
+  const Spares::Kind kind{flags, size};
+  if (auto spare = spares_->buffers.extract(kind)) {
+    // Another queue may be the first to use it.
+    finish();
+    return {std::move(spare.mapped()), bytes, spares_.get(), kind};
+  }
+  const bool is_tight =
+      size > info_.max_allocation || bcl_allocated_bytes(context()) + size > info_.memory / 2;
+  if (!is_tight) return {make(size), bytes, spares_.get(), kind};
+  spares_->buffers.clear();
+  return {make(bytes), bytes};
 }
 
 std::uint64_t Device::fillable_memory() const {
@@ -154,10 +183,12 @@ std::uint64_t Device::fillable_memory() const {
 }
 
 Buffer Device::allocate_on_host(std::size_t bytes) {
-  cl_int code = CL_SUCCESS;
-  cl_mem made = create_buffer_on_host(bcl_context_handle(context()), handle_, bytes, code);
-  check(code, "pin host memory");
-  return {{made, {}}, bytes};
+  return spare_or_new(0, bytes, [&](std::size_t size) -> Owned<cl_mem> {
+    cl_int code = CL_SUCCESS;
+    cl_mem made = create_buffer_on_host(bcl_context_handle(context()), handle_, size, code);
+    check(code, "pin host memory");
+    return {made, {}};
+  });
 }
 
 Buffer Device::allocate_copy(const Array& array) {

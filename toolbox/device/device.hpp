@@ -8,6 +8,7 @@
 #include "base/partition.hpp"
 #include "device/profiler.hpp"
 #include "device/quirks.hpp"
+#include "device/spares.hpp"
 
 namespace beamcl {
 
@@ -16,13 +17,28 @@ class PinnedRing;
 class Buffer {
  public:
   Buffer() = default;
-  Buffer(Owned<cl_mem> memory, std::size_t bytes) : memory_(std::move(memory)), bytes_(bytes) {}
+  // With `spares`, its memory goes there in the end.
+  Buffer(Owned<cl_mem> memory, std::size_t bytes, Spares* spares = nullptr, Spares::Kind kind = {})
+      : memory_(memory.get(), {memory.get_deleter(), spares, kind}), bytes_(bytes) {
+    std::ignore = memory.release();
+  }
 
   cl_mem handle() const { return memory_.get(); }
   std::size_t bytes() const { return bytes_; }
 
  private:
-  Owned<cl_mem> memory_;
+  struct Return {
+    void operator()(cl_mem memory) const {
+      Owned<cl_mem> owned(memory, release);
+      if (spares) spares->buffers.emplace(kind, std::move(owned));
+    }
+
+    ReleaseFromContext release;
+    Spares* spares;
+    Spares::Kind kind;
+  };
+
+  std::unique_ptr<std::remove_pointer_t<cl_mem>, Return> memory_{nullptr, Return{}};
   std::size_t bytes_ = 0;
 };
 
@@ -53,6 +69,11 @@ class Device {
   // The same device and form, with a queue and memory of its own. It builds the very same programs,
   // so it must run only while this one is idle.
   std::unique_ptr<Device> twin() const;
+  // A twin that keeps its programs and freed buffers for later jobs, within a share of the memory.
+  // Several of a GPU's may run at once.
+  std::unique_ptr<Device> lane(std::size_t lanes) const;
+  // Null unless it is a lane.
+  Spares* spares() { return spares_.get(); }
   bool checks_driver() const { return checks_driver_; }
   // A hash for each program that was built since the last call.
   std::set<std::size_t> take_new_programs();
@@ -76,7 +97,9 @@ class Device {
   Buffer allocate_copy(const Array& array);
   // Throws DeviceMemoryError if a further `bytes` would pass the limit.
   void require_memory(std::uint64_t bytes) const;
-  std::uint64_t used_memory() const { return bcl_allocated_bytes(context()); }
+  std::uint64_t used_memory() const {
+    return bcl_allocated_bytes(context()) - (spares_ ? spares_->bytes() : 0);
+  }
   std::uint64_t free_memory() const { return info_.memory - used_memory(); }
   // What a plugin may fill: the driver and the FFT libraries need some for themselves.
   std::uint64_t fillable_memory() const;
@@ -144,6 +167,8 @@ class Device {
   };
 
   Device(const Device& original, DeviceInfo info);
+  Buffer spare_or_new(cl_mem_flags flags, std::size_t bytes,
+                      const std::function<Owned<cl_mem>(std::size_t)>& make);
   void open_queue();
   void set_form(KernelForm form);
   // Null where it gains nothing.
@@ -159,6 +184,7 @@ class Device {
   cl_device_id handle_;
   std::shared_ptr<const bcl_context> base_;
   std::unique_ptr<bcl_context, ReleaseContext> context_;
+  std::unique_ptr<Spares> spares_;
   std::unique_ptr<Profiler> profiler_;
   Owned<cl_command_queue> queue_;
   Event pace_;

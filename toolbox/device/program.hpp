@@ -82,7 +82,7 @@ class Program {
 
  private:
   Device* device_;
-  Owned<cl_program> program_;
+  std::shared_ptr<std::remove_pointer_t<cl_program>> program_;
 };
 
 }  // namespace beamcl

@@ -30,7 +30,7 @@ struct FileRunRequest {
 
 // Opened files. With `growing`, it is a GrowingJob.
 struct Job {
-  Data data() const { return {inputs, stacks, growing}; }
+  Data data() const { return {inputs, stacks, growing, series}; }
 
   Arrays inputs;
   // The user's, and then those that the files gave.
@@ -41,6 +41,7 @@ struct Job {
   std::vector<std::filesystem::path> sources;
   std::map<std::string, FrameStack> stacks;
   std::shared_ptr<GrowingInputs> growing;
+  std::shared_ptr<const InputSeries> series;
   // Stored among the settings, though the plugin does not take them.
   Settings recorded;
   // Of the first frame, for a later run to recognise the scan by.

@@ -1,5 +1,6 @@
 #include "jobs/nexus.hpp"
 
+#include "base/elements.hpp"
 #include "base/text.hpp"
 
 namespace beamcl {
@@ -39,6 +40,13 @@ void NexusWriter::add_data(const std::string& group, const Array& signal,
   set_attribute(group, "signal", "data");
   set_text_list(group, "axes", axes);
   write(group + "/data", signal, units);
+}
+
+void NexusWriter::add_correlation(const std::string& group, const Array& table) {
+  const Array columns = with_axes_reversed(table, 2);
+  add_data(group, slice(columns, 1), {"frequency"});
+  write(group + "/frequency", slice(columns, 0), "1/pixel");
+  write(group + "/threshold", slice(columns, 2));
 }
 
 void NexusWriter::add_process(const Provenance& provenance, const Settings& figures) {

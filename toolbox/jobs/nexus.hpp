@@ -18,6 +18,8 @@ class NexusWriter : public Hdf5Writer {
   // An NXdata group whose signal is `data`. An axis is a dataset's name, or "." for none.
   void add_data(const std::string& group, const Array& signal, const std::vector<std::string>& axes,
                 const std::string& units = "");
+  // From the table of a HalfBitResolution.
+  void add_correlation(const std::string& group, const Array& table);
   // /entry/process: what made the result.
   void add_process(const Provenance& provenance, const Settings& figures);
 

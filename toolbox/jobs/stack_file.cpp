@@ -6,9 +6,11 @@ namespace beamcl {
 
 StackFile::StackFile(const OutputFile& output, Layout layout)
     : layout_(std::move(layout)), draft_(output) {
-  draft_.require_room(layout_.count * element_count(layout_.shape) * sizeof(float));
+  draft_.require_room(layout_.count * element_count(layout_.shape) *
+                      element_bytes(layout_.format.dtype));
   if (!is_hdf5_name(output.path())) {
-    plain_ = make_frame_writer(draft_, output.path().extension(), layout_.shape, layout_.count);
+    plain_ = make_frame_writer(draft_, output.path().extension(), layout_.shape, layout_.count,
+                               layout_.format);
     return;
   }
   nexus_ =

@@ -1,4 +1,4 @@
-// A result that is a stack of float32 images, written as they are made: NeXus, or by the output's
+// A result that is a stack of images, written as they are made: NeXus, or by the output's
 // ending a plain stack.
 #pragma once
 
@@ -18,6 +18,7 @@ class StackFile {
     std::string units;
     std::size_t count;
     Shape shape;
+    PixelFormat format;
   };
 
   // Throws FileError if the disk has too little room for them all.
@@ -26,6 +27,8 @@ class StackFile {
   // Beside the images; only NeXus has a place for it.
   void add(const std::string& name, const Array& array, const std::string& units);
   void append(const Array& images);
+  // Null for a plain stack.
+  NexusWriter* nexus() { return nexus_.get(); }
   // Fewer images than expected may have come. Gives the file's name.
   std::string finish(const Provenance& provenance, const Settings& figures);
 

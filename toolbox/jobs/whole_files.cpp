@@ -18,6 +18,7 @@ class WholeResultWriter final : public ResultWriter {
   std::vector<OutputFile> claim_files() override { return files_; }
 
   std::string save(const Result& result) override {
+    if (result.cancelled && result.arrays.empty() && run_.job.series) return "";
     std::vector<std::pair<OutputFile, std::string>> parts;
     const Provenance& provenance = run_.provenance;
     for (const OutputFile& file : files_) {

@@ -17,6 +17,7 @@ constexpr int wide_panel = panel_pitch + panel_side - label_width;
 constexpr int margin = 20;
 constexpr int title_height = 44;
 constexpr int footer_height = 56;
+constexpr int line_pitch = title_height + panel_side + footer_height;
 
 Rgb colour_at(double fraction, Colours colours) {
   static const std::vector<Rgb> grey{Canvas::black, Canvas::white};
@@ -164,12 +165,15 @@ void paint(Canvas& canvas, const Picture& picture, Box box, Colours colours, boo
 
 }  // namespace
 
-Plot::Plot(int panels)
-    : canvas_(margin + panels * panel_pitch, title_height + panel_side + footer_height) {}
+Plot::Plot(int panels, int lines)
+    : canvas_(margin + panels * panel_pitch, lines * line_pitch), across_(panels) {}
 
 Box Plot::next_panel(const std::string& title) {
-  const Box panel{margin + used_++ * panel_pitch, title_height, panel_side, panel_side};
-  canvas_.text(panel.left + panel_side / 2, 14, title, Align::centre);
+  const int top = used_ / across_ * line_pitch;
+  const Box panel{margin + used_ % across_ * panel_pitch, top + title_height, panel_side,
+                  panel_side};
+  ++used_;
+  canvas_.text(panel.left + panel_side / 2, top + 14, title, Align::centre);
   return panel;
 }
 

@@ -1,4 +1,4 @@
-// A row of labelled panels.
+// Rows of labelled panels.
 #pragma once
 
 #include <optional>
@@ -18,7 +18,8 @@ class Plot {
     double high;
   };
 
-  explicit Plot(int panels);
+  // Only images may go on to a further line.
+  explicit Plot(int panels, int lines = 1);
 
   // With a colour bar and a scale bar. `metres` is a pixel's height and width, if known.
   // NaN is blank, and blank margins are cut.
@@ -56,6 +57,7 @@ class Plot {
   void add_scale_bar(Box under, double length_per_dot, bool in_metres);
 
   Canvas canvas_;
+  int across_;
   int used_ = 0;
 };
 

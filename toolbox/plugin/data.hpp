@@ -29,6 +29,12 @@ class GrowingInputs {
   virtual std::optional<std::size_t> iterations_in_a_round() const { return std::nullopt; }
 };
 
+// Many sets of inputs, which are read one by one. Only its own plugin knows more of it.
+class InputSeries {
+ public:
+  virtual ~InputSeries() = default;
+};
+
 // A plugin's inputs, by name. Each is an array or a stack.
 struct Data {
   bool contains(const std::string& name) const {
@@ -44,6 +50,8 @@ struct Data {
   std::map<std::string, FrameStack> stacks;
   // If set, the arrays are only a first look.
   std::shared_ptr<GrowingInputs> growing;
+  // If set, the arrays are only its first member.
+  std::shared_ptr<const InputSeries> series;
   // Takes what memory cannot hold between passes. Empty for the system's temporary folder.
   std::filesystem::path scratch_folder;
 };

@@ -2459,11 +2459,23 @@ class TomoResult(Result):
         In its place if asked for: line integrals, (rows, angles, columns).
     transmission
         Likewise: (projections - dark) / (flat - dark), (rows, angles, columns).
+    beta
+        The volume of the absorptions.
+    shifts
+        With align, (views, 2): how far each projection was displaced, in rows and columns.
+    centers
+        With try_centers: that of each slice.
+    fsc
+        If it is asked for, (shells, 3): cycles a pixel, the correlation, and the threshold.
     """
 
     volume: NDArray[Any]
     sinograms: NDArray[Any]
     transmission: NDArray[Any]
+    beta: NDArray[Any]
+    shifts: NDArray[Any]
+    centers: NDArray[Any]
+    fsc: NDArray[Any]
 
 
 class Tomo(Lifecycle):
@@ -2483,6 +2495,8 @@ class Tomo(Lifecycle):
         second_projections: ArrayLike | None = None,
         second_flats: ArrayLike | None = None,
         second_darks: ArrayLike | None = None,
+        flat_times: ArrayLike | None = None,
+        absorptions: ArrayLike | None = None,
         method: str = "fourier",
         center: float | str | None = None,
         center_slope: float = 0.0,
@@ -2496,6 +2510,17 @@ class Tomo(Lifecycle):
         radians: bool = False,
         sinogram_order: bool = False,
         line_integrals: bool = False,
+        flat_drift: str = "auto",
+        zingers: bool = False,
+        tilt: float | str | None = None,
+        lamino_angle: float = 0.0,
+        align: bool = False,
+        align_rounds: int = 40,
+        bin: int = 1,
+        try_centers: Sequence[float] | None = None,
+        bits: int = 32,
+        value_range: Sequence[float] | None = None,
+        fsc: bool = False,
         tv: float = 0.3,
         iterations: int = 30,
         cg_steps: int = 5,
@@ -2535,6 +2560,10 @@ class Tomo(Lifecycle):
             Their flats.
         second_darks
             Their darks.
+        flat_times
+            For each flat, how many projections came before it.
+        absorptions
+            With line_integrals: others of the same views, which are moved as those are.
         method
             Gridding, filtered back-projection, or total variation for few angles (fourier, fbp,
             tv).
@@ -2563,6 +2592,32 @@ class Tomo(Lifecycle):
             The projections are (rows, angles, columns).
         line_integrals
             The projections are line integrals already: take no logarithm.
+        flat_drift
+            Interpolate the flats over time; auto does if their times are known and they differ
+            (auto, on, off).
+        zingers
+            Replace bright specks in the projections.
+        tilt
+            How far the axis leans toward higher columns as the rows go down; found if not given
+            [deg] (auto).
+        lamino_angle
+            Laminography: how far the axis leans along the beam; 0 is tomography [deg].
+        align
+            Find and undo each projection's shift.
+        align_rounds
+            align: the most rounds at each binning.
+        bin
+            Average this many rows and columns; center and rows still count the detector's
+            pixels.
+        try_centers
+            FROM TO STEP: reconstruct the middle row with each of these centres [pixels].
+        bits
+            8 or 16 gives whole numbers, and 32 gives floating point.
+        value_range
+            bits: the values that the lowest and highest numbers stand for; by default the
+            result's extremes.
+        fsc
+            Find the resolution, by Fourier shell correlation of the even and the odd views.
         tv
             tv: the weight of a slice's total variation; more is smoother.
         iterations
@@ -2615,6 +2670,8 @@ class Tomo(Lifecycle):
                 "second_projections": second_projections,
                 "second_flats": second_flats,
                 "second_darks": second_darks,
+                "flat_times": flat_times,
+                "absorptions": absorptions,
                 "method": method,
                 "center": center,
                 "center_slope": center_slope,
@@ -2628,6 +2685,17 @@ class Tomo(Lifecycle):
                 "radians": radians,
                 "sinogram_order": sinogram_order,
                 "line_integrals": line_integrals,
+                "flat_drift": flat_drift,
+                "zingers": zingers,
+                "tilt": tilt,
+                "lamino_angle": lamino_angle,
+                "align": align,
+                "align_rounds": align_rounds,
+                "bin": bin,
+                "try_centers": try_centers,
+                "bits": bits,
+                "value_range": value_range,
+                "fsc": fsc,
                 "tv": tv,
                 "iterations": iterations,
                 "cg_steps": cg_steps,
@@ -2661,6 +2729,7 @@ class Tomo(Lifecycle):
         second_projections: ArrayLike | None = None,
         second_flats: ArrayLike | None = None,
         second_darks: ArrayLike | None = None,
+        absorptions: ArrayLike | None = None,
         progress: ProgressCallback | None = None,
     ) -> TomoResult:
         """Runs from the start, on data of the configured shape and type.
@@ -2679,6 +2748,8 @@ class Tomo(Lifecycle):
             Their flats.
         second_darks
             Their darks.
+        absorptions
+            With line_integrals: others of the same views, which are moved as those are.
         progress
             Called with a Progress as the run goes on; it may return False to stop.
         """
@@ -2691,6 +2762,7 @@ class Tomo(Lifecycle):
                 "second_projections": second_projections,
                 "second_flats": second_flats,
                 "second_darks": second_darks,
+                "absorptions": absorptions,
             },
             progress,
         )
@@ -2706,6 +2778,8 @@ def tomo(
     second_projections: ArrayLike | None = None,
     second_flats: ArrayLike | None = None,
     second_darks: ArrayLike | None = None,
+    flat_times: ArrayLike | None = None,
+    absorptions: ArrayLike | None = None,
     method: str = "fourier",
     center: float | str | None = None,
     center_slope: float = 0.0,
@@ -2719,6 +2793,17 @@ def tomo(
     radians: bool = False,
     sinogram_order: bool = False,
     line_integrals: bool = False,
+    flat_drift: str = "auto",
+    zingers: bool = False,
+    tilt: float | str | None = None,
+    lamino_angle: float = 0.0,
+    align: bool = False,
+    align_rounds: int = 40,
+    bin: int = 1,
+    try_centers: Sequence[float] | None = None,
+    bits: int = 32,
+    value_range: Sequence[float] | None = None,
+    fsc: bool = False,
     tv: float = 0.3,
     iterations: int = 30,
     cg_steps: int = 5,
@@ -2762,6 +2847,10 @@ def tomo(
         Their flats.
     second_darks
         Their darks.
+    flat_times
+        For each flat, how many projections came before it.
+    absorptions
+        With line_integrals: others of the same views, which are moved as those are.
     method
         Gridding, filtered back-projection, or total variation for few angles (fourier, fbp,
         tv).
@@ -2790,6 +2879,32 @@ def tomo(
         The projections are (rows, angles, columns).
     line_integrals
         The projections are line integrals already: take no logarithm.
+    flat_drift
+        Interpolate the flats over time; auto does if their times are known and they differ
+        (auto, on, off).
+    zingers
+        Replace bright specks in the projections.
+    tilt
+        How far the axis leans toward higher columns as the rows go down; found if not given
+        [deg] (auto).
+    lamino_angle
+        Laminography: how far the axis leans along the beam; 0 is tomography [deg].
+    align
+        Find and undo each projection's shift.
+    align_rounds
+        align: the most rounds at each binning.
+    bin
+        Average this many rows and columns; center and rows still count the detector's
+        pixels.
+    try_centers
+        FROM TO STEP: reconstruct the middle row with each of these centres [pixels].
+    bits
+        8 or 16 gives whole numbers, and 32 gives floating point.
+    value_range
+        bits: the values that the lowest and highest numbers stand for; by default the
+        result's extremes.
+    fsc
+        Find the resolution, by Fourier shell correlation of the even and the odd views.
     tv
         tv: the weight of a slice's total variation; more is smoother.
     iterations
@@ -2852,6 +2967,8 @@ def tomo(
             "second_projections": second_projections,
             "second_flats": second_flats,
             "second_darks": second_darks,
+            "flat_times": flat_times,
+            "absorptions": absorptions,
             "method": method,
             "center": center,
             "center_slope": center_slope,
@@ -2865,6 +2982,17 @@ def tomo(
             "radians": radians,
             "sinogram_order": sinogram_order,
             "line_integrals": line_integrals,
+            "flat_drift": flat_drift,
+            "zingers": zingers,
+            "tilt": tilt,
+            "lamino_angle": lamino_angle,
+            "align": align,
+            "align_rounds": align_rounds,
+            "bin": bin,
+            "try_centers": try_centers,
+            "bits": bits,
+            "value_range": value_range,
+            "fsc": fsc,
             "tv": tv,
             "iterations": iterations,
             "cg_steps": cg_steps,

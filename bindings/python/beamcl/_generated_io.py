@@ -45,6 +45,8 @@ def read_ptycho(
     near_field: bool = False,
     focus_distance: float | None = None,
     probe_support: Source | None = None,
+    series: bool = False,
+    angles: Source | None = None,
     resume: Source | None = None,
     checkpoint_every: float = 30.0,
     follow: bool = False,
@@ -60,7 +62,7 @@ def read_ptycho(
     ----------
     source
         A scan of CXI, NeXus, PtyPy, fold_slice, ptychodus or PtyLab, or an .npz file; or
-        frames, with --positions or --voltage.
+        frames, with --positions or --voltage. Several scans make a series.
     probe
         A starting probe: a .npy file, an earlier result, or FILE::/path.
     mask
@@ -99,6 +101,10 @@ def read_ptycho(
         From the focus to the sample, for the near field of a cone beam [m].
     probe_support
         Nonzero where the probe may have light: .npy or FILE::/path.
+    series
+        Each input is a scan of its own, even if it holds only frames.
+    angles
+        Of a series: a text file, .npy or FILE::/path with each scan's rotation.
     resume
         An earlier output to go on from, with its settings. It may be this run's output too.
     checkpoint_every
@@ -138,6 +144,8 @@ def read_ptycho(
             "near_field": near_field,
             "focus_distance": focus_distance,
             "probe_support": probe_support,
+            "series": series,
+            "angles": angles,
             "resume": resume,
             "checkpoint_every": checkpoint_every,
             "follow": follow,
@@ -412,8 +420,8 @@ def read_tomo(
     Parameters
     ----------
     source
-        A Data Exchange or NXtomo file, FILE::/path, a folder or files of images, or azint's
-        curves.
+        A Data Exchange or NXtomo file, FILE::/path, a folder or files of images, azint's
+        curves, or ptycho's series.
     flats
         In place of the scan's: a file, a folder, FILE::/path, or /path in the scan.
     darks

@@ -5,6 +5,7 @@
 #include <random>
 
 #include "base/partition.hpp"
+#include "base/statistics.hpp"
 
 namespace beamcl::ptycho {
 namespace {
@@ -20,12 +21,6 @@ constexpr double least_air_share = 0.06;
 constexpr double most_wrong_share = 0.03;
 // Air is also the brightest, to within this share.
 constexpr double amplitude_tolerance = 0.04;
-
-double quantile(Numbers values, double share) {
-  const auto place = values.begin() + std::lround(share * static_cast<double>(values.size() - 1));
-  std::ranges::nth_element(values, place);
-  return *place;
-}
 
 template <class Value>
 double quantile_of(const std::vector<Patch>& patches, double share, const Value& value_of) {

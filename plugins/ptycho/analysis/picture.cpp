@@ -3,6 +3,7 @@
 #include "ops/fft/host_fft.hpp"
 #include "plot/plot.hpp"
 #include "ptycho/files/files.hpp"
+#include "ptycho/series/series_file.hpp"
 
 namespace beamcl::ptycho {
 namespace {
@@ -29,6 +30,7 @@ std::string draw_preview(const Result& result) {
 }  // namespace
 
 std::string draw_result(const Job& job, const Result& result) {
+  if (job.series) return draw_series(result);
   if (!result.arrays.contains("object")) return draw_preview(result);
   const Shape& shape = result.arrays.at("object").shape();
   const auto coverage = result.arrays.at("coverage").values<float>();

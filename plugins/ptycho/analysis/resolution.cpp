@@ -5,6 +5,7 @@
 
 #include "base/elements.hpp"
 #include "ops/fft/line_transform.hpp"
+#include "physics/half_bit_resolution.hpp"
 #include "ptycho/model/modes.hpp"
 #include "ptycho/problem.hpp"
 
@@ -83,23 +84,15 @@ void correlate_halves(const std::array<Result, 2>& halves, const Log& log, Resul
             ring.first + std::norm(spectra[0][i]), ring.second + std::norm(spectra[1][i]),
             ring.count + 1};
   }
-  Numbers table;
-  std::optional<double> limit;
-  double margin = 0;
-  for (std::size_t index = 1; index < rings.size(); ++index) {
-    const Ring& ring = rings[index];
-    const double correlation = std::abs(ring.cross) / std::sqrt(ring.first * ring.second + 1e-300);
-    const double threshold =
-        (0.2071 + 1.9102 / std::sqrt(ring.count)) / (1.2071 + 0.9102 / std::sqrt(ring.count));
-    table.insert(table.end(), {static_cast<double>(index) / side, correlation, threshold});
-    const double before = std::exchange(margin, correlation - threshold);
-    if (!limit && margin < 0 && before > 0)
-      limit = (static_cast<double>(index) + margin / (before - margin)) / side;
-  }
-  if (!limit && margin > 0)
+  std::vector<ShellSums> sums;
+  sums.reserve(rings.size());
+  for (const Ring& ring : rings)
+    sums.push_back({std::abs(ring.cross), ring.first, ring.second, ring.count});
+  const auto [table, pixels] = half_bit_resolution(sums, square.side);
+  if (pixels == 1)
     log.info("the halves agree at every frequency, so the pixel limits the resolution");
-  result.arrays["frc"] = to_array(table, {rings.size() - 1, 3});
-  result.figures["resolution_pixels"] = limit ? 0.5 / *limit : margin > 0 ? 1 : NAN;
+  result.arrays["frc"] = table;
+  result.figures["resolution_pixels"] = pixels;
 }
 
 }  // namespace beamcl::ptycho

@@ -5,6 +5,7 @@
 
 #include "base/elements.hpp"
 #include "base/parallel.hpp"
+#include "base/statistics.hpp"
 
 namespace beamcl::ptycho {
 namespace {
@@ -20,11 +21,6 @@ std::size_t sampling_step(std::size_t frames, const std::vector<std::size_t>& em
              frames / step)
     step -= 2;
   return step;
-}
-
-double median(std::vector<double> values) {
-  std::sort(values.begin(), values.end());
-  return values[values.size() / 2];
 }
 
 // Every rank sees the same residuals, and so takes the same decisions.

@@ -1,6 +1,7 @@
 // ptycho's files.
 #pragma once
 
+#include "io/hdf5/hdf5_reader.hpp"
 #include "jobs/whole_files.hpp"
 
 namespace beamcl::ptycho {
@@ -26,6 +27,8 @@ struct Resumed {
   std::string digest;
   bool is_exact;
 };
+// Those of these fields that an output stores, and that a resumed run takes over.
+Settings stored_settings(const Hdf5File& file, const std::vector<Field>& fields);
 // Scans of a series often share their positions. Every process must call it.
 std::string first_frame_digest(const Arrays& inputs, const Communicator& processes);
 Resumed read_result(const std::filesystem::path& path);

@@ -70,6 +70,11 @@ const FieldList<LoadOptions>& load_option_fields() {
                 "m", 1e-9})
           .add(&LoadOptions::probe_support,
                {"probe_support", "Nonzero where the probe may have light: .npy or FILE::/path"})
+          .add(&LoadOptions::series,
+               {"series", "Each input is a scan of its own, even if it holds only frames"})
+          .add(
+              &LoadOptions::angles,
+              {"angles", "Of a series: a text file, .npy or FILE::/path with each scan's rotation"})
           .add(&LoadOptions::resume, {"resume",
                                       "An earlier output to go on from, with its settings. It may "
                                       "be this run's output too"})

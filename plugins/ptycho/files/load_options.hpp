@@ -24,6 +24,8 @@ struct LoadOptions {
   bool near_field = false;
   std::optional<double> focus_distance;
   std::string probe_support;
+  bool series = false;
+  std::string angles;
   std::string resume;
   double checkpoint_every = 30;
   bool follow = false;

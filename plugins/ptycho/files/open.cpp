@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/cached.hpp"
+#include "ptycho/series/series_file.hpp"
 #include "ptycho/solvers/solver.hpp"
 
 namespace beamcl::ptycho {
@@ -41,6 +42,7 @@ Settings asked_settings(const FileRunRequest& request, const std::optional<Resum
 }
 
 Job open(const FileRunRequest& request) {
+  if (is_series(request)) return open_series(request);
   auto scan = std::make_unique<OpenScan>(request);
   const bool is_run = request.progress != nullptr;
   return scan->loader().options().follow && is_run ? follow(request, std::move(scan))
@@ -57,6 +59,7 @@ void add_resolution_in_metres(const Job& job, Result& result) {
 Job sample(Job job, const Result& /*result*/) {
   job.inputs.erase("state");
   job.growing = nullptr;
+  job.series = nullptr;
   return job;
 }
 
@@ -95,7 +98,7 @@ FileInterface file_interface() {
   return {.input_name = "SCAN",
           .input_help =
               "A scan of CXI, NeXus, PtyPy, fold_slice, ptychodus or PtyLab, or an .npz file; or "
-              "frames, with --positions or --voltage",
+              "frames, with --positions or --voltage. Several scans make a series",
           .takes_several_inputs = true,
           .fields = load_option_fields().fields(),
           .settings_from_input = {"propagation", "pixel_aspect", "wavelength", "object_pixel"},

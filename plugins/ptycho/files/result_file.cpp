@@ -5,6 +5,7 @@
 #include "ptycho/analysis/scan_geometry.hpp"
 #include "ptycho/files/files.hpp"
 #include "ptycho/model/state.hpp"
+#include "ptycho/series/series_file.hpp"
 
 namespace beamcl::ptycho {
 namespace {
@@ -26,18 +27,6 @@ void write_image(NexusWriter& file, const std::string& group, const Array& image
     file.write(group + "/" + axes[leading + axis], to_array(metres, {metres.size()}), "m");
   }
   file.write(group + "/pixel_size", pixel_size, "m");
-}
-
-void write_frc(NexusWriter& file, const Array& table) {
-  const auto column = [&](std::size_t index) {
-    Numbers values;
-    for (std::size_t i = index; i < table.size(); i += 3)
-      values.push_back(table.values<double>()[i]);
-    return to_array(values, {values.size()});
-  };
-  file.add_data("/entry/frc", column(1), {"frequency"});
-  file.write("/entry/frc/frequency", column(0), "1/pixel");
-  file.write("/entry/frc/threshold", column(2));
 }
 
 bool is_tiff(const Provenance& provenance) {
@@ -80,6 +69,7 @@ const std::vector<std::pair<std::string, std::string>>& preview_images() {
 
 std::string encode_result(const Job& job, const Result& result, const Provenance& provenance) {
   const Arrays& arrays = result.arrays;
+  if (job.series) return encode_series(job, result, provenance);
   if (!arrays.contains("object")) return encode_preview(result, provenance);
   const Array pixel_size = pixel_size_of(job, result);
   const auto pixel = pixel_size.values<double>();
@@ -112,7 +102,7 @@ std::string encode_result(const Job& job, const Result& result, const Provenance
     file.add_data("/entry/" + name, arrays.at(name), {"."});
   if (arrays.contains("background"))
     file.add_data("/entry/background", arrays.at("background"), {".", "."}, "counts");
-  if (arrays.contains("frc")) write_frc(file, arrays.at("frc"));
+  if (arrays.contains("frc")) file.add_correlation("/entry/frc", arrays.at("frc"));
   const State state = State::from(arrays.at("state"));
   if (!state.of_solver.empty()) {
     file.add_class("/entry/checkpoint", "NXcollection");

@@ -12,29 +12,6 @@
 namespace beamcl::ptycho {
 namespace {
 
-Settings stored_settings(const Hdf5File& file, const std::vector<Field>& fields) {
-  // These concern one run, or come from the scan again.
-  static const std::set<std::string> passing{"resume",           "follow",     "follow_timeout",
-                                             "checkpoint_every", "keep_state", "propagation",
-                                             "pixel_aspect",     "wavelength", "object_pixel"};
-  Settings settings;
-  for (const Field& field : fields) {
-    const auto stored = file.find({"/entry/process/settings/" + field.name});
-    if (!stored || passing.contains(field.name)) continue;
-    if (field.type == Field::Type::text) {
-      settings[field.name] = stored->read_text();
-      continue;
-    }
-    const Numbers numbers = to_vector<double>(stored->read());
-    const double first = numbers.empty() ? 0 : numbers[0];
-    Value& value = settings[field.name] = numbers;
-    if (field.type == Field::Type::flag) value = first != 0;
-    if (field.type == Field::Type::real) value = first;
-    if (field.type == Field::Type::integer) value = static_cast<std::int64_t>(first);
-  }
-  return settings;
-}
-
 // A finished run has all but the waves.
 State from_outputs(const Hdf5File& file, const Numbers& pixel) {
   const auto read = [&](const std::string& path) { return file.dataset("/entry/" + path).read(); };
@@ -74,6 +51,29 @@ State from_outputs(const Hdf5File& file, const Numbers& pixel) {
 
 }  // namespace
 
+Settings stored_settings(const Hdf5File& file, const std::vector<Field>& fields) {
+  // These concern one run, or come from the scan again.
+  static const std::set<std::string> passing{"resume",           "follow",     "follow_timeout",
+                                             "checkpoint_every", "keep_state", "propagation",
+                                             "pixel_aspect",     "wavelength", "object_pixel"};
+  Settings settings;
+  for (const Field& field : fields) {
+    const auto stored = file.find({"/entry/process/settings/" + field.name});
+    if (!stored || passing.contains(field.name)) continue;
+    if (field.type == Field::Type::text) {
+      settings[field.name] = stored->read_text();
+      continue;
+    }
+    const Numbers numbers = to_vector<double>(stored->read());
+    const double first = numbers.empty() ? 0 : numbers[0];
+    Value& value = settings[field.name] = numbers;
+    if (field.type == Field::Type::flag) value = first != 0;
+    if (field.type == Field::Type::real) value = first;
+    if (field.type == Field::Type::integer) value = static_cast<std::int64_t>(first);
+  }
+  return settings;
+}
+
 std::string first_frame_digest(const Arrays& inputs, const Communicator& processes) {
   const bool is_here =
       !inputs.contains("held") ||
@@ -89,6 +89,8 @@ Resumed read_result(const std::filesystem::path& path) {
   const auto program = file.find({"/entry/program_name"});
   if (!program || program->read_text() != "beamcl ptycho")
     fail<DataError>("{}: expected an output of ptycho, to resume from", path.string());
+  if (file.has("/entry/scans"))
+    fail<DataError>("{}: is a series; give all its scans to resume it", path.string());
   if (!file.has("/entry/object"))
     fail<DataError>("{}: is a preview, which cannot be resumed", path.string());
   const Numbers pixel = to_vector<double>(file.dataset("/entry/object/pixel_size").read());

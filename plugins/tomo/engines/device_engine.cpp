@@ -1,10 +1,9 @@
 #include "base/elements.hpp"
-#include "base/parallel.hpp"
 #include "ops/radon/radon_fourier.hpp"
 #include "tomo/engines/engine.hpp"
 #include "tomo/engines/total_variation.hpp"
-#include "tomo/phase/phase_device.hpp"
 #include "tomo/rings/rings_device.hpp"
+#include "tomo/views/normaliser.hpp"
 
 namespace beamcl::tomo {
 namespace {
@@ -12,19 +11,14 @@ namespace {
 // Pinning host memory is slow, so batches are no larger than it takes to keep the disk busy.
 constexpr std::size_t usual_batch_bytes = std::size_t{128} << 20;
 
-// What the pass over the rows gets: phase retrieval leaves floats.
-DType row_type(const Problem& problem) {
-  return problem.phase ? DType::float32 : problem.dtype;
-}
-
 // From raw rows to their results, on one device.
 class RowWorker {
  public:
-  RowWorker(Device& device, const Problem& problem, std::size_t size)
+  RowWorker(Device& device, const Problem& problem, DType dtype, std::size_t size)
       : device_(device),
         problem_(problem),
         size_(size),
-        normaliser_(device, row_type(problem), problem.rows.count, problem.columns()),
+        normaliser_(device, dtype, problem.rows.count, problem.columns()),
         centres_(device.allocate(problem.rows.count * sizeof(float))) {
     const Options& options = problem.options;
     if (options.rings != Rings::none && options.stop_at != Stage::transmission) {
@@ -47,8 +41,8 @@ class RowWorker {
   void allocate_sinograms(std::size_t bytes) { sinograms_ = device_.allocate(bytes); }
   Normaliser& normaliser() { return normaliser_; }
 
-  void start(const Calibration& calibration, const Centres& centres) {
-    normaliser_.start(calibration);
+  void start(const CalibratedViews& source, const Centres& centres) {
+    normaliser_.start(source, !problem_.has_line_integrals());
     if (!projector_) return;
     projector_->set_centres(centres);
     device_.write(centres_, std::vector<float>(centres.of_slices.begin(), centres.of_slices.end()));
@@ -57,8 +51,7 @@ class RowWorker {
   void operator()(const Buffer& raw, Range rows, const Buffer& results) {
     const Options& options = problem_.options;
     const Buffer& sinograms = projector_ ? sinograms_ : results;
-    normaliser_.to_sinograms(raw, problem_.views(), rows, problem_.has_line_integrals() ? 0 : 1,
-                             sinograms);
+    normaliser_.to_sinograms(raw, problem_.views(), rows, sinograms);
     if (options.stop_at == Stage::transmission) return;
     const auto remove_rings = [&] {
       for (std::size_t slice = 0; rings_ && slice < rows.count; ++slice)
@@ -98,14 +91,13 @@ class RowWorker {
 // on the batch's size in any bit.
 class DeviceEngine final : public Engine {
  public:
-  DeviceEngine(const Devices& devices, const Problem& problem, std::size_t size)
+  DeviceEngine(const Devices& devices, const Problem& problem, DType dtype, std::size_t size)
       : problem_(problem), result_shape_(problem.result_shape(size)), partition_(problem) {
-    for (const auto& device : devices) row_workers_.emplace_back(*device, problem, size);
-    if (problem.phase) prepare_phase(devices, *problem.phase);
+    for (const auto& device : devices) row_workers_.emplace_back(*device, problem, dtype, size);
 
     const std::size_t samples = problem.views() * problem.columns();
     ThreadedBatches::Load load{partition_.rows.size(), problem.options.chunk,
-                               samples * element_bytes(row_type(problem)),
+                               samples * element_bytes(dtype),
                                element_count(result_shape_) * sizeof(float),
                                problem.makes_slices() ? samples * sizeof(float) : 0};
     if (load.batch == 0 && problem.makes_slices() && problem.options.method == Method::tv)
@@ -124,45 +116,10 @@ class DeviceEngine final : public Engine {
 
   std::size_t chunk() const override { return rows_->batch(); }
 
-  ThreadedBatches::Outcome retrieve_phase(const Scan& scan, FrameSpool& spool, Tallies& tallies,
-                                          const GoOn& go_on) override {
-    const Range all_rows{0, problem_.frame[0]};
-    for (std::size_t plane = 0; plane < scan.planes.size(); ++plane) {
-      const Calibration calibration = calibrate(scan.planes[plane], all_rows);
-      for (PhaseWorker& worker : phase_workers_) worker.normalisers()[plane].start(calibration);
-    }
-    const auto fill = [&](Range views, void* input) {
-      for (const Exposures& plane : scan.planes) {
-        read_bands(*plane.projections, views, all_rows, input);
-        input = static_cast<char*>(input) +
-                views.count * all_rows.count * plane.projections->row_bytes();
-      }
-    };
-    const auto compute = [&](std::size_t device, Range views, const Buffer& input,
-                             const Buffer& output) {
-      phase_workers_[device](input, views.count, output);
-    };
-    const auto drain = [&](Range views, const void* output) {
-      const std::vector<Range> bands = pieces({0, problem_.rows.count}, 64);
-      parallel_each(views.count * bands.size(), [&](std::size_t task) {
-        const std::size_t view = task / bands.size();
-        const Range band = bands[task % bands.size()];
-        spool.write_band({views.first + view, 1}, band,
-                         static_cast<const char*>(output) +
-                             (view * problem_.rows.count + band.first) * spool.row_bytes());
-      });
-    };
-    const auto outcome = projections_->run({fill, compute, drain, go_on});
-    for (PhaseWorker& worker : phase_workers_) {
-      for (Normaliser& normaliser : worker.normalisers()) normaliser.add_tallies(tallies);
-    }
-    return outcome;
-  }
-
-  ThreadedBatches::Outcome process_rows(const RowSource& source, const Centres& centres,
+  ThreadedBatches::Outcome process_rows(const CalibratedViews& source, const Centres& centres,
                                         const RowSink& sink, Tallies& tallies,
                                         const GoOn& go_on) override {
-    for (RowWorker& worker : row_workers_) worker.start(source.calibration, centres);
+    for (RowWorker& worker : row_workers_) worker.start(source, centres);
     const auto fill = [&](Range rows, void* input) {
       read_bands(*source.frames, {0, problem_.views()}, rows, input);
     };
@@ -178,37 +135,18 @@ class DeviceEngine final : public Engine {
   }
 
  private:
-  void prepare_phase(const Devices& devices, const PhaseModel& model) {
-    const std::size_t pixels = element_count(problem_.frame);
-    const std::size_t padded = problem_.frame[0] * model.least_padded(problem_.columns());
-    std::size_t room = usual_batch_bytes;
-    for (const auto& device : devices)
-      room = std::min<std::size_t>(room, device->free_memory() / 64);
-    const std::size_t batch =
-        2 * std::clamp<std::size_t>(room / (padded * sizeof(cl_float2)), 1, 64);
-    for (const auto& device : devices) phase_workers_.emplace_back(*device, problem_, model, batch);
-    projections_ = std::make_unique<ThreadedBatches>(
-        devices,
-        ThreadedBatches::Load{partition_.views.count, batch,
-                              (model.is_tie ? 2 : 1) * pixels * element_bytes(problem_.dtype),
-                              problem_.rows.count * problem_.columns() * sizeof(float)},
-        2);
-  }
-
   const Problem& problem_;
   Shape result_shape_;
   RankPartition partition_;
   std::vector<RowWorker> row_workers_;
-  std::vector<PhaseWorker> phase_workers_;
-  std::unique_ptr<ThreadedBatches> projections_;
   std::unique_ptr<ThreadedBatches> rows_;
 };
 
 }  // namespace
 
 std::unique_ptr<Engine> make_device_engine(const Devices& devices, const Problem& problem,
-                                           std::size_t size) {
-  return std::make_unique<DeviceEngine>(devices, problem, size);
+                                           DType dtype, std::size_t size) {
+  return std::make_unique<DeviceEngine>(devices, problem, dtype, size);
 }
 
 }  // namespace beamcl::tomo

@@ -2,7 +2,6 @@
 #include <numbers>
 
 #include "base/elements.hpp"
-#include "base/parallel.hpp"
 #include "tomo/engines/engine.hpp"
 #include "tomo/engines/total_variation.hpp"
 #include "tomo/rings/stripes.hpp"
@@ -38,42 +37,15 @@ class GoldEngine final : public Engine {
 
   std::size_t chunk() const override { return 1; }
 
-  ThreadedBatches::Outcome retrieve_phase(const Scan& scan, FrameSpool& spool, Tallies& tallies,
-                                          const GoOn& go_on) override {
-    const Range all_rows{0, problem_.frame[0]};
-    std::vector<Calibration> calibrations;
-    for (const Exposures& plane : scan.planes) calibrations.push_back(calibrate(plane, all_rows));
-    for (const Range views : pieces({0, problem_.views()}, core_count())) {
-      if (!go_on(views.first)) return {views.first, true};
-      std::vector<Tallies> own(views.count);
-      parallel_each(views.count, [&](std::size_t i) {
-        const Range view{views.first + i, 1};
-        std::array<std::vector<double>, 2> images;
-        for (std::size_t plane = 0; plane < scan.planes.size(); ++plane) {
-          images.at(plane) = read_normalised(*scan.planes[plane].projections, view, all_rows,
-                                             calibrations[plane], 1, own[i]);
-        }
-        const auto result =
-            retrieve_phase_gold(problem_.phase.value(), problem_.frame, images[0], images[1]);
-        const std::vector<float> rounded(result.begin(), result.end());
-        spool.write_band(view, {0, problem_.rows.count},
-                         &rounded[problem_.rows.first * problem_.columns()]);
-      });
-      for (const Tallies& some : own) tallies.unknown += some.unknown;
-    }
-    return {problem_.views()};
-  }
-
-  ThreadedBatches::Outcome process_rows(const RowSource& source, const Centres& centres,
+  ThreadedBatches::Outcome process_rows(const CalibratedViews& source, const Centres& centres,
                                         const RowSink& sink, Tallies& tallies,
                                         const GoOn& go_on) override {
     Shape shape = problem_.result_shape(size_);
     shape.insert(shape.begin(), 1);
     for (std::size_t row = 0; row < problem_.rows.count; ++row) {
       if (!go_on(row)) return {row, true};
-      auto values = read_normalised(*source.frames, {0, problem_.views()}, {row, 1},
-                                    std::span(source.calibration).subspan(row * problem_.columns()),
-                                    problem_.has_line_integrals() ? 0 : 1, tallies);
+      auto values =
+          source.read({0, problem_.views()}, {row, 1}, !problem_.has_line_integrals(), tallies);
       if (problem_.options.stop_at != Stage::transmission) make_sinogram(values, tallies);
       if (problem_.makes_slices()) {
         const double centre = centres.of_slices[row];

@@ -25,20 +25,6 @@ RankPartition::RankPartition(const Problem& problem)
             processes.size()},
       rows(turns.items_of(processes.rank())) {}
 
-Scan RankPartition::own_views(Scan scan) const {
-  for (Exposures& plane : scan.planes) {
-    if (processes.size() > 1)
-      plane.projections = select_frames(plane.projections, indices_in(views));
-  }
-  return scan;
-}
-
-SharedFrames RankPartition::own_rows(SharedFrames frames, std::size_t first_row) const {
-  std::vector<std::size_t> numbers = rows;
-  for (std::size_t& number : numbers) number += first_row;
-  return select_rows(std::move(frames), numbers);
-}
-
 SharedFrames RankPartition::exchanged(SharedFrames by_views, std::size_t all_views,
                                       const FrameSpool::Place& place) const {
   if (processes.size() == 1) return by_views;

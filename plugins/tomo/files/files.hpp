@@ -35,6 +35,9 @@ struct ScanFiles {
   // Of diffraction curves: the sinogram of all their bins, and each row's radial and level.
   SharedFrames all_bins;
   Arrays row_labels;
+  // Of a series of ptychographic scans, whose projections are the line integrals of delta: those of
+  // beta.
+  SharedFrames absorptions;
 
   // Throws DataError if the frames differ in type. Null if there are no inputs.
   SharedFrames open(const std::vector<std::string>& inputs, const Log& log);
@@ -62,6 +65,9 @@ struct CurveOptions {
 // Whether it is a result of azint.
 bool holds_curves(const Hdf5File& file);
 ScanFiles read_curves(const Hdf5File& file, const CurveOptions& options, const Log& log);
+// Whether it is a result of ptycho.
+bool holds_phases(const Hdf5File& file);
+ScanFiles read_phase_series(const Hdf5File& file, std::size_t bin, const Log& log);
 // Data Exchange, NXtomo, or any stack that `source` names. These leave out what is overridden.
 ScanFiles read_hdf5_scan(const std::string& source, const Overrides& overrides, const Log& log);
 // Of an NXtomo entry and its detector. Names the rotations that are no flips.

@@ -9,9 +9,9 @@
 #include "io/series/array_file.hpp"
 #include "io/series/image_folder.hpp"
 #include "jobs/job_files.hpp"
-#include "tomo/centre.hpp"
+#include "tomo/axis/find_axis.hpp"
 #include "tomo/files/files.hpp"
-#include "tomo/problem.hpp"
+#include "tomo/views/flat_field.hpp"
 
 namespace beamcl::tomo {
 namespace {
@@ -115,8 +115,22 @@ Settings geometry_of(const ScanFiles& scan, const Settings& given) {
   return geometry;
 }
 
+// ESRF ends a flat's name with the number of the next projection. Empty for other names.
+Numbers times_in_names(const FrameSource& flats) {
+  Numbers times(flats.count());
+  for (std::size_t i = 0; i < times.size(); ++i) {
+    const std::string stem = std::filesystem::path(flats.name(i)).stem();
+    const bool is_esrf =
+        stem.starts_with("refHST") || (stem.starts_with("ref") && stem.find('_') == 7);
+    if (!is_esrf || !parse_number(stem.substr(stem.find_last_not_of("0123456789") + 1), times[i]))
+      return {};
+  }
+  return times;
+}
+
 ScanFiles read_scan(const std::vector<std::string>& inputs, const FileOptions& options,
-                    std::vector<std::filesystem::path> other_uses, const Log& log) {
+                    std::vector<std::filesystem::path> other_uses, std::size_t bin,
+                    const Log& log) {
   Overrides overrides{options.flats, options.darks, options.angles, options.image_key};
   for (std::string* source :
        {&overrides.flats, &overrides.darks, &overrides.angles, &overrides.image_key}) {
@@ -135,22 +149,28 @@ ScanFiles read_scan(const std::vector<std::string>& inputs, const FileOptions& o
     fail<UsageError>("found {} inputs; expected one HDF5 scan, or images", inputs.size());
   if (!is_hdf5 && !overrides.image_key.empty())
     throw UsageError("image_key: only an HDF5 stack has keys; use --flats and --darks");
-  const bool has_curves =
-      is_hdf5 && locate(inputs[0]).path.empty() && holds_curves(Hdf5File(first, IfCut::open));
+  const bool is_whole = is_hdf5 && locate(inputs[0]).path.empty();
+  const bool has_curves = is_whole && holds_curves(Hdf5File(first, IfCut::open));
+  const bool has_phases = is_whole && holds_phases(Hdf5File(first, IfCut::open));
   if (!has_curves && (options.zigzag || options.turns_first || !options.scan_shape.empty() ||
                       !options.radial_ranges.empty()))
     throw UsageError(
         "radial_ranges, scan_shape, turns_first and zigzag need a result of azint as the input");
-  ScanFiles scan = has_curves ? read_curves(Hdf5File(first), options, log)
-                   : is_hdf5  ? read_hdf5_scan(inputs[0], overrides, log)
-                              : read_image_scan(inputs, overrides, other_uses, log);
+  ScanFiles scan = has_curves   ? read_curves(Hdf5File(first), options, log)
+                   : has_phases ? read_phase_series(Hdf5File(first), bin, log)
+                   : is_hdf5    ? read_hdf5_scan(inputs[0], overrides, log)
+                                : read_image_scan(inputs, overrides, other_uses, log);
   if (!overrides.flats.empty()) scan.exposures.flats = scan.open({overrides.flats}, log);
+  if (!overrides.flats.empty()) scan.exposures.flat_times.clear();
   if (!overrides.darks.empty()) scan.exposures.darks = scan.open({overrides.darks}, log);
   if (!given_angles.empty()) scan.read_angles(given_angles, log);
   if (!given_angles.empty() && scan.angles.empty())
     fail<DataError>("{}: holds no angles", given_angles);
   undo_flips(scan, log);
   skip_missing_files(scan, log);
+  if (has_phases) scan.places = scan.projection_frames;
+  if (scan.exposures.flats && !is_hdf5)
+    scan.exposures.flat_times = times_in_names(*scan.exposures.flats);
   if (scan.frame_count > 0 && scan.angles.size() == scan.frame_count) {
     const std::vector<double> of_frames = std::exchange(scan.angles, {});
     for (const std::size_t frame : scan.projection_frames) scan.angles.push_back(of_frames[frame]);
@@ -168,8 +188,9 @@ void fill_in_angles(ScanFiles& scan, std::size_t count, const FileOptions& optio
         "--angle-step");
   const std::vector<std::size_t> places =
       scan.places.size() == count ? scan.places : indices_in({0, count});
-  const double step =
-      options.angle_step.value_or(180 / std::max(static_cast<double>(places.back()), 1.0));
+  const std::size_t last =
+      scan.places.empty() ? places.back() : std::max(places.back() + 1, scan.frame_count) - 1;
+  const double step = options.angle_step.value_or(180 / std::max(static_cast<double>(last), 1.0));
   scan.angles.clear();
   for (const std::size_t place : places)
     scan.angles.push_back(options.first_angle + step * static_cast<double>(place));
@@ -187,7 +208,7 @@ void add_second_scan(const FileOptions& options, const ScanFiles& first, OpenSca
              options.second_scan);
     source->clear();
   }
-  const ScanFiles second = read_scan({options.second_scan}, own, {}, log);
+  const ScanFiles second = read_scan({options.second_scan}, own, {}, 1, log);
   if (first.exposures.flats && !second.exposures.flats) {
     fail<DataError>("{}: has no flats, which the first scan has", options.second_scan);
   }
@@ -210,12 +231,20 @@ void add_second_scan(const FileOptions& options, const ScanFiles& first, OpenSca
 // A single bin may hold only noise, so the axis is found in the sum of them all.
 void prepare_for_curves(const SharedFrames& all_bins, OpenScan& opened, const Log& log) {
   opened.settings["line_integrals"] = true;
+  const Options options = option_fields().parse(opened.settings);
+  if (options.bin > 1 || options.align || options.tilt.value_or(0) != 0 ||
+      options.lamino_angle != 0 || options.fsc)
+    throw UsageError(
+        "the rows of azint's curves are bins, so bin, align, tilt, lamino_angle and fsc cannot "
+        "work on them");
+  opened.settings["tilt"] = 0.0;
   const Scan summed{{{all_bins}}, opened.scan.angles};
   Settings settings = opened.settings;
   settings.erase("rows");
   const Problem problem(settings, summed, {});
   if (problem.makes_slices() && !problem.options.center)
-    opened.settings["center"] = find_centre(problem, summed.planes[0], log);
+    opened.settings["center"] =
+        find_axis(problem, CalibratedViews::as_they_are(all_bins), log).centre;
 }
 
 // Reads no frame.
@@ -230,13 +259,18 @@ OpenScan open_scan(const std::vector<std::string>& inputs, const Settings& file_
   // An earlier result is passed over. A frame stays an input, which no output may replace.
   std::vector<std::filesystem::path> results = outputs;
   std::erase_if(results, is_one_of_a_series);
-  ScanFiles files = read_scan(inputs, options, results, log);
+  ScanFiles files =
+      read_scan(inputs, options, results, option_fields().parse(pick(settings, {"bin"})).bin, log);
   const bool sinogram_order = is_set(settings, "sinogram_order");
   settings.erase("sinogram_order");
   if (files.flips.left_right && settings.contains("center"))
     log.warn("the file's detector is flipped, so center counts the columns from the other side");
+  if (!pick(settings, {"stop_at", "try_centers", "rows"}).empty()) files.geometry.erase("fsc");
   settings.merge(geometry_of(files, settings));
-  OpenScan opened{{{files.exposures}}, std::move(settings), files.sources, files.row_labels};
+  OpenScan opened{{.planes = {files.exposures}, .absorptions = files.absorptions},
+                  std::move(settings),
+                  files.sources,
+                  files.row_labels};
   if (files.all_bins && sinogram_order)
     throw UsageError("sinogram_order: for azint's curves, use turns_first");
   if (!options.second_scan.empty()) add_second_scan(options, files, opened, log);
@@ -271,14 +305,20 @@ Job open(const FileRunRequest& request) {
 // The two middle rows, as a scan of their own.
 Job sample(Job job, const Result& result) {
   const Problem problem(job.settings, scan_among(job.data(), false), {});
-  const std::size_t count = std::min<std::size_t>(problem.rows.count, 2);
+  const std::size_t count = std::min<std::size_t>(problem.rows.count, 2), bin = problem.bin[0];
   const Range rows{problem.rows.first + (problem.rows.count - count) / 2, count};
+  job.stacks.erase("absorptions");
   for (const auto& [name, stack] : std::exchange(job.stacks, {}))
-    job.inputs[name] = read_stack({{select_rows(stack.runs[0], indices_in(rows))}});
-  job.settings.erase("rows");
-  if (problem.makes_slices()) {
-    const Centres centres = problem.centres(std::get<double>(result.figures.at("center")));
-    job.settings["center"] = centres.of_slices[rows.first - problem.rows.first];
+    job.inputs[name] =
+        read_stack({{select_rows(stack.runs[0], indices_in({rows.first * bin, count * bin}))}});
+  for (const char* name : {"rows", "align", "fsc", "bits", "value_range", "try_centers"})
+    job.settings.erase(name);
+  if (problem.needs_axis()) {
+    const Centres centres =
+        problem.centres(problem.binned_column(std::get<double>(result.figures.at("center"))));
+    job.settings["center"] =
+        problem.detector_column(centres.of_slices[rows.first - problem.rows.first]);
+    job.settings["tilt"] = result.figures.at("tilt");
   }
   return job;
 }
@@ -317,8 +357,8 @@ void ScanFiles::read_angles(const std::string& source, const Log& log) {
 FileInterface file_interface() {
   return {.input_name = "SCAN",
           .input_help =
-              "A Data Exchange or NXtomo file, FILE::/path, a folder or files of images, or "
-              "azint's curves",
+              "A Data Exchange or NXtomo file, FILE::/path, a folder or files of images, "
+              "azint's curves, or ptycho's series",
           .takes_several_inputs = true,
           .fields = file_option_fields().fields(),
           .common_names = {{"darks", "dark"}, {"flats", "flat"}},

@@ -194,6 +194,9 @@ void split_by_key(const std::vector<double>& keys, const std::string& source, Sc
   };
   scan.exposures = {select(0, all), select(1, scan.exposures.flats),
                     select(2, scan.exposures.darks)};
+  for (const std::size_t flat : kinds[1])
+    scan.exposures.flat_times.push_back(
+        static_cast<double>(std::ranges::lower_bound(kinds[0], flat) - kinds[0].begin()));
   scan.frame_count = keys.size();
   scan.projection_frames = kinds[0];
 }

@@ -9,9 +9,7 @@ namespace beamcl::tomo {
 PhaseWorker::PhaseWorker(Device& device, const Problem& problem, const PhaseModel& model,
                          std::size_t batch)
     : frame_(problem.frame),
-      rows_(problem.rows),
       group_size_(device.group_size(256)),
-      levels_(device.allocate_copy(std::vector<float>(batch))),
       program_(device, {{"LEAST_TIE_INTENSITY", least_tie_intensity}}, {kernels::tomo_phase}) {
   for (const std::size_t length : frame_) {
     const std::size_t least = model.least_padded(length);
@@ -19,8 +17,6 @@ PhaseWorker::PhaseWorker(Device& device, const Problem& problem, const PhaseMode
   }
   const std::size_t pairs = ceil_div(batch, 2);
   spectra_ = device.allocate(pairs * frame_[0] * padded_[1] * sizeof(cl_float2));
-  for (int i = 0; i < (model.is_tie ? 3 : 1); ++i)
-    images_.push_back(device.allocate(batch * element_count(frame_) * sizeof(float)));
   const auto table = [&](const Divisor& divisor, std::size_t axis) {
     const std::vector<double> shares = divisor.along(padded_[axis]);
     return device.allocate_copy(std::vector<float>(shares.begin(), shares.end()));
@@ -29,7 +25,6 @@ PhaseWorker::PhaseWorker(Device& device, const Problem& problem, const PhaseMode
   if (model.is_tie) divisors.push_back({.of_differences = true});
   for (const Divisor& divisor : divisors) {
     divisors_.push_back({table(divisor, 0), table(divisor, 1)});
-    normalisers_.emplace_back(device, problem.dtype, frame_[0], frame_[1]);
   }
   using Kind = LineTransform::Kind;
   for (const Kind kind : {Kind::forward, Kind::filter, Kind::inverse}) {
@@ -53,23 +48,20 @@ void PhaseWorker::divide(const Buffer& images, const Tables& tables, std::size_t
   }
 }
 
-void PhaseWorker::operator()(const Buffer& raw, std::size_t count, const Buffer& results) {
+std::size_t PhaseWorker::operator()(const std::vector<Buffer>& images, std::size_t count,
+                                    const Buffer& levels) {
+  if (divisors_.size() == 1) {
+    divide(images[0], divisors_[0], count);
+    return 0;
+  }
   const std::size_t pixels = element_count(frame_);
-  for (std::size_t plane = 0; plane < normalisers_.size(); ++plane) {
-    normalisers_[plane].to_images(raw, {plane * count, count}, images_[plane]);
-  }
-  if (normalisers_.size() > 1) {
-    const Grid each_pixel = Grid::covering(pixels, group_size_, count);
-    subtract_first_(each_pixel, images_[0], images_[1], pixels);
-    divide(images_[1], divisors_[0], count);
-    phase_curvature_(each_pixel, images_[1], images_[0], frame_[0], frame_[1], images_[2]);
-  }
-  divide(images_.back(), divisors_.back(), count);
-  if (normalisers_.size() > 1)
-    side_levels_(Grid::covering(count, 1), images_.back(), count, frame_[0], frame_[1], levels_);
-  const std::size_t kept = rows_.count * frame_[1];
-  keep_rows_(Grid::covering(kept, group_size_, count), images_.back(), pixels,
-             rows_.first * frame_[1], kept, levels_, results);
+  const Grid each_pixel = Grid::covering(pixels, group_size_, count);
+  subtract_first_(each_pixel, images[0], images[1], pixels);
+  divide(images[1], divisors_[0], count);
+  phase_curvature_(each_pixel, images[1], images[0], frame_[0], frame_[1], images[2]);
+  divide(images[2], divisors_[1], count);
+  side_levels_(Grid::covering(count, 1), images[2], count, frame_[0], frame_[1], levels);
+  return 2;
 }
 
 }  // namespace beamcl::tomo

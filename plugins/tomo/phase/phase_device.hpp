@@ -1,7 +1,6 @@
 #pragma once
 
 #include "ops/fft/line_transform.hpp"
-#include "tomo/engines/normaliser.hpp"
 #include "tomo/problem.hpp"
 
 namespace beamcl::tomo {
@@ -11,10 +10,10 @@ class PhaseWorker {
  public:
   PhaseWorker(Device& device, const Problem& problem, const PhaseModel& model, std::size_t batch);
 
-  // One for each plane.
-  std::vector<Normaliser>& normalisers() { return normalisers_; }
-  // From `count` whole frames of each plane in turn, to the chosen rows.
-  void operator()(const Buffer& raw, std::size_t count, const Buffer& results);
+  // The images hold `count` frames of each plane, and then room for as many. This gives the one
+  // that holds the results, and for TIE sets the level that each must lose.
+  std::size_t operator()(const std::vector<Buffer>& images, std::size_t count,
+                         const Buffer& levels);
 
  private:
   struct Tables {
@@ -25,21 +24,16 @@ class PhaseWorker {
   void divide(const Buffer& images, const Tables& tables, std::size_t count);
 
   Shape frame_;
-  Range rows_;
   Shape padded_;
   std::size_t group_size_;
-  std::vector<Normaliser> normalisers_;
   // Rows forward, columns, rows back.
   std::vector<LineTransform> passes_;
   std::vector<Tables> divisors_;
-  std::vector<Buffer> images_;
   Buffer spectra_;
-  Buffer levels_;
   Program program_;
   Kernel subtract_first_ = program_.kernel("subtract_first");
   Kernel phase_curvature_ = program_.kernel("phase_curvature");
   Kernel side_levels_ = program_.kernel("side_levels");
-  Kernel keep_rows_ = program_.kernel("keep_rows");
 };
 
 }  // namespace beamcl::tomo

@@ -1,6 +1,7 @@
 #include "base/frames/frame_views.hpp"
 
 #include <cstring>
+#include <numeric>
 
 #include "base/elements.hpp"
 
@@ -69,13 +70,21 @@ class SelectedRows final : public FrameView {
   Shape shape() const override { return {numbers_.size(), source_->shape()[1]}; }
 
   void read_band(Range frames, Range rows, void* pixels) const override {
+    const auto numbers = std::span(numbers_).subspan(rows.first, rows.count);
+    const std::vector<Range> runs = runs_in(numbers);
+    if (runs.size() == 1) return source_->read_band(frames, runs[0], pixels);
+    if (runs.empty()) return;
+    // Rows of one stored block are decoded together.
+    const auto [top, bottom] = std::ranges::minmax(numbers);
+    const bool is_one_read = bottom - top < std::max(block().rows, 2 * rows.count);
+    const Array all = is_one_read ? stored_band(frames, {top, bottom - top + 1}) : Array();
     std::size_t done = 0;
-    for (const Range run : runs_in(std::span(numbers_).subspan(rows.first, rows.count))) {
-      if (run.count == rows.count) return source_->read_band(frames, run, pixels);
-      const Array band = stored_band(frames, run);
+    for (const Range run : runs) {
+      const Array band = is_one_read ? all : stored_band(frames, run);
       for (std::size_t frame = 0; frame < frames.count; ++frame) {
         std::memcpy(static_cast<char*>(pixels) + (frame * rows.count + done) * row_bytes(),
-                    slice(band, frame).data(), run.count * row_bytes());
+                    slice(slice(band, frame), is_one_read ? run.first - top : 0).data(),
+                    run.count * row_bytes());
       }
       done += run.count;
     }
@@ -152,7 +161,50 @@ class ConvertedFrames final : public FrameView {
   DType dtype_;
 };
 
+class BinnedFrames final : public FrameView {
+ public:
+  BinnedFrames(SharedFrames source, const Shape& block)
+      : FrameView(std::move(source)), down_(block[0]), across_(block[1]) {}
+
+  Shape shape() const override {
+    return {source_->shape()[0] / down_, source_->shape()[1] / across_};
+  }
+  DType dtype() const override { return DType::float32; }
+  FrameBlock block() const override {
+    return {source_->block().frames, std::min(ceil_div(source_->block().rows, down_), shape()[0])};
+  }
+
+  void read_band(Range frames, Range rows, void* pixels) const override {
+    const Array band = stored_band(frames, {rows.first * down_, rows.count * down_});
+    const std::size_t columns = shape()[1], stored = source_->shape()[1];
+    with_element_type(band.dtype(), [&]<class T>(T) {
+      const T* next = band.values<T>().data();
+      auto* binned = static_cast<float*>(pixels);
+      for (std::size_t row = 0; row < frames.count * rows.count; ++row) {
+        std::vector<double> sums(stored);
+        for (std::size_t i = 0; i < down_; ++i) {
+          for (double& sum : sums) sum += std::real(*next++);
+        }
+        for (std::size_t column = 0; column < columns; ++column) {
+          const auto own = std::span(sums).subspan(column * across_, across_);
+          *binned++ = static_cast<float>(std::reduce(own.begin(), own.end()) /
+                                         static_cast<double>(down_ * across_));
+        }
+      }
+    });
+  }
+
+ private:
+  std::size_t down_;
+  std::size_t across_;
+};
+
 }  // namespace
+
+SharedFrames bin_frames(SharedFrames source, const Shape& block) {
+  if (element_count(block) == 1) return source;
+  return std::make_shared<BinnedFrames>(std::move(source), block);
+}
 
 SharedFrames select_frames(SharedFrames source, std::vector<std::size_t> numbers) {
   return std::make_shared<SelectedFrames>(std::move(source), std::move(numbers));

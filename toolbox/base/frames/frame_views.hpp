@@ -11,6 +11,8 @@ SharedFrames select_rows(SharedFrames source, std::vector<std::size_t> numbers);
 SharedFrames swap_frames_and_rows(SharedFrames source);
 SharedFrames reverse_rows(SharedFrames source);
 SharedFrames reverse_columns(SharedFrames source);
+// The means of blocks of so many rows and columns, as float32. What fills no block is left out.
+SharedFrames bin_frames(SharedFrames source, const Shape& block);
 SharedFrames convert_frames(SharedFrames source, DType dtype);
 
 }  // namespace beamcl

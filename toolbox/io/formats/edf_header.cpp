@@ -22,6 +22,7 @@ std::string edf_header(DType dtype, const Shape& shape, std::size_t index, const
       "DataType = {4} ;\nDim_1 = {5} ;\nDim_2 = {6} ;\nSize = {1} ;\n{7}",
       index, element_count(shape) * element_bytes(dtype), size, index + 1,
       dtype == DType::uint8     ? "UnsignedByte"
+      : dtype == DType::uint16  ? "UnsignedShort"
       : dtype == DType::float64 ? "DoubleValue"
                                 : "FloatValue",
       shape.at(1), shape.at(0), lines);

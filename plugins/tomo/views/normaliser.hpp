@@ -2,7 +2,7 @@
 #pragma once
 
 #include "device/program.hpp"
-#include "tomo/scan.hpp"
+#include "tomo/views/calibrated_views.hpp"
 
 namespace beamcl::tomo {
 
@@ -12,12 +12,11 @@ class Normaliser {
   Normaliser(Device& device, DType raw, std::size_t rows, std::size_t columns);
 
   // Also clears the tallies.
-  void start(const Calibration& calibration);
-  // Whole frames from `frames.first` on in `raw`, in the same order.
-  void to_images(const Buffer& raw, Range frames, const Buffer& images);
+  void start(const CalibratedViews& views, bool are_intensities);
+  // Whole frames of these views, which begin at frame `first_raw` of `raw`.
+  void to_images(const Buffer& raw, std::size_t first_raw, Range views, const Buffer& images);
   // Some rows of all views.
-  void to_sinograms(const Buffer& raw, std::size_t views, Range rows, double neutral,
-                    const Buffer& sinograms);
+  void to_sinograms(const Buffer& raw, std::size_t views, Range rows, const Buffer& sinograms);
   void take_logarithm(const Buffer& sinograms, std::size_t views, std::size_t slices);
   void add_tallies(Tallies& total);
 
@@ -29,7 +28,10 @@ class Normaliser {
   std::size_t rows_;
   std::size_t columns_;
   std::size_t group_size_;
+  bool are_intensities_ = true;
   Buffer calibration_;
+  // Empty with one group of flats.
+  Buffer places_;
   Buffer tallies_;
   Program program_;
   Kernel normalise_ = program_.kernel("normalise");

@@ -1,0 +1,21 @@
+// A view's fine detail along its rows, at several binnings.
+#pragma once
+
+#include "tomo/problem.hpp"
+#include "tomo/views/calibrated_views.hpp"
+
+namespace beamcl::tomo {
+
+struct DetailImage {
+  Shape bin;
+  std::size_t rows;
+  std::size_t columns;
+  // NaN where there is no beam.
+  std::vector<float> values;
+};
+
+// From coarse to fine.
+std::vector<DetailImage> detail_pyramid(const Problem& problem, const CalibratedViews& views,
+                                        std::size_t view);
+
+}  // namespace beamcl::tomo
