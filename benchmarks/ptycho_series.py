@@ -17,7 +17,7 @@ import beamcl
 SIZE, SIDE, STEP = 128, 20, 10
 WAVELENGTH, DISTANCE, DETECTOR_PIXEL = 1.5e-10, 2.0, 75e-6
 PIXEL = WAVELENGTH * DISTANCE / (SIZE * DETECTOR_PIXEL)
-DELTA = 2e-6
+DELTA = 3e-5
 # x, y, z and radius, as shares of the field, and the density.
 SPHERES = [(0.01, 0, 0, 0.19, 1), (0.08, 0.04, 0.06, 0.06, 0.6), (-0.06, -0.07, -0.06, 0.05, -1)]
 
