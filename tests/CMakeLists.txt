@@ -20,13 +20,14 @@ set_target_properties(beamcl_tests PROPERTIES CROSSCOMPILING_EMULATOR
 set(discovery NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 600)
 gtest_discover_tests(beamcl_tests TEST_FILTER -*UnderOclgrind*:Long* ${discovery})
 # A suite or an instantiation whose name starts with Long gets the label that CI leaves out.
-gtest_discover_tests(beamcl_tests TEST_FILTER Long* ${discovery} LABELS long)
+gtest_discover_tests(beamcl_tests TEST_FILTER Long*-*UnderOclgrind* ${discovery} LABELS long)
 
 # Oclgrind only prints what it finds, with the kernel's name.
 find_file(OCLGRIND_DRIVER liboclgrind-rt-icd.so PATHS /usr/lib/oclgrind /usr/local/lib)
 if(OCLGRIND_DRIVER)
-  gtest_discover_tests(beamcl_tests TEST_FILTER *UnderOclgrind* ${discovery}
-                       ENVIRONMENT OCL_ICD_VENDORS=${OCLGRIND_DRIVER} FAIL_REGULAR_EXPRESSION "Kernel:|OCLGRIND")
+  set(oclgrind ENVIRONMENT OCL_ICD_VENDORS=${OCLGRIND_DRIVER} FAIL_REGULAR_EXPRESSION "Kernel:|OCLGRIND")
+  gtest_discover_tests(beamcl_tests TEST_FILTER Kernels/UnderOclgrind* ${discovery} ${oclgrind})
+  gtest_discover_tests(beamcl_tests TEST_FILTER LongKernels/UnderOclgrind* ${discovery} ${oclgrind} LABELS long)
 endif()
 
 # The base and ranks layers under each sanitizer, in seconds. scripts/sanitize does the whole.

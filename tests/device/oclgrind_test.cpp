@@ -15,11 +15,14 @@ void PrintTo(const SmallJob& small, std::ostream* stream) {
   *stream << small.plugin << ' ' << small.job.name;
 }
 
-std::vector<SmallJob> small_jobs() {
+// Frames of 64 x 64 with slices, and of 128 x 128, take a minute each.
+std::vector<SmallJob> small_jobs(bool are_long) {
   std::vector<SmallJob> all;
   for (const Definition& definition : built_in_definitions()) {
-    for (const KnownJob& job : definition.known_jobs.for_every_kernel())
-      all.push_back({definition.name, job});
+    for (const KnownJob& job : definition.known_jobs.for_every_kernel()) {
+      if ((job.name == "slices" || job.name == "lbfgs_128") == are_long)
+        all.push_back({definition.name, job});
+    }
   }
   return all;
 }
@@ -51,10 +54,14 @@ TEST_P(UnderOclgrind, AsACpu) {
   expect_gold_as("cpu");
 }
 
-INSTANTIATE_TEST_SUITE_P(Kernels, UnderOclgrind, testing::ValuesIn(small_jobs()),
-                         [](const auto& test) {
-                           return test.param.plugin + "_" + test.param.job.name;
-                         });
+std::string name_of_small_job(const testing::TestParamInfo<SmallJob>& test) {
+  return test.param.plugin + "_" + test.param.job.name;
+}
+
+INSTANTIATE_TEST_SUITE_P(Kernels, UnderOclgrind, testing::ValuesIn(small_jobs(false)),
+                         name_of_small_job);
+INSTANTIATE_TEST_SUITE_P(LongKernels, UnderOclgrind, testing::ValuesIn(small_jobs(true)),
+                         name_of_small_job);
 
 }  // namespace
 }  // namespace beamcl::test

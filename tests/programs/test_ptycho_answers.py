@@ -84,9 +84,12 @@ def test_only_the_phase_betrays_negated_positions(scan):
     assert swapped.residual[-1] > 3 * right.residual[-1]
 
 
-def test_the_measured_star_from_both_formats(measured):
+@pytest.mark.parametrize(
+    "checks", [(), pytest.param(("--verify",), marks=pytest.mark.long)], ids=str
+)
+def test_the_measured_star_from_both_formats(measured, checks):
     options = ("--probe", measured / "siemens_probe.npy", "--iterations", 100)
-    cxi = reconstruct(measured / "siemens_written_by_pynx.cxi", *options, "--verify")
+    cxi = reconstruct(measured / "siemens_written_by_pynx.cxi", *options, *checks)
     with h5py.File(measured / "siemens_written_by_pynx.cxi") as file:
         exact = scans.residual(cxi, file["entry_1/data_1/data"][()])
     assert exact <= 0.120

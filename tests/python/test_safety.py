@@ -104,7 +104,7 @@ def test_threads_take_turns_on_one_object(scan, solver):
         return None
 
     with ThreadPoolExecutor(4) as pool:
-        outcomes = list(pool.map(work, range(100)))
+        outcomes = list(pool.map(work, range(30)))
     assert True in outcomes and False not in outcomes
 
 

@@ -18,6 +18,7 @@ namespace {
 constexpr std::size_t least_ring_transfer_bytes = 2 << 20;
 constexpr std::size_t ring_stage_bytes = 4 << 20;
 constexpr std::size_t bytes_per_core_task = 64 << 10;
+constexpr std::size_t most_kept_programs = 64;
 
 PinnedRing::Step on_all_cores(std::size_t item_bytes, Device::Fill work) {
   return [item_bytes, work = std::move(work)](Range items, void* first) {
@@ -122,6 +123,15 @@ bool Device::take_simpler_form() {
 
 std::set<std::size_t> Device::take_new_programs() {
   return std::exchange(new_programs_, {});
+}
+
+Device::SharedProgram Device::program(std::size_t hash,
+                                      const std::function<Owned<cl_program>()>& build) {
+  new_programs_.insert(hash);
+  if (programs_.contains(hash)) return programs_.at(hash);
+  if (programs_.size() >= most_kept_programs) programs_.clear();
+  const SharedProgram built = build();
+  return programs_[hash] = built;
 }
 
 Device::~Device() = default;

@@ -69,15 +69,15 @@ class Device {
   // The same device and form, with a queue and memory of its own. It builds the very same programs,
   // so it must run only while this one is idle.
   std::unique_ptr<Device> twin() const;
-  // A twin that keeps its programs and freed buffers for later jobs, within a share of the memory.
+  // A twin that keeps its freed buffers for later jobs, within a share of the memory.
   // Several of a GPU's may run at once.
   std::unique_ptr<Device> lane(std::size_t lanes) const;
-  // Null unless it is a lane.
-  Spares* spares() { return spares_.get(); }
   bool checks_driver() const { return checks_driver_; }
-  // A hash for each program that was built since the last call.
+  // A hash for each program that was asked for since the last call.
   std::set<std::size_t> take_new_programs();
-  void note_program(std::size_t hash) { new_programs_.insert(hash); }
+  // The program whose source has this hash. It is built unless the device still has it.
+  using SharedProgram = std::shared_ptr<std::remove_pointer_t<cl_program>>;
+  SharedProgram program(std::size_t hash, const std::function<Owned<cl_program>()>& build);
 
   const SourceMark& source_mark() const { return *source_mark_; }
   cl_device_id handle() const { return handle_; }
@@ -184,6 +184,7 @@ class Device {
   cl_device_id handle_;
   std::shared_ptr<const bcl_context> base_;
   std::unique_ptr<bcl_context, ReleaseContext> context_;
+  std::map<std::size_t, SharedProgram> programs_;
   std::unique_ptr<Spares> spares_;
   std::unique_ptr<Profiler> profiler_;
   Owned<cl_command_queue> queue_;

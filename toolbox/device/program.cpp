@@ -22,20 +22,15 @@ Program::Program(Device& device, const Defines& defines, std::vector<bcl_source>
   std::size_t hash = std::hash<std::string>()(macros);
   for (const bcl_source& source : sources)
     hash = 31 * hash + std::hash<std::string_view>()(source.text);
-  device.note_program(hash);
-  Spares* const spares = device.spares();
-  if (spares && spares->programs.contains(hash)) {
-    program_ = spares->programs.at(hash);
-    return;
-  }
   macros.insert(0, device.source_mark().text());
   sources.insert(sources.begin(), {"defines", macros.c_str()});
   // Without -w, some drivers print a count of their warnings.
   const char* options = "-cl-std=CL1.2 -cl-mad-enable -cl-denorms-are-zero -w";
-  cl_program made = nullptr;
-  check(bcl_build(device.context(), sources.data(), sources.size(), options, &made, nullptr));
-  program_ = Owned<cl_program>(made, {device.context()});
-  if (spares) spares->programs[hash] = program_;
+  program_ = device.program(hash, [&]() -> Owned<cl_program> {
+    cl_program made = nullptr;
+    check(bcl_build(device.context(), sources.data(), sources.size(), options, &made, nullptr));
+    return {made, {device.context()}};
+  });
 }
 
 Kernel::Kernel(Device& device, cl_program program, std::string name)

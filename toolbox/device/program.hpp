@@ -82,7 +82,7 @@ class Program {
 
  private:
   Device* device_;
-  std::shared_ptr<std::remove_pointer_t<cl_program>> program_;
+  Device::SharedProgram program_;
 };
 
 }  // namespace beamcl

@@ -1,4 +1,5 @@
-// What a device keeps from one job for the next, where many like jobs follow each other.
+// The freed buffers that a device keeps from one job for the next, where many like jobs follow each
+// other.
 #pragma once
 
 #include <map>
@@ -19,8 +20,6 @@ struct Spares {
   }
 
   std::multimap<Kind, Owned<cl_mem>> buffers;
-  // By a hash of their source.
-  std::map<std::size_t, std::shared_ptr<std::remove_pointer_t<cl_program>>> programs;
 };
 
 }  // namespace beamcl

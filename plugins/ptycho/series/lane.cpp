@@ -51,6 +51,10 @@ Projection Lane::solve(std::size_t number, const std::function<Series::Scan()>& 
     made.angle = scan.angle;
   } catch (const DeviceMemoryError& error) {
     note_fault(error);
+  } catch (const UsageError& error) {
+    // Until one scan is solved, the options are the likelier cause.
+    if (pixel_ == 0) throw;
+    note_fault(error);
   } catch (const DeviceError&) {
     throw;
   } catch (const Error& error) {

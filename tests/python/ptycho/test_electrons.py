@@ -130,11 +130,26 @@ def test_an_analogue_detector():
     assert correlation(result.phase, result.positions, scan) > 0.95
 
 
-def test_the_command_resumes_and_shares_the_work():
+@pytest.mark.parametrize(
+    "given",
+    [("--scan-rotation", 37, "--defocus", 0), pytest.param(("--verify",), marks=pytest.mark.long)],
+    ids=["given geometry", "searched geometry"],
+)
+def test_the_command_resumes_and_shares_the_work(given):
     scan = make(degrees=37, swap=True)
     np.save("scan.npy", scan.frames)
-    options = ("--voltage", 200, "--convergence", 22, "--scan-step", 1e-10, "--exclude", "5,40")
-    whole = reconstruct("scan.npy", *options, "--iterations", 12, "--png", "out.png", "--verify")
+    options = (
+        "--voltage",
+        200,
+        "--convergence",
+        22,
+        "--scan-step",
+        1e-10,
+        "--exclude",
+        "5,40",
+        *given,
+    )
+    whole = reconstruct("scan.npy", *options, "--iterations", 12, "--png", "out.png")
     assert whole.pixel == pytest.approx([PIXEL] * 2, rel=0.01, abs=0)
     np.testing.assert_allclose(whole.given[-1], [15e-10, 17e-10])
     reconstruct("scan.npy", *options, "--iterations", 6, "--keep-state")
@@ -148,7 +163,7 @@ def test_the_command_resumes_and_shares_the_work():
     assert finished.residual[-1] < 1.01 * whole.residual[-1]
     shared = reconstruct("scan.npy", *options, "--iterations", 12, ranks=2)
     assert shared.residual[-1] == pytest.approx(whole.residual[-1], rel=0.01)
-    run("ptycho", "scan.npy", *options, "--preview", "-o", "preview.h5", "--png", "preview.png")
+    run("ptycho", "scan.npy", *options[:8], "--preview", "-o", "preview.h5", "--png", "preview.png")
     with h5py.File("preview.h5") as file:
         assert file["entry/parallax/data"].shape == (16, 18)
         np.testing.assert_allclose(file["entry/parallax/x"][-1], 17e-10)
