@@ -51,9 +51,7 @@ kernel void normalise(global const RAW* raw, int first_raw, global const float2*
   raw += ((long)(first_raw + view) * rows + row) * columns;
   dark_and_gain += (long)place * stride + (first_row + row) * columns;
   float value = CORRECTED(column);
-  if (isnan(value) ||
-      (are_intensities && value < LEAST_TRANSMISSION && column > 0 && column + 1 < columns &&
-       CORRECTED(column - 1) > CLEAR_NEIGHBOUR && CORRECTED(column + 1) > CLEAR_NEIGHBOUR)) {
+  if (isnan(value)) {
     const float2 left = nearest_known(raw, dark_and_gain, stride, share, column, -1, column);
     const float2 right =
         nearest_known(raw, dark_and_gain, stride, share, column, 1, columns - 1 - column);

@@ -5,9 +5,6 @@
 namespace beamcl::tomo {
 namespace {
 
-// A store with deeper blocks than this is read by rows, not by frames.
-constexpr std::size_t deepest_frame_block = 16;
-
 // Decodes each of the source's blocks once. Null if cancelled.
 SharedFrames spooled(const FrameSource& source, Range rows, const FrameSpool::Place& place,
                      const GoOn& go_on) {

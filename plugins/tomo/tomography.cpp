@@ -67,6 +67,9 @@ class Tomography final : public Computation {
                  runtime.processes()) {
     for (const auto& [name, array] : pick(inputs.arrays, {"angles", "flat_times"}))
       setup_[name] = array.converted(array.dtype());
+    if (problem_.bin[1] > 1 && problem_.needs_axis())
+      unbinned_.emplace(changed(settings, {{"bin", 1}}), scan_among(inputs, sinogram_order_),
+                        Log());
     // Files can be searched now, while the devices start. Arrays have yet to be filled.
     if (inputs.stacks.contains("projections")) {
       surveyed_ = inputs.stacks.at("projections").runs[0];
@@ -122,9 +125,13 @@ class Tomography final : public Computation {
   Survey survey_of(const Scan& scan) const {
     const Log log = problem_.processes.is_first_process() ? runtime_.log() : Log();
     const Planes planes = calibrate(problem_, scan, log);
-    // The alignment starts from this axis, and reports its own.
     const auto find = [&] {
-      return find_axis(problem_, planes[0], problem_.options.align ? Log() : log);
+      // The alignment starts from this axis, and reports its own.
+      const Log own = problem_.options.align ? Log() : log;
+      if (!unbinned_) return find_axis(problem_, planes[0], own);
+      RotationAxis axis = find_axis(*unbinned_, calibrate(*unbinned_, scan, {})[0], own);
+      axis.centre = problem_.binned_column(axis.centre);
+      return axis;
     };
     return {planes, from_first_process(problem_.processes, find).value_or(RotationAxis())};
   }
@@ -162,6 +169,8 @@ class Tomography final : public Computation {
   const Runtime& runtime_;
   bool sinogram_order_;
   Problem problem_;
+  // The axis is sought in every pixel, so that it holds for any binning.
+  std::optional<Problem> unbinned_;
   Arrays setup_;
   SharedFrames surveyed_;
   Survey survey_;

@@ -34,6 +34,19 @@ def test_a_simulated_scan_with_faults_gives_its_truth():
     assert width // height == 3
 
 
+def test_the_axis_is_found_alike_in_frames_stored_by_rows_and_with_binning():
+    simulate("--views", 180, "--tilt", 4)
+    with h5py.File("scan.h5") as old, h5py.File("rows.h5", "w") as new:
+        old.copy("exchange", new)
+        del new["exchange/data"]
+        new.create_dataset(
+            "exchange/data", data=old["exchange/data"], chunks=(100, 4, 61), compression=1
+        )
+    runs = [("scan.h5",), ("rows.h5",), ("scan.h5", "--bin", 2)]
+    found = [tomo(*each, "-o", "out.npy", "--force") for each in runs]
+    assert len({(each["center"], each["tilt"]) for each in found}) == 1 and found[0]["tilt"] > 3.5
+
+
 def test_simulated_jitter_is_found_on_one_rank_or_two():
     truth = simulate("--views", 75, "--jitter", 1.5)
     volumes = []

@@ -26,6 +26,15 @@ def test_shifts_of_three_pixels_are_found(body, rows, tilt):
     assert result.figures["tilt"] == pytest.approx(tilt, abs=0.3)
 
 
+def test_the_tilt_of_a_hollow_sample_is_found_and_few_views_show_none():
+    """The volume takes up most of this tilt, so each round sees little of it."""
+    hollow = [(1, 0, 0, 22, 0.04), (1, 0, 0, 20, -0.035), *scatter(75, 61, body=0.25, count=6)[1:]]
+    planted = np.random.default_rng(0).normal(0, 2, (75, 2))
+    lines = project(hollow, DEGREES, (61, 75), tilt=3, shifts=planted)
+    assert align(lines)[0].figures["tilt"] == pytest.approx(3, abs=0.3)
+    assert align(lines[::8], DEGREES[::8])[0].figures["tilt"] == 0
+
+
 def test_the_volume_is_that_of_the_steady_sample():
     """Neighbouring views move opposite ways, so the shifts do not move the volume."""
     degrees = np.arange(76) * 180 / 76

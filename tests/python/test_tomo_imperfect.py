@@ -49,8 +49,18 @@ def test_a_clean_scan_is_left_alone():
         (np.s_[16, 0], "projections flats", "dark"),
         (np.s_[16, 40], "projections flats", 65535),
         (np.s_[16, 40], "projections", 0),
+        (np.s_[16, 40], "projections flats", 22000),
     ],
-    ids=["zero", "stuck cluster", "column", "row", "at the edge", "hot", "since the flats"],
+    ids=[
+        "zero",
+        "stuck cluster",
+        "column",
+        "row",
+        "at the edge",
+        "hot",
+        "since the flats",
+        "stuck",
+    ],
 )
 def test_dead_pixels_take_their_neighbours_values(place, stacks, value):
     scan = scan_of()
@@ -68,6 +78,26 @@ def test_dead_pixels_take_their_neighbours_values(place, stacks, value):
             columns = np.arange(61)
             values.T[...] = [np.interp(columns, columns[live], view[live]) for view in values.T]
     assert abs(result.transmission.swapaxes(1, 2) - expected).max() < 1e-6 and not warnings
+
+
+def test_a_thin_opaque_wire_is_no_dead_pixel():
+    scan = scan_of()
+    columns = np.rint(CENTRE + 9 * np.cos(np.radians(DEGREES))).astype(int)
+    scan["projections"][np.arange(90), :, columns] = 0
+    result, _ = tomo(scan, center=CENTRE)
+    assert result.figures["filled_samples"] == 0 and result.volume[16, 30, 39] > 3
+
+
+def test_the_shadows_of_slits_count_as_air(clean):
+    scan = scan_of()
+    for name in ("projections", "flats"):
+        shadow = scan[name][..., [0, 1, 2, 3, 4, -3, -2, -1]]
+        scan[name][..., [0, 1, 2, 3, 4, -3, -2, -1]] = np.random.default_rng(3).poisson(
+            105, shadow.shape
+        )
+    result, warnings = tomo(scan, center=CENTRE)
+    assert error(result.volume, clean) < 0.01
+    assert len(warnings) == 1 and "count as air" in warnings[0]
 
 
 @pytest.mark.parametrize("count", [1, 2, 3, 6])

@@ -16,6 +16,8 @@ constexpr std::size_t tried_planes = 600;
 // Air lies this close to its plane: a share of the phase's range, and at least so many radians.
 constexpr double tolerance_share = 0.04;
 constexpr double least_tolerance = 0.015;
+// A plane that cuts through air and sample has few patches within this share of that.
+constexpr double close_share = 0.2;
 // Of the patches: so many must be air, and no more may lie clearly on the wrong side.
 constexpr double least_air_share = 0.06;
 constexpr double most_wrong_share = 0.03;
@@ -54,7 +56,7 @@ std::vector<Patch> bounding_patches(const std::vector<Patch>& patches, double to
   std::minstd_rand random(static_cast<unsigned>(tried_planes));
   const auto any = [&] { return patches[random() % patches.size()]; };
   std::optional<Plane> best;
-  double most = least_air_share * voters;
+  double most = 0;
   for (std::size_t attempt = 0; attempt < tried_planes; ++attempt) {
     // Air is likeliest among the patches that lie furthest to its side.
     const auto outer = [&] {
@@ -63,17 +65,30 @@ std::vector<Patch> bounding_patches(const std::vector<Patch>& patches, double to
     };
     const Plane plane = attempt % 2 == 0 ? fit_plane(std::array{outer(), outer(), outer()})
                                          : fit_plane(std::array{any(), any(), any()});
-    double on = 0, beyond = 0;
+    double on = 0, close = 0, beyond = 0;
     for (std::size_t i = 0; i < patches.size(); i += stride) {
       const double height = side * (patches[i].phase - plane.at(patches[i].place));
-      on += std::abs(height) <= tolerance && patches[i].amplitude >= least_amplitude ? 1 : 0;
+      const bool is_on = std::abs(height) <= tolerance && patches[i].amplitude >= least_amplitude;
+      on += is_on ? 1 : 0;
+      close += is_on && std::abs(height) <= close_share * tolerance ? 1 : 0;
       beyond += height > 2.5 * tolerance ? 1 : 0;
     }
-    if (on > most && beyond <= most_wrong_share * voters)
-      std::tie(most, best) = std::pair(on, plane);
+    if (on + 2 * close > most && on > least_air_share * voters &&
+        beyond <= most_wrong_share * voters)
+      std::tie(most, best) = std::pair(on + 2 * close, plane);
   }
   if (!best) return {};
-  return near_plane(patches, fit_plane(near_plane(patches, *best, tolerance)), tolerance);
+  // The sample's thin rim lies within the tolerance too, but not within the air's own scatter.
+  Plane plane = *best;
+  std::vector<Patch> air = near_plane(patches, plane, tolerance);
+  for (int round = 0; round < 4 && !air.empty(); ++round) {
+    const double scatter = quantile_of(air, 0.5, [&](const Patch& patch) {
+      return std::abs(patch.phase - plane.at(patch.place));
+    });
+    air = near_plane(patches, plane, std::min(std::max(4 * scatter, least_tolerance), tolerance));
+    plane = fit_plane(air);
+  }
+  return air;
 }
 
 }  // namespace

@@ -18,6 +18,9 @@ constexpr double linear_step = 0.1;
 constexpr double settled_step = 0.004;
 constexpr double doubtful_step = 0.05;
 constexpr std::size_t least_rounds = 3;
+constexpr std::size_t least_views_for_tilt = 24;
+// In pixels: a tilt that moves no feature further cannot be told from none.
+constexpr double negligible_lean = 0.1;
 // Only an isolated sample's broad shape tells a smooth drift, and noise in finer views would bend
 // it.
 constexpr std::size_t most_columns_for_drift = 200;
@@ -89,7 +92,9 @@ class Aligner {
           matcher->products(Warp::of(axis_, problem_.frame, problem_.views()).binned(views.bin)));
       if (rms_of(step) > linear_step) accelerate.forget();
       step = accelerate(moved, step);
-      const double longest = std::max(std::ranges::max(step), -std::ranges::min(step));
+      double longest = std::abs(step.back()) / std::sqrt(2 * problem_.views());
+      for (const double value : std::span(step).first(step.size() - 1))
+        longest = std::max(longest, std::abs(value));
       for (double& value : step) value /= std::max(1.0, longest / longest_step);
       std::ranges::transform(moved, step, moved.begin(), std::plus());
       take(views, step);
@@ -118,15 +123,19 @@ class Aligner {
     if (!problem_.options.center) axis_.centre += offset;
   }
 
-  // A tilt counts by how far it moves the frame's side.
-  static double arm_of(const BinnedViews& views) {
-    return static_cast<double>(views.frame()[1]) / 2;
+  // A tilt counts by how far it moves the frame's side, in all views together.
+  double tilt_weight(const BinnedViews& views) const {
+    return static_cast<double>(views.frame()[1]) / 2 * std::sqrt(2 * problem_.views());
+  }
+
+  bool finds_tilt(const BinnedViews& views) const {
+    return !problem_.options.tilt && levels_.is_isolated &&
+           problem_.views() >= least_views_for_tilt && views.frame()[0] >= least_rows_for_tilt;
   }
 
   // Each view's rows and columns, and then the tilt.
   Numbers plain_step(const BinnedViews& views, const Numbers& products) const {
-    MatchStep found =
-        step_from(products, !problem_.options.tilt && views.frame()[0] >= least_rows_for_tilt);
+    MatchStep found = step_from(products, finds_tilt(views));
     for (Shift& shift : found.shifts) {
       for (double& value : shift)
         value = std::isfinite(value) ? std::clamp(value, -longest_step, longest_step) : 0;
@@ -138,16 +147,15 @@ class Aligner {
     take_off(sinusoid_, 2, 1, found.shifts);
     Numbers step;
     for (const Shift& shift : found.shifts) step.insert(step.end(), shift.begin(), shift.end());
-    step.push_back(std::isfinite(found.tilt)
-                       ? std::clamp(found.tilt * arm_of(views), -longest_step, longest_step)
-                       : 0);
+    step.push_back(std::isfinite(found.tilt) ? found.tilt * tilt_weight(views) : 0);
     return step;
   }
 
   void take(const BinnedViews& views, const Numbers& step) {
     for (std::size_t i = 0; i + 1 < step.size(); ++i)
       axis_.shifts[i / 2][i % 2] += step[i] * static_cast<double>(views.bin[i % 2]);
-    axis_.tilt += step.back() / arm_of(views);
+    axis_.tilt += step.back() / tilt_weight(views);
+    if (finds_tilt(views)) axis_.tilt = std::clamp(axis_.tilt, -widest_tilt, widest_tilt);
   }
 
   const Workplace& workplace_;
@@ -193,10 +201,14 @@ std::optional<RotationAxis> align(const Workplace& workplace, const Problem& pro
         "the views show no air on both sides of the sample, so the alignment may miss a slow drift "
         "of a pixel or more");
   axis = aligner.axis();
+  if (!problem.options.tilt &&
+      std::abs(axis.tilt) * static_cast<double>(std::ranges::max(problem.frame)) / 2 <
+          negligible_lean)
+    axis.tilt = 0;
   if (!(axis.centre > 0 && axis.centre < static_cast<double>(problem.columns() - 1)))
     throw DataError(
-        "the alignment failed: it moved the axis off the detector. Check the angles, or give "
-        "--center");
+        "the alignment failed: it moved the axis off the detector. Check the angles and that the "
+        "views show air beside the sample, or give --center");
   round_and_report(problem, axis, log);
   if (!workplace.devices.empty())
     figures["seconds_per_alignment_round"] = median(aligner.seconds());

@@ -48,8 +48,14 @@ Sides sides_of(const BinnedViews& views, double densest) {
     const Array image = slice(views.values, view);
     const auto values = image.values<float>();
     Numbers edges;
-    for (std::size_t i = 0; i < values.size(); i += columns)
-      edges.insert(edges.end(), {values[i], values[i + columns - 1]});
+    // Means over a few rows, against noise.
+    for (const Range rows : pieces({0, views.frame()[0]}, 4)) {
+      for (const std::size_t column : {std::size_t{0}, columns - 1}) {
+        double& mean = edges.emplace_back();
+        for (std::size_t row = rows.first; row < rows.end(); ++row)
+          mean += values[row * columns + column] / static_cast<double>(rows.count);
+      }
+    }
     sides.air.push_back(quantile(edges, 0.3));
     spreads.push_back(quantile(edges, 0.9) - quantile(edges, 0.1));
   }

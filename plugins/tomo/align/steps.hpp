@@ -13,6 +13,8 @@ struct MatchStep {
   std::vector<Shift> shifts;
   // In radians.
   double tilt = 0;
+  // How far a tilt of one radian moves the features, beyond what shifts can make up for.
+  double lever = 0;
 };
 
 // By least squares, with a ramp for each view and one tilt for all.

@@ -19,7 +19,6 @@ constexpr std::size_t most_band_rows = 8;
 constexpr double worst_match = 0.6;
 // Of the beam's bright part. Pixels with less, as behind slits, hold mostly noise.
 constexpr double least_beam = 0.05;
-constexpr std::size_t most_bad_views = 16;
 // From a good view to a bad one, the change is so many times the usual, and this share of the view.
 constexpr double jump_factor = 4;
 constexpr double least_jump = 0.3;
@@ -89,7 +88,7 @@ std::vector<Numbers> read_profiles(const Problem& problem, const CalibratedViews
     for (std::size_t row = band.first; row < band.end(); ++row) {
       Numbers line = to_vector<double>(slice(raw, row - band.first));
       Tallies ignored;
-      views.normalise(view, row, line, takes_logarithm, ignored);
+      views.normalise(view, row, line, ignored);
       for (std::size_t u = 0; u < columns; ++u) {
         if (views.groups[0][row * columns + u].gain == 0 || std::isnan(line[u])) continue;
         sums[u] += line[u];

@@ -10,6 +10,9 @@ namespace beamcl::tomo {
 // The plainest estimate of the centre stands unless a sturdier one is so many columns away.
 constexpr double least_disagreement = 0.3;
 
+// At each end.
+constexpr std::size_t most_bad_views = 16;
+
 struct CentreEstimate {
   // In the middle row.
   double centre;

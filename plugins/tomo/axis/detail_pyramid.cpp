@@ -2,6 +2,7 @@
 
 #include "base/elements.hpp"
 #include "base/statistics.hpp"
+#include "tomo/views/warp.hpp"
 
 namespace beamcl::tomo {
 namespace {
@@ -63,7 +64,7 @@ DetailImage detail_of(DetailImage image, bool takes_logarithm) {
 }  // namespace
 
 std::vector<DetailImage> detail_pyramid(const Problem& problem, const CalibratedViews& views,
-                                        std::size_t view) {
+                                        std::size_t view, const RotationAxis& axis) {
   const bool are_intensities = !problem.options.line_integrals;
   const Array raw = read_frame(*views.frames, view);
   DetailImage image{{1, 1}, problem.frame[0], problem.columns()};
@@ -71,13 +72,19 @@ std::vector<DetailImage> detail_pyramid(const Problem& problem, const Calibrated
   for (std::size_t row = 0; row < image.rows; ++row) {
     Numbers line = to_vector<double>(slice(raw, row));
     Tallies ignored;
-    views.normalise(view, row, line, are_intensities, ignored);
+    views.normalise(view, row, line, ignored);
     image.values.insert(image.values.end(), line.begin(), line.end());
+  }
+  while (image.columns > finest_columns) image = halved(image);
+  if (axis.tilt != 0) {
+    const Numbers upright =
+        warp_gold(Numbers(image.values.begin(), image.values.end()), {image.rows, image.columns},
+                  Warp::of(axis, problem.frame, 1).binned(image.bin), 0, are_intensities);
+    image.values.assign(upright.begin(), upright.end());
   }
   std::vector<DetailImage> levels;
   for (;; image = halved(image)) {
-    if (image.columns <= finest_columns)
-      levels.insert(levels.begin(), detail_of(image, are_intensities));
+    levels.insert(levels.begin(), detail_of(image, are_intensities));
     if (image.columns <= coarsest_columns) return levels;
   }
 }

@@ -2,6 +2,7 @@
 
 #include <numbers>
 
+#include "base/frames/loaded_frames.hpp"
 #include "physics/constants.hpp"
 #include "tomo/axis/mirror_match.hpp"
 
@@ -18,12 +19,24 @@ struct AxisEstimate {
   double tilt;
 };
 
+// Those that the search is likely to read whole.
+std::vector<std::size_t> searched_views(const Problem& problem,
+                                        const std::vector<Direction>& directions) {
+  std::vector<std::size_t> views = mirrored_views(problem, directions);
+  for (std::size_t i = 0; i < std::min(most_bad_views, directions.size()); ++i)
+    views.insert(views.end(),
+                 {directions[i].views[0], directions[directions.size() - 1 - i].views[0]});
+  return views;
+}
+
 AxisEstimate estimate_axis(const Problem& problem, const CalibratedViews& given,
                            std::optional<double> tilt, const Log& log) {
   const std::vector<Direction> all = directions_of(problem.angles, full_turn);
   if (has_missing_wedge(all, full_turn / 2) || all.size() < 3)
     return {std::nullopt, tilt.value_or(0)};
-  const CalibratedViews views = lit_part(given);
+  CalibratedViews views = lit_part(given);
+  if (views.frames->block().frames > deepest_frame_block)
+    views.frames = with_frames_loaded(views.frames, searched_views(problem, all));
   const std::vector<Direction> directions = without_bad_ends(problem, views, all);
   if (directions.size() < all.size())
     log.info(

@@ -8,7 +8,6 @@
 namespace beamcl::tomo {
 namespace {
 
-constexpr double widest_tilt = 0.11;
 // In standard deviations of what chance gives.
 constexpr double least_significance = 5;
 // Of a pixel: how well even views without noise place the axis.
@@ -215,17 +214,15 @@ std::vector<ViewPair> facing_pairs(const std::vector<Direction>& directions, dou
   return pairs;
 }
 
-}  // namespace
-
-std::optional<MirrorMatch> match_mirror_images(const Problem& problem, const CalibratedViews& views,
-                                               const std::vector<Direction>& directions,
-                                               std::optional<double> tilt) {
+// The views are first turned by the tilt that is `known`, and a further one then needs no proof.
+std::optional<MirrorMatch> match_pairs(const Problem& problem, const CalibratedViews& views,
+                                       const std::vector<ViewPair>& pairs,
+                                       std::optional<double> tilt, const RotationAxis& known) {
   const double arm = FacingViews::arm_of(problem);
-  const std::vector<ViewPair> pairs = facing_pairs(directions, arm);
   std::vector<std::array<std::vector<DetailImage>, 2>> pyramids(pairs.size());
   parallel_each(2 * pairs.size(), [&](std::size_t i) {
-    pyramids[i / 2].at(i % 2) =
-        detail_pyramid(problem, views, i % 2 == 0 ? pairs[i / 2].first : pairs[i / 2].second);
+    pyramids[i / 2].at(i % 2) = detail_pyramid(
+        problem, views, i % 2 == 0 ? pairs[i / 2].first : pairs[i / 2].second, known);
   });
   const std::optional lean =
       tilt && !problem.is_laminography() ? std::optional(*tilt * arm) : std::nullopt;
@@ -250,7 +247,34 @@ std::optional<MirrorMatch> match_mirror_images(const Problem& problem, const Cal
       is_tilted = is_tilted && std::abs(found.lean) > std::abs(pairs[0].gap) * arm;
     }
   }
-  return MirrorMatch{found.centre, is_tilted ? found.lean / arm : tilt.value_or(0), doubt};
+  return MirrorMatch{
+      found.centre, is_tilted || known.tilt != 0 ? known.tilt + found.lean / arm : tilt.value_or(0),
+      doubt};
+}
+
+}  // namespace
+
+std::vector<std::size_t> mirrored_views(const Problem& problem,
+                                        const std::vector<Direction>& directions) {
+  std::vector<std::size_t> views;
+  for (const ViewPair& pair : facing_pairs(directions, FacingViews::arm_of(problem)))
+    views.insert(views.end(), {pair.first, pair.second});
+  return views;
+}
+
+// The filter along the rows favours an upright axis, so a tilt is sought again in views that are
+// turned back by it.
+std::optional<MirrorMatch> match_mirror_images(const Problem& problem, const CalibratedViews& views,
+                                               const std::vector<Direction>& directions,
+                                               std::optional<double> tilt) {
+  const std::vector<ViewPair> pairs = facing_pairs(directions, FacingViews::arm_of(problem));
+  auto match = match_pairs(problem, views, pairs, tilt, {});
+  for (int round = 0; round < 2 && !tilt && match && match->tilt != 0; ++round) {
+    const auto again = match_pairs(problem, views, pairs, tilt, {match->centre, match->tilt});
+    if (!again || std::abs(again->tilt - match->tilt) > std::abs(match->tilt)) break;
+    match = again;
+  }
+  return match;
 }
 
 }  // namespace beamcl::tomo

@@ -14,6 +14,10 @@ struct MirrorMatch {
   double doubt;
 };
 
+// Those that it reads.
+std::vector<std::size_t> mirrored_views(const Problem& problem,
+                                        const std::vector<Direction>& directions);
+
 // With `tilt`, it seeks only the centre. Empty if nothing matches.
 std::optional<MirrorMatch> match_mirror_images(const Problem& problem, const CalibratedViews& views,
                                                const std::vector<Direction>& directions,

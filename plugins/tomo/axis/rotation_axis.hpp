@@ -5,6 +5,9 @@
 
 namespace beamcl::tomo {
 
+// That is sought, in radians.
+constexpr double widest_tilt = 0.11;
+
 // In rows and columns.
 using Shift = std::array<double, 2>;
 

@@ -23,7 +23,7 @@ Range common_rows(const Windows& windows, const std::vector<std::size_t>& scans)
   return {top, bottom - std::min(top, bottom)};
 }
 
-// A row beyond its scan's window repeats the nearest one. Beside the window there is air.
+// A pixel beyond its scan's window repeats the nearest one in it.
 SharedFrames line_integrals(const Dataset& stack, const Windows& windows,
                             const std::vector<std::size_t>& scans, Range rows,
                             const std::function<float(std::size_t, float)>& convert) {
@@ -36,8 +36,9 @@ SharedFrames line_integrals(const Dataset& stack, const Windows& windows,
     float* next = &all.values<float>()[view * rows.count * columns];
     for (std::size_t row = rows.first; row < rows.end(); ++row) {
       const std::size_t own = std::clamp(row, windows[4 * scan], windows[4 * scan + 2] - 1);
-      for (const float value : std::span(image).subspan(own * columns, columns))
-        *next++ = convert(scan, value);
+      for (std::size_t column = 0; column < columns; ++column)
+        *next++ = convert(scan, image[own * columns + std::clamp(column, windows[4 * scan + 1],
+                                                                 windows[4 * scan + 3] - 1)]);
     }
   });
   return std::make_shared<ArrayFrames>(all, stack.name());
@@ -52,7 +53,8 @@ std::vector<std::size_t> usable_scans(const Hdf5File& file, const Numbers& usabl
       others.push_back(std::to_string(scan));
       continue;
     }
-    if (windows[4 * scan] >= windows[4 * scan + 2] || windows[4 * scan + 2] > shape[1])
+    if (windows[4 * scan] >= windows[4 * scan + 2] || windows[4 * scan + 2] > shape[1] ||
+        windows[4 * scan + 1] >= windows[4 * scan + 3] || windows[4 * scan + 3] > shape[2])
       fail<DataError>("{}: the window of scan {} lies outside the projections", file.name(), scan);
     scans.push_back(scan);
   }

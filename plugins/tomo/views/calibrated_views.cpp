@@ -56,7 +56,7 @@ CalibratedViews CalibratedViews::of_views(const std::vector<std::size_t>& views)
 }
 
 void CalibratedViews::normalise(std::size_t view, std::size_t row, std::span<double> line,
-                                bool are_intensities, Tallies& tallies) const {
+                                Tallies& tallies) const {
   const double place = places.empty() ? 0 : places[view];
   const auto group = static_cast<std::size_t>(place);
   const double share = place - static_cast<double>(group);
@@ -68,10 +68,7 @@ void CalibratedViews::normalise(std::size_t view, std::size_t row, std::span<dou
   }
   const std::vector<double> known(line.begin(), line.end());
   for (std::size_t u = 0; u < line.size(); ++u) {
-    const bool is_lost = are_intensities && known[u] < least_transmission && u > 0 &&
-                         u + 1 < line.size() && known[u - 1] > clear_neighbour &&
-                         known[u + 1] > clear_neighbour;
-    if (!is_lost && !std::isnan(known[u])) continue;
+    if (!std::isnan(known[u])) continue;
     line[u] = filled_value(known, u);
     ++tallies.unknown;
     if (!std::isnan(line[u])) ++tallies.filled;
@@ -86,7 +83,7 @@ std::vector<double> CalibratedViews::read(Range views, Range rows, bool are_inte
   std::vector<double> values = to_vector<double>(raw);
   for (std::size_t i = 0; i < views.count * rows.count; ++i) {
     normalise(views.first + i / rows.count, rows.first + i % rows.count,
-              std::span(values).subspan(i * columns, columns), are_intensities, tallies);
+              std::span(values).subspan(i * columns, columns), tallies);
   }
   std::ranges::replace_if(
       values, [](double value) { return std::isnan(value); }, are_intensities ? 1 : 0);

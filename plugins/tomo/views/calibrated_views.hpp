@@ -19,8 +19,9 @@ constexpr double least_transmission = 1e-6;
 // this reach. If only one is, it takes that value from close by.
 constexpr std::size_t fill_reach = 32;
 constexpr std::size_t one_sided_reach = 2;
-// A sample without light is unknown if both its neighbours have this transmission.
-constexpr double clear_neighbour = 0.05;
+
+// A store with deeper blocks than this is read by rows, not by frames.
+constexpr std::size_t deepest_frame_block = 16;
 
 struct Tallies {
   Tallies& operator+=(const Tallies& more);
@@ -42,8 +43,7 @@ struct CalibratedViews {
   CalibratedViews of_views(const std::vector<std::size_t>& views) const;
 
   // Gold: corrects one row in place. What is unknown and cannot be filled becomes NaN.
-  void normalise(std::size_t view, std::size_t row, std::span<double> line, bool are_intensities,
-                 Tallies& tallies) const;
+  void normalise(std::size_t view, std::size_t row, std::span<double> line, Tallies& tallies) const;
   // Gold: (views, rows, columns), with air where that gives NaN.
   std::vector<double> read(Range views, Range rows, bool are_intensities, Tallies& tallies) const;
 

@@ -50,7 +50,8 @@ void keep_only(const Frames& kept, const SharedFrames& stack, FrameMeans& means,
   if (kept.size() == stack->count() || kept.empty()) return;
   log.warn("{} of the {} {} {}, and are left out", stack->count() - kept.size(), stack->count(),
            kind, fault);
-  means.pixels = mean_without_zingers(*select_frames(stack, kept)).pixels;
+  FrameMeans of_kept = mean_without_zingers(*select_frames(stack, kept));
+  means = {std::move(of_kept.pixels), means.levels, of_kept.noise};
 }
 
 // The root mean square of their relative difference over broad bands, where noise cannot explain
@@ -166,7 +167,8 @@ CalibratedViews calibrate_plane(const Exposures& exposures, FlatDrift drift, con
   auto views = over_time(exposures, lit, flat, dark.pixels, drift, log);
   return without_dead_pixels(
       views ? *std::move(views)
-            : CalibratedViews{exposures.projections, {calibration_of(flat.pixels, dark.pixels)}});
+            : CalibratedViews{exposures.projections, {calibration_of(flat.pixels, dark.pixels)}},
+      dark.noise, log);
 }
 
 }  // namespace
@@ -192,9 +194,10 @@ CalibratedViews with_lit_views(CalibratedViews views, const Log& log) {
     for (std::size_t view = some.first; view < some.end(); ++view) {
       Numbers line = to_vector<double>(slice(raw, view));
       Tallies ignored;
-      views.normalise(view, row, line, true, ignored);
+      views.normalise(view, row, line, ignored);
       for (const double value : line)
-        levels[view] += std::isnan(value) ? 0 : value / static_cast<double>(columns);
+        levels[view] +=
+            std::isnan(value) ? 0 : std::clamp(value, 0.0, 2.0) / static_cast<double>(columns);
     }
   });
   const double usual = median(levels);

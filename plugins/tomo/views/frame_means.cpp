@@ -50,7 +50,7 @@ double level_of(std::size_t pixels, const ValueAt& value_at) {
 }
 
 // Few frames tell a pixel's own noise poorly, so the usual pixel's is its floor.
-Numbers means_of(const std::vector<PixelSums>& all, double count, double beam) {
+FrameMeans means_of(const std::vector<PixelSums>& all, double count, double beam) {
   const auto usual = [&](const auto& value_of) {
     return sampled_quantile(all.size(), 0.75, [&](std::size_t i) { return value_of(all[i]); });
   };
@@ -70,7 +70,7 @@ Numbers means_of(const std::vector<PixelSums>& all, double count, double beam) {
       means[i] = is_zinger ? rest : all[i].sum / count;
     }
   });
-  return means;
+  return {std::move(means), {}, std::sqrt(std::max(variance, 0.0))};
 }
 
 }  // namespace
@@ -101,7 +101,9 @@ FrameMeans mean_without_zingers(const FrameSource& stack, double beam) {
       }
     });
   }
-  return {means_of(sums, static_cast<double>(stack.count()), beam), levels};
+  FrameMeans means = means_of(sums, static_cast<double>(stack.count()), beam);
+  means.levels = levels;
+  return means;
 }
 
 }  // namespace beamcl::tomo

@@ -11,6 +11,8 @@ struct FrameMeans {
   Numbers pixels;
   // Each frame's brightness.
   Numbers levels;
+  // The usual pixel's standard deviation; 0 for one frame.
+  double noise = 0;
 };
 
 // For darks, `beam` is the flats' level.

@@ -27,8 +27,7 @@ Normaliser::Normaliser(Device& device, DType raw, std::size_t rows, std::size_t 
                 {"LARGEST_VALUE", largest_value},
                 {"LEAST_TRANSMISSION", least_transmission},
                 {"FILL_REACH", macro(fill_reach)},
-                {"ONE_SIDED_REACH", macro(one_sided_reach)},
-                {"CLEAR_NEIGHBOUR", clear_neighbour}},
+                {"ONE_SIDED_REACH", macro(one_sided_reach)}},
                {kernels::tomo_prepare}) {}
 
 void Normaliser::start(const CalibratedViews& views, bool are_intensities) {
