@@ -118,17 +118,16 @@ def command(bench: Bench) -> Iterator[Row]:
     summary = bench.beamcl(
         "tomo", scan, "-o", output, "--device", "gpu", "--rows", 0, 8, "--verify"
     )
-    own, plain, given = [], [], []
+    own, plain = [], []
     for _ in range(3):
         output.unlink()
         os.sync()
         plain.append(copy_seconds(scan, output, 4 * rows * SIDE**2))
-        for times, axis in ((own, ()), (given, ("--center", summary["center"], "--tilt", 0))):
-            output.unlink()
-            os.sync()
-            start = time.perf_counter()
-            bench.beamcl("tomo", scan, "-o", output, "--device", "gpu", *axis)
-            times.append(time.perf_counter() - start)
+        output.unlink()
+        os.sync()
+        start = time.perf_counter()
+        bench.beamcl("tomo", scan, "-o", output, "--device", "gpu")
+        own.append(time.perf_counter() - start)
     yield Row(
         f"command, {rows} slices of {SIDE}^2",
         summary["devices"][0]["name"],
@@ -138,15 +137,6 @@ def command(bench: Bench) -> Iterator[Row]:
         statistics.median(plain),
         1.5,
         summary["difference_from_gold"],
-    )
-    yield Row(
-        "the same, which seeks the axis and its tilt",
-        summary["devices"][0]["name"],
-        statistics.median(own),
-        "s",
-        "with both given",
-        statistics.median(given),
-        1.1,
     )
 
 

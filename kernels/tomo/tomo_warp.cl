@@ -20,7 +20,8 @@ kernel void warp(global const float* images, int rows, int columns, float4 turn,
   const int2 corner = own + convert_int2(floor(move)) - 1;
   const float4 down = cubic_weights(move.x - floor(move.x)),
                across = cubic_weights(move.y - floor(move.y));
-  const int4 at = clamp(corner.y + (int4)(0, 1, 2, 3), 0, columns - 1);
+  // Oclgrind misreads scalar bounds for a vector of integers.
+  const int4 at = clamp(corner.y + (int4)(0, 1, 2, 3), (int4)(0), (int4)(columns - 1));
   float4 lines[4];
   for (int i = 0; i < 4; ++i) {
     global const float* line =

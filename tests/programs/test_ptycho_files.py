@@ -18,6 +18,11 @@ def read(file, *options):
     return reconstruct(file, *QUICK, *options)
 
 
+def read_without_probe(file):
+    """The search for a probe takes gold several seconds."""
+    return reconstruct(file, "--iterations", 3)
+
+
 def assert_same(result, expected):
     assert np.array_equal(result.corners, expected.corners)
     assert result.pixel == pytest.approx(expected.pixel, rel=1e-6)
@@ -281,9 +286,9 @@ def test_options_replace_broken_values(scan):
 
 @pytest.mark.parametrize("placeholder", ["zone plate", np.zeros((45, 38)), np.ones((8, 8))])
 def test_a_useless_stored_probe_gives_way_to_the_estimate(scan, placeholder):
-    result = read(write_cxi(scan, {SOURCE + "illumination": placeholder}))
+    result = read_without_probe(write_cxi(scan, {SOURCE + "illumination": placeholder}))
     assert "not used as the probe" in result.messages
-    assert_same(result, read(write_cxi(scan, {SOURCE + "illumination": None})))
+    assert_same(result, read_without_probe(write_cxi(scan, {SOURCE + "illumination": None})))
 
 
 def test_a_bad_monitor_is_named_by_the_scans_own_frame_numbers(scan):
@@ -293,8 +298,10 @@ def test_a_bad_monitor_is_named_by_the_scans_own_frame_numbers(scan):
 
 
 def test_an_off_centre_beam_is_reported(scan):
-    assert "off the" not in read(write_ptyd(scan, None, {"meta/center": [22, 19]})).messages
-    assert "beam is at (25, 19)" in read(write_ptyd(scan, None, {"meta/center": [25, 19]})).messages
+    centred = read_without_probe(write_ptyd(scan, None, {"meta/center": [22, 19]}))
+    assert "off the" not in centred.messages
+    moved = read_without_probe(write_ptyd(scan, None, {"meta/center": [25, 19]}))
+    assert "beam is at (25, 19)" in moved.messages
 
 
 @pytest.mark.parametrize("name", ["Bitshuffle", "LZ4", "lzf"])

@@ -72,8 +72,7 @@ FORMS = {
 @pytest.mark.parametrize("name", ["frames", "positions", "probe"])
 def test_every_form_of_array_gives_the_same(scan, name, form):
     array = {"frames": scan.counts, "positions": scan.corners, "probe": scan.guess}[name]
-    result = solve(scan, device="reference", **{name: FORMS[form](array)})
-    assert np.array_equal(result.object, solve(scan, device="reference").object)
+    assert np.array_equal(solve(scan, **{name: FORMS[form](array)}).object, solve(scan).object)
 
 
 @pytest.mark.parametrize("dtype", "bBhHiIlLqQefdg")

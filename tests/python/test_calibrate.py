@@ -78,7 +78,9 @@ def test_measured_images_fit_as_well_as_by_their_owners(powder, name, calibrant)
             ring_offsets(each, image, calibrant, sectors, rings) for each in (found, owners)
         )
         assert ours <= max(theirs, 0.1)
-    assert not summary["warnings"]
+    # The small detector sees only short arcs, which place it less surely.
+    doubts = ["placed only to" in warning for warning in summary["warnings"]]
+    assert doubts == ([True] if "100k" in name else [])
     assert found.dist == summary["distance"] == pytest.approx(owners.dist, rel=1e-3)
     assert Path("out.png").stat().st_size > 20000
 

@@ -71,6 +71,15 @@ class Aligner {
   const RotationAxis& axis() const { return axis_; }
   const Numbers& seconds() const { return seconds_; }
 
+  // True if it has set the axis upright, so that the shifts must be matched again.
+  bool drop_negligible_tilt() {
+    if (!seeks_tilt_ || axis_.tilt == 0 || std::abs(axis_.tilt) * lever_ > negligible_lean)
+      return false;
+    axis_.tilt = 0;
+    seeks_tilt_ = false;
+    return true;
+  }
+
   // Gives the size of the last step, or nothing if it was stopped.
   std::optional<double> match(const BinnedViews& views, const std::function<bool()>& go_on) {
     const RadonGeometry geometry{problem_.angles, views.frame()[1], views.frame()[1]};
@@ -129,13 +138,14 @@ class Aligner {
   }
 
   bool finds_tilt(const BinnedViews& views) const {
-    return !problem_.options.tilt && levels_.is_isolated &&
-           problem_.views() >= least_views_for_tilt && views.frame()[0] >= least_rows_for_tilt;
+    return seeks_tilt_ && levels_.is_isolated && problem_.views() >= least_views_for_tilt &&
+           views.frame()[0] >= least_rows_for_tilt;
   }
 
   // Each view's rows and columns, and then the tilt.
-  Numbers plain_step(const BinnedViews& views, const Numbers& products) const {
+  Numbers plain_step(const BinnedViews& views, const Numbers& products) {
     MatchStep found = step_from(products, finds_tilt(views));
+    lever_ = found.lever * static_cast<double>(views.bin[1]);
     for (Shift& shift : found.shifts) {
       for (double& value : shift)
         value = std::isfinite(value) ? std::clamp(value, -longest_step, longest_step) : 0;
@@ -162,6 +172,8 @@ class Aligner {
   const Problem& problem_;
   const AlignmentLevels& levels_;
   RotationAxis axis_;
+  bool seeks_tilt_ = !problem_.options.tilt;
+  double lever_ = 0;
   // The cosine, the sine and 1; and Chebyshev's polynomials over the angles.
   std::vector<Numbers> sinusoid_{{}, {}, {}};
   std::vector<Numbers> drifts_;
@@ -180,14 +192,14 @@ std::optional<RotationAxis> align(const Workplace& workplace, const Problem& pro
   if (levels.binnings.empty()) return std::nullopt;
   Aligner aligner(workplace, problem, levels, std::move(axis));
   std::optional<double> last_step;
-  std::size_t done = 0;
-  for (const BinnedViews& views : levels.binnings) {
+  const std::size_t count = levels.binnings.size();
+  for (std::size_t done = 0; done < count || (done == count && aligner.drop_negligible_tilt());
+       ++done) {
+    const BinnedViews& views = levels.binnings[std::min(done, count - 1)];
     last_step = aligner.match(views, [&] {
-      return progress(
-          {done, levels.binnings.size(), {{"alignment_bin", static_cast<double>(views.bin[1])}}});
+      return progress({done, count, {{"alignment_bin", static_cast<double>(views.bin[1])}}});
     });
     if (!last_step) return std::nullopt;
-    ++done;
   }
   const Log& log = workplace.log;
   if (last_step > doubtful_step)
@@ -201,10 +213,6 @@ std::optional<RotationAxis> align(const Workplace& workplace, const Problem& pro
         "the views show no air on both sides of the sample, so the alignment may miss a slow drift "
         "of a pixel or more");
   axis = aligner.axis();
-  if (!problem.options.tilt &&
-      std::abs(axis.tilt) * static_cast<double>(std::ranges::max(problem.frame)) / 2 <
-          negligible_lean)
-    axis.tilt = 0;
   if (!(axis.centre > 0 && axis.centre < static_cast<double>(problem.columns() - 1)))
     throw DataError(
         "the alignment failed: it moved the axis off the detector. Check the angles and that the "
