@@ -20,6 +20,7 @@ import ptycho_series
 import python_calls
 import scale
 import tomo
+import tracing
 from harness import Bench, Row, Unavailable
 
 BENCHMARKS = {
@@ -33,6 +34,7 @@ BENCHMARKS = {
     **tomo.BENCHMARKS,
     **ptycho_series.BENCHMARKS,
     **fresnel.BENCHMARKS,
+    **tracing.BENCHMARKS,
     **iterative.BENCHMARKS,
     **scale.BENCHMARKS,
     **commands.BENCHMARKS,

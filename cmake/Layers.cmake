@@ -47,7 +47,7 @@ endfunction()
 
 # plugins/NAME defines beamcl::NAME::definition(). It may use the toolbox, and no other plugin.
 function(beamcl_add_plugin name)
-  beamcl_add_folder(beamcl_plugin_${name} ${name} "base;ranks;physics;io;plot;device;ops;plugin;jobs")
+  beamcl_add_folder(beamcl_plugin_${name} ${name} "base;ranks;physics;io;beamline;plot;device;ops;plugin;jobs")
   target_include_directories(beamcl_plugin_${name} PUBLIC .)
   set_property(GLOBAL APPEND PROPERTY BEAMCL_PLUGINS ${name})
 endfunction()

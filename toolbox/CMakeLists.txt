@@ -19,6 +19,9 @@ target_link_libraries(
           ${ZIP_LIBRARY} ${LZF_LIBRARY} ${CMAKE_DL_LIBS} resolv nlohmann_json::nlohmann_json
           pugixml::pugixml)
 
+beamcl_add_layer(beamline USES base physics io)
+target_include_directories(beamcl_beamline SYSTEM PRIVATE ${TOML_INCLUDE_DIR})
+
 beamcl_add_layer(plot USES base)
 target_compile_definitions(beamcl_plot PRIVATE BEAMCL_FONT_FILE="${FONT_FILE}")
 target_link_libraries(beamcl_plot PRIVATE PNG::PNG Freetype::Freetype)

@@ -1,8 +1,8 @@
 #include "fresnel1d/files.hpp"
 
 #include "base/elements.hpp"
+#include "beamline/named_files.hpp"
 #include "fresnel1d/beamline/beamline.hpp"
-#include "io/files/number_list.hpp"
 #include "io/files/text_file.hpp"
 #include "jobs/nexus.hpp"
 #include "plot/plot.hpp"
@@ -12,19 +12,11 @@ namespace {
 
 constexpr std::int64_t format_version = 1;
 
-// The setting gets the figure errors themselves, so that a result records all that made it.
 Job load(const std::string& input, const Settings& /*options*/, const Log& log) {
   const std::string text = joined(read_lines(input), "\n");
   Table file(text, input);
-  Job job{.sources = {input}};
-  for (Table& element : file.tables("element")) {
-    element.replace_name("figure_error", Quantity::length, [&](const std::string& name) {
-      job.sources.push_back(std::filesystem::path(input).parent_path() / name);
-      return read_number_list(job.sources.back(), {"the figure error", "error height thickness"},
-                              log)
-          .values;
-    });
-  }
+  Job job{.sources = read_named_files(file, input, log)};
+  job.sources.emplace_back(input);
   // Mistakes are found here, where the file has its name and its own lines.
   const Beamline checked(file);
   job.settings["beamline"] = job.sources.size() > 1 ? file.rewritten() : text;
@@ -58,14 +50,6 @@ std::string encode(const Job& /*job*/, const Result& result, const Provenance& p
   return file.bytes();
 }
 
-// With each value in the middle of its bin.
-Plot::Axis axis_of(const Array& array, const std::string& label, double factor, double origin = 0) {
-  const auto values = array.values<double>();
-  const double half = (values.back() - values.front()) / static_cast<double>(2 * values.size() - 2);
-  return {label, factor * (values.front() - half - origin),
-          factor * (values.back() + half - origin)};
-}
-
 std::string draw(const Job& /*job*/, const Result& result) {
   const Arrays& arrays = result.arrays;
   const Array& caustic = arrays.at("caustic");
@@ -73,7 +57,7 @@ std::string draw(const Job& /*job*/, const Result& result) {
   const bool has_scan = arrays.at("energy").size() > 1;
   Plot plot(2 + (has_caustic ? 2 : 0) + (has_scan ? 2 : 0));
   plot.add_wide_curve("gain at the screen", to_vector<double>(arrays.at("intensity")),
-                      axis_of(arrays.at("x"), "x (um)", 1e6));
+                      Plot::Axis::of_bins(arrays.at("x"), "x (um)", 1e6));
   if (has_caustic) {
     const auto [planes, points] = std::pair(caustic.shape()[0], caustic.shape()[1]);
     Numbers turned(caustic.size());
@@ -81,13 +65,13 @@ std::string draw(const Job& /*job*/, const Result& result) {
       turned[i] = caustic.values<double>()[i % planes * points + i / planes];
     const double middle = arrays.at("caustic_position").values<double>()[planes / 2];
     plot.add_wide_map("caustic", to_array(turned, {points, planes}),
-                      axis_of(arrays.at("caustic_position"),
-                              fmt::format("mm from {:.7g} m", middle), 1e3, middle),
-                      axis_of(arrays.at("caustic_x"), "x (um)", 1e6));
+                      Plot::Axis::of_bins(arrays.at("caustic_position"),
+                                          fmt::format("mm from {:.7g} m", middle), 1e3, middle),
+                      Plot::Axis::of_bins(arrays.at("caustic_x"), "x (um)", 1e6));
   }
   if (has_scan) {
     plot.add_wide_curve("peak gain at the screen", to_vector<double>(arrays.at("energy_gain")),
-                        axis_of(arrays.at("energy"), "energy (keV)", 1));
+                        Plot::Axis::of_bins(arrays.at("energy"), "energy (keV)", 1));
   }
   return plot.png();
 }

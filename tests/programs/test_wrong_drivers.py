@@ -176,6 +176,7 @@ JOBS = {
     + ["--trajectory", seeded("places", (99, 2), "f8", -5, 5)],
     "cdi": lambda: ["cdi", seeded("pattern", (20, 18)), "--iterations", 2],
     "fresnel1d": lambda: ["fresnel1d", ROOT / "examples/ten_beryllium_lenses.toml"],
+    "trace": lambda: ["trace", ROOT / "examples/kb_pair.toml", "--rays", 999],
 }
 
 

@@ -165,6 +165,14 @@ void paint(Canvas& canvas, const Picture& picture, Box box, Colours colours, boo
 
 }  // namespace
 
+Plot::Axis Plot::Axis::of_bins(const Array& array, const std::string& label, double factor,
+                               double origin) {
+  const auto values = array.values<double>();
+  const double half = (values.back() - values.front()) / static_cast<double>(2 * values.size() - 2);
+  return {label, factor * (values.front() - half - origin),
+          factor * (values.back() + half - origin)};
+}
+
 Plot::Plot(int panels, int lines)
     : canvas_(margin + panels * panel_pitch, lines * line_pitch), across_(panels) {}
 

@@ -13,6 +13,10 @@ enum class Colours { grey, blue_to_yellow };
 class Plot {
  public:
   struct Axis {
+    // With each value in the middle of its bin. It shows factor (value - origin).
+    static Axis of_bins(const Array& array, const std::string& label, double factor,
+                        double origin = 0);
+
     std::string label;
     double low;
     double high;

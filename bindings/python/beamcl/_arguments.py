@@ -3,8 +3,9 @@
 import difflib
 import functools
 import inspect
+import json
 import os
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
@@ -39,7 +40,22 @@ def as_array(name: str, value: ArrayLike) -> NDArray[Any]:
     return (array if array.flags.aligned else array.copy()).view(dtype)
 
 
+def _toml_of(value: object) -> str:
+    if isinstance(value, Mapping):
+        return "{" + ", ".join(_toml_entries(value)) + "}"
+    if isinstance(value, list | tuple) or np.ndim(value) > 0:  # type: ignore[arg-type]
+        return "[" + ", ".join(map(_toml_of, value)) + "]"  # type: ignore[call-overload]
+    return json.dumps(as_setting(value), ensure_ascii=False)
+
+
+def _toml_entries(table: Mapping[str, object]) -> list[str]:
+    return [f"{json.dumps(key)} = {_toml_of(value)}" for key, value in table.items()]
+
+
 def as_setting(value: object) -> object:
+    if isinstance(value, Mapping):
+        # A beamline's tables. Each element gets a line, by which errors can name it.
+        return "\n".join(_toml_entries(value)).replace("}, {", "},\n{")
     if isinstance(value, np.generic | np.ndarray) and value.ndim == 0:
         return value.item()
     if isinstance(value, list | tuple | np.ndarray):

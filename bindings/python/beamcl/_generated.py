@@ -1,6 +1,6 @@
 """Generated from the plugins' field lists by scripts/generate."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from numpy.typing import ArrayLike, NDArray
@@ -52,6 +52,9 @@ __all__ = [
     "Propagate1d",
     "Propagate1dResult",
     "propagate1d",
+    "Trace",
+    "TraceResult",
+    "trace",
 ]
 
 
@@ -3900,7 +3903,7 @@ class Fresnel1d(Lifecycle):
     def configure(
         self,
         *,
-        beamline: str | None = None,
+        beamline: str | Mapping[str, Any] | None = None,
     ) -> None:
         """Validates, compiles and allocates. Of what `execute` takes, it reads only the form.
 
@@ -3934,7 +3937,7 @@ class Fresnel1d(Lifecycle):
 @suggests_keywords
 def fresnel1d(
     *,
-    beamline: str | None = None,
+    beamline: str | Mapping[str, Any] | None = None,
     progress: ProgressCallback | None = None,
     device: DeviceChoice = None,
     device_memory: int | str | None = None,
@@ -4114,6 +4117,161 @@ def propagate1d(
             "distance": distance,
             "method": method,
             "tolerance": tolerance,
+        },
+        progress,
+    )
+
+
+class TraceResult(Result):
+    """What trace gives.
+
+    Attributes
+    ----------
+    intensity
+        At the screen, (z, x): each bin's share of the source's light.
+    x
+        The middles of its columns, in metres.
+    z
+        Those of its rows.
+    spectrum
+        If there are several energies: likewise for each bin of energy.
+    energy
+        The middles of those bins, in keV.
+    screen_rays
+        The first that arrive, (rays, 18), with SHADOW's columns in metres.
+    caustic
+        For x and for z, (2, points, planes): the light in planes along the beam.
+    caustic_across
+        (2, points), in metres.
+    caustic_position
+        Each plane's distance from the source.
+    caustic_rms
+        (2, planes), in metres.
+    footprints
+        Of each mirror, crystal and grating, (surfaces, across, along): the light that it
+        reflects.
+    footprint_axes
+        (surfaces, 2, points): across and along each, in metres.
+    footprint_position
+        Each surface's distance from the source.
+    """
+
+    intensity: NDArray[Any]
+    x: NDArray[Any]
+    z: NDArray[Any]
+    spectrum: NDArray[Any]
+    energy: NDArray[Any]
+    screen_rays: NDArray[Any]
+    caustic: NDArray[Any]
+    caustic_across: NDArray[Any]
+    caustic_position: NDArray[Any]
+    caustic_rms: NDArray[Any]
+    footprints: NDArray[Any]
+    footprint_axes: NDArray[Any]
+    footprint_position: NDArray[Any]
+
+
+class Trace(Lifecycle):
+    """Trace rays through a beamline, many times over. A context manager."""
+
+    _name = "trace"
+
+    @suggests_keywords
+    def configure(
+        self,
+        *,
+        source_rays: ArrayLike | None = None,
+        beamline: str | Mapping[str, Any] | None = None,
+        rays: int = 1000000,
+        seed: int = 0,
+        saved_rays: int = 50000,
+    ) -> None:
+        """Validates, compiles and allocates. Of what `execute` takes, it reads only the form.
+
+        Parameters
+        ----------
+        source_rays
+            For a source of the type file: (rays, 18), with SHADOW's columns in metres.
+        beamline
+            The text of a beamline's TOML file; in Python, also its tables as a dict.
+        rays
+            How many leave the source; a file gives all its own.
+        seed
+            Another gives other rays.
+        saved_rays
+            The most rays that are kept at the screen.
+        """
+        self._configure(
+            {
+                "source_rays": source_rays,
+                "beamline": beamline,
+                "rays": rays,
+                "seed": seed,
+                "saved_rays": saved_rays,
+            }
+        )
+
+    @suggests_keywords
+    def execute(
+        self,
+        *,
+        progress: ProgressCallback | None = None,
+    ) -> TraceResult:
+        """Runs from the start, on data of the configured shape and type.
+
+        Parameters
+        ----------
+        progress
+            Called with a Progress as the run goes on; it may return False to stop.
+        """
+        return self._execute(TraceResult, {}, progress)
+
+
+@suggests_keywords
+def trace(
+    *,
+    source_rays: ArrayLike | None = None,
+    beamline: str | Mapping[str, Any] | None = None,
+    rays: int = 1000000,
+    seed: int = 0,
+    saved_rays: int = 50000,
+    progress: ProgressCallback | None = None,
+    device: DeviceChoice = None,
+    device_memory: int | str | None = None,
+    profile: bool = False,
+) -> TraceResult:
+    """Trace rays through a beamline.
+
+    Parameters
+    ----------
+    source_rays
+        For a source of the type file: (rays, 18), with SHADOW's columns in metres.
+    beamline
+        The text of a beamline's TOML file; in Python, also its tables as a dict.
+    rays
+        How many leave the source; a file gives all its own.
+    seed
+        Another gives other rays.
+    saved_rays
+        The most rays that are kept at the screen.
+    progress
+        Called with a Progress as the run goes on; it may return False to stop.
+    device
+        Such as "gpu", "cpu" or "0.1"; see `init`.
+    device_memory
+        The most to use on each device.
+    profile
+        Time each kernel.
+    """
+    _handle = Trace(device=device, device_memory=device_memory, profile=profile)
+    return _handle._run_once(
+        TraceResult,
+        {
+            "source_rays": source_rays,
+            "beamline": beamline,
+            "rays": rays,
+            "seed": seed,
+            "saved_rays": saved_rays,
         },
         progress,
     )

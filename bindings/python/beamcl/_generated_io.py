@@ -20,6 +20,7 @@ __all__ = [
     "read_fresnel2d",
     "read_fresnel1d",
     "read_propagate1d",
+    "read_trace",
 ]
 
 
@@ -610,3 +611,17 @@ def read_propagate1d(
             "widths": widths,
         },
     )
+
+
+@suggests_keywords
+def read_trace(
+    source: Source,
+) -> Inputs:
+    """Reads the inputs of trace, as its command does.
+
+    Parameters
+    ----------
+    source
+        A TOML file.
+    """
+    return read_inputs("trace", source, {})

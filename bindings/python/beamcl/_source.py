@@ -8,7 +8,7 @@ from ._description import Description, Field, Input
 
 _HEADER = '"""Generated from the plugins\' field lists by scripts/generate."""\n\n'
 
-_PLUGIN_IMPORTS = """from collections.abc import Sequence
+_PLUGIN_IMPORTS = """from collections.abc import Mapping, Sequence
 from typing import Any
 
 from numpy.typing import ArrayLike, NDArray
@@ -54,6 +54,8 @@ def field_help(field: Field) -> str:
 
 def _setting(field: Field, text_type: str = "str") -> Parameter:
     kind = text_type if field.type_name == "str" else field.type_name
+    if field.name == "beamline" and kind == "str":
+        kind = "str | Mapping[str, Any]"
     if field.default in (None, ""):
         return Parameter(field.name, f"{kind} | None", "None", field_help(field))
     default = (

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <numbers>
-#include <numeric>
 
 #include "base/text.hpp"
 #include "physics/constants.hpp"
@@ -10,30 +9,10 @@
 namespace beamcl::fresnel1d {
 namespace {
 
-constexpr Quantity length = Quantity::length;
-constexpr Quantity plain = Quantity::plain;
-// Positions that differ by less are the same but for rounding.
-constexpr double same_position = 1e-11;
-
-void read_spectrum(Table& table, Source& source) {
-  Numbers energies = table.numbers("energy", Quantity::energy, positive);
-  Numbers weights = table.numbers("weights", plain, not_negative);
-  source.bandwidth = table.number("bandwidth", plain, {0, true, 0.5}).value_or(0);
-  source.bandwidth_steps = table.count("bandwidth_steps", 0, 3, 10001);
-  if (energies.empty()) energies = {table.required("energy", Quantity::energy)};
-  if (weights.empty()) weights.assign(energies.size(), 1);
-  if (weights.size() != energies.size() || std::ranges::max(weights) == 0) {
-    table.refuse("weights", fmt::format("expected {} weights, one for each energy, not all 0",
-                                        energies.size()));
-  }
-  if (source.bandwidth > 0 && energies.size() > 1)
-    table.refuse("bandwidth", "give a bandwidth or a list of energies, not both");
-  const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
-  source.kev = std::inner_product(energies.begin(), energies.end(), weights.begin(), 0.0) / total;
-  for (std::size_t i = 0; i < energies.size(); ++i)
-    source.lines.push_back({energies[i] / source.kev, weights[i] / total});
-  if (source.bandwidth > 0) source.sample_band(3);
-}
+using beamline::length;
+using beamline::not_negative;
+using beamline::positive;
+using beamline::Quantity;
 
 // Gives the width of a plane or point source, if it has one.
 std::optional<double> read_source(Table table, Source& source) {
@@ -71,89 +50,6 @@ void read_slit(Table& table, Sheet sheet, std::vector<Sheet>& sheets) {
   sheets.push_back(sheet);
 }
 
-Lens read_lens(Table& table, const Beamline& beamline) {
-  Lens lens;
-  lens.radius = table.required("radius", length, positive);
-  lens.is_circle = table.choice("shape", {"parabola", "circle"}, "parabola") == "circle";
-  lens.aperture = table.number("aperture", length, positive)
-                      .value_or(lens.is_circle ? 2 * lens.radius : HUGE_VAL);
-  lens.web = table.number("web", length, not_negative).value_or(0);
-  lens.faces = static_cast<double>(table.count("faces", 2, 1, 2));
-  table.replace_name("figure_error", length, [](const std::string&) -> Numbers {
-    throw DataError(
-        "expected numbers; a beamline that names a file must be read by beamcl.io.read_fresnel1d");
-  });
-  lens.figure_error = table.numbers("figure_error", length);
-  const auto name = table.text("material");
-  const auto density = table.number("density_g_cm3", plain, {0, false, 30});
-  const auto delta = table.number("delta", plain, {0, false, 0.5});
-  const auto attenuation = table.number("attenuation_per_m", plain, not_negative);
-  table.finish();
-  if (lens.is_circle && lens.aperture > 2.000001 * lens.radius)
-    table.refuse("aperture", "a circle's aperture is at most twice its radius");
-  if (!lens.figure_error.empty() && (lens.figure_error.size() < 2 || std::isinf(lens.aperture))) {
-    table.refuse("figure_error",
-                 "a figure error needs an aperture, and two or more values across it");
-  }
-  if (name ? delta || attenuation : !delta || density) {
-    table.refuse("material", "expected a material, or else delta and perhaps attenuation_per_m");
-  }
-  lens.material = {.delta = delta.value_or(0) * std::pow(beamline.source.kev, 2),
-                   .attenuation = attenuation.value_or(0)};
-  try {
-    if (name) lens.material = Material::named(*name, density);
-    for (const double kev : beamline.energies()) {
-      for (const Source::Line& line : beamline.source.lines) lens.material.at(kev * line.ratio);
-    }
-  } catch (const DataError& error) {
-    table.refuse("material", error.what());
-  }
-  return lens;
-}
-
-// Gives its length. Each lens is in the middle of its cell.
-double read_cartridge(Table& table, Sheet sheet, const Beamline& beamline,
-                      std::vector<Sheet>& sheets) {
-  const std::size_t count = table.count("count", 1, 0, 10000);
-  const double pitch = count > 1 ? table.required("pitch", length, not_negative)
-                                 : table.number("pitch", length, not_negative).value_or(0);
-  const bool is_blocked = table.flag("frame_blocks", false);
-  Numbers offsets = table.numbers("offset", length);
-  const double tilt = table.number("tilt", Quantity::angle).value_or(0);
-  Lens lens = read_lens(table, beamline);
-  if (is_blocked && std::isinf(lens.aperture))
-    table.refuse("frame_blocks", "a frame needs an aperture");
-  if (offsets.size() > 1 && offsets.size() != count)
-    table.refuse("offset", fmt::format("expected one offset, or {}", count));
-  const bool is_one_sheet = pitch == 0 && offsets.size() <= 1;
-  offsets.resize(count, offsets.empty() ? 0 : offsets[0]);
-  const double start = sheet.position;
-  const double whole = pitch * static_cast<double>(count);
-  lens.count = is_one_sheet ? static_cast<double>(count) : 1;
-  for (std::size_t i = 0; i < (is_one_sheet ? std::min<std::size_t>(count, 1) : count); ++i) {
-    const double along = pitch * (static_cast<double>(i) + 0.5);
-    lens.centre = offsets[i] + tilt * (along - whole / 2);
-    sheet.position = start + along;
-    sheet.lens = lens;
-    if (is_blocked)
-      std::tie(sheet.low, sheet.high) =
-          std::pair(lens.centre - lens.aperture / 2, lens.centre + lens.aperture / 2);
-    sheets.push_back(sheet);
-  }
-  return whole;
-}
-
-// From `reached`, where the elements before it end, if the table gives none.
-double position_of(Table& table, double reached) {
-  const double position = table.number("position", length, not_negative).value_or(reached);
-  if (position < reached - same_position) {
-    table.refuse("position",
-                 fmt::format("the position is {:g} m, but the elements before it end at {:g} m",
-                             position, reached));
-  }
-  return position < reached + same_position ? reached : position;
-}
-
 // Gives the position of the last one's end.
 double read_elements(Table& file, Beamline& beamline) {
   double reached = 0;
@@ -169,25 +65,13 @@ double read_elements(Table& file, Beamline& beamline) {
     const Sheet sheet{.position = reached, .line = table.line()};
     std::vector<Sheet> own;
     if (type == "slit") read_slit(table, sheet, own);
-    if (type == "cartridge") reached += read_cartridge(table, sheet, beamline, own);
+    if (type == "cartridge")
+      reached += read_cartridge(table, sheet, {beamline.source, beamline.energies()}, own);
     if (!is_in || own.empty()) continue;
     if (type == "cartridge") beamline.lenses_end = reached;
     beamline.sheets.insert(beamline.sheets.end(), own.begin(), own.end());
   }
   return reached;
-}
-
-Steps read_focus_scan(Table table, double least) {
-  const auto from = table.number("from", length, positive);
-  const auto to = table.number("to", length, positive);
-  const Steps steps{from.value_or(0), to.value_or(0), table.count("steps", 41, 0, 2001)};
-  table.finish();
-  if ((from || to) && !(steps.from >= least && steps.to > steps.from)) {
-    table.refuse(
-        "from",
-        fmt::format("expected positions from < to, after the last element at {:g} m", least));
-  }
-  return steps;
 }
 
 Steps read_energy_scan(Table table) {
@@ -201,30 +85,6 @@ Steps read_energy_scan(Table table) {
 }
 
 }  // namespace
-
-void Source::sample_band(std::size_t count) {
-  lines.clear();
-  double total = 0;
-  for (std::size_t i = 0; i < count; ++i) {
-    const double widths = Steps{-band_span / 2, band_span / 2, count}.at(i);
-    total +=
-        lines.emplace_back(Line{1 + widths * bandwidth, std::exp2(-4 * widths * widths)}).weight;
-  }
-  for (Line& line : lines) line.weight /= total;
-}
-
-double Lens::thickness(double x) const {
-  const double inside = std::clamp(x, -aperture / 2, aperture / 2);
-  const double sag = is_circle
-                         ? radius - std::sqrt(std::max(radius * radius - inside * inside, 0.0))
-                         : inside * inside / (2 * radius);
-  if (figure_error.empty()) return web + faces * sag;
-  const double place = (inside / aperture + 0.5) * static_cast<double>(figure_error.size() - 1);
-  const std::size_t below = std::min(static_cast<std::size_t>(place), figure_error.size() - 2);
-  return web + faces * sag +
-         std::lerp(figure_error[below], figure_error[below + 1],
-                   place - static_cast<double>(below));
-}
 
 Beamline::Beamline(Table file) {
   const Table source_table = file.table("source");

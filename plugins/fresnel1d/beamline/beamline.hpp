@@ -3,78 +3,24 @@
 
 #include <cmath>
 
-#include "fresnel1d/beamline/table.hpp"
-#include "physics/material.hpp"
+#include "beamline/elements/cartridge.hpp"
+#include "beamline/positions.hpp"
 
 namespace beamcl::fresnel1d {
 
-struct Source {
-  enum class Type { plane, point, gaussian, gauss_schell };
-  // Its energy is `ratio` times the mean. The weights add up to 1.
-  struct Line {
-    double ratio;
-    double weight;
-  };
+using beamline::Lens;
+using beamline::Sheet;
+using beamline::Steps;
+using beamline::Table;
 
+struct Source : beamline::Spectrum {
+  enum class Type { plane, point, gaussian, gauss_schell };
   bool is_unbounded() const { return type == Type::plane || type == Type::point; }
-  // Makes the lines those of a Gaussian spectrum, over `band_span` times its FWHM.
-  void sample_band(std::size_t count);
-  static constexpr double band_span = 3;
 
   Type type = Type::plane;
-  double kev = 0;
-  std::vector<Line> lines;
-  double bandwidth = 0;
-  // 0 leaves it to the layout.
-  std::size_t bandwidth_steps = 0;
   // The rms of the intensity.
   double size = 0;
   double divergence = 0;
-};
-
-struct Lens {
-  // On the axis of the beam, at a distance from the lens's own.
-  double thickness(double x) const;
-  bool operator==(const Lens&) const = default;
-
-  Material material;
-  double radius = 0;
-  double aperture = HUGE_VAL;
-  double web = 0;
-  double faces = 2;
-  bool is_circle = false;
-  // Extra thickness, at even steps across the aperture.
-  Numbers figure_error;
-  double centre = 0;
-  // Of lenses that act as one.
-  double count = 1;
-};
-
-// Something thin: two blades, a lens, or a lens in its frame.
-struct Sheet {
-  bool is_closed() const { return std::isfinite(high - low); }
-  bool acts_like(const Sheet& other) const {
-    return low == other.low && high == other.high && lens == other.lens;
-  }
-
-  double position = 0;
-  double low = -HUGE_VAL;
-  double high = HUGE_VAL;
-  std::optional<Lens> lens;
-  // In the file.
-  std::size_t line = 0;
-};
-
-struct Steps {
-  double at(std::size_t step) const {
-    return count < 2
-               ? from
-               : std::lerp(from, to, static_cast<double>(step) / static_cast<double>(count - 1));
-  }
-
-  double from = 0;
-  double to = 0;
-  std::size_t count = 0;
 };
 
 struct Beamline {

@@ -146,6 +146,22 @@ Beam open_shadow4(const Location& location) {
 
 }  // namespace
 
+std::string encode_shadow_rays(const Array& rays) {
+  std::string file;
+  const auto add_record = [&](const void* content, std::uint32_t bytes) {
+    const auto marker = std::bit_cast<std::array<char, 4>>(bytes);
+    file.append(marker.data(), 4)
+        .append(static_cast<const char*>(content), bytes)
+        .append(marker.data(), 4);
+  };
+  const std::array<std::uint32_t, 3> header{ray_columns,
+                                            static_cast<std::uint32_t>(rays.shape()[0]), 0};
+  add_record(header.data(), shadow_header_bytes);
+  for (std::size_t i = 0; i < rays.size(); i += ray_columns)
+    add_record(&rays.values<double>()[i], 8 * ray_columns);
+  return file;
+}
+
 RayFiles read_ray_files(const std::vector<std::string>& sources) {
   RayFiles all;
   std::vector<Beam> beams;

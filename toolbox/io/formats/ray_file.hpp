@@ -19,6 +19,9 @@ struct RayFiles {
   std::vector<std::filesystem::path> files;
 };
 
+// A binary SHADOW file of such rays.
+std::string encode_shadow_rays(const Array& rays);
+
 // Each source is a SHADOW file, a shadow4 HDF5 file, or FILE::/group for one beam in such a file.
 RayFiles read_ray_files(const std::vector<std::string>& sources);
 

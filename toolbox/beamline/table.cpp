@@ -1,4 +1,4 @@
-#include "fresnel1d/beamline/table.hpp"
+#include "beamline/table.hpp"
 
 #include <toml++/toml.h>
 
@@ -7,7 +7,7 @@
 
 #include "base/text.hpp"
 
-namespace beamcl::fresnel1d {
+namespace beamcl::beamline {
 namespace {
 
 using Endings = std::vector<std::pair<std::string, double>>;
@@ -179,6 +179,10 @@ void Table::replace_name(const std::string& key, Quantity quantity,
   document_->is_changed = true;
 }
 
+void Table::add_count(const std::string& key, std::size_t count) {
+  as_table(node_).insert_or_assign(key, static_cast<std::int64_t>(count));
+}
+
 void Table::finish() const {
   for (auto&& [own, node] : as_table(node_)) {
     const std::string key(own.str());
@@ -211,4 +215,4 @@ std::string Table::rewritten() const {
   return text.str();
 }
 
-}  // namespace beamcl::fresnel1d
+}  // namespace beamcl::beamline

@@ -7,10 +7,13 @@
 
 #include "beamcl/settings.hpp"
 
-namespace beamcl::fresnel1d {
+namespace beamcl::beamline {
 
 // Values come in metres, keV and radians.
 enum class Quantity { plain, length, energy, angle };
+
+inline constexpr Quantity length = Quantity::length;
+inline constexpr Quantity plain = Quantity::plain;
 
 struct Limits {
   double lowest = -1e30;
@@ -44,6 +47,7 @@ class Table {
   // Where the key holds a file's name, puts the numbers that `read` gives in its place.
   void replace_name(const std::string& key, Quantity quantity,
                     const std::function<Numbers(const std::string&)>& read);
+  void add_count(const std::string& key, std::size_t count);
 
   // Throws at a key that nothing has asked for, and then at a required one that is missing.
   void finish() const;
@@ -66,4 +70,4 @@ class Table {
   std::string missing_;
 };
 
-}  // namespace beamcl::fresnel1d
+}  // namespace beamcl::beamline

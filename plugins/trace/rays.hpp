@@ -1,0 +1,65 @@
+// Rays, and what their source and the elements need of the light.
+#pragma once
+
+#include <complex>
+
+#include "base/partition.hpp"
+#include "beamcl/array.hpp"
+#include "beamline/beamline.hpp"
+
+namespace beamcl::trace {
+
+using beamline::Beamline;
+using beamline::Pair;
+
+// In the plane across the beam's axis, and as a difference from the ray along that axis. Such small
+// numbers lose nothing that matters in single precision. A lost ray has no field.
+template <class Real>
+struct RayOf {
+  Real power() const { return std::norm(field[0]) + std::norm(field[1]); }
+
+  // Along x and z. The direction is in cosines.
+  std::array<Real, 2> place, direction;
+  std::array<std::complex<Real>, 2> field;
+  // Across and along the last surface.
+  std::array<Real, 2> footprint;
+  // Its energy over the mean, less 1.
+  Real detuning;
+  // Optical.
+  Real path;
+};
+using Ray = RayOf<double>;
+// With less, a ray is lost.
+constexpr double least_power = 1e-30;
+
+// A material's constants over the source's energies, with straight lines between them.
+struct ConstantsTable {
+  static constexpr std::size_t points = 257;
+  OpticalConstants at(double detuning) const;
+
+  Pair detunings;
+  std::vector<OpticalConstants> values;
+};
+
+// All that decides the rays.
+struct Setup {
+  // `given` are SHADOW's columns, in metres, if the source is a file.
+  Setup(Beamline described, std::uint64_t seed, const Array& given);
+
+  Beamline beamline;
+  std::uint64_t seed;
+  std::vector<Ray> given;
+  // The length of the path to the source's plane, if the rays were given.
+  double path_before = 0;
+  // The lowest and the highest.
+  Pair detunings{HUGE_VAL, -HUGE_VAL};
+  // For each of the source's cells, the random numbers below which it or an earlier one is chosen.
+  std::vector<std::uint32_t> cell_limits;
+  // For each element; null if it has no material.
+  std::vector<std::shared_ptr<const ConstantsTable>> constants;
+};
+
+// (rays, 18), in metres. Wavenumbers are per centimetre, as SHADOW has them.
+Array shadow_columns(const Setup& setup, const std::vector<Ray>& rays);
+
+}  // namespace beamcl::trace
