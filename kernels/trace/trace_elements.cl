@@ -133,7 +133,7 @@ float2 turned(float2 pair, int quarters) {
 
 // Numbers: xx, ss, sh and hh; whether it is a toroid, and its curvatures; the pitch error. The list
 // is the measured heights. Gives the slopes across and along, and the height.
-float3 mirror_shape(global const Step* step, global const float* list, float2 at) {
+INLINE float3 mirror_shape(global const Step* step, global const float* list, float2 at) {
   float3 shape;
   if (step->numbers[4] != 0) {
     const float along = step->numbers[5], across = step->numbers[6];
@@ -208,8 +208,8 @@ float diffracted(global const Step* step, float2 direction, float along, float l
 }
 
 // The surface's frame is across, along, and out of it.
-void reflect(Ray* ray, global const Step* step, float2 constants, global const float* list,
-             float wavenumber) {
+INLINE void reflect(Ray* ray, global const Step* step, float2 constants, global const float* list,
+                    float wavenumber) {
   const float2 place = turned(ray->place, step->deflection),
                direction = turned(ray->direction, step->deflection);
   const float lost = shortfall(direction), longer = -ray->detuning / (1 + ray->detuning);
@@ -219,10 +219,8 @@ void reflect(Ray* ray, global const Step* step, float2 constants, global const f
   float t = -start.z / way.z, approach = way.z, change = 0;
   float3 shape = 0;
   if (step->kind == mirror_step) t = clamp(t, -step->half_length, step->half_length);
-  // Newton's method, until a step changes nothing that counts.
-  for (int i = 0;
-       i < 30 && step->kind == mirror_step && (i == 0 || fabs(change) > 2e-6f * fabs(t) + 1e-9f);
-       ++i) {
+  // Newton's method, whose next step would be about the square of the last, in metres.
+  for (int i = 0; i < 30 && step->kind == mirror_step && (i == 0 || fabs(change) > 5e-5f); ++i) {
     const float3 point = start + t * way;
     shape = mirror_shape(step, list, point.xy);
     approach = way.z - dot(shape.xy, way.xy);

@@ -9,7 +9,7 @@
 #define BEAMLINE_ARGUMENTS source, cells, given, steps, tables, light, step_count, first, count
 
 // False if the ray is lost. `given` holds the rays of this call, if they come from a file.
-bool trace(Ray* ray, int index, BEAMLINE_PARAMETERS) {
+INLINE bool trace(Ray* ray, int index, BEAMLINE_PARAMETERS) {
   if (given)
     *ray = given[index];
   else

@@ -1,5 +1,8 @@
 // Rays as trace/rays.hpp describes them, and their source. A ray's number alone decides it.
 
+// A call would pass the ray through memory.
+#define INLINE static inline __attribute__((always_inline))
+
 typedef struct {
   float2 place, direction, field_x, field_z, footprint;
   float detuning, path;
@@ -16,7 +19,7 @@ typedef struct {
   float detuning, detuning_width, angle, angle_width, vertical;
 } Cell;
 
-uint4 philox(uint4 counter, uint2 key) {
+INLINE uint4 philox(uint4 counter, uint2 key) {
 #pragma unroll
   for (int round = 0; round < 10; ++round) {
     const ulong first = (ulong)0xD2511F53 * counter.x, second = (ulong)0xCD9E8D57 * counter.z;
@@ -31,12 +34,24 @@ float4 uniform_of(uint4 words) {
   return (convert_float4(words >> 9) + 0.5f) * 0x1p-23f;
 }
 
-void emit(Ray* ray, ulong number, global const Source* source, global const Cell* cells) {
+// sin(2 pi t) for t from 0 to 1.25, by Taylor's series. PoCL's sinpi costs as much as a mirror.
+float8 sine_of_turns(float8 t) {
+  const float8 rising = t > 0.75f ? t - 1 : t;
+  const float8 x = 2 * M_PI_F * (rising > 0.25f ? 0.5f - rising : rising);
+  float8 series = 1;
+#pragma unroll
+  for (int n = 13; n > 1; n -= 2) series = 1 - x * x * (1.0f / (n * (n - 1))) * series;
+  return x * series;
+}
+
+INLINE void emit(Ray* ray, ulong number, global const Source* source, global const Cell* cells) {
   const uint2 own = (uint2)((uint)number, (uint)(number >> 32));
   const uint4 words = philox((uint4)(own, 0, 0), source->key);
   const float4 in_cell = uniform_of(words),
                gaussian = uniform_of(philox((uint4)(own, 1, 0), source->key));
-  const float4 even = uniform_of(philox((uint4)(own, 2, 0), source->key)) - 0.5f;
+  const float4 even = any(source->width + source->fan != 0)
+                          ? uniform_of(philox((uint4)(own, 2, 0), source->key)) - 0.5f
+                          : (float4)0;
   int first = 0;
   for (int last = source->cell_count - 1; first < last;) {
     const int middle = (first + last) / 2;
@@ -47,8 +62,8 @@ void emit(Ray* ray, ulong number, global const Source* source, global const Cell
   }
   global const Cell* cell = cells + first;
   // Box and Muller's Gaussians. One call gives all the sines and cosines.
-  const float8 circle = sinpi(2 * (float8)(gaussian.yy, gaussian.ww, in_cell.ww, 0, 0) +
-                              (float8)(0.5f, 0, 0.5f, 0, 0.5f, 0, 0, 0));
+  const float8 circle = sine_of_turns((float8)(gaussian.yy, gaussian.ww, in_cell.ww, 0, 0) +
+                                      (float8)(0.25f, 0, 0.25f, 0, 0.25f, 0, 0, 0));
   const float2 radii = sqrt(-2 * log(gaussian.xz));
   const float angle = cell->angle + (in_cell.z - 0.5f) * cell->angle_width;
   ray->place = source->size * radii.x * circle.s01 + source->width * even.xy;
