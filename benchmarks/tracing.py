@@ -3,7 +3,7 @@
 import importlib.util
 import math
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
@@ -73,7 +73,7 @@ def kb_pair(device: str, rays: int, bench: Bench) -> Iterator[Row]:
     )
 
 
-BENCHMARKS = {
+BENCHMARKS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "trace-gpu": partial(kb_pair, "gpu", 4 * 10**9),
     "trace-cpu": partial(kb_pair, "cpu", 10**7),
 }

@@ -105,7 +105,7 @@ void report_scans(const Series& series, const std::vector<Projection>& projectio
       std::string kind = text.substr(
           text.starts_with(series.request.inputs[scan]) ? series.request.inputs[scan].size() : 0);
       std::erase_if(kind, [](char letter) { return letter < 'A' || letter == 'e'; });
-      ++kinds.try_emplace(kind, name + ": " + text, 0).first->second.second;
+      ++kinds.try_emplace(kind, fmt::format("{}: {}", name, text), 0).first->second.second;
     }
   }
   for (const auto& [kind, seen] : kinds)

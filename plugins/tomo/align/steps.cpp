@@ -71,7 +71,8 @@ MatchStep step_from(const Numbers& products, bool finds_tilt) {
     pull += own[turn_slope][difference];
   }
   MatchStep step{.tilt = finds_tilt ? -pull / (left_of_turns + step_damping * turns) : 0};
-  step.lever = std::sqrt(std::max(left_of_turns, 0.0) / (slopes * static_cast<double>(views.size()) + 1e-300));
+  step.lever = std::sqrt(std::max(left_of_turns, 0.0) /
+                         (slopes * static_cast<double>(views.size()) + 1e-300));
   for (const Matrix& own : views) {
     const auto along = [&](Term slope) {
       return -own[slope][difference] - step.tilt * own[slope][turn_slope];
