@@ -17,7 +17,7 @@ enum {
 
 typedef struct {
   int kind, constants, list, list_size, deflection;
-  float drift, half_width, half_length, cos_in, sin_in, cos_out, sin_out;
+  float drift, half_width, half_length, cos_in, sin_in, cos_out, sin_out, detuning;
   float numbers[12];
 } Step;
 
@@ -212,7 +212,8 @@ INLINE void reflect(Ray* ray, global const Step* step, float2 constants, global 
                     float wavenumber) {
   const float2 place = turned(ray->place, step->deflection),
                direction = turned(ray->direction, step->deflection);
-  const float lost = shortfall(direction), longer = -ray->detuning / (1 + ray->detuning);
+  const float lost = shortfall(direction),
+              longer = (step->detuning - ray->detuning) / (1 + ray->detuning);
   const float3 start = (float3)(place.x, place.y * step->sin_in, place.y * step->cos_in);
   const float3 way = (float3)(direction.x, (1 - lost) * step->cos_in + direction.y * step->sin_in,
                               direction.y * step->cos_in - (1 - lost) * step->sin_in);

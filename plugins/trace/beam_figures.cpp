@@ -13,6 +13,8 @@ constexpr std::size_t coarse_points = 64;
 // Of the power, at either end; the window is then widened.
 constexpr double unseen_share = 0.004;
 constexpr double window_margin = 1.6;
+constexpr double least_peak_bins = 8;
+constexpr int most_zooms = 8;
 constexpr double counts_for_the_strongest = 1 << 20;
 
 using Coordinate = std::function<double(const Ray&)>;
@@ -72,6 +74,22 @@ std::size_t bin_of(double value, const Pair& span, std::size_t points) {
   const double share = (value - span[0]) / span[1] + 0.5;
   return share >= 0 && share < 1 ? static_cast<std::size_t>(share * static_cast<double>(points))
                                  : points;
+}
+
+// A peak of a few bins is measured again from the rays, in ever narrower windows around it.
+double resolved_fwhm(Numbers profile, Pair span, const std::vector<Ray>& rays,
+                     const Coordinate& coordinate) {
+  for (int zoom = 0; zoom < most_zooms; ++zoom) {
+    const double bin = span[1] / static_cast<double>(profile.size()), width = fwhm_of(profile, bin);
+    if (!(width < least_peak_bins * bin)) return width;
+    const auto peak = static_cast<double>(std::ranges::max_element(profile) - profile.begin());
+    span = {span[0] - span[1] / 2 + (peak + 0.5) * bin, 4 * width + 2 * bin};
+    profile.assign(coarse_points + 1, 0);
+    for (const Ray& ray : rays)
+      profile[bin_of(coordinate(ray), span, coarse_points)] += ray.power();
+    profile.pop_back();
+  }
+  return 0;
 }
 
 double slope_of(const Ray& ray, std::size_t axis) {
@@ -143,7 +161,7 @@ Windows windows_for(const Setup& setup, const std::vector<Ray>& rays) {
 }
 
 void add_screen(const Setup& setup, const Windows& windows, const Tally& tally, double emitted,
-                Result& result) {
+                const std::vector<Ray>& first, Result& result) {
   const beamline::Source& source = setup.beamline.source;
   const std::size_t points = windows.points;
   const auto& moments = tally.moments;
@@ -170,7 +188,9 @@ void add_screen(const Setup& setup, const Windows& windows, const Tally& tally, 
     result.figures["mean_" + ending] = centre + width * mean;
     result.figures["rms_" + ending] =
         width * std::sqrt(std::max(moments[places[i][1]] / moments[0] - mean * mean, 0.0));
-    result.figures["fwhm_" + ending] = fwhm_of(profiles[i], width / static_cast<double>(points));
+    result.figures["fwhm_" + ending] =
+        unit * resolved_fwhm(profiles[i], {windows.centre[i], windows.width[i]}, first,
+                             [i](const Ray& ray) { return i < 2 ? ray.place[i] : ray.detuning; });
   }
   const double transmission = moments[0] / emitted;
   result.figures.insert({{"transmission", transmission},

@@ -20,6 +20,8 @@ void add_source_rays(const beamline::Source& source, const std::string& name, be
   if (!read.in_metres && !source.file_unit)
     file.table("source").refuse(
         "file", "a SHADOW file does not state its lengths' unit; give it, as in unit_cm = 1");
+  if (read.in_metres && source.file_unit.value_or(1) != 1)
+    file.table("source").refuse("file", "shadow4's files are in metres; leave the unit out");
   const auto values = read.rays.values<double>();
   for (std::size_t first = 0; first < values.size(); first += ray_columns) {
     for (const std::size_t column : {0, 1, 2, 12})

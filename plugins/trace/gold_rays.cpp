@@ -129,8 +129,8 @@ struct Meeting {
   // The planes of a crystal that is cut at an angle rule its surface.
   void diffract(const Surface& surface, const Pair& variation, const Vector& hit,
                 Vector& way) const {
-    const double kick = (std::cos(surface.grazing_out) - std::cos(surface.grazing_in)) /
-                        (1 + ray.detuning),
+    const double kick = (std::cos(surface.grazing_out) - std::cos(surface.grazing_in)) *
+                        (1 + surface.detuning) / (1 + ray.detuning),
                  w = hit[1];
     way[1] += kick * (1 + variation[0] * w + variation[1] * w * w);
     way[2] = std::sqrt(1 - way[0] * way[0] - way[1] * way[1]);

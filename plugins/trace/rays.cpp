@@ -64,6 +64,26 @@ void sum_cells(Setup& setup) {
   setup.cell_limits.back() = UINT32_MAX;
 }
 
+ConstantsTable table_of(const Material& material, const beamline::Source& source,
+                        const Pair& detunings) {
+  constexpr std::size_t points = ConstantsTable::points;
+  const auto at = [&](double detuning) {
+    return material.at(source.spectrum.kev * (1 + detuning));
+  };
+  ConstantsTable table{detunings, std::vector(points, at(detunings[0]))};
+  if (detunings[0] == detunings[1]) return table;
+  const beamline::Steps steps{detunings[0], detunings[1], points};
+  for (std::size_t i = 0; i < points; ++i) table.values[i] = at(steps.at(i));
+  if (source.file || source.spectrum.bandwidth > 0) return table;
+  // Listed energies get their own constants, even beside an absorption edge.
+  for (const auto& line : source.spectrum.lines) {
+    const double share = (line.ratio - 1 - detunings[0]) / (detunings[1] - detunings[0]);
+    const auto below = std::min(static_cast<std::size_t>(share * (points - 1)), points - 2);
+    table.values[below] = table.values[below + 1] = at(line.ratio - 1);
+  }
+  return table;
+}
+
 }  // namespace
 
 OpticalConstants ConstantsTable::at(double detuning) const {
@@ -88,10 +108,7 @@ Setup::Setup(Beamline described, std::uint64_t seed, const Array& given)
     const Material* const own = element.material();
     if (own && (!latest || *own != *latest)) {
       latest = own;
-      table = std::make_shared<ConstantsTable>(ConstantsTable{detunings});
-      const beamline::Steps steps{detunings[0], detunings[1], ConstantsTable::points};
-      for (std::size_t i = 0; i < steps.count; ++i)
-        table->values.push_back(own->at(beamline.source.spectrum.kev * (1 + steps.at(i))));
+      table = std::make_shared<ConstantsTable>(table_of(*own, beamline.source, detunings));
     }
     constants.push_back(own ? table : nullptr);
   }

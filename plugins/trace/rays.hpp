@@ -34,7 +34,7 @@ constexpr double least_power = 1e-30;
 
 // A material's constants over the source's energies, with straight lines between them.
 struct ConstantsTable {
-  static constexpr std::size_t points = 257;
+  static constexpr std::size_t points = 2049;
   OpticalConstants at(double detuning) const;
 
   Pair detunings;

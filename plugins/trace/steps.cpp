@@ -61,7 +61,8 @@ struct Packing {
   }
   void operator()(const Crystal& own) const {
     const auto& [spacing, chi_0, chi_h] = own.reflection;
-    const double bragg = metre_kev / kev / (2 * spacing), sine = std::sin(own.planes_angle);
+    const double bragg = metre_kev / (kev * (1 + own.surface.detuning)) / (2 * spacing),
+                 sine = std::sin(own.planes_angle);
     set(StepKind::crystal,
         {kick_of(own.surface), 0, 0, bragg, bragg - sine, sine, std::cos(own.planes_angle),
          own.asymmetry_factor(), chi_0.real(), chi_0.imag(), chi_h.real(), chi_h.imag()});
@@ -91,7 +92,7 @@ DeviceSteps::DeviceSteps(const Setup& setup) : tables(1) {
       step.deflection = static_cast<std::int32_t>(own->deflection);
       std::ranges::transform(Numbers{own->width / 2, own->length / 2, std::cos(own->grazing_in),
                                      std::sin(own->grazing_in), std::cos(own->grazing_out),
-                                     std::sin(own->grazing_out)},
+                                     std::sin(own->grazing_out), own->detuning},
                              step.surface.begin(), finite_float);
     }
     std::visit(Packing{step, tables, all.source.spectrum.kev}, element.kind);

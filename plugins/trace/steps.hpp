@@ -26,8 +26,9 @@ struct Step {
   std::int32_t list_size = 0;
   std::int32_t deflection = 0;
   float drift = 0;
-  // Of a surface: half its width and length, and the cosine and sine of the angles in and out.
-  std::array<float, 6> surface{};
+  // Of a surface: half its width and length, the cosine and sine of the angles in and out, and its
+  // detuning.
+  std::array<float, 7> surface{};
   std::array<float, 12> numbers{};
 };
 

@@ -43,6 +43,16 @@ Beamline beamline_in(const std::string& text) {
   return Beamline(beamline::Table(text, "beamline"));
 }
 
+// Rays of unequal power are as noisy as fewer of equal power: (sum p)^2 / sum p^2.
+double share_that_counts(const std::vector<Ray>& rays) {
+  double sum = 0, squares = 0;
+  for (const Ray& ray : rays) {
+    sum += ray.power();
+    squares += ray.power() * ray.power();
+  }
+  return rays.empty() ? 1 : sum * sum / (squares * static_cast<double>(rays.size()));
+}
+
 class Tracing final : public Algorithm {
  public:
   Tracing(const Runtime& runtime, const Options& options, const Arrays& inputs)
@@ -65,7 +75,9 @@ class Tracing final : public Algorithm {
     Result result{.figures = {{"rays", static_cast<std::int64_t>(traced)}},
                   .cancelled = is_stopped};
     if (!processes.is_first_process()) return result;
-    add_screen(setup_, windows, tally, std::max(traced, 1.0) * mean_power(), result);
+    add_screen(setup_, windows, tally, std::max(traced, 1.0) * mean_power(), first, result);
+    const double effective = tally.moments.back() * share_that_counts(first);
+    result.figures["effective_rays"] = static_cast<std::int64_t>(std::llround(effective));
     add_caustic(setup_, first, result);
     add_footprints(
         setup_,
@@ -75,7 +87,7 @@ class Tracing final : public Algorithm {
         result);
     first.resize(std::min(first.size(), options_.saved_rays));
     result.arrays["screen_rays"] = shadow_columns(setup_, first);
-    if (!result.cancelled) warn_of_few(tally.moments.back());
+    if (!result.cancelled) warn_of_few(effective);
     return result;
   }
 
@@ -156,10 +168,11 @@ class Tracing final : public Algorithm {
   }
 
   void warn_of_few(double arrived) {
-    if (arrived >= few_rays) return;
+    if (std::round(arrived) >= few_rays) return;
     if (arrived > 0)
       return runtime_.log().warn(
-          "only {:.0f} rays reach the screen, so its figures are rough; trace more with --rays",
+          "only about {:.0f} rays carry the light to the screen, so its figures are rough; trace "
+          "more with --rays",
           arrived);
     const auto& elements = setup_.beamline.elements;
     for (std::size_t i = 0; i < elements.size(); ++i) {

@@ -19,9 +19,7 @@ BERYLLIUM = {"delta": 6.96076e-6, "attenuation_per_m": 299.34}
 
 def trace(source, *elements, screen=None, rays=200_000, **settings):
     tables = {"source": {"type": "geometric", "energy_kev": 8} | source, "screen": screen or {}}
-    return beamcl.trace(
-        beamline=tables | ({"element": elements} if elements else {}), rays=rays, **settings
-    )
+    return beamcl.trace(beamline=tables | {"element": elements}, rays=rays, **settings)
 
 
 def power_of(rays):
@@ -107,6 +105,43 @@ def test_a_grating_follows_its_equation():
     assert result.figures["transmission"] == pytest.approx(0.1, rel=1e-5)
 
 
+@pytest.mark.parametrize(
+    "element",
+    [{"type": "grating", "lines_per_mm": 600, "cff": 2}, {"type": "crystal", "asymmetry_rad": 0.1}],
+    ids=lambda element: element["type"],
+)
+def test_an_elements_own_energy_follows_the_axis(element):
+    tuned = element | {"energy_kev": 8.08}
+    result = trace({"energy_kev": [7.9, 8.08]}, tuned, screen={"position_m": 10}, rays=4000)
+    rays = result.screen_rays
+    upper = rays[rays[:, 10] > 2e-2 * np.pi * 8 / METRE_KEV]
+    assert len(upper) > 1000 and abs(upper[:, 2]).max() < 1e-7 and power_of(upper).min() > 0.8
+
+
+def test_a_narrow_focus_is_measured_in_a_wide_halo():
+    lenses = {"type": "cartridge", "position_m": 50, "count": 10, "pitch_m": 0, "radius_um": 50}
+    lenses |= {"aperture_um": 400} | BERYLLIUM
+    image = 1 / (20 * BERYLLIUM["delta"] / 50e-6 - 1 / 50)
+    result = trace({"size_um": 5, "divergence_urad": 5}, lenses, screen={"position_m": 50 + image})
+    assert result.x[1] - result.x[0] > 1e-6
+    assert result.figures["fwhm_x_m"] == pytest.approx(2.355 * 5e-6 * image / 50, rel=0.05)
+
+
+def test_few_strong_rays_among_many_weak_ones_are_reported():
+    crystal = {"type": "crystal", "reflection": [3, 3, 3]}
+    with warnings_of_beamcl() as warnings:
+        figures = trace({"bandwidth": 0.1, "band_shape": "flat"}, crystal, rays=10**5).figures
+    assert figures["arriving_rays"] > 90000 and figures["effective_rays"] < 50
+    assert "rays carry the light" in warnings[0]
+
+
+def test_listed_energies_keep_their_side_of_an_edge():
+    copper = {"type": "filter", "material": "Cu", "thickness_um": 10}
+    each = [trace({"energy_kev": kev}, copper, rays=1000).figures for kev in (8, 8.978, 24)]
+    together = trace({"energy_kev": [8, 8.978, 24]}, copper).figures["transmission"]
+    assert together == pytest.approx(np.mean([one["transmission"] for one in each]), rel=0.002)
+
+
 def test_an_undulator_through_lenses_has_srws_flux():
     machine = {"electron_gev": 6, "current_a": 0.2, "period_mm": 18, "periods": 138, "k": 1.85108}
     source = {"type": "undulator", "energy_kev": 7} | machine
@@ -132,6 +167,15 @@ def test_a_bending_magnet_has_schwingers_flux_and_polarisation():
     assert result.figures["flux"] == pytest.approx(2.457e13 * 3 * 0.3 * y * tail, rel=0.005)
     horizontal = (result.screen_rays[:, 6:9] ** 2).sum(1).mean()
     assert horizontal == pytest.approx((1 + special.kv(2 / 3, y) / tail) / 2, rel=0.005)
+
+
+def test_a_wide_band_holds_the_photons_of_its_spectrum():
+    machine = {"electron_gev": 3, "current_a": 0.5, "field_t": 1.4, "fan_x_mrad": 1}
+    source = {"type": "bending-magnet", "energy_kev": 20, "bandwidth": 0.5} | machine
+    lowest, highest = np.array([15, 25]) / (0.665 * 9 * 1.4)
+    tails = integrate.dblquad(lambda x, _: special.kv(5 / 3, x), lowest, highest, lambda y: y, 50)
+    photons = trace(source, rays=2000).figures["photons_per_s"]
+    assert photons == pytest.approx(2.457e16 * 3 * 0.5 * tails[0], rel=0.005)
 
 
 def test_a_file_of_fresnel1d_is_traced_along_both_axes():
@@ -185,6 +229,33 @@ def test_named_files_give_heights_and_a_map():
     assert figures["mean_x_m"] == pytest.approx(-1e-6, abs=1e-6)
 
 
+def test_a_height_files_positions_and_unit_count():
+    along = np.linspace(1, -1, 801)
+    along = 100 * (along + along**3) / 2
+    table = np.transpose([along, 1e3 * along**2 / (2 * 2000)])
+    text = """
+        source = {type = "plane", energy_kev = 7, width_mm = 0.2}
+        [[element]]
+        type = "mirror"
+        shape = "plane"
+        grazing_angle_mrad = 3
+        length_m = 0.2
+        heights_nm = "heights.txt"
+    """
+
+    def read(header, text):
+        np.savetxt("heights.txt", table, header=header)
+        Path("beamline.toml").write_text(text)
+        return beamcl.io.read_trace("beamline.toml")
+
+    figures = beamcl.trace(**read("x[mm] height[nm]", text), rays=20000).figures
+    assert figures["best_focus_z_m"] == pytest.approx(2000 * 3e-3 / 2, rel=1e-3)
+    with pytest.raises(beamcl.Error, match="must be heights_m"):
+        read("x[m] height[m]", text)
+    with pytest.raises(beamcl.Error, match="span 200, but the mirror is 0.4 m long"):
+        read("x height", text.replace("length_m = 0.2", "length_m = 0.4"))
+
+
 def command(*arguments, **how):
     return json.loads(run("beamcl", "trace", *arguments, "--json", "--force", **how).stdout)
 
@@ -206,6 +277,11 @@ def test_saved_rays_are_a_source_and_feed_fresnel2d(name, unit):
     second = command("on.toml", "-o", "on.h5")
     assert second["rays"] == first["arriving_rays"] and second["transmission"] == pytest.approx(1)
     assert second["rms_x_m"] == pytest.approx(first["rms_x_m"], rel=1e-5)
+    for key, words in ("bandwidth = 0.01", "own energies"), ("unit_cm = 1", "are in metres"):
+        Path("on.toml").write_text(
+            f'source = {{type = "file", energy_kev = 8, file = "{name}", {key}}}'
+        )
+        assert unit or words in refusal("trace", "on.toml", "-o", "no.h5", program="beamcl")
     assert beamcl.io.read_fresnel2d(name).rays.shape == (second["rays"], 18)
 
 

@@ -49,8 +49,8 @@ void expect_every_element_matches_gold() {
        R"(type = "ideal-lens", focal_length_x_m = -4, focal_length_z_m = 2)",
        R"(type = "mirror", shape = "ellipse", p_m = 20, q_m = 1, grazing_angle_mrad = 4, length_m = 0.1, heights_nm = [3, -1, 2, 0, 5], coating = "Pt", roughness_nm = 0.5, deflects = "right")",
        R"(type = "mirror", shape = "toroid", p_m = 20, q_m = 5, grazing_angle_mrad = 3, pitch_error_urad = 2, deflects = "down")",
-       R"(type = "grating", lines_per_mm = [300, 0.02, 1e-5], cff = 2, deflects = "left")",
-       R"(type = "crystal", asymmetry_rad = -0.08, reflection = [2, 2, 0], material = "Ge")"})
+       R"(type = "grating", lines_per_mm = [300, 0.02, 1e-5], cff = 2, energy_kev = 8.01, deflects = "left")",
+       R"(type = "crystal", asymmetry_rad = -0.08, energy_kev = 8.0005, reflection = [2, 2, 0], material = "Ge")"})
     expect_gold_rays(trace_sample(wide_source, element));
 }
 

@@ -36,7 +36,11 @@ struct Electrons {
 
 void take_cells(const Table& table, Source& source, std::vector<SourceCell> cells) {
   double flux = 0;
-  for (const SourceCell& cell : cells) flux += cell.weight;
+  for (SourceCell& cell : cells) {
+    // The formulas count in 0.1% of each energy, but a band's cells are equally wide.
+    if (source.spectrum.bandwidth > 0) cell.weight /= 1 + cell.detuning;
+    flux += cell.weight;
+  }
   if (!(flux > 1e-30)) table.refuse("energy", "the source gives no light at this energy");
   source.cells = std::move(cells);
   source.flux = flux;

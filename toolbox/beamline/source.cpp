@@ -84,6 +84,9 @@ Source Source::read(Table table, const std::function<double()>& first_position) 
     source.file = table.text("file").value_or("");
     source.file_unit = table.number("unit", length, positive);
     table.finish();
+    if (source.cells.size() > 1)
+      table.refuse("energy",
+                   "a file's rays have their own energies; give one energy, and no bandwidth");
   } else if (type.starts_with("gauss")) {
     read_gaussian(table, source, type == "gaussian");
   } else {

@@ -80,7 +80,8 @@ std::vector<Table> Table::tables(const std::string& key) {
   const Entry entry = find(key, Quantity::plain);
   std::vector<Table> all;
   if (!entry.node) return all;
-  if (!entry.node->is_array_of_tables())
+  if (!entry.node->is_array_of_tables() &&
+      !(entry.node->is_array() && entry.node->as_array()->empty()))
     refuse(entry.key, fmt::format("expected [[{}]], with double brackets", key));
   for (toml::node& each : *entry.node->as_array()) all.push_back({document_, each.as_table()});
   return all;

@@ -40,8 +40,8 @@ Crystal Crystal::read(Table& table, const Light& light) {
   made.planes_angle = centred + error;
   made.surface.grazing_in = made.planes_angle - cut;
   made.surface.grazing_out =
-      std::acos(std::cos(made.surface.grazing_in) -
-                metre_kev / light.spectrum.kev / made.reflection.spacing * std::sin(cut));
+      std::acos(std::cos(made.surface.grazing_in) - 2 * sine * std::sin(cut));
+  made.surface.detuning = kev / light.spectrum.kev - 1;
   return made;
 }
 

@@ -33,6 +33,7 @@ Grating Grating::read(Table& table, const Light& light) {
             : (std::copysign(std::sqrt(kick * kick * (1 + spread) + spread * spread), spread) -
                kick) /
                   spread;
+  made.surface.detuning = kev / light.spectrum.kev - 1;
   made.surface.grazing_in = angle.value_or(std::acos(cosine));
   made.surface.grazing_out = std::acos(cosine - kick);
   if (!(made.surface.grazing_in > 0 && made.surface.grazing_out > 0 &&

@@ -22,6 +22,8 @@ struct Surface {
   // Of the beam's axis, from the surface.
   double grazing_in = 0;
   double grazing_out = 0;
+  // Of the energy that a grating or a crystal sends along the axis: that over the mean, less 1.
+  double detuning = 0;
 };
 
 }  // namespace beamcl::beamline
