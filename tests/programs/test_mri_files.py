@@ -46,7 +46,10 @@ def test_l2_agrees_with_bart(bart):
     assert float(call("bart", "nrmse", "bart", "out")) < 0.01
 
 
-@pytest.mark.parametrize(("weight", "to_converge"), [(3, "-i 2000 -u 0.5"), (30, "-i 500 -u 0.1")])
+@pytest.mark.parametrize(
+    ("weight", "to_converge"),
+    [pytest.param(3, "-i 2000 -u 0.5", marks=pytest.mark.long), (30, "-i 500 -u 0.1")],
+)
 def test_tv_reaches_barts_objective(bart, weight, to_converge):
     fourier = coils.fourier_matrix(read_cfl("trajectory").real.T[..., :2], (64, 64))
     maps, kspace = read_cfl("maps"), read_cfl("kspace").T.reshape(4, -1).T

@@ -84,9 +84,8 @@ def test_only_the_phase_betrays_negated_positions(scan):
     assert swapped.residual[-1] > 3 * right.residual[-1]
 
 
-@pytest.mark.parametrize(
-    "checks", [(), pytest.param(("--verify",), marks=pytest.mark.long)], ids=str
-)
+@pytest.mark.parametrize("checks", [(), ("--verify",)], ids=str)
+@pytest.mark.long
 def test_the_measured_star_from_both_formats(measured, checks):
     options = ("--probe", measured / "siemens_probe.npy", "--iterations", 100)
     cxi = reconstruct(measured / "siemens_written_by_pynx.cxi", *options, *checks)

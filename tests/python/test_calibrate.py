@@ -91,7 +91,7 @@ def test_one_ring_is_refused(powder):
     assert "only one ring" in refusal("calibrate", image, *options, program="beamcl")
 
 
-@pytest.mark.parametrize("count", [12, pytest.param(100, marks=pytest.mark.long)])
+@pytest.mark.parametrize("count", [5, pytest.param(100, marks=pytest.mark.long)])
 def test_random_geometries_are_found_and_none_is_wrong_unawares(count):
     found = 0
     for seed in range(100, 100 + count):

@@ -34,6 +34,7 @@ def test_the_star_with_modes_and_refinement(star, measured):
     assert found == pytest.approx(result.figures["residual"], rel=1e-3) and found < 0.0986
 
 
+@pytest.mark.long
 def test_the_near_field_of_petra(measured):
     name = measured / "PETRAIII_P25_Near_Field_Ptycho.cxi"
     scan = beamcl.io.read_ptycho(name, near_field=True, focus_distance=3.65e-3)
