@@ -21,6 +21,7 @@ import python_calls
 import scale
 import tomo
 import tracing
+import wavefronts
 from harness import Bench, Row, Unavailable
 
 BENCHMARKS = {
@@ -35,6 +36,7 @@ BENCHMARKS = {
     **ptycho_series.BENCHMARKS,
     **fresnel.BENCHMARKS,
     **tracing.BENCHMARKS,
+    **wavefronts.BENCHMARKS,
     **iterative.BENCHMARKS,
     **scale.BENCHMARKS,
     **commands.BENCHMARKS,

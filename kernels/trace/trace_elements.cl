@@ -23,15 +23,11 @@ typedef struct {
 
 #define PAIR(step, i) vload2(0, (step)->numbers + (i))
 
-float2 complex_times(float2 a, float2 b) {
-  return (float2)(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x);
+float2 pair_over(float2 a, float2 b) {
+  return pair_times(a, (float2)(b.x, -b.y) / dot(b, b));
 }
 
-float2 complex_over(float2 a, float2 b) {
-  return complex_times(a, (float2)(b.x, -b.y) / dot(b, b));
-}
-
-float2 complex_root(float2 a) {
+float2 pair_root(float2 a) {
   const float large = sqrt((fabs(a.x) + sqrt(dot(a, a))) / 2), small = fabs(a.y) / (2 * large);
   return a.x >= 0 ? (float2)(large, copysign(small, a.y)) : (float2)(small, copysign(large, a.y));
 }
@@ -109,9 +105,9 @@ void pass_object(Ray* ray, global const Step* step, float2 constants, global con
   refract(ray, constants, mix(row.x, row.y, share.x), select((float2)0, slopes, place == index));
 }
 
-void focus(Ray* ray, float2 power) {
-  ray->direction -= power * ray->place;
-  ray->path -= dot(power * ray->place, ray->place) / 2;
+void focus(Ray* ray, float2 powers) {
+  ray->direction -= powers * ray->place;
+  ray->path -= dot(powers * ray->place, ray->place) / 2;
 }
 
 // Numbers: the power, the outer and inner radii, and the zones' thickness.
@@ -166,16 +162,16 @@ INLINE float3 mirror_shape(global const Step* step, global const float* list, fl
 // Fresnel's, for s and p, with the factor of Nevot and Croce.
 float4 coating_reflectivity(float sine, float2 constants, float wavenumber, float roughness) {
   const float2 less = (float2)(-constants.x, constants.y / (2 * wavenumber)),
-               chi = 2 * less + complex_times(less, less);
-  const float2 outside = (float2)(sine, 0), inside = complex_root(chi + outside * sine),
+               chi = 2 * less + pair_times(less, less);
+  const float2 outside = (float2)(sine, 0), inside = pair_root(chi + outside * sine),
                for_p = outside + chi * sine;
   float2 smooth = (float2)(1, 0);
   if (roughness > 0) {
     const float2 exponent = -2 * wavenumber * roughness * wavenumber * roughness * sine * inside;
     smooth = exp(exponent.x) * (float2)(cos(exponent.y), sin(exponent.y));
   }
-  return (float4)(complex_times(smooth, complex_over(outside - inside, outside + inside)),
-                  complex_times(smooth, complex_over(for_p - inside, for_p + inside)));
+  return (float4)(pair_times(smooth, pair_over(outside - inside, outside + inside)),
+                  pair_times(smooth, pair_over(for_p - inside, for_p + inside)));
 }
 
 // Numbers, after a grating's first three: the sine of Bragg's angle, that less the sine of the
@@ -190,8 +186,8 @@ float4 crystal_reflectivity(global const Step* step, float2 direction, float lon
   float2 each[2];
   for (int i = 0; i < 2; ++i) {
     const float2 coupling = unit * PAIR(step, 10) * (i == 0 ? 1 : 1 - 2 * sine * sine);
-    const float2 root = complex_root(complex_times(z, z) + b * complex_times(coupling, coupling));
-    each[i] = complex_over(b * coupling, dot(z, root) > 0 ? z + root : z - root) / sqrt(-b);
+    const float2 root = pair_root(pair_times(z, z) + b * pair_times(coupling, coupling));
+    each[i] = pair_over(b * coupling, dot(z, root) > 0 ? z + root : z - root) / sqrt(-b);
   }
   return (float4)(each[0], each[1]);
 }
@@ -256,10 +252,8 @@ INLINE void reflect(Ray* ray, global const Step* step, float2 constants, global 
   ray->direction = turned(leaving, -step->deflection);
   drift(ray, -hit.y * step->cos_out - shape.z * step->sin_out);
   ray->footprint = hit;
-  ray->field_x =
-      complex_times(ray->field_x, step->deflection & 1 ? reflectivity.hi : reflectivity.lo);
-  ray->field_z =
-      complex_times(ray->field_z, step->deflection & 1 ? reflectivity.lo : reflectivity.hi);
+  ray->field_x = pair_times(ray->field_x, step->deflection & 1 ? reflectivity.hi : reflectivity.lo);
+  ray->field_z = pair_times(ray->field_z, step->deflection & 1 ? reflectivity.lo : reflectivity.hi);
   if (!(approach < 0 && fabs(change) < 1e-4f && fabs(hit.x) <= step->half_width &&
         fabs(hit.y) <= step->half_length))
     dim(ray, 0);

@@ -1,7 +1,5 @@
 // Rays as trace/rays.hpp describes them, and their source. A ray's number alone decides it.
-
-// A call would pass the ray through memory.
-#define INLINE static inline __attribute__((always_inline))
+// Needs complex.cl.
 
 typedef struct {
   float2 place, direction, field_x, field_z, footprint;
@@ -44,9 +42,19 @@ float8 sine_of_turns(float8 t) {
   return x * series;
 }
 
+// Of numbers from 2^-24 to 1, by the series of artanh. It is likewise quicker than PoCL's.
+INLINE float2 logarithm(float2 x) {
+  const int2 exponent = (as_int2(x) - as_int(M_SQRT1_2_F)) >> 23;
+  const float2 near_one = as_float2(as_int2(x) - exponent * (1 << 23)),
+               t = (near_one - 1) / (near_one + 1), s = t * t;
+  return M_LN2_F * convert_float2(exponent) +
+         t * (2 + s * (2.0f / 3 + s * (2.0f / 5 + s * (2.0f / 7 + s * (2.0f / 9)))));
+}
+
 INLINE void emit(Ray* ray, ulong number, global const Source* source, global const Cell* cells) {
   const uint2 own = (uint2)((uint)number, (uint)(number >> 32));
-  const uint4 words = philox((uint4)(own, 0, 0), source->key);
+  const bool has_choice = source->cell_count > 1;
+  const uint4 words = has_choice ? philox((uint4)(own, 0, 0), source->key) : (uint4)0;
   const float4 in_cell = uniform_of(words),
                gaussian = uniform_of(philox((uint4)(own, 1, 0), source->key));
   const float4 even = any(source->width + source->fan != 0)
@@ -64,7 +72,7 @@ INLINE void emit(Ray* ray, ulong number, global const Source* source, global con
   // Box and Muller's Gaussians. One call gives all the sines and cosines.
   const float8 circle = sine_of_turns((float8)(gaussian.yy, gaussian.ww, in_cell.ww, 0, 0) +
                                       (float8)(0.25f, 0, 0.25f, 0, 0.25f, 0, 0, 0));
-  const float2 radii = sqrt(-2 * log(gaussian.xz));
+  const float2 radii = sqrt(-2 * logarithm(gaussian.xz));
   const float angle = cell->angle + (in_cell.z - 0.5f) * cell->angle_width;
   ray->place = source->size * radii.x * circle.s01 + source->width * even.xy;
   ray->direction = angle * (source->is_radial ? circle.s45 : (float2)(0, 1)) +

@@ -8,10 +8,8 @@ namespace {
 std::unique_ptr<Algorithm> configure(const Runtime& runtime, const Settings& settings,
                                      const Arrays& /*inputs*/, PluginCache& /*cache*/) {
   const auto& text = std::get<std::string>(settings.at("beamline"));
-  if (text.find('=') == std::string::npos) {
-    throw UsageError("beamline: expected the text of a TOML file; read_fresnel1d reads one");
-  }
-  return make_report(runtime.devices(), Beamline(Table(text, "beamline")), runtime.log());
+  return make_report(runtime.devices(), Beamline(beamline::table_in(text, "fresnel1d")),
+                     runtime.log());
 }
 
 // The windows follow the beam, so the figures are what two runs are sure to share.

@@ -3,7 +3,6 @@
 #include "base/elements.hpp"
 #include "beamline/named_files.hpp"
 #include "fresnel1d/beamline/beamline.hpp"
-#include "io/files/text_file.hpp"
 #include "jobs/nexus.hpp"
 #include "plot/plot.hpp"
 
@@ -13,14 +12,10 @@ namespace {
 constexpr std::int64_t format_version = 1;
 
 Job load(const std::string& input, const Settings& /*options*/, const Log& log) {
-  const std::string text = joined(read_lines(input), "\n");
-  Table file(text, input);
-  Job job{.sources = read_named_files(file, input, log)};
-  job.sources.emplace_back(input);
+  const auto [file, text, sources] = beamline::read_beamline_file(input, log);
   // Mistakes are found here, where the file has its name and its own lines.
   const Beamline checked(file);
-  job.settings["beamline"] = job.sources.size() > 1 ? file.rewritten() : text;
-  return job;
+  return {.settings = {{"beamline", text}}, .sources = sources};
 }
 
 std::string encode(const Job& /*job*/, const Result& result, const Provenance& provenance) {

@@ -4,6 +4,7 @@
 
 #include "base/elements.hpp"
 #include "base/parallel.hpp"
+#include "beamline/peak_width.hpp"
 
 namespace beamcl::trace {
 namespace {
@@ -17,6 +18,7 @@ constexpr double least_peak_bins = 8;
 constexpr int most_zooms = 8;
 constexpr double counts_for_the_strongest = 1 << 20;
 
+using beamline::width_at_half;
 using Coordinate = std::function<double(const Ray&)>;
 
 // The centre and the width.
@@ -35,18 +37,6 @@ Pair span_of(const std::vector<Ray>& rays, const Coordinate& coordinate, double 
     sum += power;
   }
   return {(ends[0] + ends[1]) / 2, std::max(window_margin * (ends[1] - ends[0]), least_width)};
-}
-
-// In bins, between the outermost places with half the peak. NaN if the profile does not fall so
-// far.
-double width_at_half(const Numbers& profile) {
-  const double half = std::ranges::max(profile) / 2;
-  const auto is_high = [&](double value) { return value >= half; };
-  const auto first = std::ranges::find_if(profile, is_high),
-             last = std::find_if(profile.rbegin(), profile.rend(), is_high).base() - 1;
-  if (first == profile.begin() || last + 1 == profile.end()) return NAN;
-  return static_cast<double>(last - first) + (*first - half) / (*first - first[-1]) +
-         (*last - half) / (*last - last[1]);
 }
 
 // Noise raises the peak, so the profile is first smoothed over a tenth of its width.
@@ -192,12 +182,8 @@ void add_screen(const Setup& setup, const Windows& windows, const Tally& tally, 
         unit * resolved_fwhm(profiles[i], {windows.centre[i], windows.width[i]}, first,
                              [i](const Ray& ray) { return i < 2 ? ray.place[i] : ray.detuning; });
   }
-  const double transmission = moments[0] / emitted;
-  result.figures.insert({{"transmission", transmission},
-                         {"arriving_rays", static_cast<std::int64_t>(std::llround(moments[7]))}});
-  if (source.flux) result.figures["flux"] = transmission * *source.flux;
-  if (source.flux && source.spectrum.bandwidth > 0)
-    result.figures["photons_per_s"] = transmission * *source.flux * 1e3 * source.spectrum.bandwidth;
+  source.add_flux(moments[0] / emitted, result.figures);
+  result.figures["arriving_rays"] = static_cast<std::int64_t>(std::llround(moments[7]));
 }
 
 void add_caustic(const Setup& setup, const std::vector<Ray>& rays, Result& result) {

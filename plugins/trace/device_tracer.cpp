@@ -2,6 +2,7 @@
 #include <numbers>
 
 #include "device/program.hpp"
+#include "kernels/ops/complex.cl.hpp"
 #include "kernels/trace/trace_elements.cl.hpp"
 #include "kernels/trace/trace_rays.cl.hpp"
 #include "kernels/trace/trace_source.cl.hpp"
@@ -41,7 +42,7 @@ std::vector<std::uint32_t> source_words(const Setup& setup) {
     words.insert(words.end(), {bits_of(pair[0]), bits_of(pair[1])});
   for (const std::uint64_t word :
        {setup.seed, setup.seed >> 32, std::uint64_t{setup.cell_limits.size()},
-        std::uint64_t{source.angles == beamline::Source::Angles::radial}})
+        std::uint64_t{source.undulator.has_value()}})
     words.push_back(static_cast<std::uint32_t>(word));
   return words;
 }
@@ -78,8 +79,10 @@ class DeviceTracer final : public Tracer {
         program_(device,
                  {{"TABLE_POINTS", macro(ConstantsTable::points)},
                   {"LEAST_POWER", least_power},
-                  {"BLOCK", macro(block)}},
-                 {kernels::trace_source, kernels::trace_elements, kernels::trace_rays}) {}
+                  {"BLOCK", macro(block)},
+                  {"RAYS_AT_ONCE", macro(device.is_cpu() ? 32 : 1)}},
+                 {kernels::complex, kernels::trace_source, kernels::trace_elements,
+                  kernels::trace_rays}) {}
 
   std::size_t batch() const override { return batch_; }
 

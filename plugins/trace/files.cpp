@@ -3,7 +3,6 @@
 #include "base/elements.hpp"
 #include "beamline/beamline.hpp"
 #include "beamline/named_files.hpp"
-#include "io/files/text_file.hpp"
 #include "io/formats/ray_file.hpp"
 #include "jobs/nexus.hpp"
 #include "plot/plot.hpp"
@@ -32,11 +31,8 @@ void add_source_rays(const beamline::Source& source, const std::string& name, be
 }
 
 Job load(const std::string& input, const Settings& /*options*/, const Log& log) {
-  const std::string text = joined(read_lines(input), "\n");
-  beamline::Table file(text, input);
-  Job job{.sources = read_named_files(file, input, log)};
-  job.settings["beamline"] = job.sources.empty() ? text : file.rewritten();
-  job.sources.emplace_back(input);
+  auto [file, text, sources] = beamline::read_beamline_file(input, log);
+  Job job{.settings = {{"beamline", text}}, .sources = sources};
   // Mistakes are found here, where the file has its name and its own lines.
   const beamline::Beamline checked(file);
   if (checked.source.file) add_source_rays(checked.source, *checked.source.file, file, input, job);

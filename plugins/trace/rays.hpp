@@ -1,34 +1,17 @@
 // Rays, and what their source and the elements need of the light.
 #pragma once
 
-#include <complex>
-
 #include "base/partition.hpp"
 #include "beamcl/array.hpp"
-#include "beamline/beamline.hpp"
+#include "beamline/ray.hpp"
 
 namespace beamcl::trace {
 
 using beamline::Beamline;
 using beamline::Pair;
+using beamline::Ray;
+using beamline::RayOf;
 
-// In the plane across the beam's axis, and as a difference from the ray along that axis. Such small
-// numbers lose nothing that matters in single precision. A lost ray has no field.
-template <class Real>
-struct RayOf {
-  Real power() const { return std::norm(field[0]) + std::norm(field[1]); }
-
-  // Along x and z. The direction is in cosines.
-  std::array<Real, 2> place, direction;
-  std::array<std::complex<Real>, 2> field;
-  // Across and along the last surface.
-  std::array<Real, 2> footprint;
-  // Its energy over the mean, less 1.
-  Real detuning;
-  // Optical.
-  Real path;
-};
-using Ray = RayOf<double>;
 // With less, a ray is lost.
 constexpr double least_power = 1e-30;
 

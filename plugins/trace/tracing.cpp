@@ -37,12 +37,6 @@ const FieldList<Options>& trace_fields() {
   return fields;
 }
 
-Beamline beamline_in(const std::string& text) {
-  if (text.find('=') == std::string::npos)
-    throw UsageError("beamline: expected the text of a TOML file; read_trace reads one");
-  return Beamline(beamline::Table(text, "beamline"));
-}
-
 // Rays of unequal power are as noisy as fewer of equal power: (sum p)^2 / sum p^2.
 double share_that_counts(const std::vector<Ray>& rays) {
   double sum = 0, squares = 0;
@@ -58,7 +52,7 @@ class Tracing final : public Algorithm {
   Tracing(const Runtime& runtime, const Options& options, const Arrays& inputs)
       : runtime_(runtime),
         options_(options),
-        setup_(beamline_in(options.beamline), options.seed,
+        setup_(Beamline(beamline::table_in(options.beamline, "trace")), options.seed,
                inputs.contains("source_rays") ? inputs.at("source_rays") : Array()),
         rays_(setup_.given.empty() ? options.rays : setup_.given.size()) {
     for (const auto& device : runtime.devices())

@@ -177,6 +177,7 @@ JOBS = {
     "cdi": lambda: ["cdi", seeded("pattern", (20, 18)), "--iterations", 2],
     "fresnel1d": lambda: ["fresnel1d", ROOT / "examples/ten_beryllium_lenses.toml"],
     "trace": lambda: ["trace", ROOT / "examples/kb_pair.toml", "--rays", 999],
+    "waves": lambda: ["waves", ROOT / "examples/undulator_focus.toml", "--points", 64, "--full-2d"],
 }
 
 

@@ -18,13 +18,9 @@ double add_cartridge(Table& table, const Element& place, const Light& light,
       table.refuse("figure_error",
                    R"(a figure error runs along one axis, so it needs focuses = "x" or "z")");
     const Pair centre{offset[0] + axes[0] * lens.centre, offset[1] + axes[1] * lens.centre};
-    const Pair reach{lens.aperture / 2 / axes[0], lens.aperture / 2 / axes[1]};
-    if (sheet.is_closed())
-      elements.push_back({sheet.position, place.line,
-                          Aperture{{centre[0] - reach[0], centre[1] - reach[1]},
-                                   {centre[0] + reach[0], centre[1] + reach[1]},
-                                   focuses == "both"}});
-    elements.push_back({sheet.position, place.line, RefractiveLens{lens, axes, centre}});
+    const RefractiveLens own{lens, axes, centre, sheet.is_closed()};
+    if (own.is_framed) elements.push_back({sheet.position, place.line, own.frame()});
+    elements.push_back({sheet.position, place.line, own});
   }
   return whole;
 }
@@ -37,11 +33,6 @@ decltype(Element::kind) read_kind(Table& table, const std::string& type, const L
   if (type == "crystal") return Crystal::read(table, light);
   if (type == "grating") return Grating::read(table, light);
   return Aperture::read(table, type == "stop");
-}
-
-std::string type_of(Table& element) {
-  return element.choice("type", {"drift", "slit", "stop", "cartridge", "ideal-lens", "zone-plate",
-                                 "filter", "object", "mirror", "crystal", "grating"});
 }
 
 // Gives the position of the last one's end.
@@ -67,13 +58,19 @@ double read_elements(Table& file, const Light& light, std::vector<Element>& elem
   return reached;
 }
 
-double first_position(Table& file, Table& screen) {
-  double reached = 0;
+Source::Entrance entrance_of(Table& file, Table& screen) {
+  Source::Entrance found{0, {HUGE_VAL, HUGE_VAL}};
   for (Table& table : file.tables("element")) {
-    if (type_of(table) != "drift" && table.flag("in", true)) return position_of(table, reached);
-    if (type_of(table) == "drift") reached += table.required("length", length, not_negative);
+    const std::string type = type_of(table);
+    if (type == "drift") found.position += table.required("length", length, not_negative);
+    if (type == "drift" || !table.flag("in", true)) continue;
+    found.position = position_of(table, found.position);
+    if (type != "slit") return found;
+    const Aperture slit = Aperture::read(table, false);
+    return {found.position,
+            {2 * std::max(-slit.low[0], slit.high[0]), 2 * std::max(-slit.low[1], slit.high[1])}};
   }
-  return position_of(screen, reached);
+  return {position_of(screen, found.position), found.width};
 }
 
 }  // namespace
@@ -81,6 +78,13 @@ double first_position(Table& file, Table& screen) {
 double RefractiveLens::thickness_at(const Pair& place) const {
   const double x = axes[0] * (place[0] - centre[0]), z = axes[1] * (place[1] - centre[1]);
   return lens.count * lens.thickness(axes[0] * axes[1] > 0 ? std::hypot(x, z) : x + z);
+}
+
+Aperture RefractiveLens::frame() const {
+  const Pair reach{lens.aperture / 2 / axes[0], lens.aperture / 2 / axes[1]};
+  return {{centre[0] - reach[0], centre[1] - reach[1]},
+          {centre[0] + reach[0], centre[1] + reach[1]},
+          axes == Pair{1, 1}};
 }
 
 const Surface* Element::surface() const {
@@ -112,7 +116,7 @@ Beamline::Beamline(Table file) {
   file.finish();
   if (source_table.is_empty())
     file.refuse("source", "expected a [source] table, with a type and an energy");
-  source = Source::read(source_table, [&] { return first_position(file, screen_table); });
+  source = Source::read(source_table, [&] { return entrance_of(file, screen_table); });
   screen = position_of(screen_table,
                        read_elements(file, {source.spectrum, {source.spectrum.kev}}, elements));
   screen_width = read_pair(screen_table, "width", length, 0, positive);

@@ -18,11 +18,15 @@ namespace beamcl::beamline {
 // A paraboloid, or a cylinder that is curved along one axis.
 struct RefractiveLens {
   double thickness_at(const Pair& place) const;
+  // That ends with its aperture.
+  Aperture frame() const;
 
   Lens lens;
   // 1 for an axis along which it is curved, else 0.
   Pair axes;
   Pair centre;
+  // Whether that frame stands before it.
+  bool is_framed = false;
 };
 
 struct Element {

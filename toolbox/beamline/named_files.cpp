@@ -4,6 +4,7 @@
 
 #include "base/elements.hpp"
 #include "io/files/number_list.hpp"
+#include "io/files/text_file.hpp"
 #include "io/series/array_file.hpp"
 
 namespace beamcl::beamline {
@@ -37,8 +38,6 @@ Numbers at_even_steps(Numbers heights, Numbers places, std::optional<double> mir
   }
   return even;
 }
-
-}  // namespace
 
 std::vector<std::filesystem::path> read_named_files(Table& file, const std::filesystem::path& path,
                                                     const Log& log) {
@@ -77,11 +76,22 @@ std::vector<std::filesystem::path> read_named_files(Table& file, const std::file
   return files;
 }
 
+}  // namespace
+
+BeamlineFile read_beamline_file(const std::filesystem::path& path, const Log& log) {
+  const std::string text = joined(read_lines(path), "\n");
+  BeamlineFile read{Table(text, path)};
+  read.files = read_named_files(read.table, path, log);
+  read.text = read.files.empty() ? text : read.table.rewritten();
+  read.files.push_back(path);
+  return read;
+}
+
 Numbers listed_lengths(Table& table, const std::string& key, Limits limits) {
   table.replace_name(key, length, [](const std::string&) -> Numbers {
     throw DataError(
-        "expected numbers; a beamline that names a file must be read by beamcl.io.read_fresnel1d "
-        "or read_trace");
+        "expected numbers; a beamline that names a file must be read by beamcl.io.read_fresnel1d, "
+        "read_trace or read_waves");
   });
   return table.numbers(key, length, limits);
 }

@@ -9,9 +9,14 @@
 
 namespace beamcl::beamline {
 
-// Replaces the names in the elements of the file at `path`, and gives the files that it has read.
-std::vector<std::filesystem::path> read_named_files(Table& file, const std::filesystem::path& path,
-                                                    const Log& log);
+struct BeamlineFile {
+  // With numbers in place of the names.
+  Table table;
+  std::string text;
+  // All that were read.
+  std::vector<std::filesystem::path> files;
+};
+BeamlineFile read_beamline_file(const std::filesystem::path& path, const Log& log);
 
 // Of a key that may have named a file. Throws DataError if it still does.
 Numbers listed_lengths(Table& table, const std::string& key, Limits limits = {});

@@ -17,6 +17,11 @@ double position_of(Table& table, double reached) {
   return position < reached + same_position ? reached : position;
 }
 
+std::string type_of(Table& element) {
+  return element.choice("type", {"drift", "slit", "stop", "cartridge", "ideal-lens", "zone-plate",
+                                 "filter", "object", "mirror", "crystal", "grating"});
+}
+
 Steps read_focus_scan(Table table, double least) {
   const auto from = table.number("from", length, positive);
   const auto to = table.number("to", length, positive);

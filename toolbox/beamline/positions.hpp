@@ -19,6 +19,8 @@ struct Steps {
   std::size_t count = 0;
 };
 
+// An element's, or "drift".
+std::string type_of(Table& element);
 // From `reached`, where the elements before it end, if the table gives none.
 double position_of(Table& table, double reached);
 // If `from` equals `to`, the file leaves the range open. `least` is the last element's position.

@@ -12,6 +12,7 @@ namespace {
 constexpr std::size_t band_cells = 101;
 
 std::vector<SourceCell> cells_of(Spectrum& spectrum, bool is_flat) {
+  spectrum.is_flat = is_flat;
   if (spectrum.bandwidth > 0) spectrum.sample_band(band_cells);
   const double width =
       spectrum.bandwidth * (is_flat ? 1.0 / band_cells : Spectrum::band_span / (band_cells - 1));
@@ -42,26 +43,33 @@ void read_gaussian(Table& table, Source& source, bool is_coherent) {
   }
 }
 
-void read_even(Table& table, Source& source, const std::string& type, double first_position) {
+void read_geometric(Table& table, Source& source) {
   source.width = read_pair(table, "width", length, 0, not_negative);
-  if (type == "geometric") {
-    source.size = read_pair(table, "size", length, 0, not_negative);
-    source.divergence = read_pair(table, "divergence", Quantity::angle, 0, not_negative);
-    source.fan = read_pair(table, "fan", Quantity::angle, 0, not_negative);
-  }
+  source.size = read_pair(table, "size", length, 0, not_negative);
+  source.divergence = read_pair(table, "divergence", Quantity::angle, 0, not_negative);
+  source.fan = read_pair(table, "fan", Quantity::angle, 0, not_negative);
   table.finish();
-  if (type != "geometric" && std::ranges::min(source.width) == 0)
-    table.refuse("", "rays need the beam's width at the first element, for x and for z");
-  if (type != "point") return;
-  if (first_position == 0)
+}
+
+void read_even(Table& table, Source& source, bool is_point, const Source::Entrance& entrance) {
+  source.width = read_pair(table, "width", length, 0, not_negative);
+  table.finish();
+  for (std::size_t axis = 0; axis < 2; ++axis) {
+    if (source.width[axis] == 0) source.width[axis] = entrance.width[axis];
+    if (std::isinf(source.width[axis]))
+      table.refuse("",
+                   "expected the beam's width, for x and for z, or a slit as the first element");
+  }
+  if (!is_point) return;
+  if (entrance.position == 0)
     table.refuse("type", "a point source needs a distance before the first element");
-  source.fan = {source.width[0] / first_position, source.width[1] / first_position};
+  source.fan = {source.width[0] / entrance.position, source.width[1] / entrance.position};
   source.width = {};
 }
 
 }  // namespace
 
-Source Source::read(Table table, const std::function<double()>& first_position) {
+Source Source::read(Table table, const std::function<Entrance()>& entrance) {
   const std::string type =
       table.choice("type", {"geometric", "point", "plane", "gaussian", "gauss-schell", "undulator",
                             "bending-magnet", "file"});
@@ -83,20 +91,29 @@ Source Source::read(Table table, const std::function<double()>& first_position) 
   } else if (type == "file") {
     source.file = table.text("file").value_or("");
     source.file_unit = table.number("unit", length, positive);
+    source.file_pixel = read_pair(table, "pixel", length, 0, positive);
     table.finish();
     if (source.cells.size() > 1)
-      table.refuse("energy",
-                   "a file's rays have their own energies; give one energy, and no bandwidth");
+      table.refuse("energy", "a file holds the light as it is; give one energy, and no bandwidth");
   } else if (type.starts_with("gauss")) {
     read_gaussian(table, source, type == "gaussian");
+  } else if (type == "geometric") {
+    read_geometric(table, source);
   } else {
-    read_even(table, source, type, type == "point" ? first_position() : 0);
+    read_even(table, source, type == "point", entrance());
   }
   for (std::size_t axis = 0; axis < 2; ++axis) {
     if (6 * source.divergence[axis] + source.fan[axis] / 2 > 0.5)
       table.refuse("", "the beam is too divergent; expected rays within 0.5 rad of the axis");
   }
   return source;
+}
+
+void Source::add_flux(double transmission, Settings& figures) const {
+  figures["transmission"] = transmission;
+  if (flux) figures["flux"] = transmission * *flux;
+  if (flux && spectrum.bandwidth > 0)
+    figures["photons_per_s"] = transmission * *flux * 1e3 * spectrum.bandwidth;
 }
 
 }  // namespace beamcl::beamline

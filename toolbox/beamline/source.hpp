@@ -1,7 +1,7 @@
 // A source in two dimensions.
 #pragma once
 
-#include "beamline/axes.hpp"
+#include "beamline/machine_sources.hpp"
 #include "beamline/spectrum.hpp"
 
 namespace beamcl::beamline {
@@ -21,27 +21,31 @@ struct SourceCell {
 };
 
 struct Source {
-  // A cell's angle is from the axis for an undulator, and from the orbit's plane for a magnet.
-  enum class Angles { none, radial, vertical };
+  // Where the first element stands, and what it lets through: infinite unless it is a slit.
+  struct Entrance {
+    double position;
+    Pair width;
+  };
 
-  // `first_position` is that of the first element.
-  static Source read(Table table, const std::function<double()>& first_position);
+  static Source read(Table table, const std::function<Entrance()>& entrance);
+  // The figures for this share of its light.
+  void add_flux(double transmission, Settings& figures) const;
 
   Spectrum spectrum;
+  // A cell's angle is from the axis for an undulator, and from the orbit's plane for a magnet.
   std::vector<SourceCell> cells;
-  Angles angles = Angles::none;
+  std::optional<Undulator> undulator;
+  std::optional<BendingMagnet> magnet;
   // These add to that: a Gaussian's rms, and an even spread's full width.
   Pair size{}, width{};
   Pair divergence{}, fan{};
   // In photons a second and 0.1% of bandwidth.
   std::optional<double> flux;
-  // That holds rays in place of all this, and the length in which it counts.
+  // That holds rays or a field in place of all this. The rays' lengths count in `file_unit`, and
+  // `file_pixel` is the step of a field that states none; else it is 0.
   std::optional<std::string> file;
   std::optional<double> file_unit;
+  Pair file_pixel{};
 };
-
-// These read their own keys, finish the table, and spread the cells' energies over their angles.
-void read_undulator(Table& table, Source& source);
-void read_bending_magnet(Table& table, Source& source);
 
 }  // namespace beamcl::beamline

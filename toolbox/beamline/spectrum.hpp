@@ -20,6 +20,7 @@ struct Spectrum {
   double kev = 0;
   std::vector<Line> lines;
   double bandwidth = 0;
+  bool is_flat = false;
   // 0 leaves it to the engine.
   std::size_t bandwidth_steps = 0;
 };

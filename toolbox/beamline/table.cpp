@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "base/text.hpp"
+#include "physics/constants.hpp"
 
 namespace beamcl::beamline {
 namespace {
@@ -17,7 +18,7 @@ const Endings& endings_of(Quantity quantity) {
       Endings{{"", 1}},
       {{"_m", 1}, {"_cm", 1e-2}, {"_mm", 1e-3}, {"_um", 1e-6}, {"_nm", 1e-9}},
       {{"_kev", 1}, {"_ev", 1e-3}},
-      {{"_rad", 1}, {"_mrad", 1e-3}, {"_urad", 1e-6}}};
+      {{"_rad", 1}, {"_mrad", 1e-3}, {"_urad", 1e-6}, {"_deg", 1 / degrees_per_radian}}};
   return all.at(static_cast<std::size_t>(quantity));
 }
 
@@ -214,6 +215,12 @@ std::string Table::rewritten() const {
   std::ostringstream text;
   if (document_->is_changed) text << document_->root;
   return text.str();
+}
+
+Table table_in(const std::string& setting, const std::string& plugin) {
+  if (setting.find('=') == std::string::npos)
+    fail<UsageError>("beamline: expected the text of a TOML file; read_{} reads one", plugin);
+  return {setting, "beamline"};
 }
 
 }  // namespace beamcl::beamline

@@ -70,4 +70,7 @@ class Table {
   std::string missing_;
 };
 
+// Of a plugin's setting. Throws UsageError if that looks like a file's name.
+Table table_in(const std::string& setting, const std::string& plugin);
+
 }  // namespace beamcl::beamline

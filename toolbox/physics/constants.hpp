@@ -13,6 +13,10 @@ inline constexpr double angstrom = 1e-10;
 // The electron's mass, in keV.
 inline constexpr double electron_kev = 510.99895;
 
+inline double sinc(double x) {
+  return x == 0 ? 1 : std::sin(x) / x;
+}
+
 // In metres, with relativity.
 inline double electron_wavelength(double kilovolts) {
   return metre_kev / std::sqrt(kilovolts * (kilovolts + 2 * electron_kev));

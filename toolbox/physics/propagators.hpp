@@ -2,6 +2,7 @@
 // propagated by multiplying its spectrum by one of these.
 #pragma once
 
+#include <algorithm>
 #include <complex>
 #include <numbers>
 
@@ -19,6 +20,13 @@ inline std::complex<double> paraxial_transfer(double wavelength_times_distance, 
 // the axis. sin^2 a = wavelength^2 (fx^2 + fy^2), and must be below 1.
 inline std::complex<double> exact_transfer(double distance_in_wavelengths, double sine_squared) {
   return phasor({distance_in_wavelengths * excess(-sine_squared)});
+}
+
+// 1 up to `whole`, falling smoothly to 0 at `none`.
+inline double fade(double distance, double whole, double none) {
+  if (distance <= whole) return 1;
+  const double rest = std::max((none - distance) / (none - whole), 0.0);
+  return rest * rest * rest * (10 - rest * (15 - 6 * rest));
 }
 
 }  // namespace beamcl

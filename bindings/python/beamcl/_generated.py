@@ -55,6 +55,9 @@ __all__ = [
     "Trace",
     "TraceResult",
     "trace",
+    "Waves",
+    "WavesResult",
+    "waves",
 ]
 
 
@@ -4272,6 +4275,159 @@ def trace(
             "rays": rays,
             "seed": seed,
             "saved_rays": saved_rays,
+        },
+        progress,
+    )
+
+
+class WavesResult(Result):
+    """What waves gives.
+
+    Attributes
+    ----------
+    intensity
+        At the screen, (z, x): each bin's share of the source's light.
+    x
+        The middles of its columns, in metres.
+    z
+        Those of its rows.
+    field
+        The strongest coherent mode at those points. Its squares are shares, as in the
+        intensity..
+    mode_weights_x
+        Each coherent mode's share, along a horizontal line through the brightest point
+        after the last element.
+    mode_weights_z
+        Likewise along a vertical line.
+    spectrum
+        If there are several energies: the share that each brings, or in a band the share
+        for one bandwidth.
+    energy
+        Those energies, in keV.
+    """
+
+    intensity: NDArray[Any]
+    x: NDArray[Any]
+    z: NDArray[Any]
+    field: NDArray[Any]
+    mode_weights_x: NDArray[Any]
+    mode_weights_z: NDArray[Any]
+    spectrum: NDArray[Any]
+    energy: NDArray[Any]
+
+
+class Waves(Lifecycle):
+    """Propagate partially coherent waves through a beamline, many times over. A context
+    manager."""
+
+    _name = "waves"
+
+    @suggests_keywords
+    def configure(
+        self,
+        *,
+        source_field: ArrayLike | None = None,
+        source_x: ArrayLike | None = None,
+        source_z: ArrayLike | None = None,
+        beamline: str | Mapping[str, Any] | None = None,
+        points: float | Sequence[float] | None = None,
+        full_2d: bool = False,
+    ) -> None:
+        """Validates, compiles and allocates. Of what `execute` takes, it reads only the form.
+
+        Parameters
+        ----------
+        source_field
+            For a source of the type file: its complex field, (z, x).
+        source_x
+            The places of its columns, in metres.
+        source_z
+            Those of its rows.
+        beamline
+            The text of a beamline's TOML file; in Python, also its tables as a dict.
+        points
+            Of the grid, in place of the chosen number: a power of two, or one for x and one for
+            z.
+        full_2d
+            Propagates 2D fields even where x and z could be followed one by one.
+        """
+        self._configure(
+            {
+                "source_field": source_field,
+                "source_x": source_x,
+                "source_z": source_z,
+                "beamline": beamline,
+                "points": points,
+                "full_2d": full_2d,
+            }
+        )
+
+    @suggests_keywords
+    def execute(
+        self,
+        *,
+        progress: ProgressCallback | None = None,
+    ) -> WavesResult:
+        """Runs from the start, on data of the configured shape and type.
+
+        Parameters
+        ----------
+        progress
+            Called with a Progress as the run goes on; it may return False to stop.
+        """
+        return self._execute(WavesResult, {}, progress)
+
+
+@suggests_keywords
+def waves(
+    *,
+    source_field: ArrayLike | None = None,
+    source_x: ArrayLike | None = None,
+    source_z: ArrayLike | None = None,
+    beamline: str | Mapping[str, Any] | None = None,
+    points: float | Sequence[float] | None = None,
+    full_2d: bool = False,
+    progress: ProgressCallback | None = None,
+    device: DeviceChoice = None,
+    device_memory: int | str | None = None,
+    profile: bool = False,
+) -> WavesResult:
+    """Propagate partially coherent waves through a beamline.
+
+    Parameters
+    ----------
+    source_field
+        For a source of the type file: its complex field, (z, x).
+    source_x
+        The places of its columns, in metres.
+    source_z
+        Those of its rows.
+    beamline
+        The text of a beamline's TOML file; in Python, also its tables as a dict.
+    points
+        Of the grid, in place of the chosen number: a power of two, or one for x and one for
+        z.
+    full_2d
+        Propagates 2D fields even where x and z could be followed one by one.
+    progress
+        Called with a Progress as the run goes on; it may return False to stop.
+    device
+        Such as "gpu", "cpu" or "0.1"; see `init`.
+    device_memory
+        The most to use on each device.
+    profile
+        Time each kernel.
+    """
+    _handle = Waves(device=device, device_memory=device_memory, profile=profile)
+    return _handle._run_once(
+        WavesResult,
+        {
+            "source_field": source_field,
+            "source_x": source_x,
+            "source_z": source_z,
+            "beamline": beamline,
+            "points": points,
+            "full_2d": full_2d,
         },
         progress,
     )

@@ -21,6 +21,7 @@ __all__ = [
     "read_fresnel1d",
     "read_propagate1d",
     "read_trace",
+    "read_waves",
 ]
 
 
@@ -625,3 +626,17 @@ def read_trace(
         A TOML file.
     """
     return read_inputs("trace", source, {})
+
+
+@suggests_keywords
+def read_waves(
+    source: Source,
+) -> Inputs:
+    """Reads the inputs of waves, as its command does.
+
+    Parameters
+    ----------
+    source
+        A TOML file.
+    """
+    return read_inputs("waves", source, {})

@@ -4,6 +4,7 @@
 #include <numbers>
 
 #include "base/text.hpp"
+#include "fresnel1d/beamline/thin_optics.hpp"
 #include "physics/constants.hpp"
 
 namespace beamcl::fresnel1d {
@@ -54,7 +55,7 @@ void read_slit(Table& table, Sheet sheet, std::vector<Sheet>& sheets) {
 double read_elements(Table& file, Beamline& beamline) {
   double reached = 0;
   for (Table& table : file.tables("element")) {
-    const std::string type = table.choice("type", {"slit", "cartridge", "drift"});
+    const std::string type = type_of(table);
     if (type == "drift") {
       reached += table.required("length", length, not_negative);
       table.finish();
@@ -64,11 +65,16 @@ double read_elements(Table& file, Beamline& beamline) {
     const bool is_in = table.flag("in", true);
     const Sheet sheet{.position = reached, .line = table.line()};
     std::vector<Sheet> own;
-    if (type == "slit") read_slit(table, sheet, own);
-    if (type == "cartridge")
-      reached += read_cartridge(table, sheet, {beamline.source, beamline.energies()}, own);
+    const beamline::Light light{beamline.source, beamline.energies()};
+    if (type == "slit") {
+      read_slit(table, sheet, own);
+    } else if (type == "cartridge") {
+      reached += read_cartridge(table, sheet, light, own);
+    } else {
+      read_thin_optic(table, type, light, own.emplace_back(sheet));
+    }
     if (!is_in || own.empty()) continue;
-    if (type == "cartridge") beamline.lenses_end = reached;
+    if (own[0].focuses()) beamline.lenses_end = reached;
     beamline.sheets.insert(beamline.sheets.end(), own.begin(), own.end());
   }
   return reached;
@@ -125,7 +131,7 @@ Numbers Beamline::energies() const {
 }
 
 bool Beamline::has_lens() const {
-  return std::ranges::any_of(sheets, [](const Sheet& sheet) { return sheet.lens.has_value(); });
+  return std::ranges::any_of(sheets, &Sheet::focuses);
 }
 
 }  // namespace beamcl::fresnel1d

@@ -63,6 +63,10 @@ void pass(Envelope& beam, const Sheet& sheet, double kev, bool around) {
   const double wavelength = metre_kev / kev;
   if (sheet.is_closed())
     beam.clip((sheet.low + sheet.high) / 2, sheet.high - sheet.low, wavelength);
+  if (sheet.optic) {
+    beam.bend(sheet.optic->power(kev), 0);
+    beam.aa += std::pow(sheet.optic->scatter, 2);
+  }
   if (!sheet.lens) return;
   const Lens& lens = *sheet.lens;
   if (around && std::isfinite(lens.aperture) && !sheet.is_closed()) return;
@@ -106,6 +110,8 @@ double entrance_reach(const Beamline& beamline) {
     for (const double edge : {sheet.low, sheet.high})
       reach = std::max(reach, std::isfinite(edge) ? std::abs(edge) : 0);
     if (sheet.is_closed()) break;
+    if (sheet.optic) reach = std::max(reach, sheet.optic->reach);
+    if (sheet.optic && sheet.focuses()) unframed = std::max(unframed, 0.0);
     if (!sheet.lens) continue;
     const double offset = std::abs(sheet.lens->centre);
     if (std::isfinite(sheet.lens->aperture)) {
@@ -133,6 +139,9 @@ Waist find_waist(const Beamline& beamline, double kev, double sigma) {
   for (Sheet sheet : beamline.sheets) {
     // Its scatter does not move the focus.
     if (sheet.lens) sheet.lens->figure_error.clear();
+    if (sheet.optic)
+      sheet.optic =
+          std::make_shared<beamline::ThinOptic>(beamline::ThinOptic{.power = sheet.optic->power});
     beam.drift(sheet.position - std::exchange(last, sheet.position));
     pass(beam, sheet, kev, false);
   }
@@ -151,7 +160,7 @@ bool converges(Beamline beamline, double kev, double sigma) {
     const auto [distance, depth] = find_waist(beamline, kev, sigma);
     const bool is_marked = distance > 0.5 * depth || start + depth / 3 < farthest;
     if (is_marked && start + distance > end) return true;
-    if (beamline.sheets.back().lens) return false;
+    if (beamline.sheets.back().focuses()) return false;
   }
 }
 
@@ -223,6 +232,17 @@ void add_edges(Needs& needs, const Envelope& beam, const Sheet& sheet, double wa
   needs.require_band(5 / detail, sheet.line);
 }
 
+void add_structure(Needs& needs, const Envelope& beam, const Sheet& sheet, double wavelength,
+                   double distance, double to_screen) {
+  const beamline::ThinOptic& optic = *sheet.optic;
+  if (optic.stop.width() > 0)
+    add_edges(needs, beam, {.low = optic.stop.low, .high = optic.stop.high, .line = sheet.line},
+              wavelength, distance, to_screen);
+  needs.margin = std::max(needs.margin, wavelength * distance / optic.detail);
+  needs.band = std::max(needs.band, 4 / optic.detail);
+  needs.require_band(0.5 / optic.detail, sheet.line);
+}
+
 void add_run(Needs& needs, const Beamline& beamline, const Steps& planes, double kev, Envelope beam,
              bool around) {
   const double wavelength = metre_kev / kev;
@@ -233,6 +253,8 @@ void add_run(Needs& needs, const Beamline& beamline, const Steps& planes, double
         sheet, sheets.end(), [&](const Sheet& other) { return other.position > sheet->position; });
     const double distance = (next == sheets.end() ? farthest : next->position) - sheet->position;
     add_edges(needs, beam, *sheet, wavelength, distance, beamline.screen - sheet->position);
+    if (sheet->optic)
+      add_structure(needs, beam, *sheet, wavelength, distance, beamline.screen - sheet->position);
     pass(beam, *sheet, kev, around);
     if (next != sheet + 1) continue;
     needs.include(beam, wavelength, sheet->line);

@@ -7,18 +7,16 @@
 
 namespace beamcl::fresnel1d {
 
-double fade(double distance, double whole, double none) {
-  if (distance <= whole) return 1;
-  const double rest = std::max((none - distance) / (none - whole), 0.0);
-  return rest * rest * rest * (10 - rest * (15 - 6 * rest));
-}
-
 Mask mask_of(std::span<const Sheet> sheets, const BeamGrid& grid, double kev) {
   Mask mask{std::vector<Complex>(grid.count / 2), Numbers(grid.count / 2)};
   double low = -HUGE_VAL;
   double high = HUGE_VAL;
   std::vector<std::pair<const Lens*, OpticalConstants>> lenses;
+  std::vector<std::pair<Interval, beamline::ThinOptic::Amplitude>> optics;
+  double power = 0;
   for (const Sheet& sheet : sheets) {
+    if (sheet.optic) optics.emplace_back(sheet.optic->stop, sheet.optic->amplitude(kev));
+    if (sheet.optic) power += sheet.optic->power(kev);
     low = std::max(low, sheet.low);
     high = std::min(high, sheet.high);
     if (sheet.lens) lenses.emplace_back(&*sheet.lens, sheet.lens->material.at(kev));
@@ -26,10 +24,21 @@ Mask mask_of(std::span<const Sheet> sheets, const BeamGrid& grid, double kev) {
   parallel_pieces(grid.count / 2, 8192, [&](Range part) {
     for (std::size_t i = part.first; i < part.end(); ++i) {
       const double x = grid.x(i);
-      const double open =
-          (std::min(high - x, grid.step / 2) - std::max(low - x, -grid.step / 2)) / grid.step;
+      const auto share_within = [&](const Interval& span) {
+        return std::max(
+                   std::min(span.high - x, grid.step / 2) - std::max(span.low - x, -grid.step / 2),
+                   0.0) /
+               grid.step;
+      };
+      double open = share_within({low, high});
       if (open <= 0) continue;
-      double turns = 0;
+      Complex through = 1;
+      for (const auto& [stop, amplitude] : optics) {
+        open *= 1 - share_within(stop);
+        through *= amplitude(x);
+      }
+      // An ideal lens makes a true sphere, as the drifts need.
+      double turns = power == 0 ? 0 : -excess(x * x * power * power) / power * kev / metre_kev;
       double absorbed = 0;
       for (const auto& [lens, constants] : lenses) {
         const double thickness = lens->count * lens->thickness(x - lens->centre);
@@ -38,8 +47,8 @@ Mask mask_of(std::span<const Sheet> sheets, const BeamGrid& grid, double kev) {
       }
       const double kept = std::exp(-absorbed / 2) *
                           fade(2 * std::abs(x) / grid.period(), BeamGrid::sound_share, 0.5);
-      mask.amplitude[i] = open * kept * phasor({turns});
-      mask.transmittance[i] = open * kept * kept;
+      mask.amplitude[i] = open * kept * through * phasor({turns});
+      mask.transmittance[i] = open * kept * kept * std::norm(through);
     }
   });
   return mask;

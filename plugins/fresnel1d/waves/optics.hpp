@@ -8,9 +8,6 @@
 
 namespace beamcl::fresnel1d {
 
-// 1 up to `whole`, falling smoothly to 0 at `none`.
-double fade(double distance, double whole, double none);
-
 // Over the middle half of the grid, whose ends absorb.
 struct Mask {
   std::vector<Complex> amplitude;

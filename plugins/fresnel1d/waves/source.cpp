@@ -5,6 +5,7 @@
 #include "base/double_double.hpp"
 #include "base/parallel.hpp"
 #include "physics/constants.hpp"
+#include "physics/propagators.hpp"
 
 namespace beamcl::fresnel1d {
 namespace {

@@ -39,4 +39,25 @@ bool Aperture::passes(const Pair& place) const {
          is_stop;
 }
 
+Aperture Aperture::disc(double diameter, bool is_stop) {
+  return {{-diameter / 2, -diameter / 2}, {diameter / 2, diameter / 2}, true, is_stop};
+}
+
+double Aperture::open_share(const Pair& place, const Pair& cell) const {
+  double inside = 1, radius = 0, change = 0;
+  for (std::size_t axis = 0; axis < 2; ++axis) {
+    const double half = (high[axis] - low[axis]) / 2, arm = (place[axis] - low[axis]) / half - 1;
+    inside *= std::max(std::min((high[axis] - place[axis]) / cell[axis], 0.5) -
+                           std::max((low[axis] - place[axis]) / cell[axis], -0.5),
+                       0.0);
+    radius += arm * arm;
+    change += std::pow(arm * cell[axis] / half, 2);
+  }
+  // Within one cell an ellipse's edge is straight.
+  if (is_round && change > 0)
+    inside = std::min(inside,
+                      std::clamp(0.5 + (std::sqrt(radius) - radius) / std::sqrt(change), 0.0, 1.0));
+  return is_stop ? 1 - inside : inside;
+}
+
 }  // namespace beamcl::beamline

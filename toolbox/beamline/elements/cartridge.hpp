@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cmath>
+#include <complex>
 
+#include "base/interval.hpp"
 #include "beamline/spectrum.hpp"
 
 namespace beamcl::beamline {
@@ -25,12 +27,28 @@ struct Lens {
   double count = 1;
 };
 
-// Something thin: two blades, a lens, or a lens in its frame.
+// Any other element, along one axis.
+struct ThinOptic {
+  using Amplitude = std::function<std::complex<double>(double x)>;
+
+  // At an energy in keV: what it does besides focusing, and one over its focal length.
+  std::function<Amplitude(double kev)> amplitude;
+  std::function<double(double kev)> power = [](double /*kev*/) { return 0; };
+  // The places that it blocks, and how far from the axis it has any structure.
+  Interval stop;
+  double reach = 0;
+  // Its finest structure, and the rms angle by which that turns the light.
+  double detail = HUGE_VAL;
+  double scatter = 0;
+};
+
+// Something thin: two blades, and between them perhaps a lens or another element.
 struct Sheet {
   bool is_closed() const { return std::isfinite(high - low); }
   bool acts_like(const Sheet& other) const {
-    return low == other.low && high == other.high && lens == other.lens;
+    return low == other.low && high == other.high && lens == other.lens && optic == other.optic;
   }
+  bool focuses() const { return lens || (optic && optic->power(1) != 0); }
 
   double position = 0;
   double low = -HUGE_VAL;
@@ -38,6 +56,7 @@ struct Sheet {
   std::optional<Lens> lens;
   // In the file.
   std::size_t line = 0;
+  std::shared_ptr<const ThinOptic> optic;
 };
 
 // Adds its lenses, from the sheet's position on, and gives its length. It finishes the table.

@@ -50,7 +50,7 @@ double sag(double place, double curvature) {
 }
 
 // By Catmull and Rom's cubic, which goes straight on at the ends.
-double measured_height(const Numbers& heights, double share) {
+double height_between(const Numbers& heights, double share) {
   const auto last = static_cast<double>(heights.size() - 1);
   const double first = std::clamp(std::floor(share * last), 0.0, last - 1),
                t = share * last - first;
@@ -84,10 +84,12 @@ Mirror Mirror::read(Table& table, const Light& light) {
   return made;
 }
 
+double Mirror::measured_height(double along) const {
+  return heights.empty() ? 0 : height_between(heights, along / surface.length + 0.5);
+}
+
 double Mirror::height(double across, double along) const {
-  const double measured =
-      pitch_error * along +
-      (heights.empty() ? 0 : measured_height(heights, along / surface.length + 0.5));
+  const double measured = pitch_error * along + measured_height(along);
   if (is_toroid) {
     const double trough = sag(across, curvatures[1]);
     return measured + trough + sag(along, curvatures[0] / (1 - curvatures[0] * trough));

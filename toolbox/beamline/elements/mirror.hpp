@@ -12,6 +12,7 @@ struct Mirror {
   static Mirror read(Table& table, const Light& light);
   // With the measured heights. NaN where there is no such surface.
   double height(double across, double along) const;
+  double measured_height(double along) const;
   // For s and p, at this sine of the grazing angle.
   std::array<std::complex<double>, 2> reflectivity(double sine, const OpticalConstants& constants,
                                                    double kev) const;

@@ -16,6 +16,9 @@ struct Surface {
   Pair turned(const Pair& pair) const;
   Pair turned_back(const Pair& pair) const;
 
+  // Of the plane of incidence: 0 for x, and 1 for z.
+  std::size_t axis() const { return 1 - static_cast<std::size_t>(deflection) % 2; }
+
   Deflection deflection;
   double length;
   double width;

@@ -146,8 +146,14 @@ def test_an_undulator_through_lenses_has_srws_flux():
     machine = {"electron_gev": 6, "current_a": 0.2, "period_mm": 18, "periods": 138, "k": 1.85108}
     source = {"type": "undulator", "energy_kev": 7} | machine
     slit = {"type": "slit", "position_m": 36}
-    middle = trace(source, slit | {"width_mm": 0.1}, rays=4 * 10**6).figures["flux"]
-    # The X-Ray Data Booklet's flux on the axis, in 1 mrad^2. SRW's is 5.903e15 in 1 mm^2 at 36 m.
+    middle, with_ends = (
+        trace(source | {"end_poles": ends}, slit | {"width_mm": 0.1}, rays=4 * 10**6).figures[
+            "flux"
+        ]
+        for ends in (False, True)
+    )
+    assert with_ends / 0.01 == pytest.approx(5.903e15, rel=0.01)
+    # The X-Ray Data Booklet's flux on the axis, in 1 mrad^2.
     stretch = 1 + 1.85108**2 / 2
     bessels = np.subtract(*special.jv([0, 1], 1.85108**2 / (4 * stretch)))
     booklet = 1.744e14 * 138**2 * 6**2 * 0.2 * (1.85108 * bessels / stretch) ** 2
@@ -277,7 +283,7 @@ def test_saved_rays_are_a_source_and_feed_fresnel2d(name, unit):
     second = command("on.toml", "-o", "on.h5")
     assert second["rays"] == first["arriving_rays"] and second["transmission"] == pytest.approx(1)
     assert second["rms_x_m"] == pytest.approx(first["rms_x_m"], rel=1e-5)
-    for key, words in ("bandwidth = 0.01", "own energies"), ("unit_cm = 1", "are in metres"):
+    for key, words in ("bandwidth = 0.01", "give one energy"), ("unit_cm = 1", "are in metres"):
         Path("on.toml").write_text(
             f'source = {{type = "file", energy_kev = 8, file = "{name}", {key}}}'
         )
