@@ -54,7 +54,7 @@ def our_flux(source, *elements, at, width, points=POINTS):
     )
 
 
-@pytest.mark.parametrize(("kev", "distance"), [(7, 36), (6.93, 12), (34.95, 36)])
+@pytest.mark.parametrize(("kev", "distance"), [(7, 36), (6.93, 12), (35, 36)])
 def test_an_undulator(kev, distance):
     width = 40e-6 * distance * np.sqrt(7 / kev)
     theirs = flux_of(undulator_front(kev, distance, width))
