@@ -135,7 +135,7 @@ beamline::Steps planes_for(const Beamline& all, const std::array<Spread, 2>& spr
 
 Windows windows_for(const Setup& setup, const std::vector<Ray>& rays) {
   const Beamline& all = setup.beamline;
-  Windows windows{.points = all.screen_points > 0 ? all.screen_points : usual_points};
+  Windows windows{.points = all.screen_bins()};
   for (std::size_t axis = 0; axis < 2; ++axis) {
     const Pair span = all.screen_width[axis] > 0
                           ? Pair{0, all.screen_width[axis]}

@@ -46,7 +46,9 @@ Definition definition() {
       .inputs = {{"source_field", Input::Role::optional_setup,
                   "For a source of the type file: its complex field, (z, x)"},
                  {"source_x", Input::Role::optional_setup, "The places of its columns, in metres"},
-                 {"source_z", Input::Role::optional_setup, "Those of its rows"}},
+                 {"source_z", Input::Role::optional_setup, "Those of its rows"},
+                 {"source_wavefront", Input::Role::optional_setup,
+                  "As the output wavefront; without it, that is estimated from the field"}},
       .outputs = {{"intensity", "At the screen, (z, x): each bin's share of the source's light",
                    true},
                   {"x", "The middles of its columns, in metres"},
@@ -54,6 +56,9 @@ Definition definition() {
                   {"field",
                    "The strongest coherent mode at those points. Its squares are shares, as in the "
                    "intensity."},
+                  {"wavefront",
+                   "For x and for z, (2, 2): the field's direction at the middle of the screen, in "
+                   "radians, and its curvature, in 1/m"},
                   {"mode_weights_x",
                    "Each coherent mode's share, along a horizontal line through the brightest "
                    "point after the last element"},

@@ -10,10 +10,27 @@
 namespace beamcl::waves {
 namespace {
 
+using beamline::Pair;
+
 constexpr std::int64_t format_version = 1;
 
+void use_earlier_output(const Hdf5File& file, double kev, Job& job, const Log& log) {
+  job.inputs["source_wavefront"] = file.dataset("/entry/field/wavefront").read();
+  if (const double own = file.dataset("/entry/field/energy").read_number();
+      std::abs(own / kev - 1) > 1e-6)
+    log.warn("{}: the field is of {:.7g} keV, but is taken to be of {:.7g} keV", file.name(), own,
+             kev);
+  if (const double fraction = file.dataset("/entry/field/coherent_fraction").read_number();
+      fraction < 0.95)
+    log.warn(
+        "{}: the field is only the strongest mode, with {:.0f}% of that light; for the whole beam, "
+        "put all elements in one file",
+        file.name(), 100 * fraction);
+}
+
 void add_source_field(const beamline::Source& source, const std::string& name,
-                      const beamline::Table& table, const std::string& input, Job& job) {
+                      const beamline::Table& table, const std::string& input, Job& job,
+                      const Log& log) {
   if (name.empty()) table.refuse("file", "file is missing");
   ArrayFile read;
   try {
@@ -31,6 +48,9 @@ void add_source_field(const beamline::Source& source, const std::string& name,
         fmt::format("waves start from one image of complex numbers, but this file holds {} of {}",
                     shape_text(shape), dtype_name(read.array.dtype())));
   job.inputs["source_field"] = read.array;
+  if (read.dataset && read.dataset->file().has("/entry/field/wavefront") &&
+      source.file_pixel == Pair{})
+    use_earlier_output(read.dataset->file(), source.spectrum.kev, job, log);
   job.sources.insert(job.sources.end(), read.files.begin(), read.files.end());
   for (std::size_t axis = 0; axis < 2; ++axis) {
     const std::string key = axis == 0 ? "x" : "z";
@@ -54,7 +74,7 @@ Job load(const std::string& input, const Settings& /*options*/, const Log& log) 
   // Mistakes are found here, where the file has its name and its own lines.
   const beamline::Beamline checked(file);
   if (checked.source.file)
-    add_source_field(checked.source, *checked.source.file, file.table("source"), input, job);
+    add_source_field(checked.source, *checked.source.file, file.table("source"), input, job, log);
   return job;
 }
 
@@ -73,6 +93,9 @@ std::string encode(const Job& /*job*/, const Result& result, const Provenance& p
       file.write(fmt::format("/entry/{}/{}", group, axis), arrays.at(axis), "m");
   }
   if (arrays.contains("field")) {
+    file.write("/entry/field/wavefront", arrays.at("wavefront"));
+    file.write("/entry/field/energy", result.figures.at("field_energy_kev"), "keV");
+    file.write("/entry/field/coherent_fraction", result.figures.at("coherent_fraction"));
     // As ptycho has it: the rows of a detector run down.
     std::vector<std::size_t> rows = indices_in({0, arrays.at("z").size()});
     std::ranges::reverse(rows);

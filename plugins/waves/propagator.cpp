@@ -11,7 +11,7 @@ namespace {
 
 // Of the power, in the 2D fields that are left out.
 constexpr double neglected_fields = 2e-3;
-constexpr double slow_points_on_cpu = 2e9;
+constexpr double slow_points_on_cpu = 5e8;
 // Along one axis. With more, the coherent fraction is far below 1%, and slow to find.
 constexpr std::size_t most_analysed_modes = 1000;
 

@@ -56,8 +56,8 @@ Window around_light(const std::vector<Weighted>& pictures, std::size_t axis, dou
   return {span.at(0), screen_margin * span.width()};
 }
 
-void add_widths(const std::vector<Weighted>& pictures, std::size_t axis, const Window& screen,
-                Settings& figures) {
+void add_widths(const std::vector<Weighted>& pictures, std::size_t axis, Settings& figures) {
+  const Window screen = around_light(pictures, axis, least_shown);
   const std::string ending = axis == 0 ? "_x_m" : "_z_m";
   const Window peak = around_light(pictures, axis, 0.25, &Profile::cut);
   figures["fwhm" + ending] =
@@ -92,8 +92,7 @@ double Picture::power() const {
 }
 
 Counts Screen::counts() const {
-  const std::size_t bins = beamline_.screen_points > 0 ? beamline_.screen_points : usual_bins;
-  return {bins, bins};
+  return {beamline_.screen_bins(), beamline_.screen_bins()};
 }
 
 Window Screen::window_for(const std::vector<Weighted>& pictures, std::size_t axis) const {
@@ -133,7 +132,7 @@ std::pair<Windows, Counts> Screen::describe(const std::vector<Weighted>& picture
     for (std::size_t i = 0; i < bins[axis]; ++i)
       places.push_back(windows[axis].place(i, bins[axis]));
     result.arrays[axis == 0 ? "x" : "z"] = to_array(places, {places.size()});
-    add_widths(pictures, axis, windows[axis], result.figures);
+    add_widths(pictures, axis, result.figures);
   }
   beamline_.source.add_flux(transmission, result.figures);
   return {windows, bins};

@@ -75,8 +75,7 @@ class Setup {
       throw DataError(
           "a source of the type file needs source_field, source_x and source_z, which "
           "beamcl.io.read_waves reads");
-    given_.emplace(inputs.at("source_field"), inputs.at("source_x"), inputs.at("source_z"),
-                   metre_kev / beamline_.source.spectrum.kev, log);
+    given_.emplace(inputs, metre_kev / beamline_.source.spectrum.kev, log);
   }
 
   beamline::Beamline beamline_;
@@ -213,6 +212,11 @@ class Run {
       for (Sample& value : field)
         value *=
             static_cast<float>(std::sqrt(plan.share * setup_.polarisations()[strongest_.second]));
+      Numbers fronts;
+      for (std::size_t axis = 0; axis < 2; ++axis)
+        fronts.insert(fronts.end(), {plan.screen[axis].direction(bins[axis].centre),
+                                     plan.screen[axis].curvature});
+      result.arrays["wavefront"] = to_array(fronts, {2, 2});
       result.arrays["field"] = to_array(field, {counts[1], counts[0]});
       for (std::size_t axis = 0; axis < 2; ++axis)
         result.arrays[axis == 0 ? "mode_weights_x" : "mode_weights_z"] =
@@ -243,6 +247,11 @@ class Run {
             "the grid undersamples the beam at line {}: it has {} points along {}, and should have "
             "{:.0f}",
             plan.finest_lines[axis], plan.counts[axis], "xz"[axis], plan.needed[axis]);
+      else if (plan.needed_for_screen[axis] > 2 * static_cast<double>(plan.counts[axis]))
+        log.warn(
+            "the screen's bins are finer than the grid, so fine fringes are missing along {}; "
+            "narrow the beam, or give --points {}",
+            "xz"[axis], std::bit_ceil(static_cast<std::size_t>(plan.needed_for_screen[axis])));
     }
     if (arrival.loss.share > most_loss && plan.framed_lines.contains(arrival.loss.line))
       log.warn(

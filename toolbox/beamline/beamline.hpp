@@ -45,6 +45,7 @@ struct Element {
 
 struct Beamline {
   explicit Beamline(Table file);
+  std::size_t screen_bins() const { return screen_points > 0 ? screen_points : 256; }
 
   Source source;
   // In order.

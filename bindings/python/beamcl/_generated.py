@@ -4294,6 +4294,9 @@ class WavesResult(Result):
     field
         The strongest coherent mode at those points. Its squares are shares, as in the
         intensity..
+    wavefront
+        For x and for z, (2, 2): the field's direction at the middle of the screen, in
+        radians, and its curvature, in 1/m.
     mode_weights_x
         Each coherent mode's share, along a horizontal line through the brightest point
         after the last element.
@@ -4310,6 +4313,7 @@ class WavesResult(Result):
     x: NDArray[Any]
     z: NDArray[Any]
     field: NDArray[Any]
+    wavefront: NDArray[Any]
     mode_weights_x: NDArray[Any]
     mode_weights_z: NDArray[Any]
     spectrum: NDArray[Any]
@@ -4329,6 +4333,7 @@ class Waves(Lifecycle):
         source_field: ArrayLike | None = None,
         source_x: ArrayLike | None = None,
         source_z: ArrayLike | None = None,
+        source_wavefront: ArrayLike | None = None,
         beamline: str | Mapping[str, Any] | None = None,
         points: float | Sequence[float] | None = None,
         full_2d: bool = False,
@@ -4343,6 +4348,8 @@ class Waves(Lifecycle):
             The places of its columns, in metres.
         source_z
             Those of its rows.
+        source_wavefront
+            As the output wavefront; without it, that is estimated from the field.
         beamline
             The text of a beamline's TOML file; in Python, also its tables as a dict.
         points
@@ -4356,6 +4363,7 @@ class Waves(Lifecycle):
                 "source_field": source_field,
                 "source_x": source_x,
                 "source_z": source_z,
+                "source_wavefront": source_wavefront,
                 "beamline": beamline,
                 "points": points,
                 "full_2d": full_2d,
@@ -4384,6 +4392,7 @@ def waves(
     source_field: ArrayLike | None = None,
     source_x: ArrayLike | None = None,
     source_z: ArrayLike | None = None,
+    source_wavefront: ArrayLike | None = None,
     beamline: str | Mapping[str, Any] | None = None,
     points: float | Sequence[float] | None = None,
     full_2d: bool = False,
@@ -4402,6 +4411,8 @@ def waves(
         The places of its columns, in metres.
     source_z
         Those of its rows.
+    source_wavefront
+        As the output wavefront; without it, that is estimated from the field.
     beamline
         The text of a beamline's TOML file; in Python, also its tables as a dict.
     points
@@ -4425,6 +4436,7 @@ def waves(
             "source_field": source_field,
             "source_x": source_x,
             "source_z": source_z,
+            "source_wavefront": source_wavefront,
             "beamline": beamline,
             "points": points,
             "full_2d": full_2d,

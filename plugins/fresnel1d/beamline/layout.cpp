@@ -196,6 +196,25 @@ Steps choose_planes(const Beamline& beamline, double kev, double sigma, bool see
   return {last + std::max(waist - half, 0.1 * waist), last + waist + half, planes.count};
 }
 
+void warn_of_coma(const Beamline& beamline, double sigma, const Log& log) {
+  const double kev = beamline.source.kev;
+  Envelope beam = entering(beamline, kev, sigma);
+  double last = beamline.sheets[0].position;
+  for (const Sheet& sheet : beamline.sheets) {
+    beam.drift(sheet.position - std::exchange(last, sheet.position));
+    const double reach = std::min(beam.reach(2), sheet.high);
+    if (sheet.optic &&
+        std::abs(sheet.optic->coma * (beam.xa / beam.xx - sheet.optic->design_curvature)) *
+                std::pow(reach, 3) >
+            metre_kev / kev / 4)
+      log.warn(
+          "the mirror on line {} has aberrations for this beam, which fresnel1d leaves out; beamcl "
+          "waves includes them",
+          sheet.line);
+    pass(beam, sheet, kev, false);
+  }
+}
+
 // What the grid should cover, and the least that it must.
 struct Needs {
   void include(const Envelope& beam, double wavelength, std::size_t line) {
@@ -297,6 +316,7 @@ Layout::Layout(Beamline& beamline, const Log& log) {
   }
   const double even_sigma = dark / std::sqrt(3.0);
   sample_spectrum(beamline, even_sigma, log);
+  warn_of_coma(beamline, even_sigma, log);
   const auto plan = [&](const std::vector<bool>& seeks) {
     Needs needs;
     focus_scans.clear();

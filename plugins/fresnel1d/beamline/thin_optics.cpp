@@ -89,7 +89,8 @@ ThinOptic zone_plate_of(Table& table, const beamline::Light& light, Sheet& sheet
 ThinOptic mirror_of(Table& table, const beamline::Light& light, Sheet& sheet) {
   const auto own = std::make_shared<const beamline::Mirror>(beamline::Mirror::read(table, light));
   const double sine = std::sin(own->surface.grazing_in), length = own->surface.length,
-               power = (own->is_toroid ? 2 * own->curvatures[0] : 4 * own->ss) / sine;
+               power = (own->is_toroid ? 2 * own->curvatures[0] : 4 * own->ss) /
+                       std::sin(own->surface.grazing_in + own->pitch_error);
   if (std::isfinite(length) && length * std::abs(power) > longest_mirror)
     table.refuse("length",
                  "fresnel1d takes a mirror as a thin screen, and this one is too long for its "
@@ -106,6 +107,9 @@ ThinOptic mirror_of(Table& table, const beamline::Light& light, Sheet& sheet) {
                  },
                  [=](double /*kev*/) { return power; }};
   made.scatter = std::abs(own->pitch_error);
+  const double skew = own->ss == 0 ? 0 : own->sh / own->ss * std::tan(own->surface.grazing_in) / 2;
+  made.design_curvature = power * (1 - skew) / 2;
+  made.coma = power / (2 * sine);
   if (own->heights.empty()) return made;
   const double step = length / static_cast<double>(own->heights.size() - 1);
   made.detail = step * sine;

@@ -153,7 +153,7 @@ class Reflection {
   // How the place that a ray leaves changes with x, and with z.
   std::array<Pair, 2> jacobian(const Windows& arriving, const Pair& place,
                                const beamline::Ray& ray) const {
-    constexpr double nudge = 1e-9;
+    constexpr double nudge = 1e-8;
     std::array<Pair, 2> slopes{{{1, 0}, {0, 1}}};
     for (std::size_t own = 0; own < 2; ++own) {
       if (axis_ == 1 - own) continue;
@@ -173,7 +173,8 @@ class Reflection {
       const auto [by_x, by_z] = jacobian(from, place, ray);
       const Pair miss{ray.place[0] - target[0], ray.place[1] - target[1]};
       const double area = by_x[0] * by_z[1] - by_x[1] * by_z[0];
-      if (std::hypot(miss[0], miss[1]) < 1e-14) {
+      // The rays' own rounding may keep it from coming closer.
+      if (std::hypot(miss[0], miss[1]) < (i < 10 ? 1e-8 : 1e-4) * to[surface_.axis()].width) {
         double growth = 1 / area;
         for (std::size_t own = 0; own < 2; ++own)
           growth *= axis_ == 1 - own ? 1 : to[own].width / from[own].width;

@@ -1,5 +1,7 @@
 #include "waves/plan/passage.hpp"
 
+#include "base/parallel.hpp"
+
 namespace beamcl::waves {
 namespace {
 
@@ -14,7 +16,7 @@ class Probe {
  public:
   Probe(const Optic& optic, const Windows& arriving, const Box& box)
       : box_(box), arriving_(arriving) {
-    const Pair limits = optic.axis == both_axes ? Pair{33, 1025} : Pair{129, 8193};
+    const Pair limits = optic.axis == both_axes ? Pair{33, 513} : Pair{129, 8193};
     for (std::size_t axis = 0; axis < 2; ++axis) {
       const double fine = optic.moves_light || optic.has_sharp_border
                               ? 0
@@ -23,8 +25,11 @@ class Probe {
                          ? static_cast<std::size_t>(std::clamp(fine, limits[0], limits[1]))
                          : 1;
     }
-    for (std::size_t i = 0; i < sides_[0] * sides_[1]; ++i)
-      passages_.push_back(optic.follow(arriving, {place(0, i), place(1, i)}));
+    passages_.resize(sides_[0] * sides_[1]);
+    parallel_pieces(passages_.size(), 4096, [&](Range part) {
+      for (std::size_t i = part.first; i < part.end(); ++i)
+        passages_[i] = optic.follow(arriving, {place(0, i), place(1, i)});
+    });
     least_ = least_transmittance *
              std::ranges::max(passages_, {}, &Optic::Passage::transmittance).transmittance;
   }
@@ -49,6 +54,13 @@ class Probe {
       const Optic::Passage& own = passages_[i];
       const Interval& here = angles[index(axis, i)];
       if (!(own.transmittance > least_ && here.width() >= 0)) continue;
+      // Most of a map is flat, and sorting its rays would take long.
+      const std::size_t stride = axis == 0 ? sides_[0] : 1;
+      const Optic::Passage* const before =
+          index(1 - axis, i) > 0 ? &passages_[i - stride] : nullptr;
+      if (before && before->transmittance > least_ && before->place[axis] == own.place[axis] &&
+          before->direction[axis] == own.direction[axis])
+        continue;
       for (const double angle : {here.low, here.high})
         rays.push_back({own.place[axis],
                         own.direction[axis] + (angle - arriving_[axis].direction(place(axis, i))) /
@@ -97,8 +109,9 @@ bool narrow(const Optic& optic, const Windows& arriving, Box& box) {
 
 }  // namespace
 
-std::optional<Passed> pass(const Optic& optic, const std::array<BeamSpace, 2>& beam, double lobes,
-                           double wavelength) {
+std::optional<Passed> pass(const Optic& optic, const std::array<BeamSpace, 2>& beam,
+                           const Diffraction& wanted) {
+  const auto& [lobes, angles, wavelength] = wanted;
   Passed made{.after = beam};
   Windows arriving;
   for (std::size_t axis = 0; axis < 2; ++axis) {
@@ -129,9 +142,10 @@ std::optional<Passed> pass(const Optic& optic, const std::array<BeamSpace, 2>& b
     if (!is_cut)
       core = core.joined_with(
           PhaseSpace::around(core.fitted({places.at(0), places.width()}), least_lobes * lobe));
-    const double finest = std::min(wavelength / (2 * optic.detail[axis]), 5 * lobes * lobe);
-    halo = halo.joined_with(
-        core.scattered_by(std::max(finest, is_cut ? (lobes - core_lobes) * lobe : 0)));
+    const double finest =
+        std::min(wavelength / (2 * optic.detail[axis]), std::max(5 * lobes * lobe, angles[axis]));
+    halo = halo.joined_with(core.scattered_by(
+        std::max(finest, is_cut ? std::max((lobes - core_lobes) * lobe, angles[axis]) : 0)));
   }
   return made;
 }

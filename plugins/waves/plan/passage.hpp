@@ -16,8 +16,15 @@ struct Passed {
   std::array<BeamSpace, 2> after;
 };
 
-// Empty if nothing passes. The halo takes so many lobes of each edge's diffraction.
-std::optional<Passed> pass(const Optic& optic, const std::array<BeamSpace, 2>& beam, double lobes,
-                           double wavelength);
+// How much of each edge's diffraction the halo takes: so many lobes, and at least these angles.
+struct Diffraction {
+  double lobes;
+  Pair angles;
+  double wavelength;
+};
+
+// Empty if nothing passes.
+std::optional<Passed> pass(const Optic& optic, const std::array<BeamSpace, 2>& beam,
+                           const Diffraction& wanted);
 
 }  // namespace beamcl::waves

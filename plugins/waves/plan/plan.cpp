@@ -26,10 +26,17 @@ struct Attempt {
   bool frames_lenses;
   // The most points: of a line, and of the side of a square.
   double line, side;
+  // Also holds the fringes that a screen of a given width can show.
+  bool resolves_screen = false;
 };
-constexpr std::array attempts{Attempt{100, false, 2048, 256},  Attempt{45, false, 8192, 512},
-                              Attempt{16, false, 32768, 1024}, Attempt{45, true, 8192, 1024},
-                              Attempt{16, true, 65536, 2048},  Attempt{8, true, 65536, 4096}};
+constexpr std::array attempts{
+    Attempt{100, false, 65536, 256, true}, Attempt{45, false, 65536, 512, true},
+    Attempt{16, false, 65536, 1024, true}, Attempt{100, false, 2048, 256},
+    Attempt{45, false, 8192, 512},         Attempt{16, false, 32768, 1024},
+    Attempt{45, true, 8192, 1024},         Attempt{16, true, 65536, 2048},
+    Attempt{8, true, 65536, 4096}};
+
+constexpr Attempt rough_attempt{16};
 
 Window window_over(const Interval& places) {
   return {places.at(0), window_margin * places.width()};
@@ -54,6 +61,13 @@ class Planner {
     for (const beamline::Element& element : beamline.elements) {
       line_ = element.line;
       go_to(element.position);
+      for (std::size_t axis = 0; axis < 2 && attempt_.resolves_screen; ++axis) {
+        const double width = beamline.screen_width[axis],
+                     bins = static_cast<double>(beamline.screen_bins());
+        if (width > 0 && beamline.screen > position_)
+          fringe_angles_[axis] =
+              std::min(width / (beamline.screen - position_), wavelength_ * bins / (2 * width));
+      }
       if (attempt_.frames_lenses) add(missing_frame(element, source_.wave(), lit()), true);
       if (!plan_.dark_line)
         add(parts_of(element, source_.wave(), lit(), attempt_.frames_lenses), false);
@@ -162,7 +176,8 @@ class Planner {
   }
 
   void add(const Optic& optic, bool is_lossless) {
-    const auto passed = pass(optic, {beams_[0].now, beams_[1].now}, attempt_.lobes, wavelength_);
+    const auto passed =
+        pass(optic, {beams_[0].now, beams_[1].now}, {attempt_.lobes, fringe_angles_, wavelength_});
     if (!passed) {
       plan_.dark_line = line_;
       return;
@@ -202,6 +217,7 @@ class Planner {
   Selection selection_;
   double wavelength_;
   std::array<Beam, 2> beams_;
+  Pair fringe_angles_{};
   double position_ = 0;
   std::size_t line_ = 0;
   Plan plan_;
@@ -210,7 +226,7 @@ class Planner {
 // The ends of the source that no screen sees would cost most of its modes. They are found by
 // bisection.
 Selection needed_light(const beamline::Beamline& beamline, const Source& source) {
-  const Plan whole = Planner(source, attempts[0], {}).through(beamline);
+  const Plan whole = Planner(source, rough_attempt, {}).through(beamline);
   Selection found;
   for (std::size_t axis = 0; axis < 2 && !whole.dark_line && !source.needs_2d(); ++axis) {
     const auto& [emitter, window] = whole.emissions[axis];
@@ -222,7 +238,7 @@ Selection needed_light(const beamline::Beamline& beamline, const Source& source)
         Selection tried;
         tried.positions[axis] = emitter.position;
         tried.needed[axis] = {std::min(edge, place), std::max(edge, place)};
-        return Planner(source, attempts[2], tried).through(beamline).dark_line.has_value();
+        return Planner(source, rough_attempt, tried).through(beamline).dark_line.has_value();
       };
       double lit = span.low + span.high - edge;
       if (!is_dark_up_to(std::lerp(edge, lit, 0.15))) continue;
@@ -259,9 +275,13 @@ Plan Plan::make(const beamline::Beamline& beamline, const Source& source,
                 const GridChoice& choice) {
   Plan plan;
   const Selection selection = needed_light(beamline, source);
+  Pair for_screen{};
   for (const Attempt& attempt : attempts) {
+    if (attempt.resolves_screen && beamline.screen_width == Pair{}) continue;
     plan = Planner(source, attempt, selection).through(beamline);
     if (plan.dark_line) return plan;
+    if (attempt.resolves_screen) for_screen = plan.needed;
+    plan.needed_for_screen = for_screen;
     if (source.needs_2d()) plan.first_2d = plan.first_2d.value_or(plan.last_drifts);
     if (choice.is_2d) plan.first_2d = 0;
     const Counts wanted{power_of_two_for(plan.needed[0]), power_of_two_for(plan.needed[1])};

@@ -47,6 +47,8 @@ struct Plan {
   // The points that it should have, and the lines that ask for them.
   Pair needed{};
   Counts finest_lines{};
+  // Those that would show every fringe on the screen.
+  Pair needed_for_screen{};
 };
 
 }  // namespace beamcl::waves

@@ -1,5 +1,5 @@
-// A field from a file. Its wavefront is found and taken out, so that it may be steeper than its
-// pixels could hold.
+// A field from a file. Its wavefront, as given or as found, is taken out, so that it may be steeper
+// than its pixels could hold.
 #include "base/elements.hpp"
 #include "waves/source/source.hpp"
 
@@ -71,8 +71,14 @@ Window with_wavefront(const Neighbours& along, const Window& flat) {
 
 }  // namespace
 
-GivenField::GivenField(const Array& field, const Array& x, const Array& z, double wavelength,
-                       const Log& log) {
+GivenField::GivenField(const Arrays& inputs, double wavelength, const Log& log) {
+  const Array &field = inputs.at("source_field"), &x = inputs.at("source_x"),
+              &z = inputs.at("source_z");
+  const Numbers fronts = inputs.contains("source_wavefront")
+                             ? to_vector<double>(inputs.at("source_wavefront"))
+                             : Numbers();
+  if (!fronts.empty() && (fronts.size() != 4 || first_not_finite(inputs.at("source_wavefront"))))
+    throw DataError("source_wavefront: expected a tilt and a curvature, for x and for z");
   const Shape& shape = field.shape();
   if (shape.size() != 2 || std::ranges::min(shape) < 8 || std::ranges::max(shape) > longest_side)
     fail<DataError>("source_field: found {}; expected an image with 8 to {} points a side",
@@ -86,7 +92,10 @@ GivenField::GivenField(const Array& field, const Array& x, const Array& z, doubl
   const Counts counts{shape[1], shape[0]};
   for (std::size_t axis = 0; axis < 2; ++axis) {
     const Neighbours along{values, axis == 0 ? 1 : counts[0], counts[axis], wavelength};
-    windows[axis] = with_wavefront(along, window_of(axis == 0 ? x : z, counts[axis], "xz"[axis]));
+    Window& window = windows[axis] = window_of(axis == 0 ? x : z, counts[axis], "xz"[axis]);
+    window = fronts.empty()
+                 ? with_wavefront(along, window)
+                 : Window{window.centre, window.width, fronts[2 * axis], fronts[2 * axis + 1]};
     if (std::abs(along.likeness(windows[axis])) < 0.7)
       log.warn(
           "the source's field is undersampled along {}: it changes too much from pixel to pixel",

@@ -38,8 +38,8 @@ struct Emission {
 
 // A field from a file, (z, x).
 struct GivenField {
-  // `field` is complex, and x and z are its columns' and rows' even places. Throws DataError.
-  GivenField(const Array& field, const Array& x, const Array& z, double wavelength, const Log& log);
+  // From the plugin's inputs. Throws DataError.
+  GivenField(const Arrays& inputs, double wavelength, const Log& log);
 
   Windows windows;
   Factors factors;

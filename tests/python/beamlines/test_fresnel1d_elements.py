@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from beamlines import beamline, element
+from lens_scans import warnings_of_beamcl
 
 import beamcl
 
@@ -63,3 +64,14 @@ def test_a_zone_plate_focuses_its_first_order():
 def test_what_it_cannot_model_is_refused_by_name(part, words):
     with pytest.raises(beamcl.Error, match=words):
         beamcl.fresnel1d(beamline=beamline(SOURCE, part, at=10))
+
+
+@pytest.mark.parametrize(("shape", "is_aberrant"), [("ellipse", False), ("toroid", True)])
+def test_a_mirrors_missing_aberrations_are_reported(shape, is_aberrant):
+    mirror = element("mirror", 30, **ELLIPSE | {"shape": shape, "q_m": 1, "length_m": 0.2})
+    with warnings_of_beamcl() as warnings:
+        beamcl.fresnel1d(
+            beamline=beamline(SOURCE, mirror, at=31)
+            | {"focus_scan": {"steps": 0}, "grid": {"step_nm": 40}}
+        )
+    assert ("has aberrations" in "".join(warnings)) == is_aberrant

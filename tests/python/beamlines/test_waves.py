@@ -104,6 +104,23 @@ def test_a_slits_field_is_fresnels_integral():
     assert np.linalg.norm(result.field - turn * exact) < 2e-3 * np.linalg.norm(exact)
 
 
+def test_a_narrow_screen_shows_the_fringes_in_a_wide_beam():
+    result = waves(
+        beamline(PLANE | {"width_mm": 1}, element("slit", 10, low_x_um=0), at=10.05, width_x_um=30)
+    )
+    sines, cosines = fresnel(result.x * np.sqrt(2 / (WAVELENGTH * 0.05)))
+    exact = ((cosines + 0.5) ** 2 + (sines + 0.5) ** 2) / 2
+    assert result.intensity.sum(0) * 1e-3 / (30e-6 / 256) == pytest.approx(exact, abs=0.02)
+
+
+@pytest.mark.parametrize(("angle", "error"), [(3e-3, 5e-5), (1e-3, -1e-4), (0.7, 1e-3)])
+def test_a_tilted_plane_mirror_loses_nothing(angle, error):
+    mirror = element("mirror", 30, shape="plane", grazing_angle_rad=angle, pitch_error_rad=error)
+    figures = waves(beamline(SCHELL, mirror, at=31)).figures
+    assert figures["transmission"] == pytest.approx(1, abs=2e-4)
+    assert figures["mean_z_m"] == pytest.approx(2 * error, rel=2e-3)
+
+
 def test_a_round_lens_gives_airys_disc():
     parts = (
         element("slit", 0, width_um=80, shape="ellipse"),

@@ -54,6 +54,22 @@ def test_a_saved_field_goes_on_to_the_focus():
     assert rest["transmission"] == pytest.approx(1, abs=0.01)
 
 
+def test_a_saved_field_keeps_its_direction_and_says_what_it_lacks():
+    text = """source = {type = "gauss-schell", energy_kev = 8, size_um = 3, divergence_urad = 9}
+              screen.position_m = 31
+              [[element]]
+              type = "mirror"
+              position_m = 30
+              shape = "plane"
+              grazing_angle_mrad = 3
+              pitch_error_urad = 50"""
+    command(text, output="first.h5")
+    rest = command(from_file("first.h5", distance=10).replace("kev = 7", "kev = 8"))
+    assert rest["mean_z_m"] == pytest.approx(11 * 100e-6, rel=1e-3)
+    assert "strongest mode" in rest["warnings"][0]
+    assert "is of 8 keV" in command(from_file("first.h5"))["warnings"][0]
+
+
 def test_a_plain_array_needs_its_pixel():
     z, x = np.ogrid[-20:21, -30:31]
     np.save("field.npy", np.exp(-((x / 8) ** 2) - (z / 5) ** 2 + 0.9j * x))

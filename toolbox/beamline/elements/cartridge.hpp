@@ -40,6 +40,10 @@ struct ThinOptic {
   // Its finest structure, and the rms angle by which that turns the light.
   double detail = HUGE_VAL;
   double scatter = 0;
+  // A curved mirror is free of coma for a wave of this curvature. Another adds a path that is
+  // `coma` x^3 times the difference, which is left out.
+  double design_curvature = 0;
+  double coma = 0;
 };
 
 // Something thin: two blades, and between them perhaps a lens or another element.
