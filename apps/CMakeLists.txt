@@ -1,5 +1,18 @@
 add_library(beamcl_cli STATIC check_devices.cpp command_line.cpp interrupt.cpp launcher.cpp number_lists.cpp
-                              report.cpp run_plugin.cpp terminal.cpp)
+                              report.cpp run_plugin.cpp terminal.cpp
+                              serve/beamline_editor.cpp serve/page_server.cpp serve/run_view.cpp)
+target_include_directories(beamcl_cli SYSTEM PRIVATE ${HTTPLIB_INCLUDE_DIR})
+target_include_directories(beamcl_cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_compile_options(beamcl_cli PRIVATE ${HTTPLIB_CFLAGS_OTHER})
+target_link_libraries(beamcl_cli PRIVATE ${HTTPLIB_LINK_LIBRARIES})
+
+# The page is part of the program.
+foreach(part page.html page.css page.js panel.js)
+  string(REPLACE . _ name ${part})
+  file(READ serve/page/${part} ${name})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS serve/page/${part})
+endforeach()
+configure_file(serve/page/page_parts.hpp.in apps/serve/page_parts.hpp @ONLY)
 target_link_libraries(beamcl_cli PRIVATE beamcl_internals CLI11::CLI11 nlohmann_json::nlohmann_json)
 
 # Only the programs use MPI: the libraries and the Python package never load it.

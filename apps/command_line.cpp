@@ -14,6 +14,7 @@
 #include "extension/loader.hpp"
 #include "io/files/output_file.hpp"
 #include "io/hdf5/hdf5_writer.hpp"
+#include "io/stream/replay.hpp"
 
 namespace beamcl::cli {
 namespace {
@@ -106,6 +107,9 @@ void add_plugin(CLI::App& command, const Definition& definition, Action& action)
              "The most to use on each device, such as 512M or 8G"))
       ->type_name("BYTES");
   common(command.add_option("--png", request->png, "A picture of the result"))->type_name("FILE");
+  common(command.add_option("--serve", request->serve,
+                            "Show the run in a browser, by default to this machine only"))
+      ->type_name("[ADDRESS:]PORT");
   common(command.add_flag("--json", request->json, "Print a summary as one JSON object"));
   common(command.add_flag("--force", request->may_replace, "Replace existing outputs"));
   common(command.add_flag("--verify", request->verify, "Also compare with the gold code"));
@@ -136,6 +140,29 @@ void add_simulator(CLI::App& command, const Simulator& simulator, Action& action
       say("wrote " + request->output);
       if (request->json)
         print_simulation(request->output, resolve(simulator.fields, request->settings));
+      return done;
+    };
+  });
+}
+
+void add_replay(CLI::App& command, Action& action) {
+  const auto replay = std::make_shared<Replay>();
+  command.add_option("IMAGE", replay->inputs, "Any frames, such as a simulated scan")
+      ->required()
+      ->take_all();
+  command
+      .add_option("-o,--output", replay->address,
+                  "Where receivers connect, such as tcp://127.0.0.1:31001")
+      ->required()
+      ->type_name("ADDRESS");
+  command
+      .add_option("--rate", replay->rate, "Frames a second (default: as fast as they are taken)")
+      ->check(CLI::Range(1e-3, 1e9));
+  command.add_option("--repeat", replay->repeats, "Send the frames this many times, as one series")
+      ->check(CLI::Range(1, 1'000'000));
+  command.callback([&action, replay] {
+    action = [replay] {
+      say(fmt::format("sent {:.4g} frames a second", send_series(*replay, {log_to_terminal})));
       return done;
     };
   });
@@ -195,6 +222,7 @@ void add_all_commands(CLI::App& program, Action& action) {
     add_simulator(*simulate->add_subcommand(definition.name, "Input for beamcl " + definition.name),
                   *definition.simulator, action);
   }
+  add_replay(*simulate->add_subcommand("stream", "Send frames as a Dectris detector does"), action);
   add_devices(*program.add_subcommand("devices", "List the OpenCL devices, or check them"), action);
 }
 

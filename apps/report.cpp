@@ -4,23 +4,15 @@
 #include <unistd.h>
 
 #include <iostream>
-#include <nlohmann/json.hpp>
 
+#include "apps/json.hpp"
 #include "apps/terminal.hpp"
 #include "device/device_choice.hpp"
 
 namespace beamcl::cli {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
-Json json_of(const Settings& values) {
-  Json object = Json::object();
-  for (const auto& entry : values) {
-    std::visit([&](const auto& held) { object[entry.first] = held; }, entry.second);
-  }
-  return object;
-}
+using cli::json_of;
 
 Json json_of(const std::vector<DeviceInfo>& devices) {
   Json list = Json::array();
@@ -41,9 +33,8 @@ Json json_of(const std::vector<DeviceInfo>& devices) {
   return list;
 }
 
-// File names need not be UTF-8.
 void print(const Json& json) {
-  std::cout << json.dump(2, ' ', false, Json::error_handler_t::replace) << '\n';
+  std::cout << json_text(json, 2) << '\n';
 }
 
 void say_profile(const std::vector<KernelTime>& profile) {

@@ -4,10 +4,12 @@
 #include "apps/interrupt.hpp"
 #include "apps/launcher.hpp"
 #include "apps/report.hpp"
+#include "apps/serve/page_server.hpp"
 #include "apps/terminal.hpp"
 #include "base/parallel.hpp"
 #include "device/device_choice.hpp"
 #include "io/series/array_file.hpp"
+#include "io/stream/message_socket.hpp"
 #include "jobs/run_files.hpp"
 #include "plugin/lifecycle.hpp"
 
@@ -18,7 +20,9 @@ void name_default_outputs(const Definition& definition, Request& request) {
   if (!request.output.empty()) return;
   auto first = std::filesystem::absolute(locate(request.inputs[0]).file).lexically_normal();
   if (!first.has_filename()) first = first.parent_path();
-  const std::string stem = first.stem().string() + "_" + definition.name;
+  const std::string stem =
+      (is_stream_address(request.inputs[0]) ? "stream" : first.stem().string()) + "_" +
+      definition.name;
   request.output = stem + definition.files->default_ending;
   if (request.png.empty()) request.png = stem + ".png";
 }
@@ -62,37 +66,25 @@ RunReport run_and_show(const Definition& definition, FileRunRequest request) {
   request.on_start = [&] {
     if (!until_saved) until_saved.emplace();
   };
-  request.progress = [defer = request.on_start](const Progress& progress) {
+  request.progress = [defer = request.on_start, also = request.progress](const Progress& progress) {
     defer();
     show_progress(progress);
+    if (also) also(progress);
     return !was_interrupted();
   };
   return run_files(definition, request);
 }
 
-}  // namespace
-
-int run_plugin(const Definition& definition, Request request) {
-  name_default_outputs(definition, request);
-  require_same_work(work_of(definition, request));
-  request.init.log = log_to_terminal;
-  request.processes = job_processes();
-  const bool is_first = request.processes.is_first_process();
-  const bool is_gold = requested_device(request.init) == "reference";
-  if (request.processes.size() > 1 && (is_gold || !definition.uses_processes)) {
-    if (!is_first) return done;
-    log_to_terminal(LogLevel::warning, (is_gold ? "the gold code" : definition.name) +
-                                           " runs on rank 0 alone; the others wait");
-    request.processes = {};
-  }
-
+int run_and_report(const Definition& definition, const Request& request,
+                   const std::function<void(const RunReport&)>& take) {
   Stopwatch whole;
   RunReport report = run_and_show(definition, request);
   Settings& figures = report.result.figures;
   if (request.processes.size() > 1)
     figures["ranks"] = static_cast<std::int64_t>(request.processes.size());
+  take(report);
   const bool was_stopped = request.processes.any(was_interrupted());
-  if (!is_first) return done;
+  if (!request.processes.is_first_process()) return done;
 
   double difference = 0;
   double tolerance = 0;
@@ -120,6 +112,66 @@ int run_plugin(const Definition& definition, Request request) {
                       value_text(bad->second), kind);
   }
   return done;
+}
+
+int run_and_serve(const Definition& definition, Request request) {
+  RunView view(definition.name, joined(request.inputs));
+  BeamlineEditor editor(view);
+  const PageServer server(request.serve, view, editor);
+  say("showing the run at " + server.link());
+  request.display = &view;
+  request.show_picture = std::bind_front(&RunView::show_picture, &view);
+  request.progress = [&](const Progress& progress) {
+    view.show_progress(progress);
+    return true;
+  };
+  request.init.log = [&](LogLevel level, const std::string& text) {
+    if (level == LogLevel::warning) view.add_warning(text);
+    log_to_terminal(level, text);
+  };
+  Job job;
+  int status = done;
+  try {
+    status = run_and_report(definition, request, [&](const RunReport& report) {
+      view.set("figures", json_of(report.result.figures));
+      if (definition.files->is_beamline) job = report.job;
+    });
+  } catch (const Error& error) {
+    view.set("error", error.what());
+    view.set("state", "failed");
+    view.wait_until_seen();
+    throw;
+  }
+  const DeferInterrupt until_seen;
+  view.set("state", status == done ? "finished" : "stopped");
+  if (status == done && definition.files->is_beamline && request.processes.size() == 1) {
+    std::fflush(stdout);
+    say("the page can now change the beamline; Ctrl-C ends it");
+    editor.run(definition, request, job);
+  }
+  view.wait_until_seen();
+  return status;
+}
+
+}  // namespace
+
+int run_plugin(const Definition& definition, Request request) {
+  name_default_outputs(definition, request);
+  require_same_work(work_of(definition, request));
+  request.init.log = log_to_terminal;
+  request.processes = job_processes();
+  const bool is_first = request.processes.is_first_process();
+  const bool is_gold = requested_device(request.init) == "reference";
+  if (request.processes.size() > 1 && (is_gold || !definition.uses_processes)) {
+    if (!is_first) return done;
+    log_to_terminal(LogLevel::warning, (is_gold ? "the gold code" : definition.name) +
+                                           " runs on rank 0 alone; the others wait");
+    request.processes = {};
+  }
+
+  if (!is_first || request.serve.empty())
+    return run_and_report(definition, request, [](const RunReport&) {});
+  return run_and_serve(definition, request);
 }
 
 }  // namespace beamcl::cli

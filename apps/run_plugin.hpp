@@ -7,6 +7,8 @@ namespace beamcl::cli {
 struct Request : FileRunRequest {
   bool json = false;
   bool verify = false;
+  // [ADDRESS:]PORT, or empty.
+  std::string serve;
 };
 
 // From input files to output files. Returns the exit status.

@@ -11,6 +11,7 @@ import calibrate
 import commands
 import fresnel
 import iterative
+import live
 import multislice
 import nufft
 import ptycho
@@ -37,6 +38,7 @@ BENCHMARKS = {
     **fresnel.BENCHMARKS,
     **tracing.BENCHMARKS,
     **wavefronts.BENCHMARKS,
+    **live.BENCHMARKS,
     **iterative.BENCHMARKS,
     **scale.BENCHMARKS,
     **commands.BENCHMARKS,

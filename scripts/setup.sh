@@ -76,6 +76,7 @@ libraries=(
   ocl-icd-opencl-dev libvkfft-dev libclfft-dev libhdf5-dev liblzf-dev libpng-dev libfreetype-dev
   fonts-dejavu-core libcli11-dev libfmt-dev nlohmann-json3-dev libtiff-dev liblz4-dev libzstd-dev
   zlib1g-dev libxrl-dev libtomlplusplus-dev libmd-dev libzip-dev libpugixml-dev libeigen3-dev
+  cppzmq-dev libcbor-dev libcpp-httplib-dev pkgconf
 )
 
 # Arguments go to CMake.

@@ -12,12 +12,13 @@ target_link_libraries(beamcl_physics PRIVATE ${XRAYLIB_LIBRARY})
 
 beamcl_add_layer(io USES base physics)
 target_include_directories(beamcl_io SYSTEM PRIVATE ${LZ4_INCLUDE_DIR} ${ZSTD_INCLUDE_DIR}
-                                                    ${MD_INCLUDE_DIR} ${ZIP_INCLUDE_DIR} ${LZF_INCLUDE_DIR})
+                                                    ${MD_INCLUDE_DIR} ${ZIP_INCLUDE_DIR} ${LZF_INCLUDE_DIR}
+                                                    ${ZMQ_INCLUDE_DIR} ${CBOR_INCLUDE_DIR})
 target_link_libraries(
   beamcl_io PUBLIC HDF5::HDF5
   PRIVATE Iconv::Iconv PNG::PNG TIFF::TIFF ZLIB::ZLIB ${LZ4_LIBRARY} ${ZSTD_LIBRARY} ${MD_LIBRARY}
           ${ZIP_LIBRARY} ${LZF_LIBRARY} ${CMAKE_DL_LIBS} resolv nlohmann_json::nlohmann_json
-          pugixml::pugixml)
+          pugixml::pugixml ${ZMQ_LIBRARY} ${CBOR_LIBRARY})
 
 beamcl_add_layer(beamline USES base physics io)
 target_include_directories(beamcl_beamline SYSTEM PRIVATE ${TOML_INCLUDE_DIR})

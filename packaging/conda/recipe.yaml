@@ -51,6 +51,10 @@ requirements:
     - openmpi 5.0.10.*
     - python
     - pugixml
+    - cpp-httplib
+    - cppzmq
+    - libcbor
+    - zeromq
     - tomlplusplus
     - xraylib
     - zlib

@@ -47,6 +47,7 @@ class StackIntegration final : public Computation {
                                },
                            .fixed = integration_->fixed_results(),
                            .keeps_negative = integration_->options().keep_negative};
+    if (given.arriving) return rebin_arriving(*given.arriving, steps, runtime_, execution);
     Result result = rebin_stack(frames, variances_of(data, frames), steps, runtime_, execution);
     if (data.arrays.contains("frames")) result.figures["rebuilt"] = integration_->rebuilt();
     if (scan_shape_.empty() || result.cancelled || frames.is_single_image) return result;

@@ -4,6 +4,7 @@
 #include "beamline/named_files.hpp"
 #include "fresnel1d/beamline/beamline.hpp"
 #include "jobs/nexus.hpp"
+#include "jobs/screen_panels.hpp"
 #include "plot/plot.hpp"
 
 namespace beamcl::fresnel1d {
@@ -79,7 +80,9 @@ FileInterface file_interface() {
           .settings_from_input = {"beamline"},
           .open = opens_whole(load),
           .make_writer = writes_whole(encode, draw),
-          .other_endings = std::vector<std::string>()};
+          .other_endings = std::vector<std::string>(),
+          .panels = screen_panels,
+          .is_beamline = true};
 }
 
 }  // namespace beamcl::fresnel1d

@@ -1,7 +1,7 @@
-#include "ptycho/driver/live_rounds.hpp"
 #include "ptycho/driver/reconstruction.hpp"
 #include "ptycho/files/files.hpp"
 #include "ptycho/known_jobs.hpp"
+#include "ptycho/live/live_rounds.hpp"
 #include "ptycho/model/state.hpp"
 #include "ptycho/options.hpp"
 #include "ptycho/series/series_run.hpp"

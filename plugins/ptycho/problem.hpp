@@ -99,6 +99,8 @@ struct Problem {
 
   // False for the rounds of a live scan, whose fit is not meant to be finished.
   bool wants_verdict = true;
+  // False if only the state and the coverage are needed.
+  bool wants_images = true;
   // The counts are whole numbers below 65535, so a device can keep them in 16 bits.
   bool small_counts = false;
 };

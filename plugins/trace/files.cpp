@@ -5,6 +5,7 @@
 #include "beamline/named_files.hpp"
 #include "io/formats/ray_file.hpp"
 #include "jobs/nexus.hpp"
+#include "jobs/screen_panels.hpp"
 #include "plot/plot.hpp"
 
 namespace beamcl::trace {
@@ -115,7 +116,9 @@ FileInterface file_interface() {
           .settings_from_input = {"beamline"},
           .open = opens_whole(load),
           .make_writer = writes_whole(encode, draw),
-          .other_endings = {{".dat"}}};
+          .other_endings = {{".dat"}},
+          .panels = screen_panels,
+          .is_beamline = true};
 }
 
 }  // namespace beamcl::trace

@@ -5,6 +5,7 @@
 #include "beamline/named_files.hpp"
 #include "io/series/array_file.hpp"
 #include "jobs/nexus.hpp"
+#include "jobs/screen_panels.hpp"
 #include "plot/plot.hpp"
 
 namespace beamcl::waves {
@@ -113,21 +114,15 @@ std::string encode(const Job& /*job*/, const Result& result, const Provenance& p
   return file.bytes();
 }
 
-std::string draw(const Job& /*job*/, const Result& result) {
+std::string draw(const Job& job, const Result& result) {
   const Arrays& arrays = result.arrays;
   const std::array axes{Plot::Axis::of_bins(arrays.at("x"), "x (um)", 1e6),
                         Plot::Axis::of_bins(arrays.at("z"), "z (um)", 1e6)};
-  const Numbers image = to_vector<double>(arrays.at("intensity"));
-  const std::size_t columns = arrays.at("x").size();
-  std::array profiles{Numbers(columns), Numbers(image.size() / columns)};
-  for (std::size_t i = 0; i < image.size(); ++i) {
-    profiles[0][i % columns] += image[i];
-    profiles[1][i / columns] += image[i];
-  }
+  const Panels panels = screen_panels(job, result);
   Plot plot(6);
   plot.add_wide_map("the screen", arrays.at("intensity"), axes[0], axes[1], true);
-  plot.add_wide_curve("summed over z", profiles[0], axes[0]);
-  plot.add_wide_curve("summed over x", profiles[1], axes[1]);
+  plot.add_wide_curve("summed over z", to_vector<double>(panels[1].values), axes[0]);
+  plot.add_wide_curve("summed over x", to_vector<double>(panels[2].values), axes[1]);
   return plot.png();
 }
 
@@ -138,7 +133,9 @@ FileInterface file_interface() {
           .input_help = "A TOML file",
           .settings_from_input = {"beamline"},
           .open = opens_whole(load),
-          .make_writer = writes_whole(encode, draw)};
+          .make_writer = writes_whole(encode, draw),
+          .panels = screen_panels,
+          .is_beamline = true};
 }
 
 }  // namespace beamcl::waves

@@ -11,6 +11,7 @@
 #include "io/formats/spline_file.hpp"
 #include "io/hdf5/bitshuffle.hpp"
 #include "io/series/array_file.hpp"
+#include "io/stream/stream_messages.hpp"
 #include "physics/detector/distortion.hpp"
 
 namespace beamcl::fuzz {
@@ -73,6 +74,15 @@ void parse_bitshuffle(std::string_view bytes) {
   find_bitshuffle_blocks("chunk", chunk, width, plain.size(), offsets);
 }
 
+void parse_stream(std::string_view bytes) {
+  const StreamMessage message = StreamMessage::parse(std::as_bytes(std::span(bytes)), "");
+  const auto* const sent = std::get_if<SeriesImage>(&message.content);
+  if (!sent || sent->image.plain_bytes() > most_unpacked) return;
+  std::vector<std::byte> pixels(sent->image.plain_bytes());
+  sent->image.has_usual_blocks();
+  sent->image.decode("frame", pixels.data());
+}
+
 using Parser = std::function<void(std::string_view)>;
 
 Parser image_parser(ImageFormat format) {
@@ -104,7 +114,8 @@ Parser chosen_parser() {
       {"shadow", parse_shadow},
       {"smv", image_parser(ImageFormat::smv)},
       {"spe", image_parser(ImageFormat::spe)},
-      {"spline", parse_spline}};
+      {"spline", parse_spline},
+      {"stream", parse_stream}};
   const char* name = std::getenv("BEAMCL_FUZZ");
   return parsers.at(name ? name : "");
 }

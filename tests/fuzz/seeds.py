@@ -11,6 +11,7 @@ import numpy as np
 import rays
 import rings
 import scipy.io
+import streams
 import vendor_frames
 
 
@@ -55,6 +56,16 @@ def write_spline():
     )
 
 
+def write_messages():
+    frames = np.arange(12 * 9, dtype="u4").reshape(1, 12, 9)
+    mask = {"threshold_1": streams.typed_image(frames[0])}
+    geometry = {"pixel_size_x": 1e-4, "detector_translation": [0, 0, -1.5], "image_dtype": "uint32"}
+    place("stream", "start").write_bytes(streams.start_message(frames, pixel_mask=mask, **geometry))
+    place("stream", "end").write_bytes(streams.message("end"))
+    for how in "bslz4", "lz4", None:
+        place("stream", str(how)).write_bytes(streams.image_message(frames, 0, how=how))
+
+
 def main():
     for dtype in ("u1", "i2", "i4", "u8"):
         frames = (rings.make_frames(5, shape=(3, 12)) ** 3).astype(dtype)
@@ -77,6 +88,7 @@ def main():
     place("list", "table").write_text("# scan\nn;angle (deg);name\n1;0,5;a.tif\n2;1,5;b.tif\n")
     place("list", "column").write_text("0,5\n1,5\n2\n")
     write_spline()
+    write_messages()
     for is_compressed in (False, True):
         variables = {"probe": np.ones((3, 2), complex), "p": {"name": "x", "lambda": 0.02}}
         scipy.io.savemat(place("mat", str(is_compressed)), variables, do_compression=is_compressed)

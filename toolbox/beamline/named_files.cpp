@@ -79,7 +79,11 @@ std::vector<std::filesystem::path> read_named_files(Table& file, const std::file
 }  // namespace
 
 BeamlineFile read_beamline_file(const std::filesystem::path& path, const Log& log) {
-  const std::string text = joined(read_lines(path), "\n");
+  return read_beamline_text(joined(read_lines(path), "\n"), path, log);
+}
+
+BeamlineFile read_beamline_text(const std::string& text, const std::filesystem::path& path,
+                                const Log& log) {
   BeamlineFile read{Table(text, path)};
   read.files = read_named_files(read.table, path, log);
   read.text = read.files.empty() ? text : read.table.rewritten();

@@ -17,6 +17,9 @@ struct BeamlineFile {
   std::vector<std::filesystem::path> files;
 };
 BeamlineFile read_beamline_file(const std::filesystem::path& path, const Log& log);
+// As if the file held this text.
+BeamlineFile read_beamline_text(const std::string& text, const std::filesystem::path& path,
+                                const Log& log);
 
 // Of a key that may have named a file. Throws DataError if it still does.
 Numbers listed_lengths(Table& table, const std::string& key, Limits limits = {});

@@ -6,6 +6,7 @@
 #include "io/files/output_file.hpp"
 #include "jobs/warnings.hpp"
 #include "plugin/definition.hpp"
+#include "plugin/display.hpp"
 
 namespace beamcl {
 
@@ -26,11 +27,15 @@ struct FileRunRequest {
   ProgressCallback progress;
   // If set, it is called just before execute(). From then on a stopped run has something to save.
   std::function<void()> on_start;
+  // Null unless the run is shown. It must outlive the run.
+  Display* display = nullptr;
+  // If set, it is given the PNG picture of a result that has no panels.
+  std::function<void(std::string)> show_picture;
 };
 
 // Opened files. With `growing`, it is a GrowingJob.
 struct Job {
-  Data data() const { return {inputs, stacks, growing, series}; }
+  Data data() const { return {inputs, stacks, growing, series, arriving}; }
 
   Arrays inputs;
   // The user's, and then those that the files gave.
@@ -42,6 +47,7 @@ struct Job {
   std::map<std::string, FrameStack> stacks;
   std::shared_ptr<GrowingInputs> growing;
   std::shared_ptr<const InputSeries> series;
+  std::shared_ptr<ArrivingFrames> arriving;
   // Stored among the settings, though the plugin does not take them.
   Settings recorded;
   // Of the first frame, for a later run to recognise the scan by.
@@ -54,7 +60,8 @@ struct Job {
 
 class GrowingJob : public GrowingInputs {
  public:
-  virtual const Job& job() const = 0;
+  // Any thread may ask.
+  virtual Job job() const = 0;
   Arrays so_far() const final { return job().inputs; }
 };
 
@@ -92,6 +99,8 @@ class ResultWriter : public Sink {
   virtual std::string save(const Result& result) = 0;
   // A whole PNG file, after save().
   virtual std::string picture(const Result& result) = 0;
+  // Whether it has given the display panels of its own.
+  virtual bool shows_itself() const { return false; }
 };
 
 struct FileInterface {
@@ -119,6 +128,10 @@ struct FileInterface {
   std::function<bool(const FileRunRequest&)> resumes_output;
   // If set, adds the figures that need the files' metadata.
   std::function<void(const Job&, Result&)> add_figures;
+  // If set, what a browser shows of a result. A writer may also show its rows as they come.
+  std::function<Panels(const Job&, const Result&)> panels;
+  // Whether the input is a beamline's file, which a browser may change.
+  bool is_beamline = false;
   // Of the output, if the user names none.
   std::string default_ending = ".h5";
 };

@@ -48,12 +48,13 @@ Array read_list_or_array(const std::string& source, const std::vector<std::strin
   return read.array;
 }
 
-std::optional<Hdf5File> hdf5_file_at(const std::filesystem::path& path) {
+std::optional<Hdf5File> hdf5_file_at(const std::filesystem::path& path,
+                                     IfCut if_cut = IfCut::open) {
   if (std::error_code ignored; !std::filesystem::is_regular_file(path, ignored))
     return std::nullopt;
   const InputFile file(path);
   if (file.is_gzip() || image_format(file) != ImageFormat::hdf5) return std::nullopt;
-  return Hdf5File(path, IfCut::open);
+  return Hdf5File(path, if_cut);
 }
 
 // The HDF5 files among the frames' own, each with the path that the user gave in it.
@@ -71,7 +72,7 @@ std::vector<Location> possible_masters(const std::vector<std::string>& inputs,
 // What the masters of one series say. All of it applies to all the frames.
 struct DetectorNotes {
   void read(const Location& place, const Shape& frame, const Log& log) {
-    const auto master = hdf5_file_at(place.file);
+    const auto master = hdf5_file_at(place.file, if_cut);
     if (!master) return;
     const std::string detector = find_detector(*master, place.path, log);
     if (const auto top = read_saturation(*master, detector)) saturations.insert(*top);
@@ -86,6 +87,7 @@ struct DetectorNotes {
     add_to_mask(*own, masks);
   }
 
+  IfCut if_cut;
   std::set<double> saturations;
   Arrays masks;
   bool masks_differ = false;
@@ -93,7 +95,7 @@ struct DetectorNotes {
 
 void use_detectors_notes(const std::vector<Location>& masters, const Log& log, Job& job) {
   const FrameSource& frames = *job.stacks.at("frames").runs[0];
-  DetectorNotes notes;
+  DetectorNotes notes{job.arriving ? IfCut::follow : IfCut::open};
   for (const Location& place : masters) {
     try {
       notes.read(place, frames.shape(), log);
@@ -174,11 +176,15 @@ Field ignore_file_mask_field() {
 ImageSeries open_detector_frames(const FileRunRequest& request, Job& job) {
   const std::size_t first = job.sources.size();
   ImageSeries series = open_stack("frames", request.inputs, request.log(), job);
+  use_masters(request, std::span(job.sources).subspan(first), job);
+  return series;
+}
+
+void use_masters(const FileRunRequest& request, std::span<const std::filesystem::path> files,
+                 Job& job) {
   const auto ignores = request.file_options.find(ignore_file_mask_field().name);
   if (ignores == request.file_options.end() || ignores->second != Value(true))
-    use_detectors_notes(possible_masters(request.inputs, std::span(job.sources).subspan(first)),
-                        request.log(), job);
-  return series;
+    use_detectors_notes(possible_masters(request.inputs, files), request.log(), job);
 }
 
 std::vector<Field> fields_of(const FileFields& files) {

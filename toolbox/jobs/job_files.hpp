@@ -44,6 +44,9 @@ Field ignore_file_mask_field();
 // Opens images as the stack "frames". If the first file is an NXmx master, its masks join the
 // job's, and its saturation value counts unless the job has one.
 ImageSeries open_detector_frames(const FileRunRequest& request, Job& job);
+// The same for the stack that the job has, from these of its files.
+void use_masters(const FileRunRequest& request, std::span<const std::filesystem::path> files,
+                 Job& job);
 // For plain arrays: the command's input is `first`, and the options name the others.
 Load load_arrays(const FileField& first, const FileFields& others);
 

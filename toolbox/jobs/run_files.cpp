@@ -12,8 +12,9 @@
 namespace beamcl {
 namespace {
 
-// Saving checkpoints takes at most about this share of a run's time.
+// Saving checkpoints, and likewise showing the run, takes at most about this share of a run's time.
 constexpr double checkpoint_share = 0.05;
+constexpr double least_view_seconds = 0.3;
 
 // Whether a partial result would do harm in its place.
 bool may_be_complete_result(const std::filesystem::path& output) {
@@ -58,8 +59,11 @@ class FileDriver {
       log.info("interrupted: saving the current state");
     if (const std::string written = save(result, result.cancelled); !written.empty()) {
       log.info("wrote {}", written);
+      if (request_.show_picture && !writer_->shows_itself() && (!files_.panels || run_.job.series))
+        request_.show_picture(writer_->picture(result));
       if (picture_) log.info("wrote {}", picture_->path().string());
     }
+    show(result);
     return {std::move(result), run_.provenance, seconds_, run_.job};
   }
 
@@ -123,13 +127,35 @@ class FileDriver {
                   save(result, true);
                   since_asked_.reset();
                   until_due_ = std::max(every, (seconds_["write"] - before) / checkpoint_share);
-                }};
+                },
+            .is_view_due = [this] { return is_view_due(); },
+            .show = [this](const Result& result) { show(result); }};
+  }
+
+  bool is_view_due() {
+    until_view_ -= since_view_.lap();
+    is_view_asked_ =
+        request_.display && files_.panels && until_view_ <= 0 && request_.display->is_watched();
+    return is_view_asked_;
+  }
+
+  void show(const Result& result) {
+    if (!request_.display) return;
+    if (std::exchange(is_view_asked_, false))
+      until_view_ = std::max(least_view_seconds, since_view_.lap() / checkpoint_share);
+    if (!files_.panels || result.arrays.empty()) return;
+    // Without its frames, which the display must not keep alive.
+    const Job job{.metadata = growing_ ? growing_->job().metadata : run_.job.metadata,
+                  .series = run_.job.series};
+    request_.display->show(std::bind_front(files_.panels, job, result), result.figures);
   }
 
   std::string save(Result& result, bool is_partial) {
     if (growing_) {
-      run_.job.inputs = growing_->job().inputs;
-      run_.job.metadata = growing_->job().metadata;
+      const Job now = growing_->job();
+      run_.job.inputs = now.inputs;
+      run_.job.metadata = now.metadata;
+      run_.job.digest = now.digest;
     }
     if (files_.add_figures) files_.add_figures(run_.job, result);
     if (!writer_) return "";
@@ -176,6 +202,9 @@ class FileDriver {
   Lifecycle plugin_;
   std::optional<Stopwatch> since_asked_;
   double until_due_ = 0;
+  Stopwatch since_view_;
+  double until_view_ = 0;
+  bool is_view_asked_ = false;
 };
 
 }  // namespace

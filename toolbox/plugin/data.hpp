@@ -6,7 +6,7 @@
 #include <map>
 #include <memory>
 
-#include "base/frames/frame_source.hpp"
+#include "base/frames/arriving_frames.hpp"
 #include "beamcl/plugin.hpp"
 
 namespace beamcl {
@@ -25,6 +25,9 @@ class GrowingInputs {
   virtual void look_again(const Result& latest) = 0;
   // A round has settings of its own.
   virtual void round_starts(const Settings& /*settings*/) {}
+  // If so, the rounds only show the scan, may each take a part of it, and may be saved by another
+  // thread. The result starts anew when the scan has ended.
+  virtual bool wants_previews() const { return false; }
   // By default the plugin chooses.
   virtual std::optional<std::size_t> iterations_in_a_round() const { return std::nullopt; }
 };
@@ -52,6 +55,8 @@ struct Data {
   std::shared_ptr<GrowingInputs> growing;
   // If set, the arrays are only its first member.
   std::shared_ptr<const InputSeries> series;
+  // If set, the stack "frames" is only their example.
+  std::shared_ptr<ArrivingFrames> arriving;
   // Takes what memory cannot hold between passes. Empty for the system's temporary folder.
   std::filesystem::path scratch_folder;
 };
@@ -63,8 +68,8 @@ class Sink {
   virtual ~Sink() = default;
   // `fixed` are the results that are known beforehand. `empty` are the others, with no rows yet.
   virtual void begin(const Arrays& /*fixed*/, const Arrays& /*empty*/, std::size_t /*rows*/) {}
-  // In order, from one thread at a time. `faults` is empty, or says for each row why it means
-  // nothing: "" for a good one.
+  // From one thread at a time, and in order, but that a frame which arrives late replaces its row.
+  // `faults` is empty, or says for each row why it means nothing: "" for a good one.
   virtual void write(Range /*rows*/, const Arrays& /*arrays*/,
                      const std::vector<std::string>& /*faults*/) {}
 };
@@ -74,6 +79,9 @@ class Sink {
 struct Checkpoints {
   std::function<bool()> is_due;
   std::function<void(const Result&)> save;
+  // Likewise for a look at the run, which needs no state to go on from.
+  std::function<bool()> is_view_due;
+  std::function<void(const Result&)> show;
 };
 
 struct Execution {

@@ -88,7 +88,8 @@ Data data_among(const Definition& definition, const Data& inputs) {
   for (const Input& input : definition.inputs) {
     if (input.is_data()) names.push_back(input.name);
   }
-  return {pick(inputs.arrays, names), pick(inputs.stacks, names), inputs.growing, inputs.series};
+  return {pick(inputs.arrays, names), pick(inputs.stacks, names), inputs.growing, inputs.series,
+          inputs.arriving};
 }
 
 }  // namespace beamcl

@@ -29,4 +29,8 @@ struct RebinSteps {
 Result rebin_stack(const FrameStack& stack, const SharedFrames& variances, const RebinSteps& steps,
                    const Runtime& runtime, const Execution& execution);
 
+// On one process. Each frame's row is its number, and a missing frame's is NaN.
+Result rebin_arriving(ArrivingFrames& frames, const RebinSteps& steps, const Runtime& runtime,
+                      const Execution& execution);
+
 }  // namespace beamcl

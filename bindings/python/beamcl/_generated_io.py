@@ -53,6 +53,7 @@ def read_ptycho(
     checkpoint_every: float = 30.0,
     follow: bool = False,
     follow_timeout: float = 15.0,
+    channel: Source | None = None,
     voltage: float | None = None,
     convergence: float | None = None,
     scan_step: float | Sequence[float] | None = None,
@@ -64,7 +65,8 @@ def read_ptycho(
     ----------
     source
         A scan of CXI, NeXus, PtyPy, fold_slice, ptychodus or PtyLab, or an .npz file; or
-        frames, with --positions or --voltage. Several scans make a series.
+        frames, or a stream as tcp://HOST:PORT, with --positions or --voltage. Several scans
+        make a series.
     probe
         A starting probe: a .npy file, an earlier result, or FILE::/path.
     mask
@@ -114,7 +116,10 @@ def read_ptycho(
     follow
         A run from files reconstructs while the scan is being written.
     follow_timeout
-        The scan has ended if it does not grow for this long [s].
+        The input has ended if it does not grow for this long. Unless this is given, a
+        stream's sender may pause for ever [s].
+    channel
+        Of a stream with several, such as threshold_2; by default the first.
     voltage
         Selects electrons, of this voltage [kV].
     convergence
@@ -152,6 +157,7 @@ def read_ptycho(
             "checkpoint_every": checkpoint_every,
             "follow": follow,
             "follow_timeout": follow_timeout,
+            "channel": channel,
             "voltage": voltage,
             "convergence": convergence,
             "scan_step": scan_step,
@@ -255,6 +261,9 @@ def read_azint(
     displacement_x: Source | None = None,
     displacement_y: Source | None = None,
     ignore_file_mask: bool = False,
+    follow: bool = False,
+    follow_timeout: float = 15.0,
+    channel: Source | None = None,
 ) -> Inputs:
     """Reads the inputs of azint, as its command does.
 
@@ -262,7 +271,7 @@ def read_azint(
     ----------
     source
         Images in HDF5, EDF, TIFF, CBF, .npy or a maker's format, or folders of them. With a
-        .poni file for each, they are merged.
+        .poni file for each, they are merged. Or a detector's stream, as tcp://HOST:PORT.
     poni
         pyFAI's geometry, as .poni or JSON; other options override its values.
     mask
@@ -285,6 +294,13 @@ def read_azint(
         Likewise for the row.
     ignore_file_mask
         Do not use the masks and the saturation value in a master file.
+    follow
+        Integrates the frames of a file or a folder while they are written.
+    follow_timeout
+        The input has ended if it does not grow for this long. Unless this is given, a
+        stream's sender may pause for ever [s].
+    channel
+        Of a stream with several, such as threshold_2; by default the first.
     """
     return read_inputs(
         "azint",
@@ -301,6 +317,9 @@ def read_azint(
             "displacement_x": displacement_x,
             "displacement_y": displacement_y,
             "ignore_file_mask": ignore_file_mask,
+            "follow": follow,
+            "follow_timeout": follow_timeout,
+            "channel": channel,
         },
     )
 

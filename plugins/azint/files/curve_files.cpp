@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "azint/files/files.hpp"
+#include "azint/files/recent_curves.hpp"
 #include "base/elements.hpp"
 #include "plot/plot.hpp"
 
@@ -66,6 +67,7 @@ class CurveFiles final : public ResultWriter {
   void begin(const Arrays& axes, const Arrays& /*empty*/, std::size_t /*rows*/) override {
     record_.provenance = run_.provenance;
     record_.axes = axes;
+    if (run_.request.display) recent_ = std::make_shared<RecentCurves>(record_);
     record_.has_solid_angle = !record_.options.no_solid_angle;
     if (run_.job.inputs.contains("monitor"))
       record_.monitor = to_vector<double>(run_.job.inputs.at("monitor"));
@@ -76,13 +78,22 @@ class CurveFiles final : public ResultWriter {
   void write(Range rows, const Arrays& arrays, const std::vector<std::string>& faults) override {
     std::vector<std::string> names;
     for (std::size_t row = 0; row < rows.count; ++row) {
-      names.push_back(name_of_frame(frames(), rows.first + row));
+      names.push_back(run_.job.arriving ? run_.job.arriving->name(rows.first + row)
+                                        : name_of_frame(frames(), rows.first + row));
       if (record_.is_merged) names.back() += fmt::format(" and {} more", frames().count() - 1);
       if (!first_good_.empty() || !faults[row].empty()) continue;
       for (const auto& [name, array] : arrays) first_good_[name] = slice(array, row);
       first_good_name_ = names.back();
     }
+    if (recent_) {
+      recent_->add(rows, arrays);
+      run_.request.display->show(
+          std::bind_front(&RecentCurves::panels, recent_),
+          {{"frames", static_cast<std::int64_t>(std::max(rows_, rows.end()))}});
+    }
+    if (rows.first < rows_) return writer_->replace(rows.first, arrays, faults);
     writer_->append(arrays, names, faults);
+    rows_ = rows.end();
   }
 
   std::string save(const Result& result) override {
@@ -100,6 +111,8 @@ class CurveFiles final : public ResultWriter {
     return draw(record_, first_good_, first_good_name_);
   }
 
+  bool shows_itself() const override { return true; }
+
  private:
   const FrameStack& frames() const { return run_.job.stacks.at("frames"); }
 
@@ -108,6 +121,8 @@ class CurveFiles final : public ResultWriter {
   std::vector<OutputFile> files_;
   Record record_;
   std::unique_ptr<CurveWriter> writer_;
+  std::shared_ptr<RecentCurves> recent_;
+  std::size_t rows_ = 0;
   Arrays first_good_;
   std::string first_good_name_;
 };

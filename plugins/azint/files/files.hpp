@@ -15,6 +15,8 @@ void add_scan_axes(const ImageSeries& series, Job& job);
 void write_map(NexusWriter& file, const Shape& scan_shape, const Arrays& metadata,
                const std::vector<std::string>& curve_axes,
                const std::map<std::string, Shape>& datasets);
+// A stream, or a file or folder that grows. It waits for the first sign of the frames.
+void open_live_frames(const FileRunRequest& request, const Settings& options, Job& job);
 // Takes the .poni files out of the inputs.
 std::vector<std::string> take_ponis(std::vector<std::string>& inputs);
 // One for each frame, as the input "poses".
@@ -42,6 +44,9 @@ class CurveWriter {
   // `arrays` has a row for each frame, in order. `faults` is "" for a good frame.
   virtual void append(const Arrays& arrays, const std::vector<std::string>& names,
                       const std::vector<std::string>& faults) = 0;
+  // For frames that came late, from this row on.
+  virtual void replace(std::size_t /*first*/, const Arrays& /*arrays*/,
+                       const std::vector<std::string>& /*faults*/) {}
   // Gives what to call the files.
   virtual std::string finish(const Settings& figures) = 0;
 };

@@ -4,6 +4,7 @@
 #include "base/elements.hpp"
 #include "base/fields.hpp"
 #include "io/series/series_arrays.hpp"
+#include "jobs/live_input.hpp"
 #include "jobs/poni_job.hpp"
 
 namespace beamcl::azint {
@@ -26,7 +27,12 @@ FileFields side_files() {
 
 std::vector<Field> file_fields() {
   std::vector<Field> fields = fields_of(side_files());
-  fields.push_back(ignore_file_mask_field());
+  const Field follow{.name = "follow",
+                     .help = "Integrates the frames of a file or a folder while they are written",
+                     .type = Field::Type::flag,
+                     .default_value = false};
+  fields.insert(fields.end(),
+                {ignore_file_mask_field(), follow, follow_timeout_field(), channel_field()});
   return fields;
 }
 
@@ -41,6 +47,12 @@ Job open(const FileRunRequest& given) {
   if (!ponis.empty() && value_text(options["poni"]).empty()) options["poni"] = ponis[0];
   Job job = load_poni_job(option_fields().fields(), side_files(), options, request.settings,
                           request.log());
+  if (!request.inputs.empty() && (is_stream_address(request.inputs[0]) ||
+                                  (options["follow"] == Value(true) && request.progress))) {
+    if (ponis.size() > 1) throw UsageError("frames that are still arriving cannot be merged");
+    open_live_frames(request, options, job);
+    return job;
+  }
   if (!request.inputs.empty()) add_scan_axes(open_detector_frames(request, job), job);
   if (ponis.size() > 1) add_poses(ponis, request.settings, job);
   if (const std::string variance = value_text(options["variance"]); !variance.empty())
@@ -50,6 +62,7 @@ Job open(const FileRunRequest& given) {
 
 // The first good frame.
 Job sample(Job job, const Result&) {
+  if (job.arriving) throw UsageError("--verify needs files that are whole; the curves are saved");
   const auto stacks = std::exchange(job.stacks, {});
   const SeriesFrame frame = first_good_frame(stacks.at("frames"));
   for (const char* name : {"monitor", "poses"}) job.inputs.erase(name);
@@ -68,7 +81,7 @@ FileInterface file_interface() {
   return {.input_name = "IMAGE",
           .input_help =
               "Images in HDF5, EDF, TIFF, CBF, .npy or a maker's format, or folders of them. With "
-              "a .poni file for each, they are merged",
+              "a .poni file for each, they are merged. Or a detector's stream, as tcp://HOST:PORT",
           .takes_several_inputs = true,
           .fields = file_fields(),
           .common_names = {{"pixel1", "pixel_size"}},

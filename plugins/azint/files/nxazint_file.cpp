@@ -15,6 +15,15 @@ std::string nexus_name_of(const Unit& unit) {
   return unit.quantity == Quantity::q ? "q" : "";
 }
 
+const std::string& dataset_of(const std::string& result) {
+  static const std::map<std::string, std::string> datasets{{"intensity", "I"},
+                                                           {"sigma", "I_errors"},
+                                                           {"count", "count"},
+                                                           {"normalization", "frame_norm"},
+                                                           {"std", "std"}};
+  return datasets.at(result);
+}
+
 class NxazintWriter : public CurveWriter {
  public:
   NxazintWriter(const OutputFile& output, const Record& record)
@@ -55,15 +64,10 @@ class NxazintWriter : public CurveWriter {
 
   void append(const Arrays& arrays, const std::vector<std::string>& names,
               const std::vector<std::string>& faults) override {
-    static const std::map<std::string, std::string> datasets{{"intensity", "I"},
-                                                             {"sigma", "I_errors"},
-                                                             {"count", "count"},
-                                                             {"normalization", "frame_norm"},
-                                                             {"std", "std"}};
     for (const auto& [name, rows] : arrays) {
-      file_.append("/entry/data/" + datasets.at(name), rows,
+      file_.append("/entry/data/" + dataset_of(name), rows,
                    name == "count" ? "pixels" : "arbitrary units");
-      curve_shapes_[datasets.at(name)].assign(rows.shape().begin() + 1, rows.shape().end());
+      curve_shapes_[dataset_of(name)].assign(rows.shape().begin() + 1, rows.shape().end());
     }
     has_errors_ = arrays.contains("sigma");
     for (std::size_t row = 0; row < names.size(); ++row) {
@@ -72,6 +76,16 @@ class NxazintWriter : public CurveWriter {
     }
     names_.insert(names_.end(), names.begin(), names.end());
     for (const std::string& fault : faults) is_good_.push_back(fault.empty());
+  }
+
+  void replace(std::size_t first, const Arrays& arrays,
+               const std::vector<std::string>& faults) override {
+    for (const auto& [name, rows] : arrays)
+      file_.replace_rows("/entry/data/" + dataset_of(name), first, rows);
+    for (std::size_t row = 0; row < faults.size(); ++row) {
+      is_good_.at(first + row) = faults[row].empty();
+      if (faults[row].empty()) add_to_norm(slice(arrays.at("normalization"), row), first + row);
+    }
   }
 
   std::string finish(const Settings& figures) override {

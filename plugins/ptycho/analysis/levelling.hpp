@@ -33,4 +33,8 @@ Levelled level(const Array& slices, const Array& coverage, const Numbers& air, b
 // Their product stays, but for the gauge's scale and offset. Every slice gets the same mean.
 Array levelled_slices(const Array& slices, const Array& coverage, const Gauge& gauge);
 
+// The phase, less its mean and mean slope but not unwrapped, and the amplitude over its mean. It is
+// quick, and takes one thread.
+std::pair<Array, Array> roughly_levelled(const Array& object, const Array& coverage);
+
 }  // namespace beamcl::ptycho

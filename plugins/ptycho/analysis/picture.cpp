@@ -8,16 +8,7 @@
 namespace beamcl::ptycho {
 namespace {
 
-// Of the largest coverage: dimmer pixels are left blank.
-constexpr double least_coverage = 0.02;
 constexpr std::size_t most_shown_slices = 3;
-
-Array probe_amplitude(const Array& probe) {
-  std::vector<double> amplitude;
-  for (const Complex& value : to_vector<Complex>(slice(probe, 0)))
-    amplitude.push_back(std::abs(value));
-  return to_array(amplitude, {probe.shape()[1], probe.shape()[2]});
-}
 
 std::string draw_preview(const Result& result) {
   const auto& step = std::get<Numbers>(result.figures.at("scan_step_m"));
@@ -29,12 +20,20 @@ std::string draw_preview(const Result& result) {
 
 }  // namespace
 
+Array probe_amplitude(const Array& probe) {
+  std::vector<double> amplitude;
+  for (const Complex& value : to_vector<Complex>(slice(probe, 0)))
+    amplitude.push_back(std::abs(value));
+  return to_array(amplitude, {probe.shape()[1], probe.shape()[2]});
+}
+
 std::string draw_result(const Job& job, const Result& result) {
   if (job.series) return draw_series(result);
   if (!result.arrays.contains("object")) return draw_preview(result);
   const Shape& shape = result.arrays.at("object").shape();
   const auto coverage = result.arrays.at("coverage").values<float>();
-  const double threshold = least_coverage * *std::max_element(coverage.begin(), coverage.end());
+  const double threshold =
+      least_shown_coverage * *std::max_element(coverage.begin(), coverage.end());
   auto amplitude = to_vector<double>(result.arrays.at("amplitude"));
   auto phase = to_vector<double>(result.arrays.at("phase"));
   for (std::size_t i = 0; i < phase.size(); ++i) {

@@ -58,9 +58,10 @@ class IterationLoop {
       exchanged_ = static_cast<double>(ranks_.bytes_sent() - sent_before);
       const auto action = static_cast<NextAction>(ranks_.max(own_next_action()));
       if (action == stop) break;
-      if (action != save) continue;
-      const Result saved = result(history_);
-      if (ranks_.thread() == 0) run_.execution.checkpoints.save(saved);
+      if (action == go_on) continue;
+      const Result so_far = result(history_, action == save);
+      const Checkpoints& checkpoints = run_.execution.checkpoints;
+      if (ranks_.thread() == 0) (action == save ? checkpoints.save : checkpoints.show)(so_far);
       watch.lap();
     }
     return result(history_);
@@ -68,7 +69,7 @@ class IterationLoop {
 
  private:
   // The ranks follow the highest.
-  enum NextAction : int { go_on, save, stop };
+  enum NextAction : int { go_on, show, save, stop };
 
   // A stage that will hand over has not finished the run, however still its residual stands.
   std::optional<bool> has_converged() const {
@@ -88,8 +89,10 @@ class IterationLoop {
   NextAction own_next_action() const {
     if (ranks_.thread() != 0) return go_on;
     if (!run_.execution.progress(history_.progress())) return stop;
-    const auto& is_due = run_.execution.checkpoints.is_due;
-    return is_due && history_.stop_reason().empty() && is_due() ? save : go_on;
+    const Checkpoints& checkpoints = run_.execution.checkpoints;
+    if (!history_.stop_reason().empty()) return go_on;
+    if (checkpoints.is_due && checkpoints.is_due()) return save;
+    return checkpoints.is_view_due && checkpoints.is_view_due() ? show : go_on;
   }
 
   std::vector<double> take_residuals(std::size_t step) {
@@ -106,7 +109,7 @@ class IterationLoop {
     history.set_exact(take_residuals(1)[0]);
   }
 
-  Result result(History history) {
+  Result result(History history, bool may_go_on = true) {
     if (!history.is_exact()) make_exact(history);
     const Array coverage = solver_.coverage(ranks_);
     FrameFits fits = solver_.frame_fits(ranks_);
@@ -114,7 +117,7 @@ class IterationLoop {
     ranks_.sum(fits.of_noise);
     const bool has_iterated = !seconds_.empty();
     State state = run_.start;
-    if (!history.stop_reason().empty() && !options_.keep_state) {
+    if (!may_go_on || (!history.stop_reason().empty() && !options_.keep_state)) {
       state.of_solver.clear();
     } else if (has_iterated) {
       state.of_solver = solver_.own_state(ranks_);

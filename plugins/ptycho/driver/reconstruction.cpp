@@ -17,29 +17,6 @@
 namespace beamcl::ptycho {
 namespace {
 
-Arrays some_frames(Arrays inputs, const std::vector<std::size_t>& frames) {
-  std::vector<std::size_t> rows = frames;
-  if (inputs.contains("held")) {
-    const auto held = to_vector<std::size_t>(inputs.at("held"));
-    std::vector<std::size_t> still_held;
-    rows.clear();
-    for (std::size_t i = 0; i < frames.size(); ++i) {
-      const auto found = std::ranges::lower_bound(held, frames[i]);
-      if (found == held.end() || *found != frames[i]) continue;
-      rows.push_back(found - held.begin());
-      still_held.push_back(i);
-    }
-    inputs["held"] = to_array(still_held, {still_held.size()});
-  }
-  for (auto& [name, array] : inputs) {
-    if (name == "monitor") array = array.reshaped({array.size()});
-    const bool is_by_frame = name == "frames" || name == "positions" || name == "monitor" ||
-                             (name == "mask" && array.shape().size() == 3);
-    if (is_by_frame) array = take(array, name == "frames" ? rows : frames);
-  }
-  return inputs;
-}
-
 class Reconstruction final : public Computation {
  public:
   Reconstruction(const Runtime& runtime, Settings settings, const Arrays& inputs, Problem checked)
@@ -219,6 +196,29 @@ Arrays with_positions(Arrays inputs, const Options& options) {
 }
 
 }  // namespace
+
+Arrays some_frames(Arrays inputs, const std::vector<std::size_t>& frames) {
+  std::vector<std::size_t> rows = frames;
+  if (inputs.contains("held")) {
+    const auto held = to_vector<std::size_t>(inputs.at("held"));
+    std::vector<std::size_t> still_held;
+    rows.clear();
+    for (std::size_t i = 0; i < frames.size(); ++i) {
+      const auto found = std::ranges::lower_bound(held, frames[i]);
+      if (found == held.end() || *found != frames[i]) continue;
+      rows.push_back(found - held.begin());
+      still_held.push_back(i);
+    }
+    inputs["held"] = to_array(still_held, {still_held.size()});
+  }
+  for (auto& [name, array] : inputs) {
+    if (name == "monitor") array = array.reshaped({array.size()});
+    const bool is_by_frame = name == "frames" || name == "positions" || name == "monitor" ||
+                             (name == "mask" && array.shape().size() == 3);
+    if (is_by_frame) array = take(array, name == "frames" ? rows : frames);
+  }
+  return inputs;
+}
 
 std::unique_ptr<Computation> make_reconstruction(const Runtime& runtime, const Settings& settings,
                                                  const Arrays& inputs, const Log& log,

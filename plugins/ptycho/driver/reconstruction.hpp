@@ -9,4 +9,7 @@ std::unique_ptr<Computation> make_reconstruction(const Runtime& runtime, const S
                                                  const Arrays& inputs, const Log& log,
                                                  bool wants_verdict = true);
 
+// The inputs of a scan that has only these frames.
+Arrays some_frames(Arrays inputs, const std::vector<std::size_t>& frames);
+
 }  // namespace beamcl::ptycho

@@ -74,7 +74,6 @@ void add_images(const Problem& problem, const State& state, const Array& coverag
       {{"object", object},
        {"phase", levelled.phase},
        {"amplitude", levelled.amplitude},
-       {"coverage", coverage},
        {"probe", options.fix_probe
                      ? given.converted(given.dtype())
                      : to_array(modes, state.probe.shape()).converted(DType::complex64)}});
@@ -116,7 +115,8 @@ Result make_result(const Problem& problem, const Summary& summary, const State& 
     problem.log.info(
         "the frames hold fractions of a count, so noise_residual cannot judge the fit");
   add_positions(problem, state, result);
-  add_images(problem, state, coverage, result);
+  result.arrays["coverage"] = coverage;
+  if (problem.wants_images) add_images(problem, state, coverage, result);
   add_fits(summary, state, fits, result);
   if (options.orientation != Orientation::as_given || options.find_orientation ||
       options.is_electron()) {

@@ -13,6 +13,11 @@ Array pixel_size_of(const Job& job, const Result& result);
 // A preview's images, each with its title.
 const std::vector<std::pair<std::string, std::string>>& preview_images();
 std::string draw_result(const Job& job, const Result& result);
+Panels panels_of(const Job& job, const Result& result);
+// Of the largest coverage: dimmer pixels are left blank.
+constexpr double least_shown_coverage = 0.02;
+// Of its first mode.
+Array probe_amplitude(const Array& probe);
 
 // What an earlier output holds.
 struct Resumed {

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "base/elements.hpp"
+#include "base/memory/host_memory.hpp"
 #include "base/parallel.hpp"
 #include "io/hdf5/hdf5_frames.hpp"
 #include "ptycho/data/counts.hpp"
@@ -216,35 +217,76 @@ RowColumn find_centre(const PixelStatistics& statistics, std::size_t columns) {
   return centre_of_mass(sums, columns);
 }
 
+void Selection::read_after_kept(const ScanFile& scan, const std::vector<std::size_t>& numbers,
+                                const DetectorWindow& window) {
+  if (numbers.empty()) return;
+  const std::size_t held = kept_.size(), needed = held + numbers.size();
+  if (needed > store_.shape()[0]) {
+    const DType dtype = window.type_for(common_type(scan));
+    // Untouched room costs nothing, and a copy would hold up a live run.
+    const std::size_t ample =
+        is_growing_
+            ? std::max(2 * needed, std::min<std::size_t>(
+                                       64 * needed + scan.positions.size(),
+                                       usable_memory(1) / 2 /
+                                           (element_count(window.shape()) * element_bytes(dtype))))
+            : needed;
+    Array larger(dtype, stacked(ample, window.shape()));
+    if (held > 0) copy_rows(store_, {0, held}, larger.data());
+    store_ = larger;
+  }
+  read_cut(scan, numbers, window, rows_of(store_, {held, numbers.size()}));
+}
+
+bool Selection::is_blank(std::size_t place, std::size_t number, const Array& mask) const {
+  const Array frame = slice(store_, place);
+  return is_empty(frame, mask_of_frame(mask, number, frame.size()));
+}
+
+void Selection::keep(std::size_t place, std::size_t number) {
+  if (kept_.size() != place) copy_rows(store_, {place, 1}, slice(store_, kept_.size()).data());
+  kept_.push_back(number);
+}
+
 void Selection::read(const ScanFile& scan, std::size_t count, const DetectorWindow& window,
                      const Array& mask) {
   if (processes_.size() > 1) return read_share(scan, count, window, mask);
   if (count <= seen_) return;
   const auto numbers = numbers_in({seen_, count - seen_});
   const std::size_t held = kept_.size();
-  if (!numbers.empty() && held + numbers.size() > store_.shape()[0]) {
-    Array larger(
-        window.type_for(common_type(scan)),
-        {(is_growing_ ? 2 : 1) * (held + numbers.size()), window.shape()[0], window.shape()[1]});
-    if (held > 0) copy_rows(store_, {0, held}, larger.data());
-    store_ = larger;
-  }
-  if (!numbers.empty()) read_cut(scan, numbers, window, rows_of(store_, {held, numbers.size()}));
-  const auto has_nothing = [&](std::size_t i) {
-    return is_empty(slice(store_, held + i),
-                    mask_of_frame(mask, numbers[i], element_count(window.shape())));
-  };
+  read_after_kept(scan, numbers, window);
   // A writer may have made room for frames that it has yet to write.
   std::size_t written = numbers.size();
-  while (is_growing_ && written > 0 && has_nothing(written - 1)) --written;
+  while (is_growing_ && written > 0 && is_blank(held + written - 1, numbers[written - 1], mask))
+    --written;
   seen_ = written < numbers.size() ? numbers[written] : count;
   for (std::size_t i = 0; i < written; ++i) {
-    if (without_empty_ && has_nothing(i)) continue;
-    if (kept_.size() != held + i)
-      copy_rows(store_, {held + i, 1}, slice(store_, kept_.size()).data());
-    kept_.push_back(numbers[i]);
+    if (!without_empty_ || !is_blank(held + i, numbers[i], mask)) keep(held + i, numbers[i]);
   }
   if (kept_.empty() && !is_growing_) fail<UsageError>("--exclude leaves no frame");
+}
+
+void Selection::read_arrived(const ScanFile& scan, std::vector<std::size_t> numbers,
+                             const DetectorWindow& window, const Array& mask,
+                             const std::function<bool(std::size_t)>& is_lost) {
+  std::erase_if(numbers, [&](std::size_t number) {
+    return std::ranges::any_of(
+        excluded_, [&](Range range) { return number >= range.first && number < range.end(); });
+  });
+  const std::size_t held = kept_.size();
+  read_after_kept(scan, numbers, window);
+  for (std::size_t i = 0; i < numbers.size(); ++i) {
+    if (!is_lost(numbers[i]) && (!without_empty_ || !is_blank(held + i, numbers[i], mask)))
+      keep(held + i, numbers[i]);
+  }
+}
+
+void Selection::sort() {
+  if (std::ranges::is_sorted(kept_)) return;
+  std::vector<std::size_t> places = indices_in({0, kept_.size()});
+  std::ranges::sort(places, {}, [&](std::size_t place) { return kept_[place]; });
+  store_ = take(store_, places);
+  std::ranges::sort(kept_);
 }
 
 void Selection::read_share(const ScanFile& scan, std::size_t count, const DetectorWindow& window,

@@ -31,6 +31,13 @@ class Selection {
   void read(const ScanFile& scan, std::size_t count, const DetectorWindow& window,
             const Array& mask);
 
+  // Of a stream: takes in these frames, in this order. Then `is_lost` may rule each out.
+  void read_arrived(const ScanFile& scan, std::vector<std::size_t> numbers,
+                    const DetectorWindow& window, const Array& mask,
+                    const std::function<bool(std::size_t)>& is_lost);
+  // Puts the frames in the order of their numbers.
+  void sort();
+
   // As "frames". With several processes those are this one's region of the scan, and "held" has
   // their places among all that are kept.
   void add_frames(Arrays& inputs) const;
@@ -38,6 +45,11 @@ class Selection {
 
  private:
   std::vector<std::size_t> numbers_in(Range frames) const;
+  // Reads them to the places after those that are kept.
+  void read_after_kept(const ScanFile& scan, const std::vector<std::size_t>& numbers,
+                       const DetectorWindow& window);
+  bool is_blank(std::size_t place, std::size_t number, const Array& mask) const;
+  void keep(std::size_t place, std::size_t number);
   void read_share(const ScanFile& scan, std::size_t count, const DetectorWindow& window,
                   const Array& mask);
 

@@ -84,9 +84,9 @@ ScanFile Loader::open(const std::optional<PeerResult>& start, const Log& log) {
     throw UsageError("--position-unit needs --positions");
   if (asked_.contains("scan_step") && (start || !list.empty()))
     throw UsageError("--scan-step makes a raster, so it cannot go with --positions or --start");
-  std::optional<Hdf5File> file = as_hdf5(location, options_.follow);
+  std::optional<Hdf5File> file = stream_ ? std::nullopt : as_hdf5(location, options_.follow);
   is_being_written_ = file && file->is_being_written();
-  ScanFile scan = open_frames(location, file, !list.empty(), log);
+  ScanFile scan = stream_ ? stream_->scan() : open_frames(location, file, !list.empty(), log);
   scan.file = file;
   if (start) {
     take_positions(*start, options_.start, scan);
@@ -142,6 +142,19 @@ DetectorWindow Loader::choose_window(const ScanFile& scan, std::size_t count, co
           centre, options_.bin};
 }
 
+void Loader::read_frames(const ScanFile& scan, std::size_t count, const Array& mask) {
+  if (!stream_) return selection_.read(scan, count, window_.value(), mask);
+  const std::vector<std::size_t> numbers = stream_->waiting(count);
+  std::map<std::size_t, std::string> faults;
+  selection_.read_arrived(scan, numbers, window_.value(), mask, [&](std::size_t number) {
+    faults.merge(stream_->take_faults());
+    if (faults.contains(number)) stream_log_.warn("{}; the frame is left out", faults.at(number));
+    return faults.contains(number);
+  });
+  stream_->release(numbers);
+  if (has_ended_) selection_.sort();
+}
+
 Job Loader::load(const Log& log) {
   Job job;
   const auto start =
@@ -185,7 +198,7 @@ Job Loader::load(const Log& log) {
   if (!options_.probe_support.empty())
     inputs["probe_support"] = read_side_file(options_.probe_support, job).array;
 
-  selection_.read(scan, count, *window_, mask_among(inputs));
+  read_frames(scan, count, mask_among(inputs));
   const std::vector<std::size_t>& kept = selection_.kept();
   if (kept.empty()) fail<DataError>("{}: holds no frame", name);
   selection_.add_frames(inputs);

@@ -6,6 +6,7 @@
 #include "ptycho/files/frame_selection.hpp"
 #include "ptycho/files/load_options.hpp"
 #include "ptycho/files/peer_files.hpp"
+#include "ptycho/files/streamed_frames.hpp"
 
 namespace beamcl::ptycho {
 
@@ -23,8 +24,16 @@ class Loader {
   bool is_being_written() const { return is_being_written_; }
   // From now on, a list's last line is whole even without its end.
   void expect_no_more() { has_ended_ = true; }
+  // In place of files. The log hears of frames that are lost.
+  void take_frames_from(std::shared_ptr<DetectorStream> stream, Log log) {
+    stream_ = std::make_shared<StreamedFrames>(std::move(stream));
+    stream_log_ = std::move(log);
+  }
+  // Null without a stream.
+  StreamedFrames* stream() { return stream_.get(); }
 
  private:
+  void read_frames(const ScanFile& scan, std::size_t count, const Array& mask);
   ScanFile open_frames(const Location& location, std::optional<Hdf5File>& file, bool has_list,
                        const Log& log);
   ScanFile open(const std::optional<PeerResult>& start, const Log& log);
@@ -39,6 +48,8 @@ class Loader {
   std::optional<DetectorWindow> window_;
   // Of the whole detector, if its pixels are binned.
   std::vector<std::uint8_t> flagged_;
+  std::shared_ptr<StreamedFrames> stream_;
+  Log stream_log_;
   bool is_being_written_ = false;
   bool has_ended_ = false;
 };

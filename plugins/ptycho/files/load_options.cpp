@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "io/hdf5/quantities.hpp"
+#include "jobs/live_input.hpp"
 
 namespace beamcl::ptycho {
 namespace {
@@ -83,8 +84,8 @@ const FieldList<LoadOptions>& load_option_fields() {
                 0})
           .add(&LoadOptions::follow,
                {"follow", "A run from files reconstructs while the scan is being written"})
-          .add(&LoadOptions::follow_timeout,
-               {"follow_timeout", "The scan has ended if it does not grow for this long", "s", 0});
+          .add(&LoadOptions::follow_timeout, follow_timeout_field())
+          .add(&LoadOptions::channel, channel_field());
   return fields;
 }
 

@@ -30,6 +30,7 @@ struct LoadOptions {
   double checkpoint_every = 30;
   bool follow = false;
   double follow_timeout = 15;
+  std::string channel;
 };
 
 const FieldList<LoadOptions>& load_option_fields();

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/cached.hpp"
+#include "jobs/live_input.hpp"
 #include "ptycho/series/series_file.hpp"
 #include "ptycho/solvers/solver.hpp"
 
@@ -42,6 +43,15 @@ Settings asked_settings(const FileRunRequest& request, const std::optional<Resum
 }
 
 Job open(const FileRunRequest& request) {
+  if (is_stream_address(request.inputs[0])) {
+    if (!request.file_options.contains("positions"))
+      throw UsageError("a stream holds no positions; give them with --positions");
+    FileRunRequest live = request;
+    live.file_options["follow"] = true;
+    auto scan = std::make_unique<OpenScan>(live);
+    scan->loader().take_frames_from(open_stream(request), request.log());
+    return follow(live, std::move(scan));
+  }
   if (is_series(request)) return open_series(request);
   auto scan = std::make_unique<OpenScan>(request);
   const bool is_run = request.progress != nullptr;
@@ -98,7 +108,8 @@ FileInterface file_interface() {
   return {.input_name = "SCAN",
           .input_help =
               "A scan of CXI, NeXus, PtyPy, fold_slice, ptychodus or PtyLab, or an .npz file; or "
-              "frames, with --positions or --voltage. Several scans make a series",
+              "frames, or a stream as tcp://HOST:PORT, with --positions or --voltage. Several "
+              "scans make a series",
           .takes_several_inputs = true,
           .fields = load_option_fields().fields(),
           .settings_from_input = {"propagation", "pixel_aspect", "wavelength", "object_pixel"},
@@ -115,7 +126,8 @@ FileInterface file_interface() {
                 return resumes_own_output(request) &&
                        std::filesystem::exists(request.output, ignored);
               },
-          .add_figures = add_resolution_in_metres};
+          .add_figures = add_resolution_in_metres,
+          .panels = panels_of};
 }
 
 }  // namespace beamcl::ptycho

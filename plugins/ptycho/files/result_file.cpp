@@ -96,14 +96,16 @@ std::string encode_result(const Job& job, const Result& result, const Provenance
     file.add_data("/entry/probe_weights", arrays.at("probe_weights"), {".", "."});
   }
   file.add_data("/entry/positions", arrays.at("positions"), {".", "."}, "pixel");
-  file.write("/entry/positions/input", job.metadata.at("positions"), "m");
-  file.write("/entry/positions/frame", job.metadata.at("frame_numbers"));
+  // A live scan may have grown since.
+  const Range frames{0, arrays.at("positions").shape()[0]};
+  file.write("/entry/positions/input", rows_of(job.metadata.at("positions"), frames), "m");
+  file.write("/entry/positions/frame", rows_of(job.metadata.at("frame_numbers"), frames));
   for (const std::string name : {"residual", "frame_residual", "gains"})
     file.add_data("/entry/" + name, arrays.at(name), {"."});
   if (arrays.contains("background"))
     file.add_data("/entry/background", arrays.at("background"), {".", "."}, "counts");
   if (arrays.contains("frc")) file.add_correlation("/entry/frc", arrays.at("frc"));
-  const State state = State::from(arrays.at("state"));
+  const State state = arrays.contains("state") ? State::from(arrays.at("state")) : State();
   if (!state.of_solver.empty()) {
     file.add_class("/entry/checkpoint", "NXcollection");
     for (const auto& [name, array] : state.parts()) file.write("/entry/checkpoint/" + name, array);

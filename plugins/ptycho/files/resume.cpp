@@ -53,9 +53,9 @@ State from_outputs(const Hdf5File& file, const Numbers& pixel) {
 
 Settings stored_settings(const Hdf5File& file, const std::vector<Field>& fields) {
   // These concern one run, or come from the scan again.
-  static const std::set<std::string> passing{"resume",           "follow",     "follow_timeout",
-                                             "checkpoint_every", "keep_state", "propagation",
-                                             "pixel_aspect",     "wavelength", "object_pixel"};
+  static const std::set<std::string> passing{
+      "resume",     "follow",      "follow_timeout", "channel",    "checkpoint_every",
+      "keep_state", "propagation", "pixel_aspect",   "wavelength", "object_pixel"};
   Settings settings;
   for (const Field& field : fields) {
     const auto stored = file.find({"/entry/process/settings/" + field.name});

@@ -85,6 +85,7 @@ class SliceWriter final : public ResultWriter {
     if (is_beta) return;
     written_ = rows.end();
     if (!run_.request.png.empty()) picture_->take(rows, images);
+    if (run_.request.display) show(slice(images, rows.count - 1), rows.end() - 1);
   }
 
   std::string save(const Result& result) override {
@@ -102,7 +103,28 @@ class SliceWriter final : public ResultWriter {
 
   std::string picture(const Result& result) override { return picture_->png(result); }
 
+  bool shows_itself() const override { return true; }
+
  private:
+  void show(const Array& image, std::size_t number) const {
+    const double pixel = layout_.format.size;
+    const auto axis = [&](const std::string& name, std::size_t count) {
+      return pixel > 0 ? Panel::Axis::in_metres(name, 0, pixel, count)
+                       : Panel::Axis{name, "pixel", -0.5, static_cast<double>(count) - 0.5};
+    };
+    const Panel panel{fmt::format("{} {}", problem_->makes_slices() ? "Slice" : "Image",
+                                  problem_->makes_slices() ? row_of(number) : number),
+                      image.converted(DType::float32),
+                      axis("x", image.shape()[1]),
+                      axis("y", image.shape()[0]),
+                      scalings_.empty() ? layout_.units : "",
+                      true,
+                      true,
+                      false,
+                      true};
+    run_.request.display->show([panel] { return Panels{panel}; }, {});
+  }
+
   // The detector's row at which a slice begins.
   std::size_t row_of(std::size_t number) const {
     return (problem_->rows.first +

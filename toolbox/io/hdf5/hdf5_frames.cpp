@@ -69,7 +69,8 @@ class FrameReader {
     const Hdf5Handle creation(H5Dget_create_plist(id), name());
     const Hdf5Handle type(H5Dget_type(id), name());
     const Hdf5Handle file(H5Iget_file_id(id), name());
-    is_cut_ = claimed_size(file.get()) > raw_.size();
+    is_being_written_ = dataset.file().is_being_written();
+    is_cut_ = !is_being_written_ && claimed_size(file.get()) > raw_.size();
     const bool native = H5Tequal(type.get(), memory_type(dtype_).get()) > 0;
     const H5D_layout_t layout = H5Pget_layout(creation.get());
     if (layout == H5D_CONTIGUOUS && H5Pget_external_count(creation.get()) == 0) {
@@ -198,7 +199,11 @@ class FrameReader {
     return kept_.get([&] {
       const Hdf5Lock lock;
       const Hdf5Handle file_access = access_to_cut_files();
-      const Hdf5Handle file(H5Fopen(file_.c_str(), H5F_ACC_RDONLY, file_access.get()), file_);
+      const Hdf5Handle file(
+          is_being_written_
+              ? H5Fopen(file_.c_str(), H5F_ACC_RDONLY | H5F_ACC_SWMR_READ, H5P_DEFAULT)
+              : H5Fopen(file_.c_str(), H5F_ACC_RDONLY, file_access.get()),
+          file_);
       const Hdf5Handle access = access_by_frames(chunk_lengths_);
       auto dataset = std::make_shared<OpenDataset>();
       dataset->handle.emplace(H5Dopen2(file.get(), path_.c_str(), access.get()), name());
@@ -324,6 +329,7 @@ class FrameReader {
   bool is_cut_ = false;
   bool never_written_ = false;
   haddr_t address_ = HADDR_UNDEF;
+  bool is_being_written_ = false;
   std::size_t addressed_frames_ = 0;
   mutable std::once_flag sampled_;
   mutable bool usual_blocks_ = false;

@@ -183,11 +183,16 @@ struct Hdf5Writer::State {
                       shape_text(rows.shape()), path, shape_text({lengths.begin(), lengths.end()}));
     }
     reserve(rows.bytes());
-    std::vector<hsize_t> start(lengths.size());
-    start[0] = lengths[0];
     lengths[0] += added[0];
     check_hdf5(H5Dset_extent(dataset.get(), lengths.data()), own_failure);
+    write_rows(dataset, lengths[0] - added[0], rows);
+  }
+
+  void write_rows(const Hdf5Handle& dataset, std::size_t first, const Array& rows) const {
     if (rows.size() == 0) return;
+    const std::vector<hsize_t> added(rows.shape().begin(), rows.shape().end());
+    std::vector<hsize_t> start(added.size());
+    start[0] = first;
     const Content content{memory_type(rows.dtype()), rows.shape(), rows.data()};
     const Hdf5Handle space(H5Dget_space(dataset.get()), own_failure);
     check_hdf5(H5Sselect_hyperslab(space.get(), H5S_SELECT_SET, start.data(), nullptr, added.data(),
@@ -252,6 +257,12 @@ void Hdf5Writer::append(const std::string& path, const Array& rows, const std::s
     if (!units.empty()) set_attribute(path, "units", units);
   }
   state_->grow(path, rows);
+}
+
+void Hdf5Writer::replace_rows(const std::string& path, std::size_t first, const Array& rows) {
+  const Hdf5Lock lock;
+  const auto& [dataset, lengths] = state_->growing.at(path);
+  state_->write_rows(dataset, first, rows);
 }
 
 void Hdf5Writer::link(const std::string& path, const std::string& target) {

@@ -25,6 +25,8 @@ class Hdf5Writer {
   void write(const std::string& path, const std::vector<std::string>& texts);
   // Along the first axis. The first call, which may have no rows, makes the dataset.
   void append(const std::string& path, const Array& rows, const std::string& units = "");
+  // Of those that were appended.
+  void replace_rows(const std::string& path, std::size_t first, const Array& rows);
   void link(const std::string& path, const std::string& target);
   // A virtual dataset: the values that were appended to `target`, in another shape.
   void add_view(const std::string& path, const std::string& target, const Shape& shape);

@@ -25,6 +25,8 @@ struct Input {
   ImageStacks stacks;
   FileSet linked;
   std::string warning;
+  IfCut if_cut = IfCut::open;
+  bool is_being_written = false;
 };
 
 std::vector<Input> list_inputs(const std::vector<std::string>& names) {
@@ -48,7 +50,8 @@ std::vector<Input> list_inputs(const std::vector<std::string>& names) {
 
 void open_hdf5(Input& input) {
   const Hdf5Lock lock;
-  const Hdf5File file(input.location.file, IfCut::open);
+  const Hdf5File file(input.location.file, input.if_cut);
+  input.is_being_written = file.is_being_written();
   if (input.from_folder && file.text_attribute("/", "creator") == "beamcl") return;
   input.stacks = open_hdf5_frames(file, input.location.path, input.linked);
 }
@@ -277,8 +280,9 @@ std::size_t ImageSeries::count() const {
 }
 
 ImageSeries open_images(const std::vector<std::string>& inputs, const Log& log,
-                        const std::vector<fs::path>& other_uses) {
+                        const std::vector<fs::path>& other_uses, IfCut if_cut) {
   std::vector<Input> opened = list_inputs(inputs);
+  for (Input& input : opened) input.if_cut = if_cut;
   pass_over(other_uses, opened);
   std::atomic<std::size_t> next = 0;
   parallel_for(opened.size(), [&](Range) {
@@ -294,7 +298,10 @@ ImageSeries open_images(const std::vector<std::string>& inputs, const Log& log,
     }
   }
   if (passed_over > most_warnings) log.warn("passing over {} such files in all", passed_over);
-  return join_inputs(opened, typical_stack(opened, inputs));
+  const bool is_being_written = std::ranges::any_of(opened, &Input::is_being_written);
+  ImageSeries series = join_inputs(opened, typical_stack(opened, inputs));
+  series.is_being_written = is_being_written;
+  return series;
 }
 
 }  // namespace beamcl

@@ -5,6 +5,7 @@
 
 #include "base/frames/frame_source.hpp"
 #include "base/text.hpp"
+#include "io/hdf5/hdf5_reader.hpp"
 
 namespace beamcl {
 
@@ -16,6 +17,8 @@ struct ImageSeries {
   // As in ImageStack, if the series is just one.
   Shape scan_shape;
   std::string dataset;
+  // Whether a writer holds one of the files in HDF5's single-writer mode.
+  bool is_being_written = false;
 
   std::size_t count() const;
 };
@@ -25,6 +28,7 @@ struct ImageSeries {
 // not exist, or if no frame can be read.
 // Folders leave out the files in `other_uses`, such as a mask.
 ImageSeries open_images(const std::vector<std::string>& inputs, const Log& log,
-                        const std::vector<std::filesystem::path>& other_uses = {});
+                        const std::vector<std::filesystem::path>& other_uses = {},
+                        IfCut if_cut = IfCut::open);
 
 }  // namespace beamcl

@@ -1,4 +1,4 @@
-#include "ptycho/driver/live_rounds.hpp"
+#include "ptycho/live/live_rounds.hpp"
 
 #include <algorithm>
 #include <set>
@@ -6,6 +6,7 @@
 
 #include "base/parallel.hpp"
 #include "ptycho/driver/reconstruction.hpp"
+#include "ptycho/live/patch_rounds.hpp"
 #include "ptycho/model/state.hpp"
 
 namespace beamcl::ptycho {
@@ -14,6 +15,9 @@ namespace {
 // Of the iterations between two looks at the scan. Fewer would leave no room for a correction.
 constexpr double round_seconds = 1;
 constexpr double least_round_iterations = 12;
+constexpr double preview_round_seconds = 0.3;
+// With more frames, the probe is known well enough to go on patch by patch.
+constexpr double most_whole_frames = 400;
 
 double frame_count(const Arrays& inputs) {
   return static_cast<double>(inputs.at("frames").shape().at(0));
@@ -31,6 +35,7 @@ class LiveRounds {
 
   Result run() {
     const auto asked = scan_.iterations_in_a_round();
+    const Array first_state = inputs_.contains("state") ? inputs_.at("state") : Array();
     Settings live = settings_;
     live["tolerance"] = 0.0;
     live["frc"] = false;
@@ -42,14 +47,28 @@ class LiveRounds {
       const Result result = go_on(live, static_cast<std::int64_t>(iterations), {}, false);
       if (result.cancelled) return result;
       if (execution_.checkpoints.save) execution_.checkpoints.save(result);
+      if (execution_.checkpoints.show) execution_.checkpoints.show(result);
       scan_.look_again(result);
+      if (scan_.wants_previews() && frame_count(inputs_) > most_whole_frames &&
+          can_take_patches(live)) {
+        if (auto stopped = run_patch_rounds(runtime_, live, scan_, execution_, result))
+          return *stopped;
+        break;
+      }
       if (scan_.growth() == GrowingInputs::Growth::paused) return result;
       const double frames_before = frame_count(inputs_);
       inputs_ = scan_.so_far();
       const double expected_seconds = seconds_iterating_ * frame_count(inputs_) / frames_before;
       if (!asked)
-        iterations =
-            std::clamp(iterations * round_seconds / expected_seconds, least_round_iterations, 1e4);
+        iterations = std::clamp(
+            iterations * (scan_.wants_previews() ? preview_round_seconds : round_seconds) /
+                expected_seconds,
+            least_round_iterations, 1e4);
+    }
+    if (scan_.wants_previews()) {
+      inputs_ = scan_.so_far();
+      inputs_.erase("state");
+      if (first_state.size() > 0) inputs_["state"] = first_state;
     }
     return go_on(settings_, std::get<std::int64_t>(settings_.at("iterations")),
                  execution_.checkpoints, true);

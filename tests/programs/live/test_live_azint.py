@@ -1,0 +1,262 @@
+"""azint on a stream, and on files that grow."""
+
+import importlib.util
+import signal
+import socket
+import time
+from pathlib import Path
+
+import cbor2
+import h5py
+import hdf5plugin
+import numpy as np
+import pytest
+import tifffile
+import zmq
+from running import refusal, run
+from streams import image_message, message, sender, start_message, started, typed_image
+
+FRAMES = np.random.default_rng(0).poisson(9, (9, 67, 101)).astype("u4")
+FRAMES[:, 5, 7], FRAMES[2, 9, 9] = 2**32 - 1, 5001
+MASK = (np.random.default_rng(1).random((67, 101)) < 0.1).astype("u4") * 4
+HEADER = {
+    "beam_center_x": 40.5,
+    "beam_center_y": 20.0,
+    "pixel_size_x": 2**-13,
+    "pixel_size_y": 2**-13,
+    "detector_translation": [0, 0, -0.125],
+    "incident_wavelength": 1.0,
+    "saturation_value": 5000,
+    "pixel_mask": {"threshold_1": typed_image(MASK)},
+}
+GEOMETRY = [
+    "--distance",
+    0.125,
+    "--pixel1",
+    2**-13,
+    "--poni1",
+    20 * 2**-13,
+    "--poni2",
+    40.5 * 2**-13,
+    "--wavelength",
+    1e-10,
+]
+START, END = start_message(FRAMES, **HEADER), message("end")
+IMAGES = [image_message(FRAMES, number) for number in range(9)]
+OUTPUT = ["-o", "live.h5", "--bins", 30, "--json"]
+
+
+def curves_in(name):
+    with h5py.File(name) as file:
+        return file["entry/data/I"][()], file["entry/frames/is_good"][()]
+
+
+@pytest.fixture(scope="module")
+def master(tmp_path_factory):
+    name = tmp_path_factory.mktemp("whole") / "whole.h5"
+    with h5py.File(name, "w") as file:
+        file.create_dataset(
+            "entry/data/data", data=FRAMES, chunks=(1, 67, 101), **hdf5plugin.Bitshuffle()
+        )
+        detector = file.create_group("entry/instrument/detector")
+        detector.update(pixel_mask=MASK, saturation_value=5000, distance=0.125)
+        detector.update({f"{axis}_pixel_size": 2**-13 for axis in "xy"})
+        detector.update(beam_center_x=40.5, beam_center_y=20)
+        file["entry/instrument/beam/incident_wavelength"] = 1e-10
+    return name
+
+
+@pytest.fixture(scope="module")
+def expected(master):
+    run("beamcl", "azint", master, *GEOMETRY, "--bins", 30, "-o", master.with_name("curves.h5"))
+    return curves_in(master.with_name("curves.h5"))[0]
+
+
+def streamed(messages, *options):
+    with sender() as detector, started("azint", detector.address, *OUTPUT, *options) as process:
+        for each in messages:
+            detector.send(each)
+        return process.ended()
+
+
+@pytest.mark.parametrize(
+    ("how", "form"), [("bslz4", "cpu"), ("bslz4", "gpu"), ("lz4", "cpu"), (None, "cpu")]
+)
+def test_a_stream_gives_the_curves_of_its_file(how, form, master, monkeypatch):
+    monkeypatch.setenv("BEAMCL_KERNELS", form)
+    run("beamcl", "azint", master, *GEOMETRY, "--bins", 30, "-o", "file.h5")
+    status, summary, _ = streamed(
+        [START, *(image_message(FRAMES, i, how=how) for i in range(9)), END]
+    )
+    assert (status, summary["frames"], summary["warnings"]) == (0, 9, [])
+    assert np.array_equal(curves_in("live.h5")[0], curves_in("file.h5")[0])
+
+
+def test_simulate_sends_a_file_with_its_geometry_at_a_rate(master, expected):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        address = f"tcp://127.0.0.1:{free.getsockname()[1]}"
+    with started(
+        "simulate", "stream", master, "-o", address, "--rate", 40, "--repeat", 2
+    ) as detector:
+        run("beamcl", "azint", address, *OUTPUT)
+        assert float(detector.ended()[2].split("sent ")[1].split()[0]) < 43
+    assert np.array_equal(curves_in("live.h5")[0], np.tile(expected, (2, 1)))
+
+
+def test_frames_that_come_late_twice_or_never(expected):
+    again = message("image", image_id=1, data={"threshold_1": typed_image(FRAMES[0])})
+    with sender() as detector, started("azint", detector.address, *OUTPUT) as process:
+        for each in [START, *IMAGES[:2], again, IMAGES[3], *IMAGES[6:]]:
+            detector.send(each)
+        time.sleep(1)
+        for each in IMAGES[2], END, IMAGES[5]:
+            detector.send(each)
+        status, summary, words = process.ended()
+    curves, is_good = curves_in("live.h5")
+    assert status == 1 and summary["bad_frames"] == 1 and list(np.flatnonzero(is_good == 0)) == [4]
+    assert np.isnan(curves[4]).all() and np.array_equal(
+        curves[is_good == 1], expected[is_good == 1]
+    )
+    for told in "frame 1 came twice", "frame 2 came late", "1 of 9 frames never came, from frame 4":
+        assert told in words
+
+
+def test_malformed_messages_cost_only_themselves(expected):
+    other_shape = message(
+        "image", image_id=3, data={"threshold_1": typed_image(FRAMES[3, 1:].copy())}
+    )
+    far = message("image", image_id=2**60, data={"threshold_1": typed_image(FRAMES[3])})
+    corrupt = image_message(FRAMES, 8, change=lambda chunk: chunk[:16] + b"\xff" * 99 + chunk[115:])
+    junk = [
+        b"",
+        b'{"htype": "dheader-1.0"}',
+        IMAGES[3][:-9],
+        b"\x81" * 9999,
+        b"\x9b" + b"\x7f" * 8,
+        cbor2.dumps([1]),
+        other_shape,
+        far,
+    ]
+    status, summary, words = streamed(
+        [IMAGES[0], START, *IMAGES[:3], *junk, *IMAGES[3:8], corrupt, END]
+    )
+    assert (status, summary["bad_frames"]) == (1, 1)
+    assert np.array_equal(curves_in("live.h5")[0][:8], expected[:8])
+    for told in (
+        "older Stream V1",
+        "8 malformed messages in all",
+        "frame 8",
+        "whose start was not received",
+    ):
+        assert told in words
+
+
+@pytest.mark.parametrize(("ending", "status"), [([], 1), ([*IMAGES[4:], END], 0)])
+def test_a_second_series_is_not_mixed_in(ending, status, expected):
+    second = [start_message(FRAMES, series=8), image_message(FRAMES, 5, series=8)]
+    found, _, words = streamed([START, *IMAGES[:4], *ending, *second])
+    assert found == status and "series 8 began" in words
+    assert np.array_equal(curves_in("live.h5")[0], expected[: 9 if ending else 4])
+
+
+@pytest.mark.parametrize("ending", ["dies", "interrupt"])
+def test_what_was_received_is_saved(ending, expected):
+    patience = ["--follow-timeout", 0.5] if ending == "dies" else []
+    with sender() as detector, started("azint", detector.address, *OUTPUT, *patience) as process:
+        for each in START, *IMAGES[:4], IMAGES[0]:
+            detector.send(each)
+        while "came twice" not in process.stderr.readline():
+            assert process.poll() is None
+        detector.socket.close() if ending == "dies" else process.send_signal(signal.SIGINT)
+        status, _, words = process.ended()
+    assert status == (1 if ending == "dies" else 130)
+    assert ending != "dies" or "the sender stopped without ending the series" in words
+    assert np.array_equal(curves_in("live.h5")[0], expected[:4])
+
+
+def test_a_quicker_sender_has_to_wait():
+    """These frames would be 1.6 GB, and the gold code is slow."""
+    frames = np.ones((1, 1000, 1000), "u4")
+    image, sent = typed_image(frames[0], None), 0
+    header = start_message(frames, **HEADER | {"pixel_mask": {}, "number_of_images": 9999})
+    with sender() as detector, started("azint", detector.address, *OUTPUT, "--device", "reference"):
+        detector.send(header)
+        while sent < 400 and detector.socket.poll(500, zmq.POLLOUT):
+            detector.send(message("image", image_id=sent, data={"threshold_1": image}))
+            sent += 1
+    assert 30 < sent < 400
+
+
+def test_the_messages_of_a_real_eiger():
+    folder = Path(importlib.util.find_spec("tickit_devices").origin).parent / "eiger/data/stream2"
+    messages = [(folder / f"{name}.cbor").read_bytes() for name in ("start", "image", "end")]
+    shape, typed = cbor2.loads(messages[1])["data"]["threshold_1"].value
+    with h5py.File("real.h5", "w") as file:
+        stored = file.create_dataset(
+            "data", shape, "u2", chunks=tuple(shape), **hdf5plugin.Bitshuffle()
+        )
+        stored.id.write_direct_chunk((0, 0), typed.value.value[2])
+        pixels = stored[()]
+    status, summary, _ = streamed(messages, "--split", "none")
+    assert status == 0 and summary["settings"]["distance"] == pytest.approx(0.2371592)
+    assert summary["settings"]["poni2"] == pytest.approx(0.1537038)
+    with h5py.File("live.h5") as file:
+        curve = file["entry/data"]
+        assert curve["count"][()].sum() == pytest.approx((pixels <= 21517).sum(), rel=1e-6)
+        assert curve["I"][0] @ curve["frame_norm"][0] == pytest.approx(
+            pixels[pixels <= 21517].sum(), rel=1e-5
+        )
+
+
+FOLLOW = [*GEOMETRY, *OUTPUT, "--follow", "--saturation", 5001, "--mask", "mask.npy"]
+
+
+@pytest.mark.parametrize("room", [0, 9])
+def test_a_file_is_followed_until_its_writer_closes_it(room, expected):
+    np.save("mask.npy", MASK)
+    file = h5py.File("grows.h5", "w", libver=("v110", "v110"))
+    stack = file.create_dataset(
+        "entry/data/data",
+        (room, 67, 101),
+        "u4",
+        maxshape=(None, 67, 101),
+        chunks=(1, 67, 101),
+        **hdf5plugin.Bitshuffle(),
+    )
+    file.swmr_mode = True
+    with started("azint", "grows.h5", *FOLLOW, "--follow-timeout", 150) as process:
+        for number, frame in enumerate(FRAMES):
+            time.sleep(0.15)
+            stack.resize(max(room, number + 1), axis=0)
+            stack[number] = frame
+            stack.flush()
+        file.close()
+        status, summary, _ = process.ended()
+    assert (status, summary["warnings"]) == (0, [])
+    assert np.array_equal(curves_in("live.h5")[0], expected)
+
+
+def test_a_folder_is_followed_and_a_file_that_stays_cut_is_reported(expected):
+    np.save("mask.npy", MASK)
+    with started("azint", ".", *FOLLOW, "--follow-timeout", 2) as process:
+        for number, frame in enumerate([*FRAMES, FRAMES[0]]):
+            tifffile.imwrite("whole.tmp", frame)
+            whole, name = Path("whole.tmp").read_bytes(), Path(f"frame_{number}.tif")
+            name.write_bytes(whole[:9000])
+            time.sleep(0.12)
+            if number < 9:
+                name.write_bytes(whole)
+        status, _, words = process.ended()
+    assert status == 1 and "frame_9.tif" in words
+    assert np.array_equal(curves_in("live.h5")[0][:9], expected)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["tcp://127.0.0.1", "-o", "a.h5"], "expected tcp://HOST:PORT"),
+        ([".", "--follow", "-o", "a.dat"], "need an HDF5 output"),
+    ],
+)
+def test_refusals(arguments, words):
+    assert words in refusal("azint", *arguments, *GEOMETRY, program="beamcl", status=2)

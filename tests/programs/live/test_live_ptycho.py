@@ -1,0 +1,114 @@
+"""ptycho on a stream."""
+
+import signal
+import time
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+from running import read_result, reconstruct, refusal, run
+from streams import image_message, message, sender, start_message, started
+
+GEOMETRY = {
+    "pixel_size_x": 75e-6,
+    "pixel_size_y": 75e-6,
+    "detector_translation": [0, 0, -2],
+    "incident_energy": 8000,
+}
+
+
+def simulated(count):
+    run("beamcl", "simulate", "ptycho", "-o", "scan.cxi", "--frames", count, "--size", 32)
+    with h5py.File("scan.cxi", "r+") as file:
+        scan = file["entry_1"]
+        np.save("probe.npy", scan["instrument_1/source_1/illumination"])
+        lines = [f"{float(x)!r} {float(y)!r}\n" for x, y, _ in scan["data_1/translation"]]
+        return scan["data_1/data"][()], lines, scan["truth/object"][()]
+
+
+def started_on(detector, *options):
+    return started(
+        "ptycho",
+        detector.address,
+        "--positions",
+        "places.txt",
+        "--probe",
+        "probe.npy",
+        "-o",
+        "live.h5",
+        "--json",
+        *options,
+    )
+
+
+def test_a_streamed_scan_ends_at_the_image_of_its_file():
+    """Frame 5 is late, 9 is repeated, 11 never comes and 30 is corrupt. Positions lag."""
+    frames, lines, _ = simulated(49)
+    Path("places.txt").write_text("".join(lines[:20]))
+    with sender() as detector, started_on(detector, "--iterations", 30) as process:
+        detector.send(start_message(frames, **GEOMETRY))
+        for number in [*range(5), *range(6, 11), 9, *range(12, 30), *range(31, 49)]:
+            detector.send(image_message(frames, number))
+        while not Path("live.h5").exists():
+            assert process.poll() is None
+            time.sleep(0.05)
+        detector.send(image_message(frames, 30, change=lambda chunk: chunk[:-9]))
+        detector.send(image_message(frames, 5))
+        detector.send(message("end"))
+        Path("places.txt").write_text("".join(lines).strip())
+        status, summary, words = process.ended()
+    assert (status, summary["frames"]) == (0, 47), words
+    for told in (
+        "frame 5 came late",
+        "frame 9 came twice",
+        "from frame 11 on",
+        "the frame is left out",
+    ):
+        assert told in words
+    live, whole = (
+        read_result("live.h5"),
+        reconstruct("scan.cxi", "--exclude", "11,30", "--iterations", 30),
+    )
+    assert np.array_equal(live.frame_numbers, whole.frame_numbers)
+    assert live.object == pytest.approx(whole.object, abs=1e-4)
+
+
+def test_a_long_scan_is_shown_patch_by_patch():
+    frames, lines, truth = simulated(900)
+    Path("places.txt").write_text("".join(lines))
+
+    def wait_for(count):
+        while not Path("live.h5").exists() or len(read_result("live.h5").given) < count:
+            assert process.poll() is None, process.ended()
+            time.sleep(0.05)
+
+    with sender() as detector, started_on(detector) as process:
+        detector.send(start_message(frames, **GEOMETRY))
+        for end in range(450, 901, 90):
+            for number in range(0 if end == 450 else end - 90, end):
+                detector.send(image_message(frames, number, how=None))
+            wait_for(end)
+        process.send_signal(signal.SIGINT)
+        assert process.ended()[0] == 130
+    live = read_result("live.h5")
+    top, left = live.corners.min(0)
+    # The part that no round of the whole scan has seen, in tiles, each with its own phase offset.
+    rows, columns = (
+        range(len(truth) * 6 // 10, len(truth) - 28, 12),
+        range(16, truth.shape[1] - 28, 12),
+    )
+    tiles = [np.s_[row : row + 12, column : column + 12] for row in rows for column in columns]
+    found = live.object[top:, left:]
+    likeness = [
+        abs(np.vdot(found[tile], truth[tile]))
+        / np.linalg.norm(found[tile])
+        / np.linalg.norm(truth[tile])
+        for tile in tiles
+    ]
+    flat = [abs(truth[tile].mean()) * 12 / np.linalg.norm(truth[tile]) for tile in tiles]
+    assert 1 - np.mean(likeness) < 0.2 * (1 - np.mean(flat))
+
+
+def test_a_stream_needs_positions():
+    assert "give them with --positions" in refusal("tcp://127.0.0.1:1", "-o", "no.h5", status=2)
