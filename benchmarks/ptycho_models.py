@@ -99,6 +99,7 @@ def follow(bench: Bench) -> Iterator[Row]:
         )
         file.swmr_mode = True
         output = bench.folder / "live.h5"
+        output.unlink(missing_ok=True)
         command = [bench.programs / "beamcl", "ptycho", file.filename, "--follow", "-o", output]
         process = subprocess.Popen(
             [*command, "--png", output.with_suffix(".png"), "--device", device["id"]],

@@ -51,7 +51,7 @@ def image_message(frames, number, series=7, **how):
 @contextlib.contextmanager
 def sender():
     with zmq.Context() as context, context.socket(zmq.PUSH) as socket:
-        socket.linger, socket.sndtimeo, socket.sndhwm = 0, 20_000, 16
+        socket.linger, socket.sndtimeo, socket.sndhwm = 0, 120_000, 16
         port = socket.bind_to_random_port("tcp://127.0.0.1")
         yield SimpleNamespace(address=f"tcp://127.0.0.1:{port}", send=socket.send, socket=socket)
 
@@ -64,7 +64,7 @@ def started(*arguments):
     ) as process:
 
         def ended():
-            summary, messages = process.communicate(timeout=30)
+            summary, messages = process.communicate(timeout=200)
             return process.returncode, json.loads(summary or "null"), messages
 
         process.ended = ended

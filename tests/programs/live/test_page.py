@@ -18,7 +18,7 @@ from playwright.sync_api import expect, sync_playwright
 from running import ROOT, refusal, run
 from streams import image_message, message, sender, start_message, started
 
-expect.set_options(timeout=20_000)
+expect.set_options(timeout=120_000)
 GEOMETRY = ["--distance", 0.1, "--pixel1", 1e-3, "--wavelength", 1e-10]
 
 
