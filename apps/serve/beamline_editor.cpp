@@ -7,19 +7,27 @@
 
 namespace beamcl::cli {
 
+namespace {
+
+Json offered(const std::vector<beamline::Control>& controls) {
+  Json list = Json::array();
+  for (const beamline::Control& own : controls)
+    list.push_back({{"element", own.element},
+                    {"key", own.key},
+                    {"value", own.value},
+                    {"isSwitch", own.is_switch}});
+  return list;
+}
+
+}  // namespace
+
 void BeamlineEditor::run(const Definition& definition, const FileRunRequest& request,
                          const Job& job) {
   const std::string& path = request.inputs[0];
-  Json offered = Json::array();
   {
     const std::lock_guard lock(mutex_);
     original_ = latest_ = joined(read_lines(path), "\n") + "\n";
     controls_ = beamline::controls_of(original_);
-    for (const beamline::Control& own : controls_)
-      offered.push_back({{"element", own.element},
-                         {"key", own.key},
-                         {"value", own.value},
-                         {"isSwitch", own.is_switch}});
   }
   InitOptions init = request.init;
   init.log = [&](LogLevel level, const std::string& text) {
@@ -27,7 +35,7 @@ void BeamlineEditor::run(const Definition& definition, const FileRunRequest& req
   };
   Lifecycle plugin(definition);
   plugin.init(init);
-  view_.set("controls", offered);
+  view_.set("controls", offered(controls_));
   Settings settings = job.settings;
   while (!was_interrupted()) {
     const auto text = next_text();
@@ -61,6 +69,10 @@ bool BeamlineEditor::change(const Json& values) {
     numbers.emplace(numbers.size(), value.get<double>());
   }
   latest_ = with_values(original_, controls_, numbers);
+  // For a page that is opened later.
+  Json shown = offered(controls_);
+  for (const auto& [place, number] : numbers) shown[place]["value"] = number;
+  view_.set("controls", shown);
   is_new_ = true;
   changed_.notify_all();
   return true;

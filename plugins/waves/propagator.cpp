@@ -115,19 +115,22 @@ void Propagator::finish_as_lines(const Plan& plan, Factors factors, const Screen
   arrival.picture = picture_of(factors, plan, screen);
 }
 
+void Propagator::warn_if_slow(std::size_t modes, const Counts& counts) {
+  if (has_spoken_ || !(runtime_.is_gold() || runtime_.devices()[0]->is_cpu()) ||
+      static_cast<double>(modes) * static_cast<double>(counts[0] * counts[1]) <= slow_points_on_cpu)
+    return;
+  runtime_.log().warn(
+      "{} modes of {} x {} points are slow without a GPU; so incoherent a beam is better traced "
+      "as rays",
+      modes, counts[0], counts[1]);
+  has_spoken_ = true;
+}
+
 bool Propagator::finish_in_2d(const Plan& plan, const Factors& factors, const Screen& screen,
                               bool wants_coherence, const GoOn& go_on, Arrival& arrival) {
   const Communicator& processes = runtime_.processes();
   const std::vector<MemberPair> pairs = strong_pairs(factors, neglected_fields).pairs;
-  if (static_cast<double>(pairs.size()) * static_cast<double>(plan.counts[0] * plan.counts[1]) >
-          slow_points_on_cpu &&
-      !has_spoken_ && (runtime_.is_gold() || runtime_.devices()[0]->is_cpu())) {
-    runtime_.log().warn(
-        "{} modes of {} x {} points are slow without a GPU; so incoherent a beam is better traced "
-        "as rays",
-        pairs.size(), plan.counts[0], plan.counts[1]);
-    has_spoken_ = true;
-  }
+  warn_if_slow(pairs.size(), plan.counts);
   const Range here = even_part(pairs.size(), processes.size(), processes.rank());
   const Counts strides = lattice_strides(factors, pairs.size()),
                lattice{plan.counts[0] / strides[0], plan.counts[1] / strides[1]};

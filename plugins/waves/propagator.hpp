@@ -36,6 +36,7 @@ class Propagator {
   void along_axes(const Plan& plan, Range stages, Factors& factors, Loss& loss);
   void finish_as_lines(const Plan& plan, Factors factors, const Screen& screen,
                        bool wants_coherence, Arrival& arrival);
+  void warn_if_slow(std::size_t modes, const Counts& counts);
   bool finish_in_2d(const Plan& plan, const Factors& factors, const Screen& screen,
                     bool wants_coherence, const GoOn& go_on, Arrival& arrival);
 

@@ -1,5 +1,6 @@
 // Frames that are still arriving.
 #include "azint/files/files.hpp"
+#include "base/fields.hpp"
 #include "io/hdf5/detector_notes.hpp"
 #include "io/series/array_file.hpp"
 #include "io/series/followed_files.hpp"
@@ -10,6 +11,16 @@
 namespace beamcl::azint {
 namespace {
 
+std::optional<std::array<double, 2>> pixel_among(const Settings& settings,
+                                                 const SeriesStart& start) {
+  if (!settings.contains("pixel1")) return start.pixel;
+  const auto size = [&](const char* name) {
+    const Value& value = settings.at(settings.contains(name) ? name : "pixel1");
+    return std::get<double>(checked_value({.type = Field::Type::real}, value, name));
+  };
+  return std::array{size("pixel1"), size("pixel2")};
+}
+
 // What the user gives comes first.
 void add_detectors_settings(const SeriesStart& start, const Settings& options, Job& job,
                             const Log& log) {
@@ -19,16 +30,23 @@ void add_detectors_settings(const SeriesStart& start, const Settings& options, J
     settings.insert({{"pixel1", (*start.pixel)[0]}, {"pixel2", (*start.pixel)[1]}});
   if (value_text(options.at("poni")).empty() && !settings.contains("fit2d")) {
     if (start.distance) settings.emplace("distance", *start.distance);
-    if (start.pixel && start.beam_centre)
-      settings.insert({{"poni1", (*start.beam_centre)[0] * (*start.pixel)[0]},
-                       {"poni2", (*start.beam_centre)[1] * (*start.pixel)[1]}});
+    if (const auto pixel = pixel_among(settings, start); pixel && start.beam_centre)
+      settings.insert({{"poni1", (*start.beam_centre)[0] * (*pixel)[0]},
+                       {"poni2", (*start.beam_centre)[1] * (*pixel)[1]}});
     else if (!settings.contains("poni1") && !settings.contains("poni2"))
       throw UsageError("the stream does not say where the beam is; give a .poni file");
     log.info("without a .poni file, the geometry is the detector's own, with no tilt");
   }
   if (options.at(ignore_file_mask_field().name) == Value(true)) return;
   if (start.mask) add_to_mask(*start.mask, job.inputs);
-  if (start.saturation) settings.emplace("saturation", *start.saturation);
+  if (!job.inputs.contains("mask"))
+    log.warn(
+        "the stream has no pixel mask; set the detector's header_detail to all, or give --mask");
+  // Gaps and faults are sent as the type's two highest values.
+  double limit = start.saturation.value_or(INFINITY);
+  if (start.dtype == DType::uint8) limit = std::min<double>(limit, UINT8_MAX - 1);
+  if (start.dtype == DType::uint16) limit = std::min<double>(limit, UINT16_MAX - 1);
+  if (std::isfinite(limit)) settings.emplace("saturation", limit);
 }
 
 std::vector<std::filesystem::path> masters_of(const std::filesystem::path& input) {

@@ -63,8 +63,8 @@ class GrowingScan final : public GrowingJob {
     const double lap = since_look_.lap();
     idle_seconds_ += lap;
     if (frames_in(job_) > before) idle_seconds_ = 0;
-    if ((until_told_ -= lap) <= 0 &&
-        std::exchange(told_frames_, frames_in(job_)) != frames_in(job_)) {
+    until_told_ -= lap;
+    if (until_told_ <= 0 && std::exchange(told_frames_, frames_in(job_)) != frames_in(job_)) {
       log_.info("{} frames; the residual was {:.4g}", frames_in(job_),
                 std::get<double>(latest.figures.at("residual")));
       until_told_ = 1;
@@ -97,7 +97,11 @@ class GrowingScan final : public GrowingJob {
     const bool has_ended =
         (was_open_ && is_closed) || idle_seconds_ > loader_.options().follow_timeout;
     was_open_ |= loader_.is_being_written();
-    if (has_ended) end(is_closed);
+    if (!has_ended) return;
+    end(is_closed);
+    if (const auto [frames, positions] = loader_.counts(); frames != positions)
+      log_.warn("there are {} frames but {} positions, so only the first {} are used", frames,
+                positions, std::min(frames, positions));
   }
 
   void load() {

@@ -73,6 +73,17 @@ ScanFile Loader::open_frames(const Location& location, std::optional<Hdf5File>& 
   return scan;
 }
 
+// A stream's list is read again only if it may have changed, since HDF5 would wait for a preview
+// that is being saved.
+const std::vector<RowColumn>& Loader::listed_positions(const std::string& list, const Log& log) {
+  std::error_code ignored;
+  const auto time = std::filesystem::last_write_time(locate(list).file, ignored);
+  if (!stream_ || has_ended_ || log.sink || time != list_time_ || listed_.size() < stream_->count())
+    listed_ = read_position_list(list, options_.position_unit, options_.follow && !has_ended_, log);
+  list_time_ = time;
+  return listed_;
+}
+
 ScanFile Loader::open(const std::optional<PeerResult>& start, const Log& log) {
   const Location location = locate(inputs_[0]);
   // An archive may hold the positions beside the frames.
@@ -93,8 +104,7 @@ ScanFile Loader::open(const std::optional<PeerResult>& start, const Log& log) {
   } else if (!list.empty()) {
     scan.positions.clear();
     scan.settings.erase("scan_step");
-    for (const auto& [x, y] :
-         read_position_list(list, options_.position_unit, options_.follow && !has_ended_, log))
+    for (const auto& [x, y] : listed_positions(list, log))
       scan.positions.push_back(scan.window_at({x, y, 0}));
     scan.files.push_back(locate(list).file);
   } else if (scan.positions.empty() &&
@@ -167,6 +177,7 @@ Job Loader::load(const Log& log) {
     fail<DataError>("{}: there are {} frames but {} positions", name, shape[0],
                     scan.positions.size());
   }
+  counts_ = {shape[0], scan.positions.size()};
   std::size_t count = std::min(shape[0], scan.positions.size());
   if (options_.follow && scan.extras.contains("monitor"))
     count = std::min(count, scan.extras.at("monitor").size());

@@ -22,6 +22,8 @@ class Loader {
   Job load(const Log& log);
   // Whether a writer held the file at the last call.
   bool is_being_written() const { return is_being_written_; }
+  // How many frames and positions there were then.
+  std::pair<std::size_t, std::size_t> counts() const { return counts_; }
   // From now on, a list's last line is whole even without its end.
   void expect_no_more() { has_ended_ = true; }
   // In place of files. The log hears of frames that are lost.
@@ -36,6 +38,7 @@ class Loader {
   void read_frames(const ScanFile& scan, std::size_t count, const Array& mask);
   ScanFile open_frames(const Location& location, std::optional<Hdf5File>& file, bool has_list,
                        const Log& log);
+  const std::vector<RowColumn>& listed_positions(const std::string& list, const Log& log);
   ScanFile open(const std::optional<PeerResult>& start, const Log& log);
   DetectorWindow choose_window(const ScanFile& scan, std::size_t count, const Arrays& inputs,
                                const Log& log) const;
@@ -50,6 +53,9 @@ class Loader {
   std::vector<std::uint8_t> flagged_;
   std::shared_ptr<StreamedFrames> stream_;
   Log stream_log_;
+  std::vector<RowColumn> listed_;
+  std::filesystem::file_time_type list_time_;
+  std::pair<std::size_t, std::size_t> counts_;
   bool is_being_written_ = false;
   bool has_ended_ = false;
 };

@@ -44,7 +44,7 @@ class LiveRounds {
     if (!asked) live["keep_state"] = false;
     for (double iterations = asked ? static_cast<double>(*asked) : 2 * least_round_iterations;
          scan_.growth() == GrowingInputs::Growth::growing;) {
-      const Result result = go_on(live, static_cast<std::int64_t>(iterations), {}, false);
+      Result result = go_on(live, static_cast<std::int64_t>(iterations), {}, false);
       if (result.cancelled) return result;
       if (execution_.checkpoints.save) execution_.checkpoints.save(result);
       if (execution_.checkpoints.show) execution_.checkpoints.show(result);

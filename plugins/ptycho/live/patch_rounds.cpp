@@ -92,14 +92,19 @@ class PatchRounds {
       const bool may_save = !goes_on || !saving_.valid() ||
                             saving_.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
       if (may_save && saving_.valid()) saving_.get();
-      if (!goes_on) return with_images(view(1), all.positions, all.origin);
-      if (execution_.checkpoints.show)
-        execution_.checkpoints.show(view(ceil_div(mosaic_.longest_side(), longest_shown_side)));
-      if (may_save && execution_.checkpoints.save)
+      const Checkpoints& checkpoints = execution_.checkpoints;
+      if (!goes_on) return with_images(view(1), mosaic_, all.positions, all.origin);
+      if (checkpoints.show) {
+        const std::size_t stride = ceil_div(mosaic_.longest_side(), longest_shown_side);
+        Result shown = view(stride);
+        shown.arrays.merge(mosaic_.images(stride));
+        checkpoints.show(shown);
+      }
+      if (may_save && checkpoints.save)
         saving_ = std::async(
             std::launch::async,
-            [&save = execution_.checkpoints.save, whole = view(1), positions = all.positions,
-             origin = all.origin] { save(with_images(whole, positions, origin)); });
+            [&save = checkpoints.save, whole = view(1), mosaic = mosaic_, positions = all.positions,
+             origin = all.origin] { save(with_images(whole, mosaic, positions, origin)); });
     }
     if (saving_.valid()) saving_.get();
     return std::nullopt;
@@ -174,8 +179,9 @@ class PatchRounds {
     residuals_.push_back(std::get<double>(figures_.at("residual")));
   }
 
+  // Without the mosaic's images.
   Result view(std::size_t stride) const {
-    Result made{mosaic_.images(stride), figures_};
+    Result made{.figures = figures_};
     made.arrays.insert({{"probe", state_.probe},
                         {"residual", to_array(residuals_, {residuals_.size()})},
                         {"stride", to_array(Numbers{static_cast<double>(stride)}, {1})}});
@@ -186,9 +192,10 @@ class PatchRounds {
   }
 
   // All that an output holds.
-  static Result with_images(Result whole, std::vector<RowColumn> positions,
+  static Result with_images(Result whole, const Mosaic& mosaic, std::vector<RowColumn> positions,
                             const RowColumn& their_origin) {
     Arrays& arrays = whole.arrays;
+    arrays.merge(mosaic.images(1));
     const RowColumn origin = as_pairs(arrays.at("origin")).at(0);
     for (RowColumn& each : positions)
       each = {each[0] + their_origin[0] - origin[0], each[1] + their_origin[1] - origin[1]};

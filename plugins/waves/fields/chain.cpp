@@ -47,7 +47,7 @@ void Chain::run(Range steps, Fields& fields, Loss* loss) const {
   for (std::size_t i = steps.first; i < steps.end(); ++i) {
     const double before = loss && stages_[i]->is_lossless ? fields.power() : 0;
     fields.apply(i);
-    if (before > 0) loss->add(std::abs(1 - fields.power() / before), stages_[i]->line);
+    if (loss && before > 0) loss->add(std::abs(1 - fields.power() / before), stages_[i]->line);
   }
 }
 

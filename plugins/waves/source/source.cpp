@@ -87,7 +87,9 @@ Lines refined(const Lines& lines, const Window& from, const Emission& emission, 
   for (std::size_t i = 0; i < count; ++i)
     factors.emplace_back(phase_of(
         emission.emitter.front.path(to.place(i, count)) - to.path(to.place(i, count)), wavelength));
-  for (std::size_t i = 0; i < made.samples.size(); ++i) made.samples[i] *= factors[i % count];
+  for (std::size_t first = 0; first < made.samples.size(); first += count) {
+    for (std::size_t i = 0; i < count; ++i) made.samples[first + i] *= factors[i];
+  }
   return made;
 }
 

@@ -251,6 +251,43 @@ def test_a_folder_is_followed_and_a_file_that_stays_cut_is_reported(expected):
     assert np.array_equal(curves_in("live.h5")[0][:9], expected)
 
 
+@pytest.mark.parametrize(("parts", "wanted_status"), [((1, 2, 3), 0), ((1, 3), 1), ((1, 2), 1)])
+def test_a_folders_data_files_wait_for_their_master(parts, wanted_status, expected):
+    Path("series").mkdir()
+    options = [*GEOMETRY, *OUTPUT, "--saturation", 5001, "--follow", "--follow-timeout", 1.5]
+    with started("azint", "series", *options) as process:
+        for part in parts:
+            with h5py.File(f"series/s_data_{part:06}.h5", "w") as file:
+                file["entry/data/data"] = FRAMES[3 * part - 3 : 3 * part]
+        assert any("waiting for series/s_master.h5" in line for line in process.stderr)
+        with h5py.File("series/s_master.h5", "w") as file:
+            file["entry/instrument/detector/detectorSpecific/pixel_mask"] = MASK
+            file["entry/instrument/detector/detectorSpecific/nimages"] = 9
+            for part in 1, 2, 3:
+                link = h5py.ExternalLink(f"s_data_{part:06}.h5", "/entry/data/data")
+                file[f"entry/data/data_{part:06}"] = link
+        assert process.ended()[0] == wanted_status
+    curves = curves_in("live.h5")[0]
+    for part in parts:
+        assert np.array_equal(curves[3 * part - 3 : 3 * part], expected[3 * part - 3 : 3 * part])
+
+
+def test_gaps_are_left_out_without_a_mask_and_the_centre_keeps_its_pixel():
+    frames = np.full((2, 67, 101), 3, "u2")
+    frames[:, ::4], frames[:, 1::8] = 65535, 65534
+    header = {key: HEADER[key] for key in HEADER.keys() - {"pixel_mask", "saturation_value"}}
+    messages = [start_message(frames, **header), *(image_message(frames, n) for n in (0, 1)), END]
+    status, summary, _ = streamed(messages, "--no-solid-angle", "--pixel1", 2**-12)
+    assert status == 0 and "no pixel mask" in summary["warnings"][0]
+    assert summary["settings"]["poni2"] == 40.5 * 2**-12
+    assert np.nanmax(curves_in("live.h5")[0]) == pytest.approx(3)
+
+
+def test_a_given_timeout_ends_the_wait_after_a_missed_start():
+    status, _, words = streamed(IMAGES[:2], "--follow-timeout", 0.3)
+    assert status == 1 and "ended without a frame" in words
+
+
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [

@@ -112,3 +112,15 @@ def test_a_long_scan_is_shown_patch_by_patch():
 
 def test_a_stream_needs_positions():
     assert "give them with --positions" in refusal("tcp://127.0.0.1:1", "-o", "no.h5", status=2)
+
+
+def test_frames_of_a_followed_file_that_get_no_position_are_reported():
+    run("beamcl", "simulate", "ptycho", "-o", "short.cxi", "--frames", 36, "--size", 32)
+    with h5py.File("short.cxi") as scan:
+        np.save("some.npy", scan["entry_1/data_1/translation"][:30])
+        with h5py.File("frames.h5", "w") as file:
+            file["data"] = scan["entry_1/data_1/data"][()]
+    options = ["--energy", 8, "--distance", 2, "--pixel-size", 75e-6, "--iterations", 2]
+    options += ["--follow", "--follow-timeout", 0.1]
+    with started("ptycho", "frames.h5", "--positions", "some.npy", *options) as process:
+        assert "there are 36 frames but 30 positions" in process.ended()[2]

@@ -151,6 +151,8 @@ def test_a_beamline_is_changed_and_offered(page):
         expect(page.locator("#error")).to_contain_text("line 16: width_mm")
         page.get_by_label("width_mm").fill("0.25")
         expect(width).to_have_text(re.compile(r"^2\.5\d* µm"))
+        page.reload()
+        expect(page.get_by_label("width_mm")).to_have_value("0.25")
         page.get_by_label("in the beam").last.uncheck()
         expect(width).to_have_text(re.compile(r"^2\d\d\.?\d* µm"))
         with page.expect_download() as download:

@@ -1,5 +1,6 @@
 #include "io/series/followed_files.hpp"
 
+#include <regex>
 #include <set>
 #include <thread>
 #include <utility>
@@ -42,6 +43,15 @@ std::size_t written_frames(const FrameSource& frames, std::size_t known) {
     }
   }
   return known;
+}
+
+// NAME_master.h5, for NAME_data_000001.h5.
+std::optional<std::filesystem::path> master_of(const std::filesystem::path& path) {
+  static const std::regex data_file("(.*)_data_[0-9]{6}\\.h5");
+  std::smatch parts;
+  const std::string name = path.filename();
+  if (!std::regex_match(name, parts, data_file)) return std::nullopt;
+  return path.parent_path() / (parts.str(1) + "_master.h5");
 }
 
 class FollowedFiles final : public ArrivingFrames {
@@ -113,15 +123,26 @@ class FollowedFiles final : public ArrivingFrames {
                                   [](const Followed& file) { return file.is_drained; }),
                    newest.base() - 1);
     for (const std::filesystem::path& path : list_possible_images(input_)) {
-      // A master only repeats the frames of the files beside it.
-      if (!known_.insert(path).second || !has_image_name(path) ||
-          path.stem().string().ends_with("_master"))
-        continue;
-      if (std::ranges::none_of(other_uses_, [&](const auto& other) {
-            return std::filesystem::equivalent(other, path, ignored);
-          }))
-        files_.push_back({path, clock_});
+      if (has_image_name(path) && !known_.contains(path)) consider(path);
     }
+  }
+
+  // An Eiger's data files are read through their master, which has the mask, and knows of those
+  // that are missing. They are taken alone only if it never comes.
+  void consider(const std::filesystem::path& path) {
+    std::error_code ignored;
+    const auto master = master_of(path);
+    const bool has_master = master && std::filesystem::exists(*master, ignored);
+    if (master && !is_last_look_ && !has_master) {
+      if (without_master_.empty()) log_.info("waiting for {}", master->string());
+      has_news_ |= without_master_.insert(path).second;
+      return;
+    }
+    known_.insert(path);
+    if (!has_master && std::ranges::none_of(other_uses_, [&](const auto& other) {
+          return std::filesystem::equivalent(other, path, ignored);
+        }))
+      files_.push_back({path, clock_});
   }
 
   // Null if there are none.
@@ -171,7 +192,7 @@ class FollowedFiles final : public ArrivingFrames {
   Log log_;
   std::vector<Followed> files_;
   std::size_t turn_ = 0;
-  std::set<std::filesystem::path> known_;
+  std::set<std::filesystem::path> known_, without_master_;
   std::vector<std::string> names_;
   SharedFrames example_;
   std::optional<Batch> first_;

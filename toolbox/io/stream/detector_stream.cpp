@@ -169,7 +169,8 @@ bool DetectorStream::has_ended() {
     return silence_ >=
            (received_ < std::max(has_come_.size(), announced()) ? grace_seconds : moment);
   return silence_ > options_.timeout &&
-         (receiver_.value().is_forsaken() || (options_.silence_ends && received_ > 0));
+         (receiver_.value().is_forsaken() ||
+          (options_.silence_ends && (received_ > 0 || !faults_.empty())));
 }
 
 void DetectorStream::sum_up() {
