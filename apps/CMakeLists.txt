@@ -1,7 +1,8 @@
 add_library(beamcl_cli STATIC check_devices.cpp command_line.cpp interrupt.cpp launcher.cpp number_lists.cpp
                               report.cpp run_plugin.cpp terminal.cpp
-                              serve/beamline_editor.cpp serve/page_server.cpp serve/run_view.cpp)
-target_include_directories(beamcl_cli SYSTEM PRIVATE ${HTTPLIB_INCLUDE_DIR})
+                              serve/beamline_editor.cpp serve/page_server.cpp serve/run_view.cpp
+                              shell/completion.cpp shell/config_file.cpp shell/usual_case.cpp)
+target_include_directories(beamcl_cli SYSTEM PRIVATE ${HTTPLIB_INCLUDE_DIR} ${TOML_INCLUDE_DIR})
 target_include_directories(beamcl_cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_options(beamcl_cli PRIVATE ${HTTPLIB_CFLAGS_OTHER})
 target_link_libraries(beamcl_cli PRIVATE ${HTTPLIB_LINK_LIBRARIES})

@@ -8,6 +8,9 @@
 #include "apps/number_lists.hpp"
 #include "apps/report.hpp"
 #include "apps/run_plugin.hpp"
+#include "apps/shell/completion.hpp"
+#include "apps/shell/config_file.hpp"
+#include "apps/shell/usual_case.hpp"
 #include "apps/terminal.hpp"
 #include "base/fields.hpp"
 #include "device/device_choice.hpp"
@@ -75,6 +78,43 @@ void warn_of_repeated_files(const CLI::App& command, const FileInterface& files)
   }
 }
 
+// Before OpenCL starts. PoCL's name for it depends on its version.
+void limit_threads(const std::string& text) {
+  const Field count{.lowest = 1, .highest = 65536, .type = Field::Type::integer};
+  const std::string number = value_text(parse_value(count, text, "--threads"));
+  for (const char* name : {"BEAMCL_THREADS", "POCL_MAX_PTHREAD_COUNT", "POCL_CPU_MAX_CU_COUNT"})
+    setenv(name, number.c_str(), 1);
+}
+
+// The request outlives the command.
+void add_common_options(CLI::App& command, Request& request) {
+  command.add_option("--device", request.init.device,
+                     "auto (or $BEAMCL_DEVICE), gpu, cpu, acc, all-gpus, ids such as 0.0,0.1, or "
+                     "reference for the gold code");
+  command
+      .add_option_function<std::string>(
+          "--device-memory",
+          [&](const std::string& text) {
+            request.init.device_memory = parse_size(text, "--device-memory");
+          },
+          "The most to use on each device, such as 512M or 8G")
+      ->type_name("BYTES");
+  command.add_option_function<std::string>("--threads", limit_threads, "The most cores to use")
+      ->type_name("N");
+  command.add_option("--config", "Options from a TOML file; those typed here override them")
+      ->type_name("FILE");
+  command.add_option("--png", request.png, "A picture of the result")->type_name("FILE");
+  command
+      .add_option("--serve", request.serve,
+                  "Show the run in a browser, by default to this machine only")
+      ->type_name("[ADDRESS:]PORT");
+  command.add_flag("--json", request.json, "Print a summary as one JSON object");
+  command.add_flag_callback("--quiet", keep_to_warnings, "Print only warnings and errors");
+  command.add_flag("--force", request.may_replace, "Replace existing outputs");
+  command.add_flag("--verify", request.verify, "Also compare with the gold code");
+  command.add_flag("--profile", request.init.profile, "Report each kernel's time");
+}
+
 void add_plugin(CLI::App& command, const Definition& definition, Action& action) {
   const auto request = std::make_shared<Request>();
   const FileInterface& files = *definition.files;
@@ -92,30 +132,17 @@ void add_plugin(CLI::App& command, const Definition& definition, Action& action)
                   fmt::format("The result (default: NAME_{}{} here, with a PNG)", definition.name,
                               files.default_ending))
       ->type_name("FILE");
+  command.option_defaults()->group("Settings");
   add_fields(command, definition.fields, request->settings, files);
+  command.option_defaults()->group("Reading the input");
   add_fields(command, files.fields, request->file_options, files);
-
-  const auto common = [](CLI::Option* option) { return option->group("Common options"); };
-  common(command.add_option("--device", request->init.device,
-                            "auto (or $BEAMCL_DEVICE), gpu, cpu, acc, all-gpus, ids such as "
-                            "0.0,0.1, or reference for the gold code"));
-  common(command.add_option_function<std::string>(
-             "--device-memory",
-             [request](const std::string& text) {
-               request->init.device_memory = parse_size(text, "--device-memory");
-             },
-             "The most to use on each device, such as 512M or 8G"))
-      ->type_name("BYTES");
-  common(command.add_option("--png", request->png, "A picture of the result"))->type_name("FILE");
-  common(command.add_option("--serve", request->serve,
-                            "Show the run in a browser, by default to this machine only"))
-      ->type_name("[ADDRESS:]PORT");
-  common(command.add_flag("--json", request->json, "Print a summary as one JSON object"));
-  common(command.add_flag("--force", request->may_replace, "Replace existing outputs"));
-  common(command.add_flag("--verify", request->verify, "Also compare with the gold code"));
-  common(command.add_flag("--profile", request->init.profile, "Report each kernel's time"));
+  command.option_defaults()->group("Common options");
+  add_common_options(command, *request);
+  put_usual_case_first(command);
   command.callback([&, request] {
     action = [&, request] {
+      if (const CLI::Option* config = command.get_option("--config"); config->count() > 0)
+        apply_config_file(config->results().back(), command);
       warn_of_repeated_files(command, *definition.files);
       return run_plugin(definition, *request);
     };
@@ -130,6 +157,7 @@ void add_simulator(CLI::App& command, const Simulator& simulator, Action& action
   add_fields(command, simulator.fields, request->settings);
   command.add_flag("--force", request->may_replace, "Replace an existing file");
   command.add_flag("--json", request->json, "Print the settings as one JSON object");
+  command.add_flag_callback("--quiet", keep_to_warnings, "Print only warnings and errors");
   command.callback([&, request] {
     action = [&, request] {
       if (!job_processes().is_first_process()) return done;
@@ -137,7 +165,7 @@ void add_simulator(CLI::App& command, const Simulator& simulator, Action& action
       const std::string content = simulator.encode(request->settings);
       const DeferInterrupt while_writing;
       output.write(content);
-      say("wrote " + request->output);
+      inform("wrote " + request->output);
       if (request->json)
         print_simulation(request->output, resolve(simulator.fields, request->settings));
       return done;
@@ -206,6 +234,21 @@ void add_devices(CLI::App& command, Action& action) {
   command.callback([&action, request] { action = [request] { return show_devices(*request); }; });
 }
 
+void add_completion(CLI::App& program, Action& action) {
+  CLI::App* command =
+      program.add_subcommand("completion", "Print a script that completes commands");
+  command->footer("Put this line into ~/.bashrc: eval \"$(beamcl completion bash)\"");
+  for (const std::string shell : {"bash", "zsh"}) {
+    command->add_subcommand(shell, "For " + shell)->callback([&, shell] {
+      action = [&, shell] {
+        std::cout << completion_script(program, shell);
+        return done;
+      };
+    });
+  }
+  command->require_subcommand(1);
+}
+
 void add_all_commands(CLI::App& program, Action& action) {
   program.description("A portable OpenCL toolbox for X-ray science");
   program.require_subcommand(1);
@@ -224,6 +267,7 @@ void add_all_commands(CLI::App& program, Action& action) {
   }
   add_replay(*simulate->add_subcommand("stream", "Send frames as a Dectris detector does"), action);
   add_devices(*program.add_subcommand("devices", "List the OpenCL devices, or check them"), action);
+  add_completion(program, action);
 }
 
 // Names a misspelt command or flag, which CLI11 would report as something else missing.

@@ -112,7 +112,7 @@ void print_run(const std::string& plugin, const std::string& output, const RunRe
   if (!result.profile.empty()) say_profile(result.profile);
   if (!json) {
     for (const auto& [name, value] : result.figures)
-      say(fmt::format("  {:<22} {}", name, brief(value)));
+      inform(fmt::format("  {:<22} {}", name, brief(value)));
     return;
   }
   Json summary{{"plugin", plugin},

@@ -89,7 +89,7 @@ int run_and_report(const Definition& definition, const Request& request,
   double difference = 0;
   double tolerance = 0;
   if (request.verify && !was_stopped) {
-    say("comparing with the gold code");
+    inform("comparing with the gold code");
     Stopwatch watch;
     figures["difference_from_gold"] = difference =
         difference_from_gold(definition, report, request);

@@ -16,7 +16,7 @@ using Clock = std::chrono::steady_clock;
 constexpr const char* clear_line = "\r\033[K";
 std::mutex terminal_mutex;
 bool bar_is_shown = false;
-std::atomic<bool> is_silent = false;
+std::atomic<bool> is_silent = false, is_quiet = false;
 
 std::size_t terminal_width() {
   winsize size{};
@@ -40,8 +40,16 @@ void say(const std::string& line) {
   bar_is_shown = false;
 }
 
+void keep_to_warnings() {
+  is_quiet = true;
+}
+
+void inform(const std::string& line) {
+  if (!is_quiet) say(line);
+}
+
 void log_to_terminal(LogLevel level, const std::string& message) {
-  say((level == LogLevel::warning ? "warning: " : "") + message);
+  level == LogLevel::warning ? say("warning: " + message) : inform(message);
 }
 
 void show_progress(const Progress& progress) {
@@ -50,7 +58,7 @@ void show_progress(const Progress& progress) {
   static const Clock::time_point start = Clock::now();
   static const std::size_t done_at_start = progress.done;
   static Clock::time_point next_drawing = start;
-  if (is_silent || !on_terminal || Clock::now() < next_drawing) return;
+  if (is_silent || is_quiet || !on_terminal || Clock::now() < next_drawing) return;
   next_drawing = Clock::now() + std::chrono::milliseconds(100);
 
   const std::string filled(bar_width * progress.done / std::max<std::size_t>(progress.total, 1),

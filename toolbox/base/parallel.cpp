@@ -9,6 +9,8 @@
 #include <mutex>
 #include <thread>
 
+#include "base/fields.hpp"
+
 namespace beamcl {
 namespace {
 
@@ -124,6 +126,19 @@ class Pool {
   std::atomic<std::size_t> unfinished_ = 0;
 };
 
+std::size_t allowed_cores() {
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
+  return std::max(1U, std::thread::hardware_concurrency());
+}
+
+std::size_t thread_limit() {
+  const char* variable = std::getenv("BEAMCL_THREADS");
+  if (!variable || *variable == 0) return SIZE_MAX;
+  const Field count{.lowest = 1, .type = Field::Type::integer};
+  return std::get<std::int64_t>(parse_value(count, variable, "BEAMCL_THREADS"));
+}
+
 void run_each(std::size_t count, const Work& work, bool waits_for_turn) {
   if (count > 1 && !inside_pool && Pool::of_this_process().run(count, work, waits_for_turn)) return;
   for (std::size_t index = 0; index < count; ++index) work(index);
@@ -144,11 +159,7 @@ void run_threads(std::size_t count, const Work& work) {
 }
 
 std::size_t core_count() {
-  static const std::size_t count = [] {
-    cpu_set_t allowed;
-    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return unsigned(CPU_COUNT(&allowed));
-    return std::max(1U, std::thread::hardware_concurrency());
-  }();
+  static const std::size_t count = std::min(allowed_cores(), thread_limit());
   return count;
 }
 

@@ -18,7 +18,21 @@ T = TypeVar("T")
 
 # The nearest type that the library has.
 _STAND_INS = {"?": "u1", "e": "f4", "g": "f8", "G": "c16"}
+_DLPACK_CPU = 1
 _OWN_TYPES = frozenset(map(np.dtype, "BbHhIiLlfdFD"))
+
+
+def _on_host(value: Any) -> NDArray[Any]:
+    """An array of another library comes by DLPack, and from a GPU as a copy."""
+    if not hasattr(value, "__dlpack__"):
+        return np.asarray(value)
+    if hasattr(value, "resolve_conj"):
+        # PyTorch exports no tensor with a gradient, or with a conjugation still to be done.
+        value = value.detach().resolve_conj().resolve_neg().cpu()
+    is_on_host = value.__dlpack_device__()[0] == _DLPACK_CPU
+    if is_on_host and hasattr(value, "__array__"):
+        return np.asarray(value)
+    return np.from_dlpack(value) if is_on_host else np.from_dlpack(value, device="cpu")
 
 
 def as_array(name: str, value: ArrayLike) -> NDArray[Any]:
@@ -30,8 +44,8 @@ def as_array(name: str, value: ArrayLike) -> NDArray[Any]:
     if isinstance(value, np.ma.MaskedArray) and np.ma.is_masked(value):
         raise DataError(f"{name}: a masked array's mask would be lost; pass its data and its mask")
     try:
-        array = np.asarray(value)
-    except ValueError as error:
+        array = np.asarray(value) if isinstance(value, np.ndarray) else _on_host(value)
+    except (BufferError, RuntimeError, TypeError, ValueError) as error:
         raise DataError(f"{name}: {error}") from None
     if array.dtype.kind not in "buifc":
         raise DataError(f"{name}: expected an array of numbers, found {array.dtype}")

@@ -413,7 +413,8 @@ class Ptycho(Lifecycle):
         positions
             For this call, in place of the configured.
         progress
-            Called with a Progress as the run goes on; it may return False to stop.
+            Called with a Progress as the run goes on; it may return False to stop. True shows a
+            bar.
         """
         return self._execute(
             PtychoResult,
@@ -624,7 +625,8 @@ def ptycho(
     keep_state
         Keep the solver's state in a finished run too, to resume it exactly.
     progress
-        Called with a Progress as the run goes on; it may return False to stop.
+        Called with a Progress as the run goes on; it may return False to stop. True shows a
+        bar.
     device
         Such as "gpu", "cpu" or "0.1"; see `init`.
     device_memory
@@ -874,7 +876,8 @@ class Calibrate(Lifecycle):
             An image of the calibrant; or several, which are averaged unless each has a
             distance.
         progress
-            Called with a Progress as the run goes on; it may return False to stop.
+            Called with a Progress as the run goes on; it may return False to stop. True shows a
+            bar.
         """
         return self._execute(
             CalibrateResult,
@@ -987,7 +990,8 @@ def calibrate(
     saturation
         Raw values from this one on are invalid.
     progress
-        Called with a Progress as the run goes on; it may return False to stop.
+        Called with a Progress as the run goes on; it may return False to stop. True shows a
+        bar.
     device
         Such as "gpu", "cpu" or "0.1"; see `init`.
     device_memory
@@ -1200,7 +1204,8 @@ class Mask(Lifecycle):
         frames
             An image, or a stack to average.
         progress
-            Called with a Progress as the run goes on; it may return False to stop.
+            Called with a Progress as the run goes on; it may return False to stop. True shows a
+            bar.
         """
         return self._execute(
             MaskResult,
@@ -1312,7 +1317,8 @@ def mask(
         The geometry as Fit2D gives it: distance (mm), beam centre X and Y (pixels), tilt
         and its plane's rotation (deg).
     progress
-        Called with a Progress as the run goes on; it may return False to stop.
+        Called with a Progress as the run goes on; it may return False to stop. True shows a
+        bar.
     device
         Such as "gpu", "cpu" or "0.1"; see `init`.
     device_memory
@@ -1682,7 +1688,8 @@ class Azint(Lifecycle):
         monitor
             Each frame's incident intensity, which divides it.
         progress
-            Called with a Progress as the run goes on; it may return False to stop.
+            Called with a Progress as the run goes on; it may return False to stop. True shows a
+            bar.
         """
         return self._execute(
             AzintResult,
@@ -1889,7 +1896,8 @@ def azint(
     pixel_maps
         Also give each pixel's place on the bins' axes, and its correction.
     progress
-        Called with a Progress as the run goes on; it may return False to stop.
+        Called with a Progress as the run goes on; it may return False to stop. True shows a
+        bar.
     device
         Such as "gpu", "cpu" or "0.1"; see `init`.
     device_memory
@@ -2058,7 +2066,8 @@ class Undistort(Lifecycle):
         frames
             Raw values, (rows, columns) or (frames, rows, columns).
         progress
-            Called with a Progress as the run goes on; it may return False to stop.
+            Called with a Progress as the run goes on; it may return False to stop. True shows a
+            bar.
         """
         return self._execute(
             UndistortResult,
@@ -2115,7 +2124,8 @@ def undistort(
     empty
         The value where no valid pixel lands; may be nan.
     progress
-        Called with a Progress as the run goes on; it may return False to stop.
+        Called with a Progress as the run goes on; it may return False to stop. True shows a
+        bar.
     device
         Such as "gpu", "cpu" or "0.1"; see `init`.
     device_memory
@@ -2219,7 +2229,8 @@ class Fft(Lifecycle):
         data
             1 to 3 axes, real or complex.
         progress
-            Called with a Progress as the run goes on; it may return False to stop.
+            Called with a Progress as the run goes on; it may return False to stop. True shows a
+            bar.
         """
         return self._execute(
             FftResult,
@@ -2265,7 +2276,8 @@ def fft(
         How several devices share an FFT: one all-to-all, or a ring with phase adjustment
         (transpose, ring).
     progress
-        Called with a Progress as the run goes on; it may return False to stop.
+        Called with a Progress as the run goes on; it may return False to stop. True shows a
+        bar.
     device
         Such as "gpu", "cpu" or "0.1"; see `init`.
     device_memory
@@ -2375,7 +2387,8 @@ class Nufft(Lifecycle):
             Type 1: (..., points). Type 2: (..., modes along each axis). Leading axes are a
             batch.
         progress
-            Called with a Progress as the run goes on; it may return False to stop.
+            Called with a Progress as the run goes on; it may return False to stop. True shows a
+            bar.
         """
         return self._execute(
             NufftResult,
@@ -2428,7 +2441,8 @@ def nufft(
     equal_tiles
         Do not balance the load; for comparisons.
     progress
-        Called with a Progress as the run goes on; it may return False to stop.
+        Called with a Progress as the run goes on; it may return False to stop. True shows a
+        bar.
     device
         Such as "gpu", "cpu" or "0.1"; see `init`.
     device_memory
@@ -2757,7 +2771,8 @@ class Tomo(Lifecycle):
         absorptions
             With line_integrals: others of the same views, which are moved as those are.
         progress
-            Called with a Progress as the run goes on; it may return False to stop.
+            Called with a Progress as the run goes on; it may return False to stop. True shows a
+            bar.
         """
         return self._execute(
             TomoResult,
@@ -2954,7 +2969,8 @@ def tomo(
     scratch
         Keep the projections between two passes in this folder, not in memory.
     progress
-        Called with a Progress as the run goes on; it may return False to stop.
+        Called with a Progress as the run goes on; it may return False to stop. True shows a
+        bar.
     device
         Such as "gpu", "cpu" or "0.1"; see `init`.
     device_memory
@@ -3095,7 +3111,8 @@ class Radon(Lifecycle):
         volume
             (slices, size, size), or one slice.
         progress
-            Called with a Progress as the run goes on; it may return False to stop.
+            Called with a Progress as the run goes on; it may return False to stop. True shows a
+            bar.
         """
         return self._execute(
             RadonResult,
@@ -3137,7 +3154,8 @@ def radon(
     tolerance
         The relative error of gridding.
     progress
-        Called with a Progress as the run goes on; it may return False to stop.
+        Called with a Progress as the run goes on; it may return False to stop. True shows a
+        bar.
     device
         Such as "gpu", "cpu" or "0.1"; see `init`.
     device_memory
@@ -3268,7 +3286,8 @@ class Mri(Lifecycle):
         kspace
             (coils, samples...).
         progress
-            Called with a Progress as the run goes on; it may return False to stop.
+            Called with a Progress as the run goes on; it may return False to stop. True shows a
+            bar.
         """
         return self._execute(
             MriResult,
@@ -3337,7 +3356,8 @@ def mri(
         In each step: a convolution, a pair of NUFFTs, or the exact sums (toeplitz, nufft,
         dft).
     progress
-        Called with a Progress as the run goes on; it may return False to stop.
+        Called with a Progress as the run goes on; it may return False to stop. True shows a
+        bar.
     device
         Such as "gpu", "cpu" or "0.1"; see `init`.
     device_memory
@@ -3532,7 +3552,8 @@ class Cdi(Lifecycle):
         supports
             Likewise, one for each start.
         progress
-            Called with a Progress as the run goes on; it may return False to stop.
+            Called with a Progress as the run goes on; it may return False to stop. True shows a
+            bar.
         """
         return self._execute(
             CdiResult,
@@ -3628,7 +3649,8 @@ def cdi(
     keep_state
         Also give the states and supports, from before the polish.
     progress
-        Called with a Progress as the run goes on; it may return False to stop.
+        Called with a Progress as the run goes on; it may return False to stop. True shows a
+        bar.
     device
         Such as "gpu", "cpu" or "0.1"; see `init`.
     device_memory
@@ -3767,7 +3789,8 @@ class Fresnel2d(Lifecycle):
         Parameters
         ----------
         progress
-            Called with a Progress as the run goes on; it may return False to stop.
+            Called with a Progress as the run goes on; it may return False to stop. True shows a
+            bar.
         """
         return self._execute(Fresnel2dResult, {}, progress)
 
@@ -3820,7 +3843,8 @@ def fresnel2d(
     tolerance
         The largest error of the field, over its peak; below 2e-6 needs fp64.
     progress
-        Called with a Progress as the run goes on; it may return False to stop.
+        Called with a Progress as the run goes on; it may return False to stop. True shows a
+        bar.
     device
         Such as "gpu", "cpu" or "0.1"; see `init`.
     device_memory
@@ -3932,7 +3956,8 @@ class Fresnel1d(Lifecycle):
         Parameters
         ----------
         progress
-            Called with a Progress as the run goes on; it may return False to stop.
+            Called with a Progress as the run goes on; it may return False to stop. True shows a
+            bar.
         """
         return self._execute(Fresnel1dResult, {}, progress)
 
@@ -3953,7 +3978,8 @@ def fresnel1d(
     beamline
         The text of a beamline's TOML file.
     progress
-        Called with a Progress as the run goes on; it may return False to stop.
+        Called with a Progress as the run goes on; it may return False to stop. True shows a
+        bar.
     device
         Such as "gpu", "cpu" or "0.1"; see `init`.
     device_memory
@@ -4051,7 +4077,8 @@ class Propagate1d(Lifecycle):
         field
             (..., sources). Leading axes are a batch.
         progress
-            Called with a Progress as the run goes on; it may return False to stop.
+            Called with a Progress as the run goes on; it may return False to stop. True shows a
+            bar.
         """
         return self._execute(
             Propagate1dResult,
@@ -4100,7 +4127,8 @@ def propagate1d(
     tolerance
         The largest error of the field, over its peak; below 2e-6 needs fp64.
     progress
-        Called with a Progress as the run goes on; it may return False to stop.
+        Called with a Progress as the run goes on; it may return False to stop. True shows a
+        bar.
     device
         Such as "gpu", "cpu" or "0.1"; see `init`.
     device_memory
@@ -4225,7 +4253,8 @@ class Trace(Lifecycle):
         Parameters
         ----------
         progress
-            Called with a Progress as the run goes on; it may return False to stop.
+            Called with a Progress as the run goes on; it may return False to stop. True shows a
+            bar.
         """
         return self._execute(TraceResult, {}, progress)
 
@@ -4258,7 +4287,8 @@ def trace(
     saved_rays
         The most rays that are kept at the screen.
     progress
-        Called with a Progress as the run goes on; it may return False to stop.
+        Called with a Progress as the run goes on; it may return False to stop. True shows a
+        bar.
     device
         Such as "gpu", "cpu" or "0.1"; see `init`.
     device_memory
@@ -4381,7 +4411,8 @@ class Waves(Lifecycle):
         Parameters
         ----------
         progress
-            Called with a Progress as the run goes on; it may return False to stop.
+            Called with a Progress as the run goes on; it may return False to stop. True shows a
+            bar.
         """
         return self._execute(WavesResult, {}, progress)
 
@@ -4421,7 +4452,8 @@ def waves(
     full_2d
         Propagates 2D fields even where x and z could be followed one by one.
     progress
-        Called with a Progress as the run goes on; it may return False to stop.
+        Called with a Progress as the run goes on; it may return False to stop. True shows a
+        bar.
     device
         Such as "gpu", "cpu" or "0.1"; see `init`.
     device_memory

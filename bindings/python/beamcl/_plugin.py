@@ -1,8 +1,9 @@
 """The handle that every plugin's class builds on."""
 
+import contextlib
 import os
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple, NoReturn, Self, TypeVar
 
 import numpy as np
@@ -45,7 +46,7 @@ class Progress(NamedTuple):
     figures: dict[str, float]
 
 
-ProgressCallback = Callable[[Progress], object]
+ProgressCallback = Callable[[Progress], object] | bool
 DeviceChoice = str | Device | list[str] | list[Device] | None
 
 
@@ -71,8 +72,34 @@ def device_options(device: DeviceChoice, device_memory: int | str | None) -> tup
     return text, limit
 
 
-def reporter(
+@contextlib.contextmanager
+def _progress_bar() -> Iterator[Callable[[Progress], None]]:
+    try:
+        from tqdm.auto import tqdm
+    except ModuleNotFoundError as error:
+        raise ModuleNotFoundError("progress=True needs tqdm: pip install tqdm") from error
+
+    with tqdm(desc="beamcl") as bar:
+
+        def show(progress: Progress) -> None:
+            bar.total = progress.total
+            bar.set_postfix(progress.figures, refresh=False)
+            bar.update(progress.done - bar.n)
+
+        yield show
+
+
+def as_callback(
     progress: ProgressCallback | None,
+) -> contextlib.AbstractContextManager[Callable[[Progress], object] | None]:
+    """True stands for a bar, which is closed at the end."""
+    if progress is True:
+        return _progress_bar()
+    return contextlib.nullcontext(None if progress is False else progress)
+
+
+def reporter(
+    progress: Callable[[Progress], object] | None,
 ) -> tuple[Callable[[int, int, dict[str, float]], bool], float]:
     """The library's callback, and the least seconds between its calls."""
 
@@ -197,11 +224,10 @@ class Lifecycle:
     def _execute(
         self, kind: type[ResultType], given: Mapping[str, Any], progress: ProgressCallback | None
     ) -> ResultType:
-        report, interval = reporter(progress)
         check_keywords(given, self._execute_names)
         data = self._arrays_among(given, self._execute_names)
-        with self._own_lock():
-            timed = call(self._handle.execute, data, report, interval)
+        with self._own_lock(), as_callback(progress) as callback:
+            timed = call(self._handle.execute, data, *reporter(callback))
             settings = dict(self._settings)
         return result_from(kind, timed, settings, self._description.outputs)
 

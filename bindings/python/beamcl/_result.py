@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from ._description import Output
 from ._errors import StateError
+from ._notebook import as_html
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -50,6 +51,9 @@ class Result:
             f"{name}: {array.dtype}{list(array.shape)}" for name, array in self.arrays.items()
         ]
         return f"{type(self).__name__}({', '.join(arrays)}; {self.figures})"
+
+    def _repr_html_(self) -> str:
+        return as_html(self)
 
     def plot(self) -> "Figure":
         """Draws the result in a new matplotlib figure. Show it, or save it with `savefig`."""

@@ -10,7 +10,14 @@ from ._arguments import as_setting, check_keywords
 from ._description import describe
 from ._errors import UsageError
 from ._library import call, native
-from ._plugin import DeviceChoice, ProgressCallback, device_options, reporter, result_from
+from ._plugin import (
+    DeviceChoice,
+    ProgressCallback,
+    as_callback,
+    device_options,
+    reporter,
+    result_from,
+)
 from ._reading import Source
 from ._result import Result
 from ._source import class_name
@@ -45,6 +52,7 @@ def run_files(
         Replace existing outputs.
     progress
         Called with a Progress. If it returns False or raises, what has been reached is saved.
+        True shows a bar.
     """
     description = describe(plugin)
     of_files = [field.name for field in description.file_fields]
@@ -63,15 +71,16 @@ def run_files(
         "device_memory": limit,
         "profile": bool(profile),
     }
-    timed, settings = call(
-        native.run_from_files,
-        plugin,
-        [os.fspath(source) for source in inputs],
-        how,
-        {name: value for name, value in given.items() if name not in of_files},
-        {name: value for name, value in given.items() if name in of_files},
-        *reporter(progress),
-    )
+    with as_callback(progress) as callback:
+        timed, settings = call(
+            native.run_from_files,
+            plugin,
+            [os.fspath(source) for source in inputs],
+            how,
+            {name: value for name, value in given.items() if name not in of_files},
+            {name: value for name, value in given.items() if name in of_files},
+            *reporter(callback),
+        )
     kind = getattr(sys.modules["beamcl"], f"{class_name(description)}Result", Result)
     result: Result = result_from(kind, timed, settings, description.outputs)
     return result

@@ -37,7 +37,7 @@ _PROGRESS = Parameter(
     "progress",
     "ProgressCallback | None",
     "None",
-    "Called with a Progress as the run goes on; it may return False to stop",
+    "Called with a Progress as the run goes on; it may return False to stop. True shows a bar",
 )
 _INIT = [
     Parameter("device", "DeviceChoice", "None", 'Such as "gpu", "cpu" or "0.1"; see `init`'),
