@@ -20,7 +20,7 @@ def command(program, *arguments):
 
 def mpirun(ranks):
     """The start of a command line; without a launcher for 0."""
-    # See docs/scaling.md for the variable.
+    # See docs/using/scaling.md for the variable.
     launcher = [
         "env",
         "HWLOC_COMPONENTS=-opencl",

@@ -1,4 +1,4 @@
-# The C++ layers, from the bottom up. docs/architecture.md says what each holds.
+# The C++ layers, from the bottom up. docs/developing/architecture.md says what each holds.
 beamcl_add_layer(base)
 target_include_directories(beamcl_base PUBLIC . include)
 target_compile_definitions(beamcl_base PRIVATE BEAMCL_VERSION="${PROJECT_VERSION}")

@@ -70,7 +70,7 @@ Numbers Calibrant::angles(double wavelength) const {
   return all;
 }
 
-// docs/calibrate.md gives the sources.
+// docs/diffraction/calibrate.md gives the sources.
 const std::vector<Calibrant>& built_in_calibrants() {
   static const std::vector<Calibrant> all{
       from_lattice("LaB6", cubic(4.156826, [](int, int, int) { return true; })),

@@ -66,6 +66,23 @@ def test_links_lead_somewhere():
             assert (page.parent / target).exists(), f"{page.name}: {target}"
 
 
+def test_the_site_has_every_page_and_anchor_and_a_search():
+    call(
+        sys.executable,
+        "-m",
+        "mkdocs",
+        "build",
+        "-f",
+        ROOT / "mkdocs.yml",
+        "-d",
+        Path("site").resolve(),
+    )
+    assert (
+        "ptychography/ptycho.html#judging-a-result"
+        in Path("site/search/search_index.json").read_text()
+    )
+
+
 def test_generated_files_are_current(monkeypatch):
     monkeypatch.delenv("BEAMCL_PLUGIN_PATH", raising=False)
     call(sys.executable, ROOT / "scripts" / "generate.py", "fresh")

@@ -1,4 +1,4 @@
-// Curves and cakes as NXazint1d and NXazint2d. docs/azint.md describes the layout.
+// Curves and cakes as NXazint1d and NXazint2d. docs/diffraction/azint.md describes the layout.
 #include <fmt/chrono.h>
 
 #include "azint/files/files.hpp"

@@ -1,4 +1,5 @@
-// The result as a NeXus file, or its images as a TIFF. docs/ptycho-files.md describes the layout.
+// The result as a NeXus file, or its images as a TIFF. docs/ptychography/ptycho-files.md describes
+// the layout.
 #include "base/elements.hpp"
 #include "io/formats/tiff_pages.hpp"
 #include "jobs/nexus.hpp"

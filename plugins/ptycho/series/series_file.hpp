@@ -1,4 +1,5 @@
-// A series from its files, and to its output. docs/ptycho-series.md describes the layout.
+// A series from its files, and to its output. docs/ptychography/ptycho-series.md describes the
+// layout.
 #pragma once
 
 #include "io/hdf5/hdf5_reader.hpp"

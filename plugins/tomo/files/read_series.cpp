@@ -1,4 +1,5 @@
-// The projections of a series of ptychographic scans. docs/ptycho-series.md describes the file.
+// The projections of a series of ptychographic scans. docs/ptychography/ptycho-series.md describes
+// the file.
 #include <numbers>
 
 #include "base/elements.hpp"

@@ -1,4 +1,4 @@
-// For writing a plugin outside beamcl's tree. See docs/writing-a-plugin.md.
+// For writing a plugin outside beamcl's tree. See docs/developing/writing-a-plugin.md.
 #pragma once
 
 #include <filesystem>
