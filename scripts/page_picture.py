@@ -9,11 +9,10 @@ from playwright.sync_api import sync_playwright
 ADDRESS = "tcp://127.0.0.1:31001"
 DATA = "streamed.cxi::/entry_1/data_1"
 
-subprocess.check_call(
-    ["beamcl", "simulate", "ptycho", "-o", "streamed.cxi", "--frames", "1600", "--size", "64", "--force"]
-)
+simulate = "beamcl simulate ptycho -o streamed.cxi --frames 1600 --size 64 --force"
 send = f"beamcl simulate stream {DATA}/data -o {ADDRESS} --rate 60"
 receive = f"ptycho {ADDRESS} --positions {DATA}/translation --serve 0 --force"
+subprocess.check_call(simulate.split())
 with (
     subprocess.Popen(send.split()) as sender,
     subprocess.Popen(receive.split(), stderr=subprocess.PIPE, text=True) as run,

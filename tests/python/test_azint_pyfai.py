@@ -26,7 +26,7 @@ def device(request):
 
 
 def beamstop():
-    """pyFAI and beamcl share out the pixels at the beam differently: see docs/diffraction/pyfai.md."""
+    """pyFAI shares out the pixels at the beam differently: see docs/diffraction/pyfai.md."""
     return make_pair()[1].center_array(SHAPE, "2th_deg") < 1.5
 
 
