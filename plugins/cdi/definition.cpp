@@ -32,7 +32,7 @@ Definition definition() {
                  {"states", Input::Role::optional_data,
                   "(starts, shape...): in place of random ones"},
                  {"supports", Input::Role::optional_data, "Likewise, one for each start"}},
-      .outputs = {{"object", "The mean of the best starts, aligned", true},
+      .outputs = {{"object", "The mean of the best starts, aligned", true, "support"},
                   {"support", "That of the best start", true},
                   {"prtf", "The phase-retrieval transfer function, in shells", true},
                   {"frequency", "Of those shells, in cycles a pixel"},
@@ -41,8 +41,7 @@ Definition definition() {
                   {"supports", "Likewise"}},
       .configure = on_arrays([](const Runtime& runtime, const Settings& settings,
                                 const Arrays& inputs, PluginCache& cache) {
-        return make_retrieval(runtime.devices(), Problem(settings, inputs, runtime.log()),
-                              runtime.log(), cache);
+        return make_retrieval(runtime.devices(), Problem(settings, inputs), runtime.log(), cache);
       }),
       .verification = verification(),
       .known_jobs = known_jobs(),

@@ -3,7 +3,8 @@
 #include <cmath>
 
 #include "base/elements.hpp"
-#include "physics/pixel_validity.hpp"
+#include "base/fields.hpp"
+#include "physics/constants.hpp"
 
 namespace beamcl::cdi {
 namespace {
@@ -13,20 +14,20 @@ std::vector<std::uint8_t> flags_of(const Arrays& inputs, const std::string& name
   if (!inputs.contains(name)) return {};
   const Array& given = inputs.at(name);
   if (given.shape() != shape)
-    fail<DataError>("{}: has the shape {}; expected the pattern's, {}", name,
-                    shape_text(given.shape()), shape_text(shape));
+    fail<DataError>("{}: has the shape {}; expected the {}'s, {}", name, shape_text(given.shape()),
+                    name == "mask" ? "pattern" : "object", shape_text(shape));
   return to_vector<std::uint8_t>(mask_where(given, [](double value) { return value != 0; }));
 }
 
-Shape checked_centre(const Numbers& given, const Shape& shape) {
-  if (given.empty()) return middle_of(shape);
-  Shape centre;
-  for (const double place : given) centre.push_back(std::lround(place));
-  if (!std::ranges::equal(centre, shape, std::less())) {
+void check_centre(const Options& options, const Shape& shape) {
+  if (options.center.empty()) return;
+  const auto is_inside = [](double place, std::size_t length) {
+    return std::round(place) < static_cast<double>(length);
+  };
+  if (!std::ranges::equal(options.center, shape, is_inside)) {
     fail<UsageError>("center: is {}; expected a pixel of the pattern, which is {}",
-                     value_text(given), shape_text(shape));
+                     value_text(options.center), shape_text(shape));
   }
-  return centre;
 }
 
 // Those of the states or supports that are given, else as many as are asked for.
@@ -44,20 +45,32 @@ std::size_t count_starts(const Problem& problem, const Arrays& inputs) {
   return count.value_or(problem.options.starts);
 }
 
-// Negative where missing. A negative fraction is no marker: it is what a subtracted background
-// leaves.
-std::vector<double> intensities_of(const Array& pattern) {
-  std::vector<double> intensities(pattern.size());
-  with_element_type(pattern.dtype(), [&]<class T>(T) {
-    if constexpr (std::is_arithmetic_v<T>) {
-      std::ranges::transform(pattern.values<T>(), intensities.begin(), [](T raw) -> double {
-        const auto value = static_cast<double>(raw);
-        if (value < 0 && value != std::floor(value)) return 0;
-        return is_count(raw) ? value : -1;
-      });
-    }
-  });
-  return intensities;
+// After cropping and binning.
+Shape field_shape(const Options& options, const Shape& pattern) {
+  Shape shape = options.crop.empty() ? pattern : whole_numbers(options.crop, "crop");
+  if (shape.size() == 1) shape.resize(pattern.size(), shape[0]);
+  if (!std::ranges::equal(shape, pattern, std::less_equal()))
+    fail<UsageError>("crop: is {}; expected one length or one for each axis, within {}",
+                     value_text(options.crop), shape_text(pattern));
+  for (std::size_t& length : shape) length /= options.bin;
+  if (std::ranges::min(shape) < 4)
+    fail<UsageError>("crop and bin leave {}; expected 4 pixels or more along each axis",
+                     shape_text(shape));
+  return shape;
+}
+
+// The object's pixel is wavelength x distance / the width that the pattern takes on the detector.
+Numbers object_pixel_of(const Options& options, const Shape& shape) {
+  if (!options.energy && !options.distance && !options.detector_pixel) return {};
+  if (!options.energy || !options.distance || !options.detector_pixel)
+    throw UsageError("lengths in metres need all of energy, distance and detector_pixel");
+  if (shape.size() != 2)
+    throw UsageError("energy, distance and detector_pixel do not give the voxel of a volume");
+  Numbers pixel;
+  for (const std::size_t length : shape)
+    pixel.push_back(metre_kev / *options.energy * *options.distance /
+                    (static_cast<double>(length * options.bin) * *options.detector_pixel));
+  return pixel;
 }
 
 }  // namespace
@@ -81,6 +94,20 @@ const FieldList<Options>& option_fields() {
           .add(&Options::center,
                {"center", "The pixel with frequency 0, along each axis; by default N // 2",
                 "pixels", 0, 1e9})
+          .add(&Options::find_center,
+               {"find_center",
+                "Find the center from the pattern's symmetry, in place of a stated one"})
+          .add(&Options::crop,
+               {"crop", "Keep this many pixels around the center: one length, or one for each axis",
+                "pixels", 1, 1e9})
+          .add(&Options::bin,
+               {"bin", "Add up this many pixels along each axis, after cropping", "", 1, 64})
+          .add(&Options::energy,
+               {"energy", "Of the photons, for lengths in metres", "keV", 1e-9, 1e6})
+          .add(&Options::distance,
+               {"distance", "From the sample to the detector, likewise", "m", 1e-9, 1e6})
+          .add(&Options::detector_pixel,
+               {"detector_pixel", "Its size before binning, likewise", "m", 1e-12, 1})
           .add(&Options::autocorrelation_threshold, {"autocorrelation_threshold",
                                                      "Without a support, the first is where the "
                                                      "autocorrelation passes this part of its peak",
@@ -109,7 +136,7 @@ double Options::annealed(double first, double last, std::size_t iteration) const
          std::pow(last / first, static_cast<double>(iteration) / static_cast<double>(anneal));
 }
 
-Problem::Problem(const Settings& settings, const Arrays& inputs, const Log& log)
+Problem::Problem(const Settings& settings, const Arrays& inputs)
     : options(option_fields().parse(settings)), shape(inputs.at("pattern").shape()) {
   const DType dtype = inputs.at("pattern").dtype();
   if (shape.size() < 2 || shape.size() > 3 || std::ranges::min(shape) < 4 || is_complex(dtype)) {
@@ -119,33 +146,14 @@ Problem::Problem(const Settings& settings, const Arrays& inputs, const Log& log)
   }
   if (pixels() > 1U << 30U)
     fail<DataError>("pattern: the shape {} has more than 2^30 pixels", shape_text(shape));
-  centre = checked_centre(options.center, shape);
-  if (options.positive && !options.center.empty() &&
-      options.center != Numbers(centre.begin(), centre.end())) {
-    log.warn("the center is rounded to {}; the phase ramp that is left spoils positivity",
-             shape_text(centre));
-  }
-  starts = count_starts(*this, inputs);
+  check_centre(options, shape);
   mask = flags_of(inputs, "mask", shape);
+  shape = field_shape(options, shape);
+  object_pixel = object_pixel_of(options, shape);
+  starts = count_starts(*this, inputs);
   support = flags_of(inputs, "support", shape);
   if (!support.empty() && std::ranges::max(support) == 0)
     fail<DataError>("support: is empty; expected 1 where the object may be");
-}
-
-std::vector<float> measured_amplitudes(const Problem& problem, const Array& pattern) {
-  const std::vector<double> intensities = intensities_of(pattern);
-  std::vector<float> amplitudes(intensities.size());
-  for (std::size_t i = 0; i < amplitudes.size(); ++i) {
-    const bool is_missing = intensities[i] < 0 || (!problem.mask.empty() && problem.mask[i] != 0);
-    amplitudes[i] = is_missing ? -1 : static_cast<float>(std::sqrt(intensities[i]));
-  }
-  const double brightest = std::ranges::max(amplitudes);
-  if (brightest <= 0)
-    fail<DataError>("pattern: has no counts outside its mask, where 0 is a good pixel");
-  if (brightest < 1e-10 || brightest > 1e12)
-    fail<DataError>("pattern: its largest value is {:.3g}; scale it to between 1e-20 and 1e24",
-                    brightest * brightest);
-  return rolled(amplitudes, problem.shape, problem.centre, Shape(problem.shape.size()));
 }
 
 Shape middle_of(Shape shape) {

@@ -18,6 +18,10 @@ struct Options {
   double keep = 0.5;
   std::size_t seed = 0;
   Numbers center;
+  bool find_center = false;
+  Numbers crop;
+  std::size_t bin = 1;
+  std::optional<double> energy, distance, detector_pixel;
   double autocorrelation_threshold = 0.04;
   std::size_t shrink_every = 20;
   double shrink_threshold = 0.06;
@@ -36,23 +40,21 @@ struct Options {
 const FieldList<Options>& option_fields();
 
 struct Problem {
-  Problem(const Settings& settings, const Arrays& inputs, const Log& log);
+  Problem(const Settings& settings, const Arrays& inputs);
 
   std::size_t pixels() const { return element_count(shape); }
   Shape stack_shape(std::size_t count) const { return stacked(count, shape); }
 
   Options options;
+  // Of the object, and of the pattern once it is cropped and binned.
   Shape shape;
-  // Where the pattern has frequency 0.
-  Shape centre;
+  // In metres, along each axis; empty if it is not known.
+  Numbers object_pixel;
   std::size_t starts;
-  // Empty unless given.
+  // Empty unless given. The mask has the shape of the whole pattern.
   std::vector<std::uint8_t> mask;
   std::vector<std::uint8_t> support;
 };
-
-// In FFT order; negative where a pixel is missing.
-std::vector<float> measured_amplitudes(const Problem& problem, const Array& pattern);
 
 // Calls action(flat index, index along each axis), in order. Planes lack the third.
 template <class Action>

@@ -6,6 +6,7 @@
 #include "base/parallel.hpp"
 #include "cdi/average.hpp"
 #include "cdi/engine.hpp"
+#include "cdi/pattern.hpp"
 #include "ops/fft/host_fft.hpp"
 
 namespace beamcl::cdi {
@@ -21,13 +22,42 @@ void withdraw_unfounded_limit(Settings& figures, const Log& log) {
            fewest_averaged);
 }
 
+// The resolution is half a period.
+void add_lengths(const Numbers& pixel, Settings& figures) {
+  if (pixel.empty()) return;
+  figures["pixel_size_m"] = pixel;
+  if (figures.contains("prtf_limit"))
+    figures["resolution_m"] =
+        std::ranges::max(pixel) / (2 * std::get<double>(figures.at("prtf_limit")));
+}
+
 using Engines = std::vector<std::unique_ptr<Engine>>;
+
+// Layer by layer, a missing pixel takes its brightest neighbour's value. A hole at the centre would
+// spread the autocorrelation over the whole field, and the object's mean would then run away.
+std::vector<float> with_holes_filled(std::vector<float> amplitudes, const Shape& shape) {
+  constexpr int most_layers = 16;
+  for (int layer = 0; layer < most_layers && std::ranges::min(amplitudes) < 0; ++layer) {
+    const std::vector<float> known = amplitudes;
+    for_each_element(shape, [&](std::size_t i, const auto& at) {
+      if (known[i] >= 0) return;
+      for (std::size_t axis = shape.size(), stride = 1; axis-- > 0; stride *= shape[axis]) {
+        for (const std::size_t step : {std::size_t{1}, shape[axis] - 1}) {
+          const std::size_t place = (at[axis] + step) % shape[axis];
+          amplitudes[i] = std::max(amplitudes[i], known[i + (place - at[axis]) * stride]);
+        }
+      }
+    });
+  }
+  return amplitudes;
+}
 
 std::vector<std::uint8_t> autocorrelation_support(const Problem& problem,
                                                   const std::vector<float>& amplitudes) {
-  std::vector<Complex> values(amplitudes.size());
+  const std::vector<float> filled = with_holes_filled(amplitudes, problem.shape);
+  std::vector<Complex> values(filled.size());
   for (std::size_t k = 0; k < values.size(); ++k)
-    values[k] = std::pow(std::max<double>(amplitudes[k], 0), 2);
+    values[k] = std::pow(std::max<double>(filled[k], 0), 2);
   HostFft(problem.shape).inverse(values);
   const double least = std::norm(problem.options.autocorrelation_threshold * values[0]);
   std::vector<std::uint8_t> support(values.size());
@@ -78,6 +108,8 @@ class Retrieval final : public Algorithm {
       result.figures.erase("prtf_limit");
     }
     withdraw_unfounded_limit(result.figures, log_);
+    add_lengths(problem_.object_pixel, result.figures);
+    if (problem_.options.find_center) result.figures["center"] = run.centre;
     result.figures["iterations"] =
         static_cast<std::int64_t>(problem_.options.first_iteration + run.iterations);
     result.figures["seconds_per_iteration"] =
@@ -89,6 +121,7 @@ class Retrieval final : public Algorithm {
 
  private:
   struct Run {
+    Numbers centre;
     std::vector<float> amplitudes;
     double power = 0;
     Array states, supports, objects;
@@ -104,7 +137,9 @@ class Retrieval final : public Algorithm {
       log_.warn(
           "many pixels are negative and were left out as a detector's flags; if a dark was "
           "subtracted, set them to 0");
-    Run run{.amplitudes = measured_amplitudes(problem_, data.at("pattern")),
+    Measured measured = measure(problem_, data.at("pattern"), log_);
+    Run run{.centre = measured.centre,
+            .amplitudes = std::move(measured.amplitudes),
             .errors = Numbers(problem_.starts)};
     for (const double amplitude : run.amplitudes)
       run.power += amplitude > 0 ? amplitude * amplitude : 0;

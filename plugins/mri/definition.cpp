@@ -1,3 +1,4 @@
+#include "mri/cartesian.hpp"
 #include "mri/engine.hpp"
 #include "mri/files.hpp"
 #include "mri/known_jobs.hpp"
@@ -7,10 +8,11 @@ namespace beamcl::mri {
 Definition definition() {
   return {
       .name = "mri",
-      .summary = "An image from non-Cartesian, multi-coil k-space",
+      .summary = "An image from the k-space of one or many coils",
       .fields = option_fields().fields(),
-      .inputs = {{"kspace", Input::Role::data, "(coils, samples...)"},
-                 {"trajectory", Input::Role::required_setup,
+      .inputs = {{"kspace", Input::Role::data,
+                  "(coils, samples...), or with cartesian (coils, image's shape...)"},
+                 {"trajectory", Input::Role::optional_setup,
                   "(samples..., 2 or 3); the first coordinate goes with the image's first axis"},
                  {"sensitivities", Input::Role::optional_setup,
                   "(coils, image's shape...); estimated from the centre of k-space if not given"},
@@ -20,6 +22,10 @@ Definition definition() {
                   {"sensitivities", "If they were estimated"}},
       .configure = on_arrays(
           [](const Runtime& runtime, const Settings& settings, const Arrays& inputs, PluginCache&) {
+            if (is_cartesian(settings))
+              return make_cartesian_reconstruction(runtime, settings, inputs);
+            if (!inputs.contains("trajectory"))
+              throw UsageError("trajectory: is needed; for k-space on a grid, set cartesian");
             return make_reconstruction(runtime, Problem(settings, inputs, runtime.log()));
           }),
       .verification = {.difference =

@@ -7,6 +7,7 @@
 #include "io/formats/cfl.hpp"
 #include "jobs/job_files.hpp"
 #include "jobs/single_result.hpp"
+#include "mri/cartesian.hpp"
 #include "mri/problem.hpp"
 #include "plot/plot.hpp"
 
@@ -43,10 +44,10 @@ Array real_parts(const Array& array, Shape shape) {
   return parts;
 }
 
-Array read_bart_input(const std::string& name, const CflFiles& files) {
+Array read_bart_input(const std::string& name, const CflFiles& files, bool is_grid) {
   const Array array = four_dimensions(files);
   const Shape& shape = array.shape();
-  if (name == "sensitivities") return with_axes_reversed(array, 3);
+  if (name == "sensitivities" || is_grid) return with_axes_reversed(array, 3);
   const bool is_trajectory = name == "trajectory";
   if (shape[3] != (is_trajectory ? 3 : 1) || (name != "kspace" && shape[0] != 1)) {
     fail<DataError>("{}: has the dimensions {}; expected {} as ({}, samples, spokes{})",
@@ -65,17 +66,18 @@ void require_same_samples(const Shape& kspace, const Shape& trajectory) {
   }
 }
 
-Job load(const std::string& input, const Settings& options, const Log& log) {
-  Settings sources = resolve(fields_of(side_files()), options);
+Job open(const FileRunRequest& request) {
+  const std::string& input = request.inputs[0];
+  Settings sources = resolve(fields_of(side_files()), request.file_options);
   sources["kspace"] = input;
-  Job job;
+  Job job{.settings = request.settings};
   for (const auto& [name, source] : sources) {
     const auto bart = value_text(source).empty() ? std::nullopt : find_cfl(value_text(source));
     if (!bart) {
-      read_input_files({{name}}, sources, job, log);
+      read_input_files({{name}}, sources, job, request.log());
       continue;
     }
-    job.inputs[name] = read_bart_input(name, *bart);
+    job.inputs[name] = read_bart_input(name, *bart, is_cartesian(request.settings));
     job.sources.insert(job.sources.end(), {bart->header, bart->values});
   }
   if (find_cfl(input) && job.inputs.contains("trajectory") &&
@@ -113,6 +115,7 @@ std::string draw(const Job&, const Result& result) {
 // The centre of k-space, thinned out, on a small image: the exact sums then take seconds.
 Job sample(Job job, const Result&) {
   constexpr std::size_t most_samples = 2000;
+  if (is_cartesian(job.settings)) take_measured_samples(job.settings, job.inputs);
   const Problem problem(job.settings, job.inputs, {});
   const std::size_t axes = problem.shape.size();
   Numbers shape(problem.shape.begin(), problem.shape.end());
@@ -150,7 +153,8 @@ FileInterface file_interface() {
   return {.input_name = "KSPACE",
           .input_help = "The coils' samples: BART's .cfl, .npy or FILE::/path",
           .fields = fields_of(side_files()),
-          .open = opens_whole(load),
+          .settings_for_reading = {"cartesian"},
+          .open = open,
           .make_writer = writes_whole(encode, draw, header_beside),
           .sample = sample,
           .other_endings = {{".cfl", ".npy"}}};

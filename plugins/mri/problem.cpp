@@ -165,6 +165,9 @@ const FieldList<Options>& option_fields() {
                {.name = "method",
                 .help = "Least squares, or one gridding with density compensation",
                 .choices = {"iterative", "gridding"}})
+          .add(&Options::cartesian, {"cartesian",
+                                     "The k-space is a grid, with frequency 0 at N // 2 and zeros "
+                                     "where it was not measured"})
           .add(
               &Options::shape,
               {"shape", "Of the image; by default the sensitivities', or what holds the trajectory",

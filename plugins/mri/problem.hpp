@@ -13,6 +13,7 @@ enum class Normal { toeplitz, nufft, dft };
 
 struct Options {
   Method method = Method::iterative;
+  bool cartesian = false;
   Numbers shape;
   Units trajectory_units = Units::cycles_per_fov;
   double l2 = 0;

@@ -67,7 +67,7 @@ const FieldList<Options>& option_fields() {
           .add(&Options::sign,
                {.name = "sign",
                 .help = "Of the exponent; usually plus for type 1 and minus for type 2",
-                .choices = {"usual", "plus", "minus"}})
+                .choices = {"usual", "plus", "minus", "1", "-1"}})
           .add(&Options::precision, {.name = "precision",
                                      .help = "Of the work and the result; auto follows the data",
                                      .choices = {"auto", "single", "double"}})
@@ -114,8 +114,10 @@ Problem::Problem(const Settings& settings, const Arrays& inputs, const Log& log)
   design.dtype = is_double ? DType::complex128 : DType::complex64;
   design.tolerance = options.tolerance.value_or(is_double ? 1e-9 : 1e-5);
   design.types = options.type == 1 ? NufftDesign::Types::first : NufftDesign::Types::second;
-  const auto unusual = options.type == 1 ? Options::Sign::minus : Options::Sign::plus;
-  design.modes.sign = options.sign == unusual ? -1 : 1;
+  const bool is_plus =
+      options.sign == Options::Sign::plus || options.sign == Options::Sign::plus_one;
+  design.modes.sign =
+      options.sign == Options::Sign::usual || is_plus == (options.type == 1) ? 1 : -1;
   design.modes.fft_order = options.fft_order;
   design.balanced = !options.equal_tiles;
   warn_of_doubtful_points(*this, inputs.at("points").dtype(), log);

@@ -7,7 +7,7 @@
 namespace beamcl::nufft {
 
 struct Options {
-  enum class Sign { usual, plus, minus };
+  enum class Sign { usual, plus, minus, plus_one, minus_one };
   enum class Precision { of_data, single, doubled };
 
   int type = 1;

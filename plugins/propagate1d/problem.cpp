@@ -81,6 +81,7 @@ const FieldList<Options>& option_fields() {
   static const auto fields =
       FieldList<Options>()
           .add(&Options::energy, {"energy", "Of the photons", "keV", 1e-9, 1e6})
+          .add(&Options::wavelength, {"wavelength", "In place of the energy", "m", 1e-15, 1})
           .add(&Options::distance,
                {"distance", "Added to the targets' z; negative propagates back", "m"})
           .add(&Options::method, sum_method_field())
@@ -108,7 +109,8 @@ Problem::Problem(const Settings& settings, const Arrays& inputs, const Log& log)
       sources(checked_points(inputs, "sources")),
       targets(checked_points(inputs, "targets")),
       result_shape(inputs.at("field").shape()) {
-  if (!options.energy) throw UsageError("energy: is needed, in keV");
+  if (options.energy.has_value() == options.wavelength.has_value())
+    throw UsageError("give either the energy, in keV, or the wavelength, in metres");
   if (result_shape.empty() || result_shape.back() != sources.count() ||
       element_count(result_shape) == 0) {
     fail<DataError>("field: has the shape {}; expected a last axis of {}, a value for each source",
@@ -127,7 +129,8 @@ Problem::Problem(const Settings& settings, const Arrays& inputs, const Log& log)
         "the distance set?",
         depths.low, depths.high);
   }
-  const double wavenumber = *options.energy / metre_kev;
+  const double wavenumber =
+      options.energy ? *options.energy / metre_kev : 1 / options.wavelength.value();
   const double depth = depths.at(0);
   const double nearest = std::min(std::abs(depths.low), std::abs(depths.high));
   const double farthest_offset = from[0].farthest_from(to[0]);

@@ -10,7 +10,7 @@
 namespace beamcl::propagate1d {
 
 struct Options {
-  std::optional<double> energy;
+  std::optional<double> energy, wavelength;
   double distance = 0;
   SumMethod method = SumMethod::cheaper;
   double tolerance = default_wave_tolerance;

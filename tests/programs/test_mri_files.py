@@ -160,3 +160,16 @@ def test_damaged_files_and_outputs_in_the_way():
     assert 'the dimension "-47"' in refused("out.npy")
     Path("kspace.hdr").unlink()
     assert "kspace.hdr" in refused("out.npy")
+
+
+def test_cartesian_kspace_agrees_with_bart(bart):
+    for line in [
+        "phantom -x 64 -k -s 4 full",
+        "upat -Y 64 -Z 1 -y 2 -z 1 -c 8 lines",
+        "fmac full lines grid",
+        "pics -w 1 -l2 -r 0.01 -i 200 grid maps bart",
+    ]:
+        call("bart", *line.split())
+    options = ["--sensitivities", "maps", "--l2", 0.01, "--iterations", 200, "--verify"]
+    mri("grid", "--cartesian", *options)
+    assert relative_error(read_cfl("out"), read_cfl("bart")) < 0.01

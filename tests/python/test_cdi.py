@@ -232,3 +232,47 @@ def test_the_command_on_the_formats_own_example(measured):
         assert entry["object/data"].shape == entry["support/data"].shape == (50, 100)
         assert entry["prtf/data"].shape == entry["prtf/frequency"].shape == (26,)
         assert entry["errors/data"][summary["best_start"]] == summary["error"]
+
+
+@pytest.mark.parametrize(("factor", "offset"), [(1, 0), (2, 0), (2, 0.5), (3, 0)])
+def test_a_large_detector_is_centred_cropped_and_binned(factor, offset):
+    density = particles.make_particle((64, 64)).density
+    size, centre = 64 * factor, np.array([40 * factor + 3, 32 * factor + 9]) + offset
+    counts = np.arange(80 * factor + 20), np.arange(64 * factor + 30)
+    down, across = (
+        np.exp(-2j * np.pi * np.outer(pixels - middle, np.arange(64)) / size)
+        for pixels, middle in zip(counts, centre, strict=True)
+    )
+    pattern = abs(down @ density @ across.T) ** 2
+    pattern = np.random.default_rng(0).poisson(pattern * 1e9 / pattern.sum())
+    mask = np.zeros(pattern.shape, bool)
+    mask[int(centre[0]) - 1 : int(centre[0]) + 1, int(centre[1]) :][:, :2] = mask[7] = True
+    geometry = {"energy": 12.39841984, "distance": 2, "detector_pixel": 1e-4}
+    result = beamcl.cdi(
+        pattern * ~mask,
+        mask=mask,
+        find_center=True,
+        crop=size,
+        bin=factor,
+        positive=True,
+        **geometry,
+    )
+    assert result.figures["center"] == pytest.approx(centre)
+    assert result.figures["pixel_size_m"] == pytest.approx([2e-6 / size] * 2)
+    assert result.figures["resolution_m"] >= 0.999 * 2e-6 / size
+    # A bin's width weighs the object by a sinc, which the truth lacks.
+    assert error_from_truth(result.object, density) < (0.05 if factor == 1 else 0.15)
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"crop": 91}, "within"),
+        ({"crop": 80, "center": (20, 45)}, "passes the pattern's edge"),
+        ({"bin": 30}, "4 pixels or more"),
+        ({"energy": 8}, "need all of"),
+    ],
+)
+def test_impossible_windows_and_lengths(particle, options, words):
+    with pytest.raises(beamcl.Error, match=words):
+        beamcl.cdi(particle.pattern, **BRIEF, **options)

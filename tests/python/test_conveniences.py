@@ -8,6 +8,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 from PIL import Image
+from running import ROOT, run
 
 import beamcl
 
@@ -48,9 +49,9 @@ def test_true_gives_a_bar_and_false_none(capsys):
     beamcl.cdi(pattern, progress=False, **options)
     assert "beamcl:" not in capsys.readouterr().err
     beamcl.cdi(pattern, progress=True, **options)
-    assert "beamcl: 100%" in capsys.readouterr().err
+    assert re.search(r"beamcl: .* [1-9]\d*/60 ", capsys.readouterr().err)
     beamcl.run_files("cdi", "pattern.npy", progress=True, **options)
-    assert "beamcl: 100%" in capsys.readouterr().err
+    assert re.search(r"beamcl: .* [1-9]\d*/60 ", capsys.readouterr().err)
 
 
 def test_a_result_shows_its_picture_and_keeps_text_as_text():
@@ -62,3 +63,26 @@ def test_a_result_shows_its_picture_and_keeps_text_as_text():
     picture = Image.open(io.BytesIO(base64.b64decode(re.search('base64,(.*?)"', page)[1])))
     assert np.ptp(np.asarray(picture.convert("L"))) > 200
     assert plt.get_fignums() == open_figures
+
+
+def drawn(result):
+    figure = result.plot()
+    plt.close(figure)
+    panel = figure.axes[0]
+    return panel.get_xlabel(), np.diff(panel.get_xlim())[0], np.diff(panel.get_ylim())[0]
+
+
+def test_plots_have_physical_axes():
+    views = np.ones((9, 2, 20), "f4")
+    slices = beamcl.tomo(views, np.arange(9) * 20, center=9.5, pixel_size=3e-6, bin=2)
+    assert drawn(slices) == ("x (µm)", pytest.approx(60), pytest.approx(-60))
+    run("beamcl", "simulate", "ptycho", "-o", "scan.cxi", "--frames", 16, "--size", 32)
+    scan = beamcl.io.read_ptycho("scan.cxi")
+    result = beamcl.ptycho(**scan, iterations=1)
+    width = 1e6 * scan.metadata["pixel_size"][1] * result.object.shape[1]
+    assert drawn(result)[:2] == ("x (µm)", pytest.approx(width))
+    rays = beamcl.trace(**beamcl.io.read_trace(ROOT / "examples/kb_pair.toml"), rays=2000)
+    label, width, height = drawn(rays)
+    size = {"x (µm)": 1e-6, "x (nm)": 1e-9}[label]
+    assert width * size == pytest.approx(rays.x.size * np.diff(rays.x)[0]) and height > 0
+    assert drawn(beamcl.fft(VALUES)) == ("column", 12, -7)

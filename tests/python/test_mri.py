@@ -147,3 +147,18 @@ def test_mismatches_are_named(scan):
     ]:
         with pytest.raises(beamcl.Error, match=message):
             image_of(scan, **change)
+
+
+@pytest.mark.parametrize("shape", [(21, 18), (6, 9, 8), (1, 12, 11)], ids=str)
+def test_cartesian_kspace_with_changing_gaps(shape):
+    random, axes = np.random.default_rng(2), tuple(range(1, len(shape) + 1))
+    image, *maps = random.normal(size=(5, *shape, 2)).view(complex)[..., 0]
+    full = np.fft.fftn(np.fft.ifftshift(maps * image, axes), axes=axes, norm="ortho")
+    with beamcl.Mri() as solver:
+        solver.configure(0 * full, sensitivities=maps, cartesian=True, iterations=150)
+        for first in 0, 1:
+            kspace = np.fft.fftshift(full, axes)
+            kspace[..., first::3] = 0
+            assert relative_error(solver.execute(kspace).image, image) < 1e-4
+    with pytest.raises(beamcl.UsageError, match="set cartesian"):
+        beamcl.mri(kspace)

@@ -126,3 +126,13 @@ def test_command_goes_there_and_back():
         )
     assert "unknown format" in refusal(*first, "-o", "f.txt", program="beamcl", status=2)
     assert "also an input" in refusal(*first, "-o", "x.npy", "--force", program="beamcl")
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_the_sign_may_be_a_number(sign):
+    points = scattered(50, 1)
+    waves = np.exp(1j * sign * points.reshape(-1, 1) * np.arange(-4, 5))
+    modes = beamcl.nufft(noise((50,)), points, type=1, shape=9, sign=sign).transformed
+    values = beamcl.nufft(noise((9,)), points, type=2, sign=sign).transformed
+    assert modes == pytest.approx(noise((50,)) @ waves, abs=1e-3)
+    assert values == pytest.approx(waves @ noise((9,)), abs=1e-3)

@@ -72,3 +72,14 @@ def test_mistakes_and_replicas_are_named(caplog):
         beamcl.propagate1d(np.ones(50), x, x, energy=8)
     with pytest.raises(beamcl.DataError, match="a last axis of 50"):
         beamcl.propagate1d(np.ones(49), x, x, energy=8, distance=1)
+
+
+def test_a_wavelength_stands_for_the_energy():
+    x = np.linspace(-5e-5, 5e-5, 301)
+    field = (np.ones(301), x, 2 * x)
+    by_energy = beamcl.propagate1d(*field, energy=8, distance=2).propagated
+    found = beamcl.propagate1d(*field, wavelength=WAVELENGTH, distance=2).propagated
+    # The whole path's phase, 8e10 rad, shows the last digit of the wavelength.
+    assert error_over_peak(found, by_energy) < 1e-4
+    with pytest.raises(beamcl.UsageError, match="either the energy"):
+        beamcl.propagate1d(*field, energy=8, wavelength=WAVELENGTH, distance=2)

@@ -41,6 +41,9 @@ bool leaves_unset(const Field& field, const Value& value) {
 Value checked_value(const Field& field, const Value& value, const std::string& label) {
   const auto* integer = std::get_if<std::int64_t>(&value);
   const auto* real = std::get_if<double>(&value);
+  if (field.type == Field::Type::text && (integer || real) &&
+      std::ranges::count(field.choices, value_text(value)) > 0)
+    return value_text(value);
   if ((integer || real) && field.type == Field::Type::numbers && field.count == 0)
     return checked_value(field, Numbers{real ? *real : static_cast<double>(*integer)}, label);
   Value typed = integer && field.type == Field::Type::real ? static_cast<double>(*integer) : value;

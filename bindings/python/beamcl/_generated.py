@@ -2328,7 +2328,7 @@ class Nufft(Lifecycle):
         type: int = 1,
         shape: float | Sequence[float] | None = None,
         tolerance: float | None = None,
-        sign: str = "usual",
+        sign: str | int = "usual",
         precision: str = "auto",
         fft_order: bool = False,
         equal_tiles: bool = False,
@@ -2350,7 +2350,8 @@ class Nufft(Lifecycle):
             The error allowed, relative to the result's norm; by default 1e-5 in single
             precision and 1e-9 in double.
         sign
-            Of the exponent; usually plus for type 1 and minus for type 2 (usual, plus, minus).
+            Of the exponent; usually plus for type 1 and minus for type 2 (usual, plus, minus,
+            1, -1).
         precision
             Of the work and the result; auto follows the data (auto, single, double).
         fft_order
@@ -2407,7 +2408,7 @@ def nufft(
     type: int = 1,
     shape: float | Sequence[float] | None = None,
     tolerance: float | None = None,
-    sign: str = "usual",
+    sign: str | int = "usual",
     precision: str = "auto",
     fft_order: bool = False,
     equal_tiles: bool = False,
@@ -2433,7 +2434,8 @@ def nufft(
         The error allowed, relative to the result's norm; by default 1e-5 in single
         precision and 1e-9 in double.
     sign
-        Of the exponent; usually plus for type 1 and minus for type 2 (usual, plus, minus).
+        Of the exponent; usually plus for type 1 and minus for type 2 (usual, plus, minus,
+        1, -1).
     precision
         Of the work and the result; auto follows the data (auto, single, double).
     fft_order
@@ -3194,7 +3196,7 @@ class MriResult(Result):
 
 
 class Mri(Lifecycle):
-    """An image from non-Cartesian, multi-coil k-space, many times over. A context manager."""
+    """An image from the k-space of one or many coils, many times over. A context manager."""
 
     _name = "mri"
 
@@ -3202,11 +3204,12 @@ class Mri(Lifecycle):
     def configure(
         self,
         kspace: ArrayLike,
-        trajectory: ArrayLike,
+        trajectory: ArrayLike | None = None,
         *,
         sensitivities: ArrayLike | None = None,
         weights: ArrayLike | None = None,
         method: str = "iterative",
+        cartesian: bool = False,
         shape: float | Sequence[float] | None = None,
         trajectory_units: str = "cycles-per-fov",
         l2: float = 0.0,
@@ -3222,7 +3225,7 @@ class Mri(Lifecycle):
         Parameters
         ----------
         kspace
-            (coils, samples...).
+            (coils, samples...), or with cartesian (coils, image's shape...).
         trajectory
             (samples..., 2 or 3); the first coordinate goes with the image's first axis.
         sensitivities
@@ -3231,6 +3234,9 @@ class Mri(Lifecycle):
             (samples...): the area around each sample, for gridding; found if not given.
         method
             Least squares, or one gridding with density compensation (iterative, gridding).
+        cartesian
+            The k-space is a grid, with frequency 0 at N // 2 and zeros where it was not
+            measured.
         shape
             Of the image; by default the sensitivities', or what holds the trajectory [pixels].
         trajectory_units
@@ -3260,6 +3266,7 @@ class Mri(Lifecycle):
                 "sensitivities": sensitivities,
                 "weights": weights,
                 "method": method,
+                "cartesian": cartesian,
                 "shape": shape,
                 "trajectory_units": trajectory_units,
                 "l2": l2,
@@ -3284,7 +3291,7 @@ class Mri(Lifecycle):
         Parameters
         ----------
         kspace
-            (coils, samples...).
+            (coils, samples...), or with cartesian (coils, image's shape...).
         progress
             Called with a Progress as the run goes on; it may return False to stop. True shows a
             bar.
@@ -3301,11 +3308,12 @@ class Mri(Lifecycle):
 @suggests_keywords
 def mri(
     kspace: ArrayLike,
-    trajectory: ArrayLike,
+    trajectory: ArrayLike | None = None,
     *,
     sensitivities: ArrayLike | None = None,
     weights: ArrayLike | None = None,
     method: str = "iterative",
+    cartesian: bool = False,
     shape: float | Sequence[float] | None = None,
     trajectory_units: str = "cycles-per-fov",
     l2: float = 0.0,
@@ -3320,12 +3328,12 @@ def mri(
     device_memory: int | str | None = None,
     profile: bool = False,
 ) -> MriResult:
-    """An image from non-Cartesian, multi-coil k-space.
+    """An image from the k-space of one or many coils.
 
     Parameters
     ----------
     kspace
-        (coils, samples...).
+        (coils, samples...), or with cartesian (coils, image's shape...).
     trajectory
         (samples..., 2 or 3); the first coordinate goes with the image's first axis.
     sensitivities
@@ -3334,6 +3342,9 @@ def mri(
         (samples...): the area around each sample, for gridding; found if not given.
     method
         Least squares, or one gridding with density compensation (iterative, gridding).
+    cartesian
+        The k-space is a grid, with frequency 0 at N // 2 and zeros where it was not
+        measured.
     shape
         Of the image; by default the sensitivities', or what holds the trajectory [pixels].
     trajectory_units
@@ -3374,6 +3385,7 @@ def mri(
             "sensitivities": sensitivities,
             "weights": weights,
             "method": method,
+            "cartesian": cartesian,
             "shape": shape,
             "trajectory_units": trajectory_units,
             "l2": l2,
@@ -3442,6 +3454,12 @@ class Cdi(Lifecycle):
         keep: float = 0.5,
         seed: int = 0,
         center: float | Sequence[float] | None = None,
+        find_center: bool = False,
+        crop: float | Sequence[float] | None = None,
+        bin: int = 1,
+        energy: float | None = None,
+        distance: float | None = None,
+        detector_pixel: float | None = None,
         autocorrelation_threshold: float = 0.04,
         shrink_every: int = 20,
         shrink_threshold: float = 0.06,
@@ -3484,6 +3502,18 @@ class Cdi(Lifecycle):
             The random seed.
         center
             The pixel with frequency 0, along each axis; by default N // 2 [pixels].
+        find_center
+            Find the center from the pattern's symmetry, in place of a stated one.
+        crop
+            Keep this many pixels around the center: one length, or one for each axis [pixels].
+        bin
+            Add up this many pixels along each axis, after cropping.
+        energy
+            Of the photons, for lengths in metres [keV].
+        distance
+            From the sample to the detector, likewise [m].
+        detector_pixel
+            Its size before binning, likewise [m].
         autocorrelation_threshold
             Without a support, the first is where the autocorrelation passes this part of its
             peak.
@@ -3520,6 +3550,12 @@ class Cdi(Lifecycle):
                 "keep": keep,
                 "seed": seed,
                 "center": center,
+                "find_center": find_center,
+                "crop": crop,
+                "bin": bin,
+                "energy": energy,
+                "distance": distance,
+                "detector_pixel": detector_pixel,
                 "autocorrelation_threshold": autocorrelation_threshold,
                 "shrink_every": shrink_every,
                 "shrink_threshold": shrink_threshold,
@@ -3583,6 +3619,12 @@ def cdi(
     keep: float = 0.5,
     seed: int = 0,
     center: float | Sequence[float] | None = None,
+    find_center: bool = False,
+    crop: float | Sequence[float] | None = None,
+    bin: int = 1,
+    energy: float | None = None,
+    distance: float | None = None,
+    detector_pixel: float | None = None,
     autocorrelation_threshold: float = 0.04,
     shrink_every: int = 20,
     shrink_threshold: float = 0.06,
@@ -3629,6 +3671,18 @@ def cdi(
         The random seed.
     center
         The pixel with frequency 0, along each axis; by default N // 2 [pixels].
+    find_center
+        Find the center from the pattern's symmetry, in place of a stated one.
+    crop
+        Keep this many pixels around the center: one length, or one for each axis [pixels].
+    bin
+        Add up this many pixels along each axis, after cropping.
+    energy
+        Of the photons, for lengths in metres [keV].
+    distance
+        From the sample to the detector, likewise [m].
+    detector_pixel
+        Its size before binning, likewise [m].
     autocorrelation_threshold
         Without a support, the first is where the autocorrelation passes this part of its
         peak.
@@ -3676,6 +3730,12 @@ def cdi(
             "keep": keep,
             "seed": seed,
             "center": center,
+            "find_center": find_center,
+            "crop": crop,
+            "bin": bin,
+            "energy": energy,
+            "distance": distance,
+            "detector_pixel": detector_pixel,
             "autocorrelation_threshold": autocorrelation_threshold,
             "shrink_every": shrink_every,
             "shrink_threshold": shrink_threshold,
@@ -4024,6 +4084,7 @@ class Propagate1d(Lifecycle):
         *,
         widths: ArrayLike | None = None,
         energy: float | None = None,
+        wavelength: float | None = None,
         distance: float = 0.0,
         method: str = "auto",
         tolerance: float = 5e-06,
@@ -4042,6 +4103,8 @@ class Propagate1d(Lifecycle):
             What each source stands for, in metres; by default their spacing in x.
         energy
             Of the photons [keV].
+        wavelength
+            In place of the energy [m].
         distance
             Added to the targets' z; negative propagates back [m].
         method
@@ -4057,6 +4120,7 @@ class Propagate1d(Lifecycle):
                 "targets": targets,
                 "widths": widths,
                 "energy": energy,
+                "wavelength": wavelength,
                 "distance": distance,
                 "method": method,
                 "tolerance": tolerance,
@@ -4097,6 +4161,7 @@ def propagate1d(
     *,
     widths: ArrayLike | None = None,
     energy: float | None = None,
+    wavelength: float | None = None,
     distance: float = 0.0,
     method: str = "auto",
     tolerance: float = 5e-06,
@@ -4119,6 +4184,8 @@ def propagate1d(
         What each source stands for, in metres; by default their spacing in x.
     energy
         Of the photons [keV].
+    wavelength
+        In place of the energy [m].
     distance
         Added to the targets' z; negative propagates back [m].
     method
@@ -4145,6 +4212,7 @@ def propagate1d(
             "targets": targets,
             "widths": widths,
             "energy": energy,
+            "wavelength": wavelength,
             "distance": distance,
             "method": method,
             "tolerance": tolerance,

@@ -516,6 +516,7 @@ def read_mri(
     trajectory: Source | None = None,
     sensitivities: Source | None = None,
     weights: Source | None = None,
+    cartesian: bool = False,
 ) -> Inputs:
     """Reads the inputs of mri, as its command does.
 
@@ -529,6 +530,9 @@ def read_mri(
         The coils' maps, likewise; estimated if not given.
     weights
         Density weights for gridding, likewise; found if not given.
+    cartesian
+        The k-space is a grid, with frequency 0 at N // 2 and zeros where it was not
+        measured.
     """
     return read_inputs(
         "mri",
@@ -537,6 +541,7 @@ def read_mri(
             "trajectory": trajectory,
             "sensitivities": sensitivities,
             "weights": weights,
+            "cartesian": cartesian,
         },
     )
 

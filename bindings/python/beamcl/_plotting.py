@@ -1,14 +1,19 @@
 """Panels for any plugin's outputs."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import matplotlib.pyplot as plt
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from ._description import Output
+from ._plot_axes import Axis, axes_of
+
+if TYPE_CHECKING:
+    from ._result import Result
 
 _LEAST_WEIGHT = 0.02
 
@@ -39,23 +44,42 @@ def _panels(
         yield output.name, array
 
 
-def plot_outputs(outputs: list[Output], arrays: Mapping[str, NDArray[Any]]) -> Figure:
+def _draw_curve(panel: Axes, values: NDArray[Any], axes: list[Axis]) -> None:
+    panel.plot(axes[-1].places, values)
+    panel.set_xlabel(axes[-1].label)
+    panel.set_yscale("log" if values.size and np.all(values > 0) else "linear")
+
+
+def _draw_image(panel: Axes, values: NDArray[Any], axes: list[Axis]) -> None:
+    low, high, beyond = _colour_range(values)
+    rows, columns = axes
+    top, bottom = rows.edges[::-1] if rows.runs_up else rows.edges
+    image = panel.imshow(
+        values[::-1] if rows.runs_up else values,
+        cmap="gray",
+        vmin=low,
+        vmax=high,
+        extent=(*columns.edges, bottom, top),
+        aspect="auto" if rows.runs_up else "equal",
+    )
+    panel.figure.colorbar(image, shrink=0.8, extend=beyond)
+    panel.set(xlabel=columns.label, ylabel=rows.label)
+
+
+def plot_outputs(outputs: list[Output], result: "Result") -> Figure:
+    arrays = result.arrays
     present = [output for output in outputs if output.name in arrays]
     shown = [output for output in present if output.plotted] or present
-    panels = [panel for output in shown for panel in _panels(output, arrays)]
+    panels = [(output.name, *panel) for output in shown for panel in _panels(output, arrays)]
     figure, axes = plt.subplots(
         1, len(panels), figsize=(4 * len(panels), 3.6), layout="constrained", squeeze=False
     )
-    for panel, (title, values) in zip(axes[0], panels, strict=True):
+    for panel, (name, title, values) in zip(axes[0], panels, strict=True):
         panel.set_title(title)
         if values.ndim < 2:
-            panel.plot(values)
-            panel.set_yscale("log" if values.size and np.all(values > 0) else "linear")
+            _draw_curve(panel, values.ravel(), axes_of(result, name, (values.size,)))
         elif np.isfinite(values).any():
-            low, high, beyond = _colour_range(values)
-            image = panel.imshow(values, cmap="gray", vmin=low, vmax=high)
-            figure.colorbar(image, shrink=0.8, extend=beyond)
-            panel.set(xlabel="column", ylabel="row")
+            _draw_image(panel, values, axes_of(result, name, values.shape))
     return figure
 
 

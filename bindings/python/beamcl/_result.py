@@ -65,4 +65,4 @@ class Result:
             raise ModuleNotFoundError("plot() needs matplotlib: pip install matplotlib") from error
         if {"intensity", "count", "radial_edges"} <= self.arrays.keys():
             return plot_bins(self.arrays, self.settings.get("unit", ""))
-        return plot_outputs(self._outputs, self.arrays)
+        return plot_outputs(self._outputs, self)

@@ -56,6 +56,8 @@ def _setting(field: Field, text_type: str = "str") -> Parameter:
     kind = text_type if field.type_name == "str" else field.type_name
     if field.name == "beamline" and kind == "str":
         kind = "str | Mapping[str, Any]"
+    if "-1" in field.choices:
+        kind += " | int"
     if field.default in (None, ""):
         return Parameter(field.name, f"{kind} | None", "None", field_help(field))
     default = (
@@ -108,7 +110,8 @@ def _plugin(plugin: Description) -> str:
         Parameter(name, "ArrayLike | None", "None", "For this call, in place of the configured")
         for name in plugin.renewable_inputs
     ]
-    inputs = [_array(item, item.name in plugin.renewable_inputs) for item in plugin.inputs]
+    by_position = [*plugin.renewable_inputs, "trajectory"]
+    inputs = [_array(item, item.name in by_position) for item in plugin.inputs]
     setup = [*inputs, *map(_setting, plugin.fields)]
 
     arrays = [(output.name, output.help) for output in plugin.outputs]
