@@ -2,6 +2,7 @@
 
 #include "base/cached.hpp"
 #include "base/elements.hpp"
+#include "cdi/problem.hpp"
 
 namespace beamcl::cdi {
 namespace {
@@ -18,7 +19,7 @@ KnownJob pattern_job(const Settings& settings, const Shape& shape, std::int64_t 
 
 std::vector<KnownJob> jobs_like(const Settings& settings, const Data& inputs) {
   std::vector<KnownJob> jobs;
-  for (const Shape& shape : shapes_like(inputs.as_arrays().at("pattern").shape(), most_pixels))
+  for (const Shape& shape : shapes_like(Problem(settings, inputs.as_arrays()).shape, most_pixels))
     jobs.push_back(pattern_job(pick(settings, {"algorithm", "positive"}), shape, 1));
   return jobs;
 }

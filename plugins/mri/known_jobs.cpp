@@ -2,6 +2,7 @@
 
 #include "base/cached.hpp"
 #include "base/elements.hpp"
+#include "mri/cartesian.hpp"
 #include "mri/problem.hpp"
 
 namespace beamcl::mri {
@@ -22,8 +23,18 @@ KnownJob kspace_job(std::string name, const Settings& settings, const Shape& sha
            {"weights", seeded_reals({samples}, 1, 2)}}};
 }
 
+// Of a grid only the form is known, so its corner stands for the measured points.
+Problem problem_like(Settings settings, Arrays inputs) {
+  if (is_cartesian(settings)) {
+    Array& kspace = inputs.at("kspace") = Array(DType::uint8, inputs.at("kspace").shape());
+    kspace.values<std::uint8_t>()[0] = 1;
+    take_measured_samples(settings, inputs);
+  }
+  return {settings, inputs, {}};
+}
+
 std::vector<KnownJob> jobs_like(const Settings& settings, const Data& inputs) {
-  const Problem problem(settings, inputs.as_arrays(), {});
+  const Problem problem = problem_like(settings, inputs.as_arrays());
   Settings own = pick(settings, {"method", "transform"});
   if (problem.options.tv > 0) own["tv"] = 0.1;
   // A wide centre gives maps from all the few samples.

@@ -162,7 +162,8 @@ def test_damaged_files_and_outputs_in_the_way():
     assert "kspace.hdr" in refused("out.npy")
 
 
-def test_cartesian_kspace_agrees_with_bart(bart):
+def test_cartesian_kspace_agrees_with_bart(bart, monkeypatch):
+    monkeypatch.delenv("BEAMCL_DRIVER_CHECK", raising=False)
     for line in [
         "phantom -x 64 -k -s 4 full",
         "upat -Y 64 -Z 1 -y 2 -z 1 -c 8 lines",
