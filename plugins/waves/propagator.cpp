@@ -33,6 +33,22 @@ std::vector<Sample> whole_field(std::vector<Sample> samples, const Windows& fron
   return samples;
 }
 
+void add_into_first(std::vector<std::vector<float>>& images, const Communicator& processes) {
+  for (const auto& image : std::span(images).subspan(1))
+    std::ranges::transform(images[0], image, images[0].begin(), std::plus());
+  processes.sum(std::span(images[0]));
+}
+
+// The one field that is loaded, to be resampled to any bins.
+auto field_at_screen(Fields& fields, const Plan& plan) {
+  const auto flat = std::make_shared<std::vector<Sample>>(plan.counts[0] * plan.counts[1]);
+  fields.read({1, 1}, *flat);
+  return
+      [flat, windows = plan.screen, own = plan.counts](const Windows& bins, const Counts& counts) {
+        return resampled(Resampling::Of::amplitude, *flat, windows, own, bins, counts);
+      };
+}
+
 }  // namespace
 
 Propagator::Propagator(const Runtime& runtime, const Plan& usual) : runtime_(runtime) {
@@ -165,9 +181,7 @@ bool Propagator::finish_in_2d(const Plan& plan, const Factors& factors, const Sc
     images[device] = fields.intensity();
   });
   if (processes.any(!is_wanted)) return false;
-  for (const auto& image : std::span(images).subspan(1))
-    std::ranges::transform(images[0], image, images[0].begin(), std::plus());
-  processes.sum(std::span(images[0]));
+  add_into_first(images, processes);
   processes.sum(
       std::span(reinterpret_cast<float*>(samples.samples.data()), 2 * samples.samples.size()));
   if (!processes.is_first_process()) return true;
@@ -185,12 +199,7 @@ bool Propagator::finish_in_2d(const Plan& plan, const Factors& factors, const Sc
     chain.to_last_element(fields, nullptr);
     chain.to_screen(fields, nullptr);
   }
-  const auto flat = std::make_shared<std::vector<Sample>>(images[0].size());
-  fields.read({1, 1}, *flat);
-  arrival.field = [flat, windows = plan.screen, own = plan.counts](const Windows& bins,
-                                                                   const Counts& counts) {
-    return resampled(Resampling::Of::amplitude, *flat, windows, own, bins, counts);
-  };
+  arrival.field = field_at_screen(fields, plan);
   return true;
 }
 

@@ -165,13 +165,7 @@ void Loader::read_frames(const ScanFile& scan, std::size_t count, const Array& m
   if (has_ended_) selection_.sort();
 }
 
-Job Loader::load(const Log& log) {
-  Job job;
-  const auto start =
-      options_.start.empty() ? std::nullopt : std::optional(read_peer_result(options_.start));
-  const ScanFile scan = open(start, log);
-  job.sources = scan.files;
-  const std::string name = locate(inputs_[0]).file;
+std::size_t Loader::count_placed_frames(const ScanFile& scan, const std::string& name) {
   const Shape shape = stack_shape(scan);
   if (shape[0] != scan.positions.size() && !options_.follow) {
     fail<DataError>("{}: there are {} frames but {} positions", name, shape[0],
@@ -182,6 +176,18 @@ Job Loader::load(const Log& log) {
   if (options_.follow && scan.extras.contains("monitor"))
     count = std::min(count, scan.extras.at("monitor").size());
   if (count == 0) fail<DataError>("{}: holds no frame with a position", name);
+  return count;
+}
+
+Job Loader::load(const Log& log) {
+  Job job;
+  const auto start =
+      options_.start.empty() ? std::nullopt : std::optional(read_peer_result(options_.start));
+  const ScanFile scan = open(start, log);
+  job.sources = scan.files;
+  const std::string name = locate(inputs_[0]).file;
+  const Shape shape = stack_shape(scan);
+  const std::size_t count = count_placed_frames(scan, name);
   Arrays& inputs = job.inputs;
   selection_.leave_out(scan.unplaced);
   if (!options_.follow) selection_.leave_out_unwritten(scan, log);

@@ -35,6 +35,7 @@ class Loader {
   StreamedFrames* stream() { return stream_.get(); }
 
  private:
+  std::size_t count_placed_frames(const ScanFile& scan, const std::string& name);
   void read_frames(const ScanFile& scan, std::size_t count, const Array& mask);
   ScanFile open_frames(const Location& location, std::optional<Hdf5File>& file, bool has_list,
                        const Log& log);
