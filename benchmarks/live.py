@@ -3,12 +3,15 @@
 import json
 import socket
 import subprocess
+import threading
 import time
 import urllib.request
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from typing import IO
 
 import h5py
 import hdf5plugin
@@ -17,7 +20,9 @@ from harness import Bench, Row
 from ptycho import simulated_scan
 
 EIGER2_4M = (2162, 2068)
-MEGABYTES_A_SECOND = 50
+FRAMES = "/entry_1/instrument_1/detector_1/data"
+SIDE = 256
+FRAMES_A_SECOND = 50e6 / (2 * SIDE**2)
 
 
 @contextmanager
@@ -61,45 +66,80 @@ def stream_rate(device: str, repeats: int, bench: Bench) -> Iterator[Row]:
     )
 
 
-def picture_lag(seconds: int, bench: Bench) -> Iterator[Row]:
-    """From a frame's sending until a page has fetched a picture with it."""
-    bench.require("gpu")
-    rate = 1e6 * MEGABYTES_A_SECOND / (2 * 256**2)
-    count = int(rate * (seconds + 1))
-    scan = simulated_scan(bench, 256, count)
-    with sending(bench, f"{scan}::/entry_1/data_1/data", "--rate", rate) as address:
-        command = [
-            bench.programs / "beamcl",
-            "ptycho",
-            address,
-            "--device",
-            "gpu",
-            "--serve",
-            "0",
-            "--force",
-        ]
-        command += [
-            "--positions",
-            f"{scan}::/entry_1/data_1/translation",
-            "-o",
-            bench.folder / "live.h5",
-        ]
-        with subprocess.Popen(list(map(str, command)), stderr=subprocess.PIPE, text=True) as run:
-            assert run.stderr
-            link = run.stderr.readline().split()[-1]
-            while "announces" not in run.stderr.readline():
-                assert run.poll() is None
-            start, lags, version = time.perf_counter(), [], 0
-            while (now := time.perf_counter() - start) < seconds:
-                time.sleep(0.05)
-                view = urllib.request.urlopen(f"{link}view?known={version}").read()
-                status = json.loads(view[4 : 4 + int.from_bytes(view[:4], "little")])
-                version, shown = status["version"], status["figures"].get("frames", 0)
-                if now > 0.75 * seconds:
-                    lags.append(time.perf_counter() - start - shown / rate)
+@contextmanager
+def serving(bench: Bench, *arguments: object) -> Iterator[tuple[str, IO[str]]]:
+    """A live ptycho's link, and its messages."""
+    command = [bench.programs / "beamcl", "ptycho", *arguments, "--device", "gpu", "--serve", 0]
+    command += ["--force", "-o", bench.folder / "live.h5"]
+    with subprocess.Popen(list(map(str, command)), stderr=subprocess.PIPE, text=True) as run:
+        assert run.stderr
+        try:
+            yield run.stderr.readline().split()[-1], run.stderr
+        finally:
             run.kill()
+
+
+@contextmanager
+def live_stream(bench: Bench, scan: Path) -> Iterator[str]:
+    positions = f"{scan}::/entry_1/data_1/translation"
+    with (
+        sending(bench, f"{scan}::{FRAMES}", "--rate", FRAMES_A_SECOND) as address,
+        serving(bench, address, "--positions", positions) as (link, messages),
+    ):
+        next(line for line in messages if "announces" in line)
+        yield link
+
+
+@contextmanager
+def live_file(bench: Bench, scan: Path) -> Iterator[str]:
+    with (
+        h5py.File(scan) as whole,
+        h5py.File(bench.folder / "live.cxi", "w", libver="latest") as file,
+    ):
+        frames, stop = whole[FRAMES], threading.Event()
+        whole.copy("entry_1", file)
+        del file[FRAMES], file["entry_1/data_1/data"]
+        growing = file.create_dataset(
+            FRAMES,
+            (0, SIDE, SIDE),
+            frames.dtype,
+            maxshape=(None, SIDE, SIDE),
+            chunks=(1, SIDE, SIDE),
+        )
+        file.swmr_mode = True
+
+        def write() -> None:
+            start = time.perf_counter()
+            while not stop.wait(0.05):
+                written, due = len(growing), int(FRAMES_A_SECOND * (time.perf_counter() - start))
+                growing.resize(min(due, len(frames)), axis=0)
+                growing[written:] = frames[written : len(growing)]
+                growing.flush()
+
+        with serving(bench, file.filename, "--follow") as (link, _), ThreadPoolExecutor() as pool:
+            writing = pool.submit(write)
+            try:
+                yield link
+            finally:
+                stop.set()
+                writing.result()
+
+
+def picture_lag(source: str, seconds: int, bench: Bench) -> Iterator[Row]:
+    """From a frame's sending or writing until a page has fetched a picture with it."""
+    bench.require("gpu")
+    scan = simulated_scan(bench, SIDE, int(FRAMES_A_SECOND * (seconds + 1)))
+    with {"stream": live_stream, "file": live_file}[source](bench, scan) as link:
+        start, lags, version = time.perf_counter(), [], 0
+        while (now := time.perf_counter() - start) < seconds:
+            time.sleep(0.05)
+            view = urllib.request.urlopen(f"{link}view?known={version}").read()
+            status = json.loads(view[4 : 4 + int.from_bytes(view[:4], "little")])
+            version, shown = status["version"], status["figures"].get("frames", 0)
+            if now > 0.75 * seconds:
+                lags.append(time.perf_counter() - start - shown / FRAMES_A_SECOND)
     yield Row(
-        f"The picture's lag behind {MEGABYTES_A_SECOND} MB/s, at worst, late in {seconds} s",
+        f"The picture's lag behind a {source} of 50 MB/s, at worst, late in {seconds} s",
         "GPU",
         max(lags),
         "s",
@@ -112,6 +152,8 @@ def picture_lag(seconds: int, bench: Bench) -> Iterator[Row]:
 BENCHMARKS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "stream-gpu": partial(stream_rate, "gpu", 500),
     "stream-cpu": partial(stream_rate, "cpu", 20),
-    "live": partial(picture_lag, 20),
-    "live-long": partial(picture_lag, 200),
+    "live": partial(picture_lag, "stream", 20),
+    "live-long": partial(picture_lag, "stream", 200),
+    "live-file": partial(picture_lag, "file", 20),
+    "live-file-long": partial(picture_lag, "file", 200),
 }

@@ -1,7 +1,5 @@
 """Ptychography's models beside the plain iteration, RAAR beside ADMM, and a scan that grows."""
 
-import subprocess
-import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -79,57 +77,7 @@ def raar(bench: Bench) -> Iterator[Row]:
             )
 
 
-def follow(bench: Bench) -> Iterator[Row]:
-    """How far the saved result lags behind a detector, at worst, over a scan of 20 seconds."""
-    device = bench.beamcl("devices")["devices"][-1]
-    side = 256
-    with (
-        h5py.File(simulated_scan(bench, side, 7600)) as whole,
-        h5py.File(bench.folder / "live.cxi", "w", libver="latest") as file,
-    ):
-        frames = whole[FRAMES][()]
-        whole.copy("entry_1", file)
-        del file[FRAMES], file["entry_1/data_1/data"]
-        growing = file.create_dataset(
-            FRAMES,
-            (0, side, side),
-            frames.dtype,
-            maxshape=(None, side, side),
-            chunks=(1, side, side),
-        )
-        file.swmr_mode = True
-        output = bench.folder / "live.h5"
-        output.unlink(missing_ok=True)
-        command = [bench.programs / "beamcl", "ptycho", file.filename, "--follow", "-o", output]
-        process = subprocess.Popen(
-            [*command, "--png", output.with_suffix(".png"), "--device", device["id"]],
-            stderr=subprocess.DEVNULL,
-        )
-        rate = 1e6 * MEGABYTES_A_SECOND / frames[0].nbytes
-        start, lag = time.perf_counter(), 0.0
-        while (written := len(growing)) < len(frames):
-            time.sleep(0.1)
-            growing.resize(min(int(rate * (time.perf_counter() - start)), len(frames)), axis=0)
-            growing[written:] = frames[written : len(growing)]
-            growing.flush()
-            if output.exists():
-                with h5py.File(output) as result:
-                    lag = max(lag, (len(growing) - len(result["entry/positions/data"])) / rate)
-    if process.wait() != 0 or lag == 0:
-        raise RuntimeError("the run that follows the scan has failed, or saved nothing")
-    yield Row(
-        f"lag behind {MEGABYTES_A_SECOND} MB/s of 256^2 frames",
-        device["name"],
-        lag,
-        "s",
-        "the scan",
-        len(frames) / rate,
-        None,
-    )
-
-
 BENCHMARKS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "ptycho-models": models,
     "ptycho-raar": raar,
-    "ptycho-follow": follow,
 }

@@ -5,10 +5,12 @@ namespace {
 
 class WholeResultWriter final : public ResultWriter {
  public:
-  WholeResultWriter(const FileRun& run, Encode encode, Draw draw, const FilesBeside& beside)
+  WholeResultWriter(const FileRun& run, WriteDraft write, Draw draw, Encode encode_other = {},
+                    const FilesBeside& beside = {})
       : run_(run),
-        encode_(std::move(encode)),
+        write_(std::move(write)),
         draw_(std::move(draw)),
+        encode_other_(std::move(encode_other)),
         files_{{run.request.output, run.request.may_replace}} {
     if (!beside) return;
     for (const auto& path : beside(run.request.output))
@@ -19,24 +21,27 @@ class WholeResultWriter final : public ResultWriter {
 
   std::string save(const Result& result) override {
     if (result.cancelled && result.arrays.empty() && run_.job.series) return "";
-    std::vector<std::pair<OutputFile, std::string>> parts;
     const Provenance& provenance = run_.provenance;
-    for (const OutputFile& file : files_) {
-      const Provenance of_other{.output = file.path(), .is_partial = provenance.is_partial};
-      parts.emplace_back(file.placed(provenance.placing),
-                         encode_(run_.job, result, parts.empty() ? provenance : of_other));
+    const OutputFile first = files_[0].placed(provenance.placing);
+    Draft draft(first);
+    write_(run_.job, result, provenance, draft);
+    std::vector<std::pair<OutputFile, std::string>> others;
+    for (const OutputFile& file : std::span(files_).subspan(1)) {
+      const Provenance own{.output = file.path(), .is_partial = provenance.is_partial};
+      others.emplace_back(file.placed(provenance.placing), encode_other_(run_.job, result, own));
     }
-    write_together(parts);
+    publish_together(draft, others);
     for (OutputFile& file : files_) file.allow_replacing();
-    return parts[0].first.path();
+    return first.path();
   }
 
   std::string picture(const Result& result) override { return draw_(run_.job, result); }
 
  private:
   const FileRun& run_;
-  Encode encode_;
+  WriteDraft write_;
   Draw draw_;
+  Encode encode_other_;
   std::vector<OutputFile> files_;
 };
 
@@ -58,7 +63,15 @@ decltype(FileInterface::open) opens_whole(Load load) {
 decltype(FileInterface::make_writer) writes_whole(Encode encode, Draw draw, FilesBeside beside) {
   return [encode = std::move(encode), draw = std::move(draw),
           beside = std::move(beside)](const FileRun& run) {
-    return std::make_unique<WholeResultWriter>(run, encode, draw, beside);
+    const auto write = [encode](const Job& job, const Result& result, const Provenance& provenance,
+                                Draft& draft) { draft.append(encode(job, result, provenance)); };
+    return std::make_unique<WholeResultWriter>(run, write, draw, encode, beside);
+  };
+}
+
+decltype(FileInterface::make_writer) writes_whole(WriteDraft write, Draw draw) {
+  return [write = std::move(write), draw = std::move(draw)](const FileRun& run) {
+    return std::make_unique<WholeResultWriter>(run, write, draw);
   };
 }
 

@@ -68,7 +68,9 @@ class PoniFiles final : public ResultWriter {
     if (result.cancelled) return "";
     std::vector<std::pair<OutputFile, std::string>> parts;
     for (const OutputFile& file : files_) parts.emplace_back(file, encode(result, parts.size()));
-    write_together(parts);
+    Draft draft(parts[0].first);
+    draft.append(parts[0].second);
+    publish_together(draft, {parts.begin() + 1, parts.end()});
     return files_[0].path().string() +
            (files_.size() > 1 ? " to " + files_.back().path().string() : "");
   }

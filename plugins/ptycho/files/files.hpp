@@ -7,7 +7,7 @@
 namespace beamcl::ptycho {
 
 FileInterface file_interface();
-std::string encode_result(const Job& job, const Result& result, const Provenance& provenance);
+void write_result(const Job& job, const Result& result, const Provenance& provenance, Draft& draft);
 // In metres. An electron scan's may be known only from its result.
 Array pixel_size_of(const Job& job, const Result& result);
 // A preview's images, each with its title.

@@ -116,7 +116,7 @@ FileInterface file_interface() {
           .settings_for_reading = {"voltage", "convergence", "scan_step", "scan_shape"},
           .common_names = {{"detector_pixel", "pixel_size"}},
           .open = open,
-          .make_writer = writes_whole(encode_result, draw_result),
+          .make_writer = writes_whole(write_result, draw_result),
           .sample = sample,
           .other_endings = {{".tif", ".tiff"}},
           .is_always_hdf5 = true,

@@ -68,22 +68,24 @@ const std::vector<std::pair<std::string, std::string>>& preview_images() {
   return images;
 }
 
-std::string encode_result(const Job& job, const Result& result, const Provenance& provenance) {
+void write_result(const Job& job, const Result& result, const Provenance& provenance,
+                  Draft& draft) {
   const Arrays& arrays = result.arrays;
-  if (job.series) return encode_series(job, result, provenance);
-  if (!arrays.contains("object")) return encode_preview(result, provenance);
+  if (job.series) return draft.append(encode_series(job, result, provenance));
+  if (!arrays.contains("object")) return draft.append(encode_preview(result, provenance));
   const Array pixel_size = pixel_size_of(job, result);
   const auto pixel = pixel_size.values<double>();
   if (is_tiff(provenance)) {
-    return encode_tiff({{"phase", arrays.at("phase")}, {"amplitude", arrays.at("amplitude")}},
-                       {pixel[0], pixel[1]}, provenance.note());
+    return draft.append(
+        encode_tiff({{"phase", arrays.at("phase")}, {"amplitude", arrays.at("amplitude")}},
+                    {pixel[0], pixel[1]}, provenance.note()));
   }
   const auto origin = to_vector<double>(arrays.at("origin"));
   // A pixel lies at the position that brought the middle of the beam onto it.
   const RowColumn beam = beam_centre(arrays.at("probe"));
   const RowColumn first_pixel{origin[0] - beam[0], origin[1] - beam[1]};
 
-  NexusWriter file("ptycho", format_version, "object");
+  NexusWriter file(draft, "ptycho", format_version, "object");
   for (const std::string name : {"object", "phase", "amplitude", "coverage"})
     write_image(file, "/entry/" + name, arrays.at(name), pixel_size, first_pixel,
                 name == "phase" ? "rad" : "");
@@ -113,7 +115,7 @@ std::string encode_result(const Job& job, const Result& result, const Provenance
   }
   file.add_process(provenance, result.figures);
   file.write("/entry/process/first_frame_digest", job.digest);
-  return file.bytes();
+  file.close();
 }
 
 }  // namespace beamcl::ptycho

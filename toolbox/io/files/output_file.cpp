@@ -155,19 +155,17 @@ void OutputFile::take_from_beside() const {
   if (failure) fail<FileError>("{}: cannot write: {}", path_.string(), failure.message());
 }
 
-void write_together(const std::vector<std::pair<OutputFile, std::string>>& parts) {
-  Draft first(parts[0].first);
-  first.append(parts[0].second);
+void publish_together(Draft& draft, const std::vector<std::pair<OutputFile, std::string>>& others) {
   std::vector<std::pair<fs::path, std::optional<std::string>>> replaced;
   try {
-    for (const auto& [file, content] : std::span(parts).subspan(1)) {
+    for (const auto& [file, content] : others) {
       std::optional<std::string> earlier;
       if (std::ifstream stream{file.path(), std::ios::binary})
         earlier.emplace(std::istreambuf_iterator<char>(stream), std::istreambuf_iterator<char>());
       file.write(content);
       replaced.emplace_back(file.path(), earlier);
     }
-    first.publish();
+    draft.publish();
   } catch (const FileError&) {
     for (const auto& [path, earlier] : replaced) {
       if (earlier) OutputFile(path, true).write(*earlier);
@@ -218,7 +216,7 @@ void Draft::append(std::string_view bytes) {
   appended_ += bytes.size();
 }
 
-void Draft::overwrite(std::size_t offset, std::string_view bytes) {
+void Draft::overwrite(std::size_t offset, std::string_view bytes) const {
   for (std::size_t done = 0; done < bytes.size();) {
     const ssize_t written =
         pwrite(descriptor_, &bytes[done], bytes.size() - done, static_cast<off_t>(offset + done));

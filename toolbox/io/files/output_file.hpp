@@ -44,10 +44,6 @@ class OutputFile {
   bool may_replace_;
 };
 
-// The files of one output, with their contents. All but the first are small, and are put back as
-// they were if any fails.
-void write_together(const std::vector<std::pair<OutputFile, std::string>>& parts);
-
 // Throws FileError if an output is an input or another output, under any name.
 void require_all_distinct(const std::vector<OutputFile>& outputs,
                           const std::vector<std::filesystem::path>& inputs);
@@ -66,8 +62,8 @@ class Draft {
 
   const std::filesystem::path& path() const { return path_; }
   void append(std::string_view bytes);
-  // Replaces bytes that were appended before.
-  void overwrite(std::size_t offset, std::string_view bytes);
+  // Replaces bytes that were appended or reserved before.
+  void overwrite(std::size_t offset, std::string_view bytes) const;
   // Claims disk space, and grows the file if it is shorter, for a library that writes by path().
   void reserve(std::size_t offset, std::size_t bytes) const;
   // Fails now, before any work, if the disk has less room.
@@ -90,5 +86,9 @@ class Draft {
   std::size_t appended_ = 0;
   bool published_ = false;
 };
+
+// Publishes a draft with the small files that belong to it, which are put back as they were if
+// anything fails.
+void publish_together(Draft& draft, const std::vector<std::pair<OutputFile, std::string>>& others);
 
 }  // namespace beamcl

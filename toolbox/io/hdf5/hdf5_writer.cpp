@@ -12,6 +12,7 @@ namespace beamcl {
 namespace {
 
 const std::string failure = "cannot build an HDF5 file";
+constexpr std::size_t least_direct_bytes = 1 << 20;
 
 // Values in memory, as the library wants them described.
 struct Content {
@@ -118,9 +119,12 @@ struct Hdf5Writer::State {
 
   // The library cannot close a file once a write has failed. So a full disk is met here, before the
   // library takes on `bytes` more and their bookkeeping.
-  void reserve(std::size_t bytes) {
+  void reserve(std::size_t bytes) { reserve_after(size(), bytes); }
+
+  // Needs no lock.
+  void reserve_after(std::size_t used, std::size_t bytes) {
     constexpr std::size_t bookkeeping = 256 << 10;
-    const std::size_t needed = size() + bytes + bytes / 16 + bookkeeping;
+    const std::size_t needed = used + bytes + bytes / 16 + bookkeeping;
     if (!draft || needed <= reserved) return;
     draft->reserve(reserved, needed + bookkeeping - reserved);
     reserved = needed + bookkeeping;
@@ -141,6 +145,21 @@ struct Hdf5Writer::State {
         H5Dwrite(dataset.get(), content.type.get(), H5S_ALL, H5S_ALL, H5P_DEFAULT, content.data),
         own_failure);
     dataset.close(own_failure);
+  }
+
+  // Makes a dataset without its values, and gives their place in the file.
+  std::size_t allocate_dataset(const std::string& path, const Content& content) {
+    const Hdf5Handle creation(H5Pcreate(H5P_DATASET_CREATE), own_failure);
+    check_hdf5(H5Pset_alloc_time(creation.get(), H5D_ALLOC_TIME_EARLY), own_failure);
+    check_hdf5(H5Pset_fill_time(creation.get(), H5D_FILL_TIME_NEVER), own_failure);
+    Hdf5Handle dataset(
+        H5Dcreate2(file_with_room(content.bytes()), path.c_str(), content.type.get(),
+                   content.space().get(), with_parents->get(), creation.get(), H5P_DEFAULT),
+        own_failure);
+    const haddr_t offset = H5Dget_offset(dataset.get());
+    check_hdf5(offset == HADDR_UNDEF ? -1 : 0, own_failure);
+    dataset.close(own_failure);
+    return offset;
   }
 
   void write_attribute(const std::string& path, const std::string& name, const Content& content) {
@@ -233,8 +252,21 @@ Hdf5Writer::Hdf5Writer(const Draft& draft) : state_(std::make_shared<State>()) {
 }
 
 void Hdf5Writer::write(const std::string& path, const Array& array, const std::string& units) {
-  const Hdf5Lock lock;
-  state_->write_dataset(path, {memory_type(array.dtype()), array.shape(), array.data()});
+  const auto locked = [](const auto& action) {
+    const Hdf5Lock lock;
+    return action();
+  };
+  const auto content = [&] {
+    return Content{memory_type(array.dtype()), array.shape(), array.data()};
+  };
+  if (state_->draft && array.bytes() >= least_direct_bytes) {
+    // Large values go past the library, whose lock would hold up a reader of live frames.
+    state_->reserve_after(locked([&] { return state_->size(); }), array.bytes());
+    state_->draft->overwrite(locked([&] { return state_->allocate_dataset(path, content()); }),
+                             {static_cast<const char*>(array.data()), array.bytes()});
+  } else {
+    locked([&] { state_->write_dataset(path, content()); });
+  }
   if (!units.empty()) set_attribute(path, "units", units);
 }
 
