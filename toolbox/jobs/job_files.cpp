@@ -93,9 +93,10 @@ struct DetectorNotes {
   bool masks_differ = false;
 };
 
-void use_detectors_notes(const std::vector<Location>& masters, const Log& log, Job& job) {
+void use_detectors_notes(const std::vector<Location>& masters, const Log& log, Job& job,
+                         IfCut if_cut) {
   const FrameSource& frames = *job.stacks.at("frames").runs[0];
-  DetectorNotes notes{job.arriving ? IfCut::follow : IfCut::open};
+  DetectorNotes notes{if_cut};
   for (const Location& place : masters) {
     try {
       notes.read(place, frames.shape(), log);
@@ -176,15 +177,15 @@ Field ignore_file_mask_field() {
 ImageSeries open_detector_frames(const FileRunRequest& request, Job& job) {
   const std::size_t first = job.sources.size();
   ImageSeries series = open_stack("frames", request.inputs, request.log(), job);
-  use_masters(request, std::span(job.sources).subspan(first), job);
+  use_masters(request, std::span(job.sources).subspan(first), job, IfCut::open);
   return series;
 }
 
 void use_masters(const FileRunRequest& request, std::span<const std::filesystem::path> files,
-                 Job& job) {
+                 Job& job, IfCut if_cut) {
   const auto ignores = request.file_options.find(ignore_file_mask_field().name);
   if (ignores == request.file_options.end() || ignores->second != Value(true))
-    use_detectors_notes(possible_masters(request.inputs, files), request.log(), job);
+    use_detectors_notes(possible_masters(request.inputs, files), request.log(), job, if_cut);
 }
 
 std::vector<Field> fields_of(const FileFields& files) {

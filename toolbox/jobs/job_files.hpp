@@ -46,7 +46,7 @@ Field ignore_file_mask_field();
 ImageSeries open_detector_frames(const FileRunRequest& request, Job& job);
 // The same for the stack that the job has, from these of its files.
 void use_masters(const FileRunRequest& request, std::span<const std::filesystem::path> files,
-                 Job& job);
+                 Job& job, IfCut if_cut);
 // For plain arrays: the command's input is `first`, and the options name the others.
 Load load_arrays(const FileField& first, const FileFields& others);
 

@@ -1,10 +1,11 @@
 // Frames that are still arriving.
 #include "azint/files/files.hpp"
+#include "base/elements.hpp"
 #include "base/fields.hpp"
+#include "base/frames/frame_views.hpp"
 #include "io/hdf5/detector_notes.hpp"
 #include "io/series/array_file.hpp"
 #include "io/series/followed_files.hpp"
-#include "io/series/image_folder.hpp"
 #include "jobs/job_files.hpp"
 #include "jobs/live_input.hpp"
 
@@ -49,12 +50,67 @@ void add_detectors_settings(const SeriesStart& start, const Settings& options, J
   if (std::isfinite(limit)) settings.emplace("saturation", limit);
 }
 
-std::vector<std::filesystem::path> masters_of(const std::filesystem::path& input) {
-  if (!std::filesystem::is_directory(input)) return {input};
-  std::vector<std::filesystem::path> files = list_possible_images(input);
-  std::erase_if(files, [](const auto& file) { return !file.stem().string().ends_with("_master"); });
-  return files;
+double saturation_of(const Job& job) {
+  const auto found = job.settings.find("saturation");
+  return found == job.settings.end() ? INFINITY
+                                     : std::get<double>(checked_value({.type = Field::Type::real},
+                                                                      found->second, "saturation"));
 }
+
+// A value that the integration leaves out.
+double invalid_value(DType dtype, double saturation, const std::string& file) {
+  if (dtype >= DType::float32) return NAN;
+  if (dtype == DType::uint32) return UINT32_MAX;
+  const double top = dtype == DType::uint8 ? UINT8_MAX : UINT16_MAX;
+  if (dtype != DType::uint8 && dtype != DType::uint16 && dtype != DType::uint64) return -1;
+  if (saturation <= top && dtype != DType::uint64) return top;
+  fail<DataError>(
+      "{}: has another mask or saturation than the first frames; integrate it on its own, or give "
+      "--saturation",
+      file);
+}
+
+// The integration has the mask and the saturation of the first file. What a later file's master
+// rules out besides is marked in its own frames.
+class LaterMasters {
+ public:
+  explicit LaterMasters(FileRunRequest request) : request_(std::move(request)) {
+    request_.init.log = {};
+  }
+
+  void start(const Job& job) {
+    mask_ = job.inputs.contains("mask") ? job.inputs.at("mask") : Array();
+    saturation_ = saturation_of(job);
+  }
+
+  SharedFrames marked(const std::string& file, SharedFrames frames) {
+    if (first_file_.empty()) first_file_ = file;
+    if (file == first_file_) return frames;
+    Job own{.settings = pick(request_.settings, {"saturation"}),
+            .stacks = {{"frames", {{frames}}}}};
+    use_masters(request_, {{file}}, own, IfCut::follow);
+    const Array mask = own.inputs.contains("mask") ? own.inputs.at("mask") : Array();
+    if (saturation_of(own) >= saturation_ && is_covered(mask)) return frames;
+    const double marker = invalid_value(frames->dtype(), saturation_, file);
+    return mark_pixels(std::move(frames), mask, saturation_of(own), marker);
+  }
+
+  const std::string& first_file() const { return first_file_; }
+
+ private:
+  bool is_covered(const Array& mask) const {
+    if (mask.size() == 0) return true;
+    const auto known =
+        mask_.size() == 0 ? std::vector<float>(mask.size()) : to_vector<float>(mask_);
+    return std::ranges::equal(mask.values<std::uint8_t>(), known,
+                              [](std::uint8_t own, float all) { return own == 0 || all != 0; });
+  }
+
+  FileRunRequest request_;
+  std::string first_file_;
+  Array mask_;
+  double saturation_ = INFINITY;
+};
 
 }  // namespace
 
@@ -72,14 +128,16 @@ void open_live_frames(const FileRunRequest& request, const Settings& options, Jo
   std::vector<std::filesystem::path> other_uses = job.sources;
   other_uses.emplace_back(request.output);
   job.arriving = stream;
+  const auto later = std::make_shared<LaterMasters>(request);
   if (!stream)
     job.arriving = follow_files(input, std::get<double>(options.at("follow_timeout")), other_uses,
-                                request.log());
+                                std::bind_front(&LaterMasters::marked, later), request.log());
   job.is_cancelled = !wait_until_begun(*job.arriving, request.progress);
   if (job.is_cancelled) return;
   job.stacks["frames"] = {{job.arriving->example()}};
   if (stream) return add_detectors_settings(stream->start(), options, job, request.log());
-  use_masters(request, masters_of(locate(input).file), job);
+  use_masters(request, {{locate(later->first_file()).file}}, job, IfCut::follow);
+  later->start(job);
 }
 
 }  // namespace beamcl::azint

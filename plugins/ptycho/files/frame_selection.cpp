@@ -168,6 +168,32 @@ void Selection::leave_out_unwritten(const ScanFile& scan, const Log& log) {
   leave_out(missing);
 }
 
+std::size_t written_positions(std::span<const RowColumn> positions, bool may_grow) {
+  std::size_t count = positions.size();
+  const auto is_blank = [&](const RowColumn& place) {
+    return place == RowColumn{} || (may_grow && std::isnan(place[0] + place[1]));
+  };
+  while (count > 0 && is_blank(positions[count - 1])) --count;
+  if (may_grow) return count;
+  // A scan may end at the origin, with as many exposures as it took elsewhere.
+  std::size_t exposures = 1;
+  for (std::size_t i = 1, run = 1; i < count; ++i) {
+    run = positions[i] == positions[i - 1] ? run + 1 : 1;
+    exposures = std::max(exposures, run);
+  }
+  return count > 0 && positions.size() - count > exposures ? count : positions.size();
+}
+
+void Selection::leave_out_unwritten_positions(const ScanFile& scan, const Log& log) {
+  std::vector<std::size_t> numbers = numbers_in({0, scan.positions.size()});
+  const std::size_t written = written_positions(scan.positions, false);
+  std::erase_if(numbers, [&](std::size_t frame) { return frame < written; });
+  if (numbers.empty()) return;
+  log.warn("left out {} frames whose positions are all zero, as if never written, from frame {} on",
+           numbers.size(), numbers[0]);
+  leave_out(numbers);
+}
+
 PixelStatistics Selection::sample_pixels(const ScanFile& scan, std::size_t count,
                                          const Array& mask) const {
   const Shape shape = stack_shape(scan);

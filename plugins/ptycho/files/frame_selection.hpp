@@ -24,6 +24,7 @@ class Selection {
   }
   // Names the frames for which HDF5 would give fill values, and leaves them out too.
   void leave_out_unwritten(const ScanFile& scan, const Log& log);
+  void leave_out_unwritten_positions(const ScanFile& scan, const Log& log);
   // Over a few frames, of the whole detector.
   PixelStatistics sample_pixels(const ScanFile& scan, std::size_t count, const Array& mask) const;
   // Takes in the frames from the last call's `count` on. Those left out by number are never read,
@@ -69,5 +70,8 @@ std::vector<std::uint8_t> find_flagged_pixels(const PixelStatistics& statistics,
                                               std::size_t columns);
 // The centre of mass of the brightest pixels that are not faulty.
 RowColumn find_centre(const PixelStatistics& statistics, std::size_t columns);
+
+// A writer may have made room for all positions, and then leaves zeros at the end.
+std::size_t written_positions(std::span<const RowColumn> positions, bool may_grow);
 
 }  // namespace beamcl::ptycho

@@ -113,6 +113,7 @@ ScanFile Loader::open(const std::optional<PeerResult>& start, const Log& log) {
   } else if (asked_.contains("scan_step")) {
     fail<UsageError>("--scan-step: {} has positions of its own", location.file.string());
   }
+  if (options_.follow) scan.positions.resize(written_positions(scan.positions, !has_ended_));
   return scan;
 }
 
@@ -190,7 +191,10 @@ Job Loader::load(const Log& log) {
   const std::size_t count = count_placed_frames(scan, name);
   Arrays& inputs = job.inputs;
   selection_.leave_out(scan.unplaced);
-  if (!options_.follow) selection_.leave_out_unwritten(scan, log);
+  if (!options_.follow) {
+    selection_.leave_out_unwritten(scan, log);
+    selection_.leave_out_unwritten_positions(scan, log);
+  }
   add_side_inputs(scan, options_, name, shape, job, log);
   if (!window_) {
     window_ = choose_window(scan, count, inputs, log);

@@ -272,6 +272,26 @@ def test_a_folders_data_files_wait_for_their_master(parts, wanted_status, expect
         assert np.array_equal(curves[3 * part - 3 : 3 * part], expected[3 * part - 3 : 3 * part])
 
 
+@pytest.mark.parametrize("dtype", ["u4", "u2", "i4", "f4"])
+def test_a_later_masters_mask_and_saturation_apply_to_its_frames(dtype):
+    Path("series").mkdir()
+    for name, mask, top in ("a", MASK, 5000), ("b", MASK | np.eye(67, 101, dtype="u4"), 15):
+        with h5py.File(f"{name}.h5", "w") as file:
+            file["entry/data/data"] = FRAMES[:2].clip(0, 6000).astype(dtype)
+            file.create_group("entry/instrument/detector").update(
+                pixel_mask=mask, saturation_value=top
+            )
+        run("beamcl", "azint", f"{name}.h5", *GEOMETRY, "--bins", 30, "-o", f"{name}_curves.h5")
+        Path(f"{name}.h5").rename(f"series/{name}.h5")
+    options = [*GEOMETRY, *OUTPUT, "--follow", "--follow-timeout", 0.1]
+    with started("azint", "series", *options) as process:
+        assert process.ended()[0] == 0
+    alone = [curves_in(f"{name}_curves.h5")[0] for name in "ab"]
+    assert not np.allclose(*alone, rtol=1e-2)
+    # A marked pixel keeps its place in the sums, where a masked one has none, so rounding differs.
+    np.testing.assert_allclose(curves_in("live.h5")[0], np.concatenate(alone), rtol=5e-7)
+
+
 def test_gaps_are_left_out_without_a_mask_and_the_centre_keeps_its_pixel():
     frames = np.full((2, 67, 101), 3, "u2")
     frames[:, ::4], frames[:, 1::8] = 65535, 65534

@@ -124,3 +124,24 @@ def test_frames_of_a_followed_file_that_get_no_position_are_reported():
     options += ["--follow", "--follow-timeout", 0.1]
     with started("ptycho", "frames.h5", "--positions", "some.npy", *options) as process:
         assert "there are 36 frames but 30 positions" in process.ended()[2]
+
+
+@pytest.mark.parametrize(
+    ("zeros", "options", "kept", "told"),
+    [
+        (1, [], 36, ""),
+        (6, [], 30, "6 frames whose positions are all zero"),
+        (6, ["--follow", "--follow-timeout", 0.1], 30, "36 frames but 30 positions"),
+    ],
+)
+def test_positions_that_were_never_written_are_not_used(zeros, options, kept, told):
+    """A scan may end at the origin, but not stay there."""
+    run("beamcl", "simulate", "ptycho", "-o", "scan.cxi", "--frames", 36, "--size", 32)
+    with h5py.File("scan.cxi", "r+") as scan:
+        places = scan["entry_1/data_1/translation"]
+        places[:] = places[()] - places[-1]
+        places[-zeros:] = 0
+    with started("ptycho", "scan.cxi", "--iterations", 2, "--json", *options) as process:
+        status, summary, words = process.ended()
+    assert (status, summary["frames"]) == (0, kept)
+    assert told in words

@@ -199,7 +199,37 @@ class BinnedFrames final : public FrameView {
   std::size_t across_;
 };
 
+class MarkedPixels final : public FrameView {
+ public:
+  MarkedPixels(SharedFrames source, Array mask, double limit, double marker)
+      : FrameView(std::move(source)), mask_(std::move(mask)), limit_(limit), marker_(marker) {}
+
+  void read_band(Range frames, Range rows, void* pixels) const override {
+    source_->read_band(frames, rows, pixels);
+    const std::size_t band = rows.count * shape()[1];
+    const std::uint8_t* const mask =
+        mask_.size() == 0 ? nullptr : &mask_.values<std::uint8_t>()[rows.first * shape()[1]];
+    with_element_type(dtype(), [&]<class T>(T) {
+      if constexpr (std::is_arithmetic_v<T>) {
+        const std::span values(static_cast<T*>(pixels), frames.count * band);
+        for (std::size_t i = 0; i < values.size(); ++i) {
+          if ((mask && mask[i % band] != 0) || static_cast<double>(values[i]) >= limit_)
+            values[i] = static_cast<T>(marker_);
+        }
+      }
+    });
+  }
+
+ private:
+  Array mask_;
+  double limit_, marker_;
+};
+
 }  // namespace
+
+SharedFrames mark_pixels(SharedFrames source, Array mask, double limit, double marker) {
+  return std::make_shared<MarkedPixels>(std::move(source), std::move(mask), limit, marker);
+}
 
 SharedFrames bin_frames(SharedFrames source, const Shape& block) {
   if (element_count(block) == 1) return source;

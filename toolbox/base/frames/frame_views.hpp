@@ -14,5 +14,7 @@ SharedFrames reverse_columns(SharedFrames source);
 // The means of blocks of so many rows and columns, as float32. What fills no block is left out.
 SharedFrames bin_frames(SharedFrames source, const Shape& block);
 SharedFrames convert_frames(SharedFrames source, DType dtype);
+// Puts `marker` where the mask (uint8, or empty) is not zero, and for values from `limit` on.
+SharedFrames mark_pixels(SharedFrames source, Array mask, double limit, double marker);
 
 }  // namespace beamcl

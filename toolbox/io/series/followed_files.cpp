@@ -57,10 +57,11 @@ std::optional<std::filesystem::path> master_of(const std::filesystem::path& path
 class FollowedFiles final : public ArrivingFrames {
  public:
   FollowedFiles(std::string input, double timeout, std::vector<std::filesystem::path> other_uses,
-                Log log)
+                FrameFilter filter, Log log)
       : input_(std::move(input)),
         timeout_(timeout),
         other_uses_(std::move(other_uses)),
+        filter_(std::move(filter)),
         log_(std::move(log)) {
     log_.info("following {}", input_);
   }
@@ -160,10 +161,13 @@ class FollowedFiles final : public ArrivingFrames {
           is_last_look_ ? frames->count() : written_frames(*frames, file.taken);
       file.is_drained = count == frames->count() && !series.is_being_written;
       if (count <= file.taken) return nullptr;
-      const std::size_t first = std::exchange(file.taken, count);
-      return select_frames(frames, indices_in({first, count - first}));
+      SharedFrames fresh =
+          filter_(file.input, select_frames(frames, indices_in({file.taken, count - file.taken})));
+      file.taken = count;
+      return fresh;
     } catch (const Error& error) {
       last_fault_ = error.what();
+      file.is_drained = false;
       if (clock_ - file.seen_at > patience_seconds && !std::exchange(file.is_reported, true) &&
           !is_last_look_)
         log_.info("waiting for a file that cannot be read yet. {}", last_fault_);
@@ -189,6 +193,7 @@ class FollowedFiles final : public ArrivingFrames {
   std::string input_;
   double timeout_;
   std::vector<std::filesystem::path> other_uses_;
+  FrameFilter filter_;
   Log log_;
   std::vector<Followed> files_;
   std::size_t turn_ = 0;
@@ -206,8 +211,9 @@ class FollowedFiles final : public ArrivingFrames {
 
 std::unique_ptr<ArrivingFrames> follow_files(const std::string& input, double timeout,
                                              std::vector<std::filesystem::path> other_uses,
-                                             Log log) {
-  return std::make_unique<FollowedFiles>(input, timeout, std::move(other_uses), std::move(log));
+                                             FrameFilter filter, Log log) {
+  return std::make_unique<FollowedFiles>(input, timeout, std::move(other_uses), std::move(filter),
+                                         std::move(log));
 }
 
 }  // namespace beamcl
