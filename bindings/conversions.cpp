@@ -1,5 +1,6 @@
 #include "bindings/conversions.hpp"
 
+#include "base/elements.hpp"
 #include "bindings/buffers.hpp"
 
 namespace beamcl::python {
@@ -66,6 +67,11 @@ void for_each_item(PyObject* dictionary, const Action& action) {
   }
 }
 
+Reference to_python(const Reference& object) {
+  return owned(Py_NewRef(object.get()));
+}
+using python::to_python;
+
 // Structs cross as tuples, in the order of the package's named tuples.
 template <class... Parts>
 Reference tuple_of(const Parts&... parts) {
@@ -83,8 +89,20 @@ Reference to_python(const Value& value) {
   return std::visit([](const auto& held) { return to_python(held); }, value);
 }
 
-Reference to_python(const std::optional<Value>& value) {
-  return value ? to_python(*value) : owned(Py_NewRef(Py_None));
+Reference to_python(const DeviceArray& array) {
+  const CudaMemory* const cuda = array.cuda();
+  return tuple_of(wrap_device_array(array), std::string(dtype_name(array.dtype())), array.shape(),
+                  cuda ? cuda->address() : 0, cuda ? cuda->ordinal() : 0,
+                  array.on_host() ? std::optional(*array.on_host()) : std::nullopt);
+}
+
+Reference to_python(const SharedTensor& tensor) {
+  return export_tensor(tensor);
+}
+
+Reference to_python(const StoredResult& stored) {
+  return tuple_of(stored.plugin, TimedResult{stored.result, 0, stored.origin.arrays},
+                  stored.origin.settings);
 }
 
 Reference to_python(const Array& array) {
@@ -155,6 +173,21 @@ void from_python(PyObject* object, std::vector<std::string>& texts) {
     from_python(PyList_GetItem(list.get(), i), texts.emplace_back());
 }
 
+void from_python(PyObject* object, Array& array) {
+  array = borrow_array(object);
+}
+
+void from_python(PyObject* object, Placement& placement) {
+  PyObject *input = nullptr, *output = nullptr;
+  int keeps_output = 0, is_adjoint = 0;
+  if (!PyArg_ParseTuple(object, "OpOp", &input, &keeps_output, &output, &is_adjoint))
+    throw PythonError();
+  const auto array_in = [](PyObject* capsule) {
+    return capsule == Py_None ? std::nullopt : std::optional(unwrap_device_array(capsule));
+  };
+  placement = {{array_in(input), keeps_output != 0, array_in(output)}, is_adjoint != 0};
+}
+
 void from_python(PyObject* object, Look& look) {
   PyObject* inputs = nullptr;
   if (!PyArg_ParseTuple(object, "Oi", &inputs, &look.growth)) throw PythonError();
@@ -186,16 +219,19 @@ Reference to_python(const Definition& definition) {
   return tuple_of(definition.summary, definition.fields, definition.inputs, definition.outputs,
                   definition.files->input_help, definition.files->fields,
                   definition.files->settings_from_input, definition.files->common_names,
-                  definition.renewable_inputs, definition.files->settings_for_reading);
+                  definition.renewable_inputs, definition.files->settings_for_reading,
+                  definition.takes_device_arrays, definition.has_adjoint,
+                  definition.inputs_by_position);
 }
 
 Reference to_python(const FileResult& run) {
-  return tuple_of(run.timed, run.settings);
+  return tuple_of(run.timed, run.settings, run.recorded);
 }
 
 Reference to_python(const TimedResult& timed) {
   const Result& result = timed.result;
-  return tuple_of(result.arrays, result.figures, result.cancelled, result.profile, timed.seconds);
+  return tuple_of(result.arrays, result.figures, result.cancelled, result.profile, timed.seconds,
+                  timed.origin, timed.kept);
 }
 
 }  // namespace beamcl::python

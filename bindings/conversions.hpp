@@ -28,6 +28,8 @@ void from_python(PyObject* object, std::string& text);
 void from_python(PyObject* object, Settings& settings);
 void from_python(PyObject* object, Arrays& arrays);
 void from_python(PyObject* object, std::vector<std::string>& texts);
+void from_python(PyObject* object, Array& array);
+void from_python(PyObject* object, Placement& placement);
 void from_python(PyObject* object, Look& look);
 // The caller must keep these two callables alive.
 void from_python(PyObject* object, NextLook& callback);
@@ -35,7 +37,9 @@ void from_python(PyObject* object, ProgressCallback& callback);
 
 Reference to_python(const std::string& text);
 Reference to_python(const Value& value);
-Reference to_python(const std::optional<Value>& value);
+Reference to_python(const DeviceArray& array);
+Reference to_python(const SharedTensor& tensor);
+Reference to_python(const StoredResult& stored);
 Reference to_python(const Array& array);
 Reference to_python(const DeviceInfo& device);
 Reference to_python(const Message& message);
@@ -57,6 +61,11 @@ requires std::is_arithmetic_v<T> Reference to_python(T number) {
   } else {
     return owned(PyFloat_FromDouble(number));
   }
+}
+
+template <class T>
+Reference to_python(const std::optional<T>& value) {
+  return value ? to_python(*value) : owned(Py_NewRef(Py_None));
 }
 
 template <class T>

@@ -40,12 +40,27 @@ ProgressCallback now_and_then(const ProgressCallback& progress, double interval)
   };
 }
 
+// Where this thread's innermost run offers its result so far.
+class CurrentResult {
+ public:
+  CurrentResult() : outer_(std::exchange(innermost, &offered)) {}
+  CurrentResult(const CurrentResult&) = delete;
+  CurrentResult& operator=(const CurrentResult&) = delete;
+  ~CurrentResult() { innermost = outer_; }
+
+  static inline thread_local std::function<Result()>* innermost = nullptr;
+  std::function<Result()> offered;
+
+ private:
+  std::function<Result()>* outer_;
+};
+
 class PythonScan final : public GrowingInputs {
  public:
-  PythonScan(Look first, std::size_t round_iterations, const NextLook& next, Settings& in_use)
+  PythonScan(Look first, std::size_t round_iterations, NextLook next, Settings& in_use)
       : look_(std::move(first)),
         round_iterations_(round_iterations),
-        next_(next),
+        next_(std::move(next)),
         in_use_(in_use) {}
 
   Growth growth() const override { return static_cast<Growth>(look_.growth); }
@@ -60,7 +75,7 @@ class PythonScan final : public GrowingInputs {
  private:
   Look look_;
   std::size_t round_iterations_;
-  const NextLook& next_;
+  NextLook next_;
   Settings& in_use_;
   Stopwatch watch_;
 };
@@ -72,29 +87,77 @@ Handle::Handle(const std::string& name) : plugin_(find_definition(name)) {}
 Handle::~Handle() = default;
 
 void Handle::init(const std::string& device, unsigned long long device_memory, bool profile) {
-  plugin_.init({device, device_memory, profile, keep_message});
+  plugin_.init({device, device_memory, profile,
+                [warnings = warnings_](LogLevel level, const std::string& text) {
+                  if (level == LogLevel::warning) warnings->add(text);
+                  keep_message(level, text);
+                }});
 }
 
-void Handle::configure(const Settings& settings, const Arrays& inputs) {
+Arrays Handle::origin_of(const Arrays& inputs) {
+  const Provenance provenance{.devices = devices()};
+  for (const auto& texts : {setup_warnings_, warnings_->take()}) {
+    for (const std::string& text : texts) provenance.warnings->add(text);
+  }
+  return Origin(*plugin_.definition().files, {inputs}, provenance).arrays;
+}
+
+Arrays Handle::configure(const Settings& settings, const Arrays& inputs) {
+  warnings_->take();
   plugin_.configure(settings, {inputs});
+  setup_warnings_ = warnings_->take();
+  return origin_of(inputs);
 }
 
-TimedResult Handle::execute(const Arrays& data, const ProgressCallback& progress, double interval) {
+TimedResult Handle::execute(const Arrays& data, const Placement& placement,
+                            const ProgressCallback& progress, double interval) {
   Stopwatch watch;
-  return {plugin_.execute({data}, {now_and_then(progress, interval)}), watch.lap()};
+  CurrentResult current;
+  warnings_->take();
+  const Execution execution{.progress = now_and_then(progress, interval),
+                            .checkpoints = {.current = &current.offered}};
+  Residence residence = placement.residence;
+  Residence* const used = residence.input || residence.keeps_output ? &residence : nullptr;
+  TimedResult timed{placement.is_adjoint ? plugin_.execute_adjoint({data}, execution, used)
+                                         : plugin_.execute({data}, execution, used),
+                    watch.lap()};
+  timed.kept = residence.output;
+  const Arrays small = pick(data, plugin_.definition().files->results.small_inputs);
+  if (!small.empty() || !warnings_->texts().empty()) timed.origin = origin_of(small);
+  return timed;
 }
 
 TimedResult Handle::follow(const Settings& settings, const Look& first,
                            unsigned long long round_iterations, const NextLook& next,
                            const ProgressCallback& progress, double interval) {
   Stopwatch watch;
-  const Data inputs{
-      .arrays = first.inputs,
-      .growing = std::make_shared<PythonScan>(first, round_iterations, next, round_settings_)};
+  Arrays latest_inputs = first.inputs;
+  const auto next_with_origin = [&](TimedResult round) {
+    round.origin = origin_of(latest_inputs);
+    Look look = next(round);
+    if (!look.inputs.empty()) latest_inputs = look.inputs;
+    return look;
+  };
+  const Data inputs{.arrays = first.inputs,
+                    .growing = std::make_shared<PythonScan>(first, round_iterations,
+                                                            next_with_origin, round_settings_)};
   plugin_.configure(settings, inputs);
   return {
       plugin_.execute(data_among(plugin_.definition(), inputs), {now_and_then(progress, interval)}),
-      watch.lap()};
+      watch.lap(), origin_of(latest_inputs)};
+}
+
+DeviceArray Handle::upload(const Array& values) {
+  ArrayStore* const store = plugin_.array_store();
+  DeviceArray array = store ? store->allocate(values.dtype(), values.shape())
+                            : DeviceArray(Array(values.dtype(), values.shape()));
+  array.upload(values);
+  return array;
+}
+
+std::optional<DeviceArray> Handle::take_cuda(unsigned long long address, const Array& form) {
+  ArrayStore* const store = plugin_.array_store();
+  return store ? store->from_cuda(address, form.dtype(), form.shape()) : std::nullopt;
 }
 
 void Handle::clean() {
@@ -173,6 +236,7 @@ FileResult run_from_files(const std::string& plugin, const std::vector<std::stri
   };
   const auto text = [&](const char* name) { return std::get<std::string>(how.at(name)); };
   Stopwatch watch;
+  CurrentResult current;
   RunReport report = run_files(
       find_definition(plugin),
       {.inputs = inputs,
@@ -184,9 +248,43 @@ FileResult run_from_files(const std::string& plugin, const std::vector<std::stri
                 static_cast<std::uint64_t>(std::get<std::int64_t>(how.at("device_memory"))),
                 std::get<bool>(how.at("profile")), keep_message},
        .may_replace = std::get<bool>(how.at("force")),
-       .progress = deferring});
+       .progress = deferring,
+       .current = &current.offered});
   if (raised) std::rethrow_exception(raised);
-  return {{std::move(report.result), watch.lap()}, report.job.settings};
+  const Origin origin(*find_definition(plugin).files, report.job, report.provenance);
+  return {
+      {std::move(report.result), watch.lap(), origin.arrays}, report.job.settings, origin.settings};
+}
+
+std::optional<TimedResult> current_result() {
+  if (!CurrentResult::innermost || !*CurrentResult::innermost) return std::nullopt;
+  Result so_far = (*CurrentResult::innermost)();
+  so_far.cancelled = true;
+  return TimedResult{so_far, 0};
+}
+
+void save(const std::string& path, bool force, const std::string& plugin, const Arrays& arrays,
+          const Settings& figures, bool cancelled, const Arrays& origin, const Settings& settings) {
+  StoredResult stored{plugin, {arrays, figures, cancelled}};
+  stored.origin.arrays = origin;
+  stored.origin.settings = settings;
+  save_result(stored, {.output = path, .init = {.log = keep_message}, .may_replace = force});
+}
+
+StoredResult load(const std::string& path) {
+  return load_result(path);
+}
+
+Array download(const DeviceArray& array) {
+  return array.download();
+}
+
+SharedTensor share(const DeviceArray& array) {
+  return {array};
+}
+
+void copy_to_cuda(const DeviceArray& array, unsigned long long address) {
+  array.cuda()->copy_to(address, array.bytes());
 }
 
 Array read_array(const std::string& source) {

@@ -29,6 +29,21 @@ CONVERT_IN(beamcl::ProgressCallback)
 CONVERT_IN(std::vector<std::string>)
 CONVERT_IN(beamcl::python::Look)
 CONVERT_IN(beamcl::python::NextLook)
+CONVERT_IN(beamcl::Array)
+CONVERT_IN(beamcl::python::Placement)
+%typemap(in) const beamcl::DeviceArray& {
+  if (!beamcl::python::guarded([&] {
+        $1 = const_cast<beamcl::DeviceArray*>(&beamcl::python::unwrap_device_array($input));
+      })) {
+    SWIG_fail;
+  }
+}
+CONVERT_OUT(beamcl::Arrays)
+CONVERT_OUT(beamcl::DeviceArray)
+CONVERT_OUT(std::optional<beamcl::DeviceArray>)
+CONVERT_OUT(std::optional<beamcl::python::TimedResult>)
+CONVERT_OUT(beamcl::StoredResult)
+CONVERT_OUT(beamcl::python::SharedTensor)
 CONVERT_OUT(beamcl::python::FileResult)
 CONVERT_OUT(std::string)
 CONVERT_OUT(std::vector<std::string>)
@@ -51,5 +66,15 @@ CONVERT_OUT(beamcl::python::TimedResult)
 %ignore beamcl::python::TimedResult;
 %ignore beamcl::python::FileResult;
 %ignore beamcl::python::Look;
+%ignore beamcl::python::Placement;
+// These have no default constructor.
+%feature("valuewrapper") beamcl::DeviceArray;
+%feature("valuewrapper") beamcl::python::SharedTensor;
+namespace beamcl {
+class DeviceArray;
+namespace python {
+struct SharedTensor;
+}
+}
 
 %include "native.hpp"

@@ -110,6 +110,8 @@ endif()
 if(BEAMCL_PYTHON)
   find_package(SWIG 4.1 QUIET COMPONENTS python)
   beamcl_require(SWIG_FOUND SWIG swig)
+  find_path(DLPACK_INCLUDE_DIR dlpack/dlpack.h)
+  beamcl_require(DLPACK_INCLUDE_DIR DLPack libdlpack-dev)
   find_package(Python3 3.11 QUIET COMPONENTS Interpreter Development.Module
                                              ${SKBUILD_SABI_COMPONENT})
   beamcl_require(Python3_FOUND "Python 3.11 or later with its headers" python3-dev)

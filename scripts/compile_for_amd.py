@@ -10,8 +10,15 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 CHIPS = ["gfx90a", "gfx1100"]
-# Only files bring frames that a GPU unpacks, so no known job builds this one.
-UNPACKING = ROOT / "kernels/device/transfer/bitshuffle_lz4.cl"
+# Known jobs have neither packed frames nor arrays on the device, so none builds these.
+BY_TYPE = {
+    "kernels/device/transfer/bitshuffle_lz4.cl": [
+        {"WORD": word, "BLOCK_BYTES": 8192} for word in ("uchar", "ushort", "uint")
+    ],
+    "kernels/ops/linalg/convert.cl": [
+        {"FROM": "ushort", "FROM_PARTS": 1, "TO": "double", "TO_PARTS": 2}
+    ],
+}
 
 
 def source_in(entry: Path) -> str:
@@ -44,9 +51,10 @@ def main() -> int:
 
     sources = [source_in(entry) for entry in sorted(options.cache.glob("*.bin"))]
     sources += [
-        f'#define WORD {word}\n#define BLOCK_BYTES 8192\n#line 1 "{UNPACKING.relative_to(ROOT)}"\n'
-        + UNPACKING.read_text()
-        for word in ("uchar", "ushort", "uint")
+        "".join(f"#define {name} {value}\n" for name, value in macros.items())
+        + f'#line 1 "{path}"\n{(ROOT / path).read_text()}'
+        for path, builds in BY_TYPE.items()
+        for macros in builds
     ]
     every_file = {str(path.relative_to(ROOT)) for path in ROOT.glob("kernels/**/*.cl")}
     unreached = set() if options.some else every_file.difference(*map(files_in, sources))

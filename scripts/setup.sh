@@ -93,7 +93,7 @@ build_beamcl() {
 
 # Also the Python package, which PYTHONPATH then finds in build/python.
 build_with_python() {
-  install_packages swig python3-dev
+  install_packages swig python3-dev libdlpack-dev
   install_python_packages
   build_beamcl -DBEAMCL_PYTHON=ON -DPython3_EXECUTABLE="$python" "$@"
   export PYTHONPATH=$build/python

@@ -28,6 +28,7 @@ target_compile_definitions(beamcl_plot PRIVATE BEAMCL_FONT_FILE="${FONT_FILE}")
 target_link_libraries(beamcl_plot PRIVATE PNG::PNG Freetype::Freetype)
 
 beamcl_add_layer(device USES c base ranks)
+target_link_libraries(beamcl_device PRIVATE ${CMAKE_DL_LIBS})
 
 beamcl_add_layer(ops USES base ranks physics device)
 foreach(library VKFFT CLFFT)

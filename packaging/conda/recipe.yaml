@@ -32,6 +32,7 @@ requirements:
   host:
     - cli11
     - clfft
+    - dlpack
     - eigen
     - fmt
     - font-ttf-dejavu-sans-mono

@@ -21,6 +21,9 @@ FILTERS = ["blosc", "blosc2", "bzip2", "lz4", "zfp", "zstd"]
 # Packages that are compiled in, and so leave no library behind.
 COMPILED_IN = [
     "cli11",
+    "cpp-httplib",
+    "cppzmq",
+    "dlpack",
     "eigen",
     "fmt",
     "font-ttf-dejavu-sans-mono",

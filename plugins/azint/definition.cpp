@@ -76,7 +76,8 @@ Definition definition() {
           .verification = {difference, 1e-5, without_clipping},
           .known_jobs = known_jobs(),
           .files = shared(file_interface()),
-          .uses_processes = true};
+          .uses_processes = true,
+          .takes_device_arrays = true};
 }
 
 }  // namespace beamcl::azint

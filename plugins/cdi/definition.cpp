@@ -1,6 +1,7 @@
 #include "cdi/engine.hpp"
 #include "cdi/files.hpp"
 #include "cdi/known_jobs.hpp"
+#include "jobs/stored/stored_result.hpp"
 
 namespace beamcl::cdi {
 namespace {
@@ -39,10 +40,12 @@ Definition definition() {
                   {"errors", "Each start's distance from the measured amplitudes, over their norm"},
                   {"states", "With keep_state: each start's, to go on from"},
                   {"supports", "Likewise"}},
-      .configure = on_arrays([](const Runtime& runtime, const Settings& settings,
-                                const Arrays& inputs, PluginCache& cache) {
-        return make_retrieval(runtime.devices(), Problem(settings, inputs), runtime.log(), cache);
-      }),
+      .configure =
+          [](const Runtime& runtime, const Settings& settings, const Data& inputs,
+             PluginCache& cache) {
+            return make_retrieval(runtime.devices(), Problem(settings, inputs.as_arrays()),
+                                  runtime.log(), cache);
+          },
       .verification = verification(),
       .known_jobs = known_jobs(),
       .files = shared({.input_name = "PATTERN",
@@ -50,7 +53,8 @@ Definition definition() {
                        .fields = file_fields(),
                        .open = opens_whole(load),
                        .make_writer = writes_whole(encode_result, draw_result),
-                       .other_endings = {std::vector<std::string>()}})};
+                       .other_endings = {std::vector<std::string>()},
+                       .results = {.read = reads_paths({{"frequency", "prtf/frequency"}})}})};
 }
 
 }  // namespace beamcl::cdi

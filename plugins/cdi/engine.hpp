@@ -3,6 +3,7 @@
 #pragma once
 
 #include "cdi/problem.hpp"
+#include "plugin/definition.hpp"
 
 namespace beamcl::cdi {
 
@@ -38,8 +39,8 @@ class Engine {
 std::unique_ptr<Engine> make_gold_engine(const Shape& shape);
 std::unique_ptr<Engine> make_device_engine(Device& device, const Shape& shape, std::size_t starts);
 
-std::unique_ptr<Algorithm> make_retrieval(const Devices& devices, Problem problem, const Log& log,
-                                          PluginCache& cache);
+std::unique_ptr<Computation> make_retrieval(const Devices& devices, Problem problem, const Log& log,
+                                            PluginCache& cache);
 
 // The Gaussian is cut at 3 sigma, and wraps no more than once.
 inline std::size_t blur_radius(double sigma, std::size_t length) {

@@ -79,19 +79,20 @@ void fill_randomly(std::span<std::complex<float>> state, std::span<const std::ui
   }
 }
 
-class Retrieval final : public Algorithm {
+class Retrieval final : public Computation {
  public:
   Retrieval(std::shared_ptr<Engines> engines, Problem problem, Log log)
       : engines_(std::move(engines)), problem_(std::move(problem)), log_(std::move(log)) {}
 
-  Result execute(const Arrays& data, const ProgressCallback& progress) override {
-    Run run = begin(data);
+  Result execute(const Data& data, const Execution& execution) override {
+    Run run = begin(data.as_arrays());
     const auto rounds = plan_rounds();
     std::size_t starts = 0;
     for (std::size_t round = 0; round < rounds.size() && !run.cancelled; ++round) {
       const std::size_t steps = problem_.options.iterations + problem_.options.polish;
       run_round(run, rounds[round], [&](std::size_t done) {
-        return progress({round * steps + done, rounds.size() * steps});
+        return report_with_current(execution, {round * steps + done, rounds.size() * steps},
+                                   [&] { return first_start_under_way(rounds[round][0].count); });
       });
       starts = rounds[round].back().end();
     }
@@ -170,6 +171,21 @@ class Retrieval final : public Algorithm {
     return run;
   }
 
+  // Starts are not comparable until they are polished, so there is no mean yet.
+  Result first_start_under_way(std::size_t starts) const {
+    const Array states(DType::complex64, problem_.stack_shape(starts));
+    const Array supports(DType::uint8, states.shape());
+    engines_->front()->read_states(states);
+    engines_->front()->read_supports(supports);
+    Result result{{{"object", slice(states, 0)}, {"support", slice(supports, 0)}}};
+    const auto object = result.arrays.at("object").values<std::complex<float>>();
+    for (std::size_t i = 0; i < object.size(); ++i) {
+      if (supports.values<std::uint8_t>()[i] == 0) object[i] = 0;
+    }
+    add_lengths(problem_.object_pixel, result.figures);
+    return result;
+  }
+
   // In each round, the starts of the first engine, the second, and so on.
   std::vector<std::vector<Range>> plan_rounds() const {
     std::vector<std::vector<Range>> rounds;
@@ -235,8 +251,8 @@ class Retrieval final : public Algorithm {
 
 }  // namespace
 
-std::unique_ptr<Algorithm> make_retrieval(const Devices& devices, Problem problem, const Log& log,
-                                          PluginCache& cache) {
+std::unique_ptr<Computation> make_retrieval(const Devices& devices, Problem problem, const Log& log,
+                                            PluginCache& cache) {
   const Shape stack = problem.stack_shape(problem.starts);
   const auto engines =
       PluginCache::as<Cached<Engines>>(cache.on_devices)

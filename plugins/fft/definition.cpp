@@ -87,12 +87,12 @@ Definition definition() {
       .fields = option_fields().fields(),
       .inputs = inputs,
       .outputs = {{"transformed", "Of the data's shape, or with one element for each point", true}},
-      .configure = on_arrays(
-          [](const Runtime& runtime, const Settings& settings, const Arrays& arrays, PluginCache&) {
-            Problem problem(settings, arrays);
-            return runtime.is_gold() ? make_gold(std::move(problem))
+      .configure =
+          [](const Runtime& runtime, const Settings& settings, const Data& given, PluginCache&) {
+            Problem problem(settings, given.as_arrays());
+            return runtime.is_gold() ? as_computation(make_gold(std::move(problem)))
                                      : make_transform(runtime, std::move(problem));
-          }),
+          },
       .verification = {.difference =
                            [](const Result& result, const Result& gold) {
                              return relative_difference(result.arrays.at("transformed"),
@@ -109,7 +109,8 @@ Definition definition() {
            .make_writer = writes_whole(single_result("fft", format_version, "transformed"), draw),
            .sample = sample,
            .other_endings = {{".npy"}}}),
-      .uses_processes = true};
+      .uses_processes = true,
+      .takes_device_arrays = true};
 }
 
 }  // namespace beamcl::fft

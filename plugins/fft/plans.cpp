@@ -6,6 +6,7 @@
 #include "base/parallel.hpp"
 #include "fft/axis_fft.hpp"
 #include "fft/matrix_product.hpp"
+#include "ops/linalg/convert.hpp"
 
 namespace beamcl::fft {
 namespace {
@@ -31,7 +32,39 @@ std::size_t best_divisor(std::size_t number, const std::function<double(std::siz
 // Rows n = classes l + c of the first axis make class c, and a rank takes some classes. With as
 // many classes as rows, that is a slab.
 class SpreadPlan : public Plan {
+ public:
+  // As (own classes, period, inner).
+  void upload(const Array& data) final {
+    Array own = rows_of(data, own_);
+    if (period_ > 1 && classes_ > 1) {
+      own = Array(data.dtype(), {own_.count, period_, inner_});
+      with_element_type(data.dtype(), [&]<class T>(T) {
+        const T* const from = data.values<T>().data() + own_.first * inner_;
+        T* const to = own.values<T>().data();
+        parallel_pieces(period_, 16, [&](Range rows) {
+          for (std::size_t c = 0; c < own_.count; ++c) {
+            for (std::size_t row = rows.first; row < rows.end(); ++row)
+              std::copy_n(from + (row * classes_ + c) * inner_, inner_,
+                          to + (c * period_ + row) * inner_);
+          }
+        });
+      });
+    }
+    device_.write(values(), problem_.as_complex(classes_ == 1 && own_.count == 1 ? data : own));
+  }
+
+  // On one rank, only a line is folded into classes.
+  void take(const Buffer& data, DType dtype) final {
+    const std::size_t size = element_count(problem_.shape);
+    const std::size_t rows = classes_ > 1 ? period_ : 1;
+    convert_rows(device_, {data, dtype, size / rows}, {0, rows}, values(), problem_.dtype,
+                 rows > 1);
+  }
+
  protected:
+  // Where the data go.
+  virtual const Buffer& values() const = 0;
+
   SpreadPlan(Device& device, const Problem& problem, std::size_t rank, std::size_t ranks,
              std::size_t classes)
       : device_(device),
@@ -51,26 +84,6 @@ class SpreadPlan : public Plan {
                               elements);
     }
     return device_.allocate(elements * element_bytes(problem_.dtype));
-  }
-
-  // As (own classes, period, inner).
-  void upload(const Array& data, const Buffer& target) const {
-    Array own = rows_of(data, own_);
-    if (period_ > 1 && classes_ > 1) {
-      own = Array(data.dtype(), {own_.count, period_, inner_});
-      with_element_type(data.dtype(), [&]<class T>(T) {
-        const T* const from = data.values<T>().data() + own_.first * inner_;
-        T* const to = own.values<T>().data();
-        parallel_pieces(period_, 16, [&](Range rows) {
-          for (std::size_t c = 0; c < own_.count; ++c) {
-            for (std::size_t row = rows.first; row < rows.end(); ++row)
-              std::copy_n(from + (row * classes_ + c) * inner_, inner_,
-                          to + (c * period_ + row) * inner_);
-          }
-        });
-      });
-    }
-    device_.write(target, problem_.as_complex(classes_ == 1 && own_.count == 1 ? data : own));
   }
 
   // The FFT of each of its classes.
@@ -121,8 +134,7 @@ class TransposePlan final : public SpreadPlan {
         across_(device, problem, 1, classes_, columns_.count, period_ > 1 ? problem.shape[0] : 0,
                 columns_.first) {}
 
-  void begin(const Array& data) override {
-    upload(data, values_);
+  void begin() override {
     for (AxisFft& axis : local_) axis(values_);
   }
 
@@ -140,6 +152,7 @@ class TransposePlan final : public SpreadPlan {
     across_(values_);
   }
 
+  const Buffer& values() const override { return values_; }
   const Buffer& result() const override { return values_; }
   Block block_of(std::size_t rank) const override {
     return {{0, classes_}, part(width_, rank), width_};
@@ -172,8 +185,7 @@ class RingPlan final : public SpreadPlan {
         program_(MatrixProduct::build(device, problem)),
         phases_(device, program_, problem, 0, part(problem.shape[0], rank)) {}
 
-  void begin(const Array& data) override {
-    upload(data, values_);
+  void begin() override {
     for (AxisFft& axis : local_) axis(values_);
     device_.zero(sums_);
   }
@@ -184,6 +196,7 @@ class RingPlan final : public SpreadPlan {
     });
   }
 
+  const Buffer& values() const override { return values_; }
   const Buffer& result() const override { return sums_; }
   Block block_of(std::size_t rank) const override {
     return {part(problem_.shape[0], rank), {0, inner_}, inner_};
@@ -224,8 +237,7 @@ class MatrixPlan final : public SpreadPlan {
     sums_ = allocate(rows * widest);
   }
 
-  void begin(const Array& data) override {
-    upload(data, values_);
+  void begin() override {
     std::size_t outer = own_.count;
     for (std::size_t axis = 1; axis < products_.size(); outer *= problem_.result_shape[axis++]) {
       device_.zero(sums_);
@@ -241,6 +253,7 @@ class MatrixPlan final : public SpreadPlan {
                [&](Range rows) { products_[0].add(values_, 1, rows, width_, sums_); });
   }
 
+  const Buffer& values() const override { return values_; }
   const Buffer& result() const override { return sums_; }
   Block block_of(std::size_t rank) const override {
     return {part(problem_.result_shape[0], rank), {0, width_}, width_};

@@ -11,8 +11,12 @@ class Plan {
  public:
   virtual ~Plan() = default;
 
-  // Reads only this rank's part of `data`, and enqueues what needs no other rank.
-  virtual void begin(const Array& data) = 0;
+  // Reads only this rank's part of `data`.
+  virtual void upload(const Array& data) = 0;
+  // In place of that, for the only rank.
+  virtual void take(const Buffer& data, DType dtype) = 0;
+  // Enqueues what needs no other rank.
+  virtual void begin() = 0;
   virtual void exchange(Communicator& ranks) = 0;
   virtual const Buffer& result() const = 0;
   virtual Block block_of(std::size_t rank) const = 0;

@@ -37,6 +37,6 @@ struct Problem {
 
 // Its progress counts the axes.
 std::unique_ptr<Algorithm> make_gold(Problem problem);
-std::unique_ptr<Algorithm> make_transform(const Runtime& runtime, Problem problem);
+std::unique_ptr<Computation> make_transform(const Runtime& runtime, Problem problem);
 
 }  // namespace beamcl::fft

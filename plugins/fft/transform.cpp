@@ -5,7 +5,7 @@
 namespace beamcl::fft {
 namespace {
 
-class Transform final : public Algorithm {
+class Transform final : public Computation {
  public:
   Transform(const Runtime& runtime, Problem problem)
       : devices_(runtime.devices()), processes_(runtime.processes()), problem_(std::move(problem)) {
@@ -15,16 +15,18 @@ class Transform final : public Algorithm {
       plans_.push_back(make_plan(*devices_[i], problem_, own.first + i, ranks));
   }
 
-  Result execute(const Arrays& data, const ProgressCallback& progress) override {
+  Result execute(const Data& data, const Execution& execution) override {
+    const Array values = data.as_arrays().at("data");
     Result result{.cancelled = true};
     processes_.run_ranks(plans_.size(), [&](Communicator& ranks) {
       Plan& plan = *plans_[ranks.thread()];
       Device& device = *devices_[ranks.thread()];
       const auto goes_on = [&](std::size_t done) {
-        return !ranks.any(ranks.thread() == 0 && !progress({done, 2}));
+        return !ranks.any(ranks.thread() == 0 && !execution.progress({done, 2}));
       };
       if (!goes_on(0)) return;
-      plan.begin(data.at("data"));
+      plan.upload(values);
+      plan.begin();
       if (!goes_on(1)) return;
       device.finish();
       Stopwatch watch;
@@ -48,6 +50,20 @@ class Transform final : public Algorithm {
     return result;
   }
 
+  std::optional<DeviceStep> device_step() override {
+    if (processes_.size() > 1) return std::nullopt;
+    const auto run = [this](const Buffer& input, DType dtype, const Buffer& output,
+                            const ProgressCallback& /*progress*/) {
+      Communicator alone;
+      plans_[0]->take(input, dtype);
+      plans_[0]->begin();
+      plans_[0]->exchange(alone);
+      devices_[0]->copy(plans_[0]->result(), 0, output, 0, output.bytes());
+      return Result();
+    };
+    return DeviceStep{problem_.dtype, problem_.result_shape, run};
+  }
+
  private:
   Array joined_result(const std::vector<Array>& parts) const {
     if (parts.size() == 1) return parts[0].reshaped(problem_.result_shape);
@@ -65,7 +81,7 @@ class Transform final : public Algorithm {
 
 }  // namespace
 
-std::unique_ptr<Algorithm> make_transform(const Runtime& runtime, Problem problem) {
+std::unique_ptr<Computation> make_transform(const Runtime& runtime, Problem problem) {
   const auto lacks_fp64 = [](const auto& device) { return !device->info().fp64; };
   if (problem.dtype == DType::complex128 &&
       runtime.processes().any(std::ranges::any_of(runtime.devices(), lacks_fp64))) {

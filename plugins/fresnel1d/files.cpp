@@ -5,6 +5,7 @@
 #include "fresnel1d/beamline/beamline.hpp"
 #include "jobs/nexus.hpp"
 #include "jobs/screen_panels.hpp"
+#include "jobs/stored/stored_result.hpp"
 #include "plot/plot.hpp"
 
 namespace beamcl::fresnel1d {
@@ -25,16 +26,19 @@ std::string encode(const Job& /*job*/, const Result& result, const Provenance& p
                          const std::string& units) {
     file.write("/entry/" + path, result.arrays.at(array), units);
   };
+  const auto has = [&](const std::string& array) {
+    return result.arrays.contains(array) && result.arrays.at(array).size() > 0;
+  };
   file.add_data("/entry/screen", result.arrays.at("intensity"), {"x"});
   write("screen/x", "x", "m");
-  if (const Array& caustic = result.arrays.at("caustic"); caustic.size() > 0) {
-    file.add_data("/entry/caustic", caustic, {"position", "x"});
+  if (has("caustic")) {
+    file.add_data("/entry/caustic", result.arrays.at("caustic"), {"position", "x"});
     for (const std::string name : {"position", "x", "fwhm"})
       write("caustic/" + name, "caustic_" + name, "m");
     write("caustic/gain", "caustic_gain", "");
   }
-  if (const Array& profiles = result.arrays.at("energy_intensity"); profiles.size() > 0) {
-    file.add_data("/entry/energy_scan", profiles, {"energy", "x"});
+  if (has("energy_intensity")) {
+    file.add_data("/entry/energy_scan", result.arrays.at("energy_intensity"), {"energy", "x"});
     write("energy_scan/energy", "energy", "keV");
     write("energy_scan/x", "x", "m");
     for (const std::string name : {"fwhm", "best_focus"})
@@ -82,7 +86,19 @@ FileInterface file_interface() {
           .make_writer = writes_whole(encode, draw),
           .other_endings = std::vector<std::string>(),
           .panels = screen_panels,
-          .is_beamline = true};
+          .is_beamline = true,
+          .results = {.read = reads_paths({{"intensity", "screen/data"},
+                                           {"x", "screen/x"},
+                                           {"caustic_x", "caustic/x"},
+                                           {"caustic_position", "caustic/position"},
+                                           {"caustic_fwhm", "caustic/fwhm"},
+                                           {"caustic_gain", "caustic/gain"},
+                                           {"energy", "energy_scan/energy"},
+                                           {"energy_intensity", "energy_scan/data"},
+                                           {"energy_fwhm", "energy_scan/fwhm"},
+                                           {"energy_gain", "energy_scan/gain"},
+                                           {"energy_transmission", "energy_scan/transmission"},
+                                           {"energy_best_focus", "energy_scan/best_focus"}})}};
 }
 
 }  // namespace beamcl::fresnel1d

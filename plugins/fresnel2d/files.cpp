@@ -5,6 +5,7 @@
 #include "io/formats/edf_header.hpp"
 #include "io/formats/ray_file.hpp"
 #include "jobs/nexus.hpp"
+#include "jobs/stored/stored_result.hpp"
 #include "plot/plot.hpp"
 
 namespace beamcl::fresnel2d {
@@ -38,6 +39,13 @@ Job open(const FileRunRequest& request) {
 
 double metres_per_length(const Result& result) {
   return std::get<double>(result.figures.at("length_unit_m"));
+}
+
+void read_axes(const Hdf5File& file, Job& /*job*/, Result& result) {
+  result.arrays = stored_arrays(file, {{"x", "intensity/x"}, {"z", "intensity/z"}});
+  for (auto& [name, axis] : result.arrays) {
+    for (double& place : axis.values<double>()) place /= metres_per_length(result);
+  }
 }
 
 std::string encode(const Job& /*job*/, const Result& result, const Provenance& provenance) {
@@ -100,7 +108,8 @@ FileInterface file_interface() {
           .open = open,
           .make_writer = writes_whole(encode, draw),
           .sample = sample,
-          .other_endings = {{".edf"}}};
+          .other_endings = {{".edf"}},
+          .results = {.read = read_axes}};
 }
 
 }  // namespace beamcl::fresnel2d

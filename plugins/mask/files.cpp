@@ -5,6 +5,7 @@
 #include "io/formats/tiff_pages.hpp"
 #include "jobs/poni_job.hpp"
 #include "jobs/single_result.hpp"
+#include "jobs/stored/stored_result.hpp"
 #include "mask/masking.hpp"
 #include "ops/rebin/pixel_maps.hpp"
 #include "plot/plot.hpp"
@@ -69,7 +70,8 @@ FileInterface file_interface() {
           .common_names = {{"pixel1", "pixel_size"}},
           .open = open,
           .make_writer = writes_whole(encode, draw),
-          .other_endings = {{".edf", ".npy", ".tif", ".tiff", ".mask"}}};
+          .other_endings = {{".edf", ".npy", ".tif", ".tiff", ".mask"}},
+          .results = {.read = reads_paths({{"reasons", "mask/reasons"}})}};
 }
 
 }  // namespace beamcl::mask

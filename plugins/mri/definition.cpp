@@ -40,7 +40,8 @@ Definition definition() {
                        }},
       .known_jobs = known_jobs(),
       .files = shared(file_interface()),
-      .uses_processes = true};
+      .uses_processes = true,
+      .inputs_by_position = {"trajectory"}};
 }
 
 }  // namespace beamcl::mri

@@ -7,6 +7,7 @@
 #include "io/formats/cfl.hpp"
 #include "jobs/job_files.hpp"
 #include "jobs/single_result.hpp"
+#include "jobs/stored/stored_result.hpp"
 #include "mri/cartesian.hpp"
 #include "mri/problem.hpp"
 #include "plot/plot.hpp"
@@ -157,7 +158,8 @@ FileInterface file_interface() {
           .open = open,
           .make_writer = writes_whole(encode, draw, header_beside),
           .sample = sample,
-          .other_endings = {{".cfl", ".npy"}}};
+          .other_endings = {{".cfl", ".npy"}},
+          .results = {.read = reads_paths({{"sensitivities", "image/sensitivities"}})}};
 }
 
 }  // namespace beamcl::mri

@@ -33,13 +33,16 @@ Definition definition() {
                   "(count, axes) in radians, with 1 to 3 axes"}},
       .outputs = {{"transformed", "Type 1: (..., modes along each axis). Type 2: (..., points)",
                    true}},
-      .configure = on_arrays(
-          [](const Runtime& runtime, const Settings& settings, const Arrays& inputs, PluginCache&) {
-            return make_transform(runtime.devices(), Problem(settings, inputs, runtime.log()));
-          }),
+      .configure =
+          [](const Runtime& runtime, const Settings& settings, const Data& inputs, PluginCache&) {
+            return make_transform(runtime.devices(),
+                                  Problem(settings, inputs.as_arrays(), runtime.log()));
+          },
       .verification = verification(),
       .known_jobs = known_jobs(),
-      .files = shared(file_interface())};
+      .files = shared(file_interface()),
+      .takes_device_arrays = true,
+      .has_adjoint = true};
 }
 
 }  // namespace beamcl::nufft

@@ -7,8 +7,8 @@
 namespace beamcl::nufft {
 namespace {
 
-Array as_vectors(const Problem& problem, const Arrays& data, DType dtype) {
-  const Array& given = data.at("data");
+Array as_vectors(const Problem& problem, const Data& data, DType dtype) {
+  const Array given = data.as_arrays().at("data");
   const Array vectors = given.dtype() == dtype ? given : given.converted(dtype);
   if (const auto bad = first_not_finite(vectors)) {
     fail<DataError>("data: element {} is not a finite {}", *bad, dtype_name(dtype));
@@ -16,26 +16,42 @@ Array as_vectors(const Problem& problem, const Arrays& data, DType dtype) {
   return vectors.reshaped({problem.design.batch, problem.data_size()});
 }
 
-class DirectSums : public Algorithm {
+class Transform : public Computation {
  public:
-  explicit DirectSums(Problem problem) : problem_(std::move(problem)) {}
+  explicit Transform(Problem problem) : problem_(std::move(problem)) {}
 
-  Result execute(const Arrays& data, const ProgressCallback& progress) override {
+  // The other type, with the other sign in its exponent.
+  std::pair<Settings, Data> adjoint_setup(const Settings& settings) const final {
+    const NufftDesign& design = problem_.design;
+    const Shape& modes = design.modes.shape;
+    const bool is_plus = (design.modes.sign > 0) != problem_.is_type1();
+    return {changed(settings, {{"type", std::int64_t{problem_.is_type1() ? 2 : 1}},
+                               {"shape", Numbers(modes.begin(), modes.end())},
+                               {"sign", is_plus ? "plus" : "minus"}}),
+            {{{"points", problem_.points}, {"data", Array(design.dtype, problem_.result_shape)}}}};
+  }
+
+ protected:
+  Problem problem_;
+};
+
+class DirectSums final : public Transform {
+ public:
+  using Transform::Transform;
+
+  Result execute(const Data& data, const Execution& execution) override {
     const NufftDesign& design = problem_.design;
     const Array vectors = as_vectors(problem_, data, DType::complex128);
     Array all(DType::complex128, problem_.result_shape);
-    bool going = progress({0, design.batch});
+    bool going = execution.progress({0, design.batch});
     for (std::size_t i = 0; i < design.batch && going; ++i) {
       const auto sums = (problem_.is_type1() ? direct_type1 : direct_type2)(
           design.modes, problem_.points.values<double>(), slice(vectors, i).values<Complex>());
       std::ranges::copy(sums, all.values<Complex>().data() + i * sums.size());
-      going = progress({i + 1, design.batch});
+      going = execution.progress({i + 1, design.batch});
     }
     return {{{"transformed", all}}, {{"tolerance", design.tolerance}}, !going};
   }
-
- private:
-  Problem problem_;
 };
 
 // As many vectors as fill a GPU; more would only leave its cache.
@@ -49,11 +65,14 @@ std::size_t vectors_at_once(const Devices& devices, const Problem& problem) {
   return std::clamp<std::size_t>(room / bytes / 2 * 2, 1, std::min<std::size_t>(own, 4096));
 }
 
-class OnDevices : public Algorithm {
+class OnDevices final : public Transform {
  public:
-  OnDevices(const Devices& devices, Problem problem) : problem_(std::move(problem)) {
+  OnDevices(const Devices& devices, Problem problem)
+      : Transform(std::move(problem)),
+        first_device_(*devices[0]),
+        batch_(vectors_at_once(devices, problem_)) {
     NufftDesign design = problem_.design;
-    design.batch = vectors_at_once(devices, problem_);
+    design.batch = batch_;
     for (std::size_t i = 0; i < std::min(devices.size(), problem_.design.batch); ++i) {
       plans_.emplace_back(*devices[i], design, problem_.points.values<double>());
     }
@@ -63,41 +82,53 @@ class OnDevices : public Algorithm {
                                                      problem_.result_size() * bytes});
   }
 
-  Result execute(const Arrays& data, const ProgressCallback& progress) override {
+  Result execute(const Data& data, const Execution& execution) override {
     const NufftDesign& design = problem_.design;
     const Array vectors = as_vectors(problem_, data, design.dtype);
     Array all(design.dtype, {design.batch, problem_.result_size()});
     const auto outcome = conveyor_->run(
         {.fill = [&](Range part, void* input) { copy_rows(vectors, part, input); },
-         .compute =
-             [&](std::size_t device, Range part, const Buffer& input, const Buffer& output) {
-               Nufft& plan = plans_[device];
-               problem_.is_type1() ? plan.type1(input, output, part.count)
-                                   : plan.type2(input, output, part.count);
-             },
+         .compute = std::bind_front(&OnDevices::compute, this),
          .drain = [&](Range part, const void* output) { copy_rows(output, all, part); },
          .go_on =
              [&](std::size_t done) {
-               return progress({done, design.batch});
+               return execution.progress({done, design.batch});
              }});
-    const GridLayout& grid = plans_[0].grid();
-    return {{{"transformed", all.reshaped(problem_.result_shape)}},
-            {{"tolerance", design.tolerance},
-             {"expected_error", plans_[0].expected_error()},
-             {"grid", Numbers(grid.shape.begin(), grid.shape.end())},
-             {"window_width", static_cast<std::int64_t>(grid.window.width())}},
-            outcome.cancelled};
+    return {{{"transformed", all.reshaped(problem_.result_shape)}}, figures(), outcome.cancelled};
+  }
+
+  std::optional<DeviceStep> device_step() override {
+    const ItemBatches vectors{
+        problem_.design.batch,  batch_,
+        problem_.design.dtype,  problem_.data_size(),
+        problem_.result_size(), std::bind_front(&OnDevices::compute, this, 0)};
+    return vectors.as_step(first_device_, problem_.result_shape, figures());
   }
 
  private:
-  Problem problem_;
+  void compute(std::size_t device, Range part, const Buffer& input, const Buffer& output) {
+    Nufft& plan = plans_[device];
+    problem_.is_type1() ? plan.type1(input, output, part.count)
+                        : plan.type2(input, output, part.count);
+  }
+
+  Settings figures() const {
+    const GridLayout& grid = plans_[0].grid();
+    return {{"tolerance", problem_.design.tolerance},
+            {"expected_error", plans_[0].expected_error()},
+            {"grid", Numbers(grid.shape.begin(), grid.shape.end())},
+            {"window_width", static_cast<std::int64_t>(grid.window.width())}};
+  }
+
+  Device& first_device_;
+  std::size_t batch_;
   std::vector<Nufft> plans_;
   std::optional<ThreadedBatches> conveyor_;
 };
 
 }  // namespace
 
-std::unique_ptr<Algorithm> make_transform(const Devices& devices, Problem problem) {
+std::unique_ptr<Computation> make_transform(const Devices& devices, Problem problem) {
   if (devices.empty()) return std::make_unique<DirectSums>(std::move(problem));
   return std::make_unique<OnDevices>(devices, std::move(problem));
 }

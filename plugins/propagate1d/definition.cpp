@@ -1,6 +1,7 @@
 #include "base/elements.hpp"
 #include "jobs/job_files.hpp"
 #include "jobs/single_result.hpp"
+#include "jobs/stored/stored_result.hpp"
 #include "ops/optics/wave_sum_runner.hpp"
 #include "plot/plot.hpp"
 #include "propagate1d/known_jobs.hpp"
@@ -14,6 +15,15 @@ constexpr std::int64_t format_version = 1;
 Array first_vector(const Array& vectors) {
   const std::size_t length = vectors.shape().back();
   return slice(vectors.reshaped({vectors.size() / length, length}), 0);
+}
+
+void read_targets(const Hdf5File& file, Job& job, Result& /*result*/) {
+  std::vector<Array> coordinates;
+  for (const auto& [name, own] :
+       stored_arrays(file, {{"x", "propagated/x"}, {"z", "propagated/z"}}))
+    coordinates.push_back(own);
+  if (!coordinates.empty())
+    job.inputs["targets"] = with_axes_reversed(stack_arrays(coordinates), 2);
 }
 
 std::string encode(const Job& job, const Result& result, const Provenance& provenance) {
@@ -95,7 +105,8 @@ Definition definition() {
                        .open = opens_whole(load_arrays({"field"}, files)),
                        .make_writer = writes_whole(encode, draw),
                        .sample = sample,
-                       .other_endings = {{".npy"}}})};
+                       .other_endings = {{".npy"}},
+                       .results = {.small_inputs = {"targets"}, .read = read_targets}})};
 }
 
 }  // namespace beamcl::propagate1d

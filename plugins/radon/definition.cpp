@@ -1,6 +1,9 @@
+#include <numbers>
+
 #include "base/elements.hpp"
 #include "jobs/job_files.hpp"
 #include "jobs/single_result.hpp"
+#include "jobs/stored/stored_result.hpp"
 #include "ops/radon/radon.hpp"
 #include "plot/plot.hpp"
 #include "radon/known_jobs.hpp"
@@ -22,6 +25,12 @@ std::string encode(const Job& job, const Result& result, const Provenance& prove
                               {{"angle", to_array(angles, {angles.size()}), "rad"}});
 }
 
+void read_angles(const Hdf5File& file, Job& job, Result& /*result*/) {
+  job.inputs = stored_arrays(file, {{"angles", "sinograms/angle"}});
+  if (job.inputs.empty() || job.settings.at("radians") == Value(true)) return;
+  for (double& angle : job.inputs.at("angles").values<double>()) angle *= 180 / std::numbers::pi;
+}
+
 FileInterface file_interface() {
   const FileFields fields{{"angles", "A text file, .npy or FILE::/path", read_angles_input}};
   return {.input_name = "VOLUME",
@@ -41,7 +50,8 @@ FileInterface file_interface() {
                 job.inputs["volume"] = middle_image(job.inputs.at("volume"));
                 return job;
               },
-          .other_endings = {{".npy"}}};
+          .other_endings = {{".npy"}},
+          .results = {.small_inputs = {"angles"}, .read = read_angles}};
 }
 
 }  // namespace
@@ -53,7 +63,7 @@ Definition definition() {
           .inputs = {{"volume", Input::Role::data, "(slices, size, size), or one slice"},
                      {"angles", Input::Role::required_setup, "In degrees"}},
           .outputs = {{"sinograms", "Line integrals in pixels, (slices, angles, columns)", true}},
-          .configure = on_arrays(configure),
+          .configure = configure,
           .verification = {
               .difference =
                   [](const Result& result, const Result& gold) {
@@ -65,7 +75,8 @@ Definition definition() {
                 return {{"tolerance", std::min(std::get<double>(settings.at("tolerance")), 1e-4)}};
               }},
           .known_jobs = known_jobs(),
-          .files = shared(file_interface())};
+          .files = shared(file_interface()),
+          .takes_device_arrays = true};
 }
 
 }  // namespace beamcl::radon

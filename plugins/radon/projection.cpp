@@ -27,7 +27,9 @@ const FieldList<Options>& field_list() {
   return fields;
 }
 
-class Projection : public Algorithm {
+constexpr std::size_t slices_in_a_batch = 8;
+
+class Projection : public Computation {
  public:
   Projection(const Devices& devices, const Options& options, const Arrays& inputs) {
     const ArrayFrames slices(inputs.at("volume"), "volume");
@@ -40,6 +42,7 @@ class Projection : public Algorithm {
     centre_ = options.center.value_or(last / 2);
     if (centre_ > last) fail<UsageError>("center: found {}; expected 0 to {}", centre_, last);
     shape_ = {slices.count(), geometry_.angles.size(), geometry_.columns};
+    result_shape_.assign(shape_.end() - std::ssize(inputs.at("volume").shape()), shape_.end());
     for (const auto& device : devices) {
       workers_.push_back(std::make_unique<FourierRadon>(
           *device, geometry_, ViewFilter::none(geometry_), slices.count(), options.tolerance,
@@ -47,20 +50,22 @@ class Projection : public Algorithm {
       workers_.back()->set_centres({centre_, std::vector(slices.count(), centre_)});
     }
     if (devices.empty()) return;
-    conveyor_.emplace(devices,
-                      ThreadedBatches::Load{slices.count(), 8, size * size * sizeof(float),
-                                            shape_[1] * shape_[2] * sizeof(float)},
-                      2);
+    first_device_ = devices[0].get();
+    conveyor_.emplace(
+        devices,
+        ThreadedBatches::Load{slices.count(), slices_in_a_batch, size * size * sizeof(float),
+                              shape_[1] * shape_[2] * sizeof(float)},
+        2);
   }
 
-  Result execute(const Arrays& data, const ProgressCallback& progress) override {
-    const Array& given = data.at("volume");
+  Result execute(const Data& data, const Execution& execution) override {
+    const Array given = data.as_arrays().at("volume");
     const Array volume = (given.dtype() == DType::float32 ? given : given.converted(DType::float32))
                              .reshaped({shape_[0], geometry_.size, geometry_.size});
     if (const auto bad = first_not_finite(volume))
       fail<DataError>("volume: element {} is not a finite float32", *bad);
     Array sinograms(DType::float32, shape_);
-    const auto go_on = [&](std::size_t done) { return progress({done, shape_[0]}); };
+    const auto go_on = [&](std::size_t done) { return execution.progress({done, shape_[0]}); };
     bool going = true;
     if (conveyor_) {
       const auto compute = [&](std::size_t device, Range part, const Buffer& input,
@@ -78,15 +83,28 @@ class Projection : public Algorithm {
       std::ranges::copy(project_gold(geometry_, centre_, to_vector<double>(slice(volume, i))),
                         slice(sinograms, i).values<float>().data());
     }
-    return {{{"sinograms", given.shape().size() == 2 ? slice(sinograms, 0) : sinograms}},
-            {{"center", centre_}},
-            !going};
+    return {{{"sinograms", sinograms.reshaped(result_shape_)}}, {{"center", centre_}}, !going};
+  }
+
+  std::optional<DeviceStep> device_step() override {
+    const ItemBatches slices{shape_[0],
+                             slices_in_a_batch,
+                             DType::float32,
+                             geometry_.size * geometry_.size,
+                             shape_[1] * shape_[2],
+                             [this](Range part, const Buffer& input, const Buffer& output) {
+                               workers_[0]->project(input, output, part);
+                             }};
+    return slices.as_step(*first_device_, result_shape_, {{"center", centre_}});
   }
 
  private:
   RadonGeometry geometry_;
   double centre_ = 0;
   Shape shape_;
+  // Without an axis for the slices if the volume has none.
+  Shape result_shape_;
+  Device* first_device_ = nullptr;
   std::vector<std::unique_ptr<FourierRadon>> workers_;
   std::optional<ThreadedBatches> conveyor_;
 };
@@ -97,9 +115,10 @@ std::vector<Field> option_fields() {
   return field_list().fields();
 }
 
-std::unique_ptr<Algorithm> configure(const Runtime& runtime, const Settings& settings,
-                                     const Arrays& inputs, PluginCache&) {
-  return std::make_unique<Projection>(runtime.devices(), field_list().parse(settings), inputs);
+std::unique_ptr<Computation> configure(const Runtime& runtime, const Settings& settings,
+                                       const Data& inputs, PluginCache&) {
+  return std::make_unique<Projection>(runtime.devices(), field_list().parse(settings),
+                                      inputs.as_arrays());
 }
 
 }  // namespace beamcl::radon

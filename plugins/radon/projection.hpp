@@ -5,7 +5,7 @@
 namespace beamcl::radon {
 
 std::vector<Field> option_fields();
-std::unique_ptr<Algorithm> configure(const Runtime& runtime, const Settings& settings,
-                                     const Arrays& inputs, PluginCache& cache);
+std::unique_ptr<Computation> configure(const Runtime& runtime, const Settings& settings,
+                                       const Data& inputs, PluginCache& cache);
 
 }  // namespace beamcl::radon

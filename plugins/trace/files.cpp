@@ -6,6 +6,7 @@
 #include "io/formats/ray_file.hpp"
 #include "jobs/nexus.hpp"
 #include "jobs/screen_panels.hpp"
+#include "jobs/stored/stored_result.hpp"
 #include "plot/plot.hpp"
 
 namespace beamcl::trace {
@@ -51,6 +52,32 @@ void write_rays(NexusWriter& file, const Array& rays) {
   file.add_class("/run001/begin", "NXcollection");
   for (std::size_t i = 0; i < ray_columns; ++i)
     file.write(fmt::format("/run001/begin/{:2}: {}", i + 1, names[i]), slice(columns, i));
+}
+
+void read_stored_trace(const Hdf5File& file, Job& /*job*/, Result& result) {
+  Arrays& arrays = result.arrays =
+      stored_arrays(file, {{"intensity", "screen/data"},
+                           {"x", "screen/x"},
+                           {"z", "screen/z"},
+                           {"energy", "spectrum/energy"},
+                           {"caustic_position", "caustic_x/position"}});
+  const auto pair = [&](const std::string& first, const std::string& second) {
+    return stack_arrays({file.dataset(first).read(), file.dataset(second).read()});
+  };
+  if (file.has("/entry/caustic_x"))
+    arrays.insert({{"caustic", pair("/entry/caustic_x/data", "/entry/caustic_z/data")},
+                   {"caustic_across", pair("/entry/caustic_x/x", "/entry/caustic_z/z")},
+                   {"caustic_rms", pair("/entry/caustic_x/rms", "/entry/caustic_z/rms")}});
+  std::map<std::string, std::vector<Array>> footprints;
+  for (std::size_t i = 1; file.has(fmt::format("/entry/footprint_{}", i)); ++i) {
+    const std::string group = fmt::format("/entry/footprint_{}/", i);
+    footprints["footprints"].push_back(file.dataset(group + "data").read());
+    footprints["footprint_axes"].push_back(pair(group + "across", group + "along"));
+    footprints["footprint_position"].push_back(file.dataset(group + "position").read());
+  }
+  for (const auto& [name, each] : footprints) arrays[name] = stack_arrays(each);
+  arrays["screen_rays"] = file.has("/run001") ? read_ray_files({file.name()}).rays
+                                              : Array(DType::float64, {0, ray_columns});
 }
 
 std::string encode(const Job& /*job*/, const Result& result, const Provenance& provenance) {
@@ -118,7 +145,8 @@ FileInterface file_interface() {
           .make_writer = writes_whole(encode, draw),
           .other_endings = {{".dat"}},
           .panels = screen_panels,
-          .is_beamline = true};
+          .is_beamline = true,
+          .results = {.read = read_stored_trace}};
 }
 
 }  // namespace beamcl::trace

@@ -106,7 +106,7 @@ class StackCorrection final : public Computation {
                            .keeps_negative = correction_->options().keep_negative};
     Result result = rebin_stack(data.frames("frames"), nullptr, steps, runtime_, execution);
     result.figures["outside"] = correction_->outside();
-    if (execution.sink) result.figures["origin"] = to_vector<double>(correction_->origin());
+    result.figures["origin"] = to_vector<double>(correction_->origin());
     return result;
   }
 

@@ -38,7 +38,8 @@ Definition definition() {
           .configure = configure,
           .verification = verification(),
           .known_jobs = known_jobs(),
-          .files = shared(file_interface())};
+          .files = shared(file_interface()),
+          .takes_device_arrays = true};
 }
 
 }  // namespace beamcl::undistort

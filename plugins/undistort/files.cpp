@@ -7,6 +7,7 @@
 #include "io/series/series_arrays.hpp"
 #include "jobs/job_files.hpp"
 #include "jobs/stack_file.hpp"
+#include "jobs/stored/stored_result.hpp"
 #include "plot/plot.hpp"
 
 namespace beamcl::undistort {
@@ -81,6 +82,15 @@ class CorrectedFile final : public ResultWriter {
   Array first_good_;
 };
 
+void replay(const Job& /*job*/, const Result& result, Sink& sink) {
+  const Array& corrected = result.arrays.at("corrected");
+  const Array frames =
+      corrected.shape().size() == 2 ? corrected.reshaped(stacked(1, corrected.shape())) : corrected;
+  const std::size_t count = frames.shape()[0];
+  sink.begin(result.arrays, {{"corrected", frames}}, count);
+  sink.write({0, count}, {{"corrected", frames}}, std::vector<std::string>(count));
+}
+
 Job sample(Job job, const Result&) {
   job.inputs["frames"] = first_good_frame(job.stacks.extract("frames").mapped()).image;
   return job;
@@ -96,7 +106,9 @@ FileInterface file_interface() {
       .fields = file_fields(),
       .open = open,
       .make_writer = [](const FileRun& run) { return std::make_unique<CorrectedFile>(run); },
-      .sample = sample};
+      .sample = sample,
+      .results = {.replay = replay,
+                  .read = reads_paths({{"corrected", "data/data"}, {"origin", "data/origin"}})}};
 }
 
 }  // namespace beamcl::undistort

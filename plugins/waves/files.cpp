@@ -6,6 +6,7 @@
 #include "io/series/array_file.hpp"
 #include "jobs/nexus.hpp"
 #include "jobs/screen_panels.hpp"
+#include "jobs/stored/stored_result.hpp"
 #include "plot/plot.hpp"
 
 namespace beamcl::waves {
@@ -135,7 +136,12 @@ FileInterface file_interface() {
           .open = opens_whole(load),
           .make_writer = writes_whole(encode, draw),
           .panels = screen_panels,
-          .is_beamline = true};
+          .is_beamline = true,
+          .results = {.read = reads_paths({{"intensity", "screen/data"},
+                                           {"x", "screen/x"},
+                                           {"z", "screen/z"},
+                                           {"wavefront", "field/wavefront"},
+                                           {"energy", "spectrum/energy"}})}};
 }
 
 }  // namespace beamcl::waves

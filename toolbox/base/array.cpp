@@ -148,6 +148,16 @@ Array take(const Array& array, const std::vector<std::size_t>& indices) {
   return taken;
 }
 
+Array stack_arrays(const std::vector<Array>& arrays) {
+  Array all(arrays.at(0).dtype(), stacked(arrays.size(), arrays.at(0).shape()));
+  for (std::size_t i = 0; i < arrays.size(); ++i) {
+    if (arrays[i].dtype() != all.dtype() || arrays[i].shape() != arrays[0].shape())
+      fail<DataError>("cannot stack arrays of different types or shapes");
+    std::memcpy(slice(all, i).data(), arrays[i].data(), arrays[i].bytes());
+  }
+  return all;
+}
+
 void copy_rows(const Array& source, Range rows, void* target) {
   const std::size_t bytes = source.bytes() / source.shape()[0];
   copy_on_all_cores(target, static_cast<const char*>(source.data()) + rows.first * bytes,

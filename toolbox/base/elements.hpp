@@ -56,6 +56,8 @@ Array bytes_of(const std::string& text);
 std::string text_of(const Array& bytes);
 // A copy of array[indices].
 Array take(const Array& array, const std::vector<std::size_t>& indices);
+// A copy of arrays of one type and shape, along a new first axis.
+Array stack_arrays(const std::vector<Array>& arrays);
 // A copy with the last `count` axes in reverse order.
 Array with_axes_reversed(const Array& array, std::size_t count);
 // The array itself if it has that type, else a copy.

@@ -31,6 +31,8 @@ struct FileRunRequest {
   Display* display = nullptr;
   // If set, it is given the PNG picture of a result that has no panels.
   std::function<void(std::string)> show_picture;
+  // See Checkpoints.
+  std::function<Result()>* current = nullptr;
 };
 
 // Opened files. With `growing`, it is a GrowingJob.
@@ -103,6 +105,25 @@ class ResultWriter : public Sink {
   virtual bool shows_itself() const { return false; }
 };
 
+class Hdf5File;
+
+// How a result in memory becomes an output file, and comes back. The defaults suit a writer that
+// needs only the result, and stores each array as /entry/NAME/data.
+struct ResultFiles {
+  // The latest that it reads.
+  double format_version = 1;
+  // The inputs whose values the writer needs. Of the others it gets only the form.
+  std::vector<std::string> small_inputs;
+  // Adds what reading the inputs from files would have given.
+  std::function<void(FileRun&, const Result&)> complete_job;
+  // Hands the writer the rows that it would have taken during the run.
+  std::function<void(const Job&, const Result&, Sink&)> replay;
+  // Adds the arrays that are stored elsewhere, and to the job what the writer needs.
+  std::function<void(const Hdf5File&, Job&, Result&)> read;
+  // Likewise for an output that is text, and has the default ending.
+  std::function<Result(const std::filesystem::path&, Job&)> read_text;
+};
+
 struct FileInterface {
   std::string input_name;
   std::string input_help;
@@ -134,6 +155,7 @@ struct FileInterface {
   bool is_beamline = false;
   // Of the output, if the user names none.
   std::string default_ending = ".h5";
+  ResultFiles results;
 };
 
 // For Definition::files.

@@ -129,7 +129,8 @@ class FileDriver {
                   until_due_ = std::max(every, (seconds_["write"] - before) / checkpoint_share);
                 },
             .is_view_due = [this] { return is_view_due(); },
-            .show = [this](const Result& result) { show(result); }};
+            .show = [this](const Result& result) { show(result); },
+            .current = request_.current};
   }
 
   bool is_view_due() {

@@ -14,4 +14,13 @@ Arrays Data::as_arrays() const {
   return all;
 }
 
+bool report_with_current(const Execution& execution, const Progress& progress,
+                         std::function<Result()> current) {
+  const auto withdraw = [](std::function<Result()>* offered) { *offered = nullptr; };
+  const std::unique_ptr<std::function<Result()>, decltype(withdraw)> offer(
+      execution.checkpoints.current, withdraw);
+  if (offer) *offer = std::move(current);
+  return execution.progress(progress);
+}
+
 }  // namespace beamcl

@@ -82,6 +82,9 @@ struct Checkpoints {
   // Likewise for a look at the run, which needs no state to go on from.
   std::function<bool()> is_view_due;
   std::function<void(const Result&)> show;
+  // If set, an iterative plugin puts here, for the time of each call of progress, a function that
+  // gives the result so far. It is for runs of one process.
+  std::function<Result()>* current = nullptr;
 };
 
 struct Execution {
@@ -90,5 +93,9 @@ struct Execution {
   Sink* sink = nullptr;
   Checkpoints checkpoints;
 };
+
+// Calls the progress callback, which may ask for the result so far.
+bool report_with_current(const Execution& execution, const Progress& progress,
+                         std::function<Result()> current);
 
 }  // namespace beamcl

@@ -35,12 +35,16 @@ class OnArrays final : public Computation {
 
 }  // namespace
 
+std::unique_ptr<Computation> as_computation(std::unique_ptr<Algorithm> algorithm) {
+  return std::make_unique<OnArrays>(std::move(algorithm));
+}
+
 Configure on_arrays(std::function<std::unique_ptr<Algorithm>(const Runtime&, const Settings&,
                                                              const Arrays&, PluginCache&)>
                         configure) {
   return [configure = std::move(configure)](const Runtime& runtime, const Settings& settings,
                                             const Data& inputs, PluginCache& cache) {
-    return std::make_unique<OnArrays>(configure(runtime, settings, inputs.as_arrays(), cache));
+    return as_computation(configure(runtime, settings, inputs.as_arrays(), cache));
   };
 }
 

@@ -4,6 +4,7 @@
 #include "base/cached.hpp"
 #include "beamcl/extension.hpp"
 #include "plugin/data.hpp"
+#include "plugin/device_step.hpp"
 #include "plugin/known_jobs.hpp"
 #include "plugin/runtime.hpp"
 
@@ -15,12 +16,19 @@ class Computation {
   virtual ~Computation() = default;
   // `data` has the configured shapes and types, and the progress callback is never empty.
   virtual Result execute(const Data& data, const Execution& execution) = 0;
+  // For a plugin on one device. It is valid as long as this is.
+  virtual std::optional<DeviceStep> device_step() { return std::nullopt; }
+  // Of a linear plugin: what configures it as its own adjoint.
+  virtual std::pair<Settings, Data> adjoint_setup(const Settings& /*settings*/) const {
+    throw UsageError("this plugin has no adjoint");
+  }
 };
 
 // Settings are resolved, and the inputs' names checked. The runtime outlives what this makes.
 using Configure = std::function<std::unique_ptr<Computation>(const Runtime&, const Settings&,
                                                              const Data&, PluginCache&)>;
 
+std::unique_ptr<Computation> as_computation(std::unique_ptr<Algorithm> algorithm);
 // For a plugin that goes from arrays in memory to arrays in memory. Stacks are read for it.
 Configure on_arrays(std::function<std::unique_ptr<Algorithm>(const Runtime&, const Settings&,
                                                              const Arrays&, PluginCache&)>
@@ -64,6 +72,12 @@ struct Definition {
   bool uses_processes = false;
   // Set-up inputs that execute() may be given too, for that one call.
   std::vector<std::string> renewable_inputs;
+  // Optional inputs that Python also takes by position.
+  std::vector<std::string> inputs_by_position;
+  // Whether its first input may stay on the device: for a device_step(), or as DeviceFrames.
+  bool takes_device_arrays = false;
+  // Whether its computations have an adjoint_setup().
+  bool has_adjoint = false;
   // Further inputs, by which its reader tells each of several processes its share.
   std::vector<std::string> inputs_of_a_share;
   // If set, fills in the defaults that depend on other settings.

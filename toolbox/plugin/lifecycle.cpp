@@ -42,7 +42,7 @@ void Lifecycle::require_init(const char* call) const {
 }
 
 void Lifecycle::require_configure(const char* call) const {
-  if (held_->computation) return;
+  if (held_->forward.computation) return;
   fail<StateError>("call {}configure() before {}()", held_->runtime ? "" : "init() and ", call);
 }
 
@@ -60,13 +60,14 @@ void Lifecycle::check_input_names(const Data& inputs) const {
   }
 }
 
-void Lifecycle::check_data(const Data& data) const {
+void Lifecycle::check_data(const Configured& configured, const Data& data) const {
   const auto forms = forms_of(data);
   for (const auto& [name, form] : forms) {
-    if (!data_forms_.contains(name) && std::ranges::count(definition_.renewable_inputs, name) == 0)
+    if (!configured.forms.contains(name) &&
+        std::ranges::count(definition_.renewable_inputs, name) == 0)
       fail<UsageError>("execute() takes no \"{}\"; give it to configure()", name);
   }
-  for (const auto& [name, form] : data_forms_) {
+  for (const auto& [name, form] : configured.forms) {
     if (!forms.contains(name)) fail<UsageError>("execute() needs the input \"{}\"", name);
     if (forms.at(name) != form) {
       fail<DataError>("\"{}\" is {}, but was configured as {}; call configure() again", name,
@@ -79,8 +80,10 @@ void Lifecycle::init(const InitOptions& options, const Communicator& processes,
                      Runtime::Start start) {
   require_idle("init");
   auto opened = std::make_unique<Runtime>(options, processes, start);
-  held_->computation.reset();
+  held_->forward = {};
+  held_->adjoint = {};
   held_->cache.on_devices.reset();
+  held_->array_store.reset();
   held_->runtime = std::move(opened);
   static const std::size_t most_spare =
       std::min<std::uint64_t>(usable_memory(processes.place().local_count) / 16, 2ULL << 30);
@@ -103,22 +106,53 @@ std::unique_ptr<Computation> Lifecycle::configure_if_right(const Settings& setti
   return computation;
 }
 
+Lifecycle::Configured Lifecycle::set_up(Settings settings, const Data& inputs) {
+  std::unique_ptr<Computation> computation;
+  while (!computation) computation = configure_if_right(settings, inputs);
+  return {std::move(computation), std::move(settings), forms_of(data_among(definition_, inputs))};
+}
+
 void Lifecycle::configure(const Settings& settings, const Data& inputs) {
   require_idle("configure");
   require_init("configure");
   Settings resolved = resolve(definition_.fields, settings);
   if (definition_.complete_settings) definition_.complete_settings(resolved);
   check_input_names(inputs);
-  held_->computation.reset();  // The device may not hold two configurations.
-  while (!held_->computation) held_->computation = configure_if_right(resolved, inputs);
-  settings_ = std::move(resolved);
-  data_forms_ = forms_of(data_among(definition_, inputs));
+  // The device may not hold two configurations.
+  held_->forward = {};
+  held_->adjoint = {};
+  held_->forward = set_up(std::move(resolved), inputs);
 }
 
-Result Lifecycle::execute(const Data& data, Execution execution) {
+Result Lifecycle::execute(const Data& data, Execution execution, Residence* residence) {
   require_idle("execute");
   require_configure("execute");
-  check_data(data);
+  return run(held_->forward, data, std::move(execution), residence);
+}
+
+Result Lifecycle::execute_adjoint(const Data& data, Execution execution, Residence* residence) {
+  require_idle("adjoint");
+  require_configure("adjoint");
+  if (!held_->adjoint.computation) {
+    auto [own, inputs] = held_->forward.computation->adjoint_setup(settings());
+    held_->adjoint = set_up(resolve(definition_.fields, own), inputs);
+  }
+  // Its form follows from the plugin's result, so only the type is the caller's to choose.
+  Configured& adjoint = held_->adjoint;
+  for (const auto& [name, form] : forms_of(data)) {
+    if (!adjoint.forms.contains(name)) continue;
+    const auto shape_in = [](const std::string& text) { return text.substr(text.find(' ') + 1); };
+    if (shape_in(form) != shape_in(adjoint.forms.at(name)))
+      fail<DataError>("{}: is {}, but the adjoint takes the shape of a result, {}", name,
+                      shape_in(form), shape_in(adjoint.forms.at(name)));
+    adjoint.forms[name] = form;
+  }
+  return run(adjoint, data, std::move(execution), residence);
+}
+
+Result Lifecycle::run(const Configured& configured, const Data& data, Execution execution,
+                      Residence* residence) {
+  check_data(configured, data);
   const Devices& devices = runtime().devices();
   const auto become_idle = [&](Lifecycle*) {
     // After an exception, commands may still be using the buffers.
@@ -129,7 +163,9 @@ Result Lifecycle::execute(const Data& data, Execution execution) {
   is_executing_ = true;
   if (!execution.progress) execution.progress = [](const Progress&) { return true; };
   take_profile(devices);
-  Result result = held_->computation->execute(data, execution);
+  Result result = residence ? execute_resident(definition_, *configured.computation, devices,
+                                               array_store(), data, execution, *residence)
+                            : configured.computation->execute(data, execution);
   for (const auto& device : devices) device->take_new_programs();
   result.profile = take_profile(devices);
   return result;
@@ -147,7 +183,13 @@ const Runtime& Lifecycle::runtime() const {
 
 const Settings& Lifecycle::settings() const {
   require_configure("settings");
-  return settings_;
+  return held_->forward.settings;
+}
+
+ArrayStore* Lifecycle::array_store() {
+  if (!held_->array_store && !runtime().devices().empty())
+    held_->array_store = ArrayStore::of(*runtime().devices()[0]);
+  return held_->array_store.get();
 }
 
 }  // namespace beamcl

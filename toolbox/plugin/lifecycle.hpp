@@ -18,20 +18,32 @@ class Lifecycle {
   void init(const InitOptions& options, const Communicator& processes = {},
             Runtime::Start start = Runtime::Start::now);
   void configure(const Settings& settings, const Data& inputs);
-  Result execute(const Data& data, Execution execution = {});
+  Result execute(const Data& data, Execution execution = {}, Residence* residence = nullptr);
+  // The first call after configure() sets it up.
+  Result execute_adjoint(const Data& data, Execution execution = {},
+                         Residence* residence = nullptr);
   void clean();
 
   const Definition& definition() const { return definition_; }
   const Runtime& runtime() const;
   const Settings& settings() const;
+  // Of the first device; null for the gold code.
+  ArrayStore* array_store();
 
  private:
+  struct Configured {
+    std::unique_ptr<Computation> computation;
+    Settings settings;
+    // Each data input's type and shape.
+    std::map<std::string, std::string> forms;
+  };
   // In the order that they depend on each other.
   struct Held {
     std::unique_ptr<SpareMemoryKeeper> spare_memory;
     std::unique_ptr<Runtime> runtime;
+    std::shared_ptr<ArrayStore> array_store;
     PluginCache cache;
-    std::unique_ptr<Computation> computation;
+    Configured forward, adjoint;
   };
 
   bool has_devices() const { return held_->runtime && !held_->runtime->is_gold(); }
@@ -39,13 +51,14 @@ class Lifecycle {
   void require_init(const char* call) const;
   void require_configure(const char* call) const;
   void check_input_names(const Data& inputs) const;
-  void check_data(const Data& data) const;
+  void check_data(const Configured& configured, const Data& data) const;
+  Configured set_up(Settings settings, const Data& inputs);
+  Result run(const Configured& configured, const Data& data, Execution execution,
+             Residence* residence);
   std::unique_ptr<Computation> configure_if_right(const Settings& settings, const Data& inputs);
 
   const Definition& definition_;
   std::unique_ptr<Held> held_ = std::make_unique<Held>();
-  Settings settings_;
-  std::map<std::string, std::string> data_forms_;
   bool is_executing_ = false;
 };
 

@@ -6,6 +6,7 @@ Messages go to the logger "beamcl". Importing does not start OpenCL.
 
 from . import _generated, _loading, io
 from ._description import plugin_names
+from ._device_array import DeviceArray
 from ._errors import (
     DataError,
     DeviceError,
@@ -23,14 +24,17 @@ from ._library import native as _compiled
 from ._live import LivePtycho
 from ._loading import load_plugin
 from ._multi_geometry import MultiGeometry
-from ._plugin import Device, Plugin, Progress, devices
+from ._plugin import Device, Plugin, devices, to_device
+from ._progress import Progress
 from ._result import KernelTime, Result
 from ._running import run_files
 from ._stepping import SteppedCdi
+from ._storing import load
 
 __all__ = [
     "DataError",
     "Device",
+    "DeviceArray",
     "DeviceError",
     "DeviceMemoryError",
     "Error",
@@ -49,9 +53,11 @@ __all__ = [
     "UsageError",
     "devices",
     "io",
+    "load",
     "load_plugin",
     "plugin_names",
     "run_files",
+    "to_device",
 ]
 __all__ += _generated.__all__
 __version__: str = _compiled.library_version()

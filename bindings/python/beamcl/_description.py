@@ -52,6 +52,9 @@ class Description(NamedTuple):
     second_flags: dict[str, str]
     renewable_inputs: list[str]
     settings_for_reading: list[str]
+    takes_device_arrays: bool
+    has_adjoint: bool
+    inputs_by_position: list[str]
 
 
 def plugin_names() -> list[str]:
@@ -63,7 +66,6 @@ def plugin_names() -> list[str]:
 def describe(name: str) -> Description:
     parts = call(native.describe, name)
     summary, fields, inputs, outputs, file_help, file_fields = parts[:6]
-    without_flag, flags, renewable, for_reading = parts[6:]
     return Description(
         name,
         summary,
@@ -72,8 +74,5 @@ def describe(name: str) -> Description:
         [Output(*item) for item in outputs],
         file_help,
         [Field(*field) for field in file_fields],
-        without_flag,
-        flags,
-        renewable,
-        for_reading,
+        *parts[6:],
     )

@@ -6,7 +6,8 @@ from typing import Any
 from numpy.typing import ArrayLike, NDArray
 
 from ._arguments import suggests_keywords
-from ._plugin import DeviceChoice, Lifecycle, ProgressCallback
+from ._plugin import DeviceChoice, Lifecycle
+from ._progress import ProgressCallback
 from ._result import Result
 
 __all__ = [
@@ -403,6 +404,8 @@ class Ptycho(Lifecycle):
         *,
         positions: ArrayLike | None = None,
         progress: ProgressCallback | None = None,
+        on_device: bool = False,
+        out: Any = None,
     ) -> PtychoResult:
         """Runs from the start, on data of the configured shape and type.
 
@@ -415,6 +418,10 @@ class Ptycho(Lifecycle):
         progress
             Called with a Progress as the run goes on; it may return False to stop. True shows a
             bar.
+        on_device
+            Keep the first result on the device, as a DeviceArray.
+        out
+            An array to put the first result in.
         """
         return self._execute(
             PtychoResult,
@@ -423,6 +430,8 @@ class Ptycho(Lifecycle):
                 "positions": positions,
             },
             progress,
+            on_device,
+            out,
         )
 
 
@@ -487,6 +496,8 @@ def ptycho(
     air: float | Sequence[float] | None = None,
     keep_state: bool = False,
     progress: ProgressCallback | None = None,
+    on_device: bool = False,
+    out: Any = None,
     device: DeviceChoice = None,
     device_memory: int | str | None = None,
     profile: bool = False,
@@ -627,6 +638,10 @@ def ptycho(
     progress
         Called with a Progress as the run goes on; it may return False to stop. True shows a
         bar.
+    on_device
+        Keep the first result on the device, as a DeviceArray.
+    out
+        An array to put the first result in.
     device
         Such as "gpu", "cpu" or "0.1"; see `init`.
     device_memory
@@ -697,6 +712,8 @@ def ptycho(
             "keep_state": keep_state,
         },
         progress,
+        on_device,
+        out,
     )
 
 
@@ -867,6 +884,8 @@ class Calibrate(Lifecycle):
         frames: ArrayLike,
         *,
         progress: ProgressCallback | None = None,
+        on_device: bool = False,
+        out: Any = None,
     ) -> CalibrateResult:
         """Runs from the start, on data of the configured shape and type.
 
@@ -878,6 +897,10 @@ class Calibrate(Lifecycle):
         progress
             Called with a Progress as the run goes on; it may return False to stop. True shows a
             bar.
+        on_device
+            Keep the first result on the device, as a DeviceArray.
+        out
+            An array to put the first result in.
         """
         return self._execute(
             CalibrateResult,
@@ -885,6 +908,8 @@ class Calibrate(Lifecycle):
                 "frames": frames,
             },
             progress,
+            on_device,
+            out,
         )
 
 
@@ -921,6 +946,8 @@ def calibrate(
     keep_negative: bool = False,
     saturation: float | None = None,
     progress: ProgressCallback | None = None,
+    on_device: bool = False,
+    out: Any = None,
     device: DeviceChoice = None,
     device_memory: int | str | None = None,
     profile: bool = False,
@@ -992,6 +1019,10 @@ def calibrate(
     progress
         Called with a Progress as the run goes on; it may return False to stop. True shows a
         bar.
+    on_device
+        Keep the first result on the device, as a DeviceArray.
+    out
+        An array to put the first result in.
     device
         Such as "gpu", "cpu" or "0.1"; see `init`.
     device_memory
@@ -1034,6 +1065,8 @@ def calibrate(
             "saturation": saturation,
         },
         progress,
+        on_device,
+        out,
     )
 
 
@@ -1196,6 +1229,8 @@ class Mask(Lifecycle):
         frames: ArrayLike,
         *,
         progress: ProgressCallback | None = None,
+        on_device: bool = False,
+        out: Any = None,
     ) -> MaskResult:
         """Runs from the start, on data of the configured shape and type.
 
@@ -1206,6 +1241,10 @@ class Mask(Lifecycle):
         progress
             Called with a Progress as the run goes on; it may return False to stop. True shows a
             bar.
+        on_device
+            Keep the first result on the device, as a DeviceArray.
+        out
+            An array to put the first result in.
         """
         return self._execute(
             MaskResult,
@@ -1213,6 +1252,8 @@ class Mask(Lifecycle):
                 "frames": frames,
             },
             progress,
+            on_device,
+            out,
         )
 
 
@@ -1249,6 +1290,8 @@ def mask(
     rot3: float = 0.0,
     fit2d: Sequence[float] | None = None,
     progress: ProgressCallback | None = None,
+    on_device: bool = False,
+    out: Any = None,
     device: DeviceChoice = None,
     device_memory: int | str | None = None,
     profile: bool = False,
@@ -1319,6 +1362,10 @@ def mask(
     progress
         Called with a Progress as the run goes on; it may return False to stop. True shows a
         bar.
+    on_device
+        Keep the first result on the device, as a DeviceArray.
+    out
+        An array to put the first result in.
     device
         Such as "gpu", "cpu" or "0.1"; see `init`.
     device_memory
@@ -1361,6 +1408,8 @@ def mask(
             "fit2d": fit2d,
         },
         progress,
+        on_device,
+        out,
     )
 
 
@@ -1676,6 +1725,8 @@ class Azint(Lifecycle):
         variance: ArrayLike | None = None,
         monitor: ArrayLike | None = None,
         progress: ProgressCallback | None = None,
+        on_device: bool = False,
+        out: Any = None,
     ) -> AzintResult:
         """Runs from the start, on data of the configured shape and type.
 
@@ -1690,6 +1741,10 @@ class Azint(Lifecycle):
         progress
             Called with a Progress as the run goes on; it may return False to stop. True shows a
             bar.
+        on_device
+            Keep the first result on the device, as a DeviceArray.
+        out
+            An array to put the first result in.
         """
         return self._execute(
             AzintResult,
@@ -1699,6 +1754,8 @@ class Azint(Lifecycle):
                 "monitor": monitor,
             },
             progress,
+            on_device,
+            out,
         )
 
 
@@ -1764,6 +1821,8 @@ def azint(
     scan_shape: float | Sequence[float] | None = None,
     pixel_maps: bool = False,
     progress: ProgressCallback | None = None,
+    on_device: bool = False,
+    out: Any = None,
     device: DeviceChoice = None,
     device_memory: int | str | None = None,
     profile: bool = False,
@@ -1898,6 +1957,10 @@ def azint(
     progress
         Called with a Progress as the run goes on; it may return False to stop. True shows a
         bar.
+    on_device
+        Keep the first result on the device, as a DeviceArray.
+    out
+        An array to put the first result in.
     device
         Such as "gpu", "cpu" or "0.1"; see `init`.
     device_memory
@@ -1969,6 +2032,8 @@ def azint(
             "pixel_maps": pixel_maps,
         },
         progress,
+        on_device,
+        out,
     )
 
 
@@ -2058,6 +2123,8 @@ class Undistort(Lifecycle):
         frames: ArrayLike,
         *,
         progress: ProgressCallback | None = None,
+        on_device: bool = False,
+        out: Any = None,
     ) -> UndistortResult:
         """Runs from the start, on data of the configured shape and type.
 
@@ -2068,6 +2135,10 @@ class Undistort(Lifecycle):
         progress
             Called with a Progress as the run goes on; it may return False to stop. True shows a
             bar.
+        on_device
+            Keep the first result on the device, as a DeviceArray.
+        out
+            An array to put the first result in.
         """
         return self._execute(
             UndistortResult,
@@ -2075,6 +2146,8 @@ class Undistort(Lifecycle):
                 "frames": frames,
             },
             progress,
+            on_device,
+            out,
         )
 
 
@@ -2093,6 +2166,8 @@ def undistort(
     saturation: float | None = None,
     empty: float = 0.0,
     progress: ProgressCallback | None = None,
+    on_device: bool = False,
+    out: Any = None,
     device: DeviceChoice = None,
     device_memory: int | str | None = None,
     profile: bool = False,
@@ -2126,6 +2201,10 @@ def undistort(
     progress
         Called with a Progress as the run goes on; it may return False to stop. True shows a
         bar.
+    on_device
+        Keep the first result on the device, as a DeviceArray.
+    out
+        An array to put the first result in.
     device
         Such as "gpu", "cpu" or "0.1"; see `init`.
     device_memory
@@ -2150,6 +2229,8 @@ def undistort(
             "empty": empty,
         },
         progress,
+        on_device,
+        out,
     )
 
 
@@ -2221,6 +2302,8 @@ class Fft(Lifecycle):
         data: ArrayLike,
         *,
         progress: ProgressCallback | None = None,
+        on_device: bool = False,
+        out: Any = None,
     ) -> FftResult:
         """Runs from the start, on data of the configured shape and type.
 
@@ -2231,6 +2314,10 @@ class Fft(Lifecycle):
         progress
             Called with a Progress as the run goes on; it may return False to stop. True shows a
             bar.
+        on_device
+            Keep the first result on the device, as a DeviceArray.
+        out
+            An array to put the first result in.
         """
         return self._execute(
             FftResult,
@@ -2238,6 +2325,8 @@ class Fft(Lifecycle):
                 "data": data,
             },
             progress,
+            on_device,
+            out,
         )
 
 
@@ -2252,6 +2341,8 @@ def fft(
     method: str = "fft",
     exchange: str = "transpose",
     progress: ProgressCallback | None = None,
+    on_device: bool = False,
+    out: Any = None,
     device: DeviceChoice = None,
     device_memory: int | str | None = None,
     profile: bool = False,
@@ -2278,6 +2369,10 @@ def fft(
     progress
         Called with a Progress as the run goes on; it may return False to stop. True shows a
         bar.
+    on_device
+        Keep the first result on the device, as a DeviceArray.
+    out
+        An array to put the first result in.
     device
         Such as "gpu", "cpu" or "0.1"; see `init`.
     device_memory
@@ -2298,6 +2393,8 @@ def fft(
             "exchange": exchange,
         },
         progress,
+        on_device,
+        out,
     )
 
 
@@ -2379,6 +2476,8 @@ class Nufft(Lifecycle):
         data: ArrayLike,
         *,
         progress: ProgressCallback | None = None,
+        on_device: bool = False,
+        out: Any = None,
     ) -> NufftResult:
         """Runs from the start, on data of the configured shape and type.
 
@@ -2390,6 +2489,10 @@ class Nufft(Lifecycle):
         progress
             Called with a Progress as the run goes on; it may return False to stop. True shows a
             bar.
+        on_device
+            Keep the first result on the device, as a DeviceArray.
+        out
+            An array to put the first result in.
         """
         return self._execute(
             NufftResult,
@@ -2397,6 +2500,42 @@ class Nufft(Lifecycle):
                 "data": data,
             },
             progress,
+            on_device,
+            out,
+        )
+
+    @suggests_keywords
+    def adjoint(
+        self,
+        data: ArrayLike,
+        *,
+        progress: ProgressCallback | None = None,
+        on_device: bool = False,
+        out: Any = None,
+    ) -> NufftResult:
+        """Runs the adjoint of what was configured. The first call sets it up.
+
+        Parameters
+        ----------
+        data
+            Of the shape of `execute`'s result.
+        progress
+            Called with a Progress as the run goes on; it may return False to stop. True shows a
+            bar.
+        on_device
+            Keep the first result on the device, as a DeviceArray.
+        out
+            An array to put the first result in.
+        """
+        return self._execute(
+            NufftResult,
+            {
+                "data": data,
+            },
+            progress,
+            on_device,
+            out,
+            is_adjoint=True,
         )
 
 
@@ -2413,6 +2552,8 @@ def nufft(
     fft_order: bool = False,
     equal_tiles: bool = False,
     progress: ProgressCallback | None = None,
+    on_device: bool = False,
+    out: Any = None,
     device: DeviceChoice = None,
     device_memory: int | str | None = None,
     profile: bool = False,
@@ -2445,6 +2586,10 @@ def nufft(
     progress
         Called with a Progress as the run goes on; it may return False to stop. True shows a
         bar.
+    on_device
+        Keep the first result on the device, as a DeviceArray.
+    out
+        An array to put the first result in.
     device
         Such as "gpu", "cpu" or "0.1"; see `init`.
     device_memory
@@ -2467,6 +2612,8 @@ def nufft(
             "equal_tiles": equal_tiles,
         },
         progress,
+        on_device,
+        out,
     )
 
 
@@ -2753,6 +2900,8 @@ class Tomo(Lifecycle):
         second_darks: ArrayLike | None = None,
         absorptions: ArrayLike | None = None,
         progress: ProgressCallback | None = None,
+        on_device: bool = False,
+        out: Any = None,
     ) -> TomoResult:
         """Runs from the start, on data of the configured shape and type.
 
@@ -2775,6 +2924,10 @@ class Tomo(Lifecycle):
         progress
             Called with a Progress as the run goes on; it may return False to stop. True shows a
             bar.
+        on_device
+            Keep the first result on the device, as a DeviceArray.
+        out
+            An array to put the first result in.
         """
         return self._execute(
             TomoResult,
@@ -2788,6 +2941,8 @@ class Tomo(Lifecycle):
                 "absorptions": absorptions,
             },
             progress,
+            on_device,
+            out,
         )
 
 
@@ -2848,6 +3003,8 @@ def tomo(
     chunk: int = 0,
     scratch: str | None = None,
     progress: ProgressCallback | None = None,
+    on_device: bool = False,
+    out: Any = None,
     device: DeviceChoice = None,
     device_memory: int | str | None = None,
     profile: bool = False,
@@ -2973,6 +3130,10 @@ def tomo(
     progress
         Called with a Progress as the run goes on; it may return False to stop. True shows a
         bar.
+    on_device
+        Keep the first result on the device, as a DeviceArray.
+    out
+        An array to put the first result in.
     device
         Such as "gpu", "cpu" or "0.1"; see `init`.
     device_memory
@@ -3039,6 +3200,8 @@ def tomo(
             "scratch": scratch,
         },
         progress,
+        on_device,
+        out,
     )
 
 
@@ -3105,6 +3268,8 @@ class Radon(Lifecycle):
         volume: ArrayLike,
         *,
         progress: ProgressCallback | None = None,
+        on_device: bool = False,
+        out: Any = None,
     ) -> RadonResult:
         """Runs from the start, on data of the configured shape and type.
 
@@ -3115,6 +3280,10 @@ class Radon(Lifecycle):
         progress
             Called with a Progress as the run goes on; it may return False to stop. True shows a
             bar.
+        on_device
+            Keep the first result on the device, as a DeviceArray.
+        out
+            An array to put the first result in.
         """
         return self._execute(
             RadonResult,
@@ -3122,6 +3291,8 @@ class Radon(Lifecycle):
                 "volume": volume,
             },
             progress,
+            on_device,
+            out,
         )
 
 
@@ -3135,6 +3306,8 @@ def radon(
     radians: bool = False,
     tolerance: float = 0.0001,
     progress: ProgressCallback | None = None,
+    on_device: bool = False,
+    out: Any = None,
     device: DeviceChoice = None,
     device_memory: int | str | None = None,
     profile: bool = False,
@@ -3158,6 +3331,10 @@ def radon(
     progress
         Called with a Progress as the run goes on; it may return False to stop. True shows a
         bar.
+    on_device
+        Keep the first result on the device, as a DeviceArray.
+    out
+        An array to put the first result in.
     device
         Such as "gpu", "cpu" or "0.1"; see `init`.
     device_memory
@@ -3177,6 +3354,8 @@ def radon(
             "tolerance": tolerance,
         },
         progress,
+        on_device,
+        out,
     )
 
 
@@ -3285,6 +3464,8 @@ class Mri(Lifecycle):
         kspace: ArrayLike,
         *,
         progress: ProgressCallback | None = None,
+        on_device: bool = False,
+        out: Any = None,
     ) -> MriResult:
         """Runs from the start, on data of the configured shape and type.
 
@@ -3295,6 +3476,10 @@ class Mri(Lifecycle):
         progress
             Called with a Progress as the run goes on; it may return False to stop. True shows a
             bar.
+        on_device
+            Keep the first result on the device, as a DeviceArray.
+        out
+            An array to put the first result in.
         """
         return self._execute(
             MriResult,
@@ -3302,6 +3487,8 @@ class Mri(Lifecycle):
                 "kspace": kspace,
             },
             progress,
+            on_device,
+            out,
         )
 
 
@@ -3324,6 +3511,8 @@ def mri(
     calibration: float = 32.0,
     transform: str = "toeplitz",
     progress: ProgressCallback | None = None,
+    on_device: bool = False,
+    out: Any = None,
     device: DeviceChoice = None,
     device_memory: int | str | None = None,
     profile: bool = False,
@@ -3369,6 +3558,10 @@ def mri(
     progress
         Called with a Progress as the run goes on; it may return False to stop. True shows a
         bar.
+    on_device
+        Keep the first result on the device, as a DeviceArray.
+    out
+        An array to put the first result in.
     device
         Such as "gpu", "cpu" or "0.1"; see `init`.
     device_memory
@@ -3397,6 +3590,8 @@ def mri(
             "transform": transform,
         },
         progress,
+        on_device,
+        out,
     )
 
 
@@ -3576,6 +3771,8 @@ class Cdi(Lifecycle):
         states: ArrayLike | None = None,
         supports: ArrayLike | None = None,
         progress: ProgressCallback | None = None,
+        on_device: bool = False,
+        out: Any = None,
     ) -> CdiResult:
         """Runs from the start, on data of the configured shape and type.
 
@@ -3590,6 +3787,10 @@ class Cdi(Lifecycle):
         progress
             Called with a Progress as the run goes on; it may return False to stop. True shows a
             bar.
+        on_device
+            Keep the first result on the device, as a DeviceArray.
+        out
+            An array to put the first result in.
         """
         return self._execute(
             CdiResult,
@@ -3599,6 +3800,8 @@ class Cdi(Lifecycle):
                 "supports": supports,
             },
             progress,
+            on_device,
+            out,
         )
 
 
@@ -3635,6 +3838,8 @@ def cdi(
     first_iteration: int = 0,
     keep_state: bool = False,
     progress: ProgressCallback | None = None,
+    on_device: bool = False,
+    out: Any = None,
     device: DeviceChoice = None,
     device_memory: int | str | None = None,
     profile: bool = False,
@@ -3705,6 +3910,10 @@ def cdi(
     progress
         Called with a Progress as the run goes on; it may return False to stop. True shows a
         bar.
+    on_device
+        Keep the first result on the device, as a DeviceArray.
+    out
+        An array to put the first result in.
     device
         Such as "gpu", "cpu" or "0.1"; see `init`.
     device_memory
@@ -3747,6 +3956,8 @@ def cdi(
             "keep_state": keep_state,
         },
         progress,
+        on_device,
+        out,
     )
 
 
@@ -3843,6 +4054,8 @@ class Fresnel2d(Lifecycle):
         self,
         *,
         progress: ProgressCallback | None = None,
+        on_device: bool = False,
+        out: Any = None,
     ) -> Fresnel2dResult:
         """Runs from the start, on data of the configured shape and type.
 
@@ -3851,8 +4064,12 @@ class Fresnel2d(Lifecycle):
         progress
             Called with a Progress as the run goes on; it may return False to stop. True shows a
             bar.
+        on_device
+            Keep the first result on the device, as a DeviceArray.
+        out
+            An array to put the first result in.
         """
-        return self._execute(Fresnel2dResult, {}, progress)
+        return self._execute(Fresnel2dResult, {}, progress, on_device, out)
 
 
 @suggests_keywords
@@ -3870,6 +4087,8 @@ def fresnel2d(
     method: str = "auto",
     tolerance: float = 5e-06,
     progress: ProgressCallback | None = None,
+    on_device: bool = False,
+    out: Any = None,
     device: DeviceChoice = None,
     device_memory: int | str | None = None,
     profile: bool = False,
@@ -3905,6 +4124,10 @@ def fresnel2d(
     progress
         Called with a Progress as the run goes on; it may return False to stop. True shows a
         bar.
+    on_device
+        Keep the first result on the device, as a DeviceArray.
+    out
+        An array to put the first result in.
     device
         Such as "gpu", "cpu" or "0.1"; see `init`.
     device_memory
@@ -3929,6 +4152,8 @@ def fresnel2d(
             "tolerance": tolerance,
         },
         progress,
+        on_device,
+        out,
     )
 
 
@@ -4010,6 +4235,8 @@ class Fresnel1d(Lifecycle):
         self,
         *,
         progress: ProgressCallback | None = None,
+        on_device: bool = False,
+        out: Any = None,
     ) -> Fresnel1dResult:
         """Runs from the start, on data of the configured shape and type.
 
@@ -4018,8 +4245,12 @@ class Fresnel1d(Lifecycle):
         progress
             Called with a Progress as the run goes on; it may return False to stop. True shows a
             bar.
+        on_device
+            Keep the first result on the device, as a DeviceArray.
+        out
+            An array to put the first result in.
         """
-        return self._execute(Fresnel1dResult, {}, progress)
+        return self._execute(Fresnel1dResult, {}, progress, on_device, out)
 
 
 @suggests_keywords
@@ -4027,6 +4258,8 @@ def fresnel1d(
     *,
     beamline: str | Mapping[str, Any] | None = None,
     progress: ProgressCallback | None = None,
+    on_device: bool = False,
+    out: Any = None,
     device: DeviceChoice = None,
     device_memory: int | str | None = None,
     profile: bool = False,
@@ -4040,6 +4273,10 @@ def fresnel1d(
     progress
         Called with a Progress as the run goes on; it may return False to stop. True shows a
         bar.
+    on_device
+        Keep the first result on the device, as a DeviceArray.
+    out
+        An array to put the first result in.
     device
         Such as "gpu", "cpu" or "0.1"; see `init`.
     device_memory
@@ -4054,6 +4291,8 @@ def fresnel1d(
             "beamline": beamline,
         },
         progress,
+        on_device,
+        out,
     )
 
 
@@ -4133,6 +4372,8 @@ class Propagate1d(Lifecycle):
         field: ArrayLike,
         *,
         progress: ProgressCallback | None = None,
+        on_device: bool = False,
+        out: Any = None,
     ) -> Propagate1dResult:
         """Runs from the start, on data of the configured shape and type.
 
@@ -4143,6 +4384,10 @@ class Propagate1d(Lifecycle):
         progress
             Called with a Progress as the run goes on; it may return False to stop. True shows a
             bar.
+        on_device
+            Keep the first result on the device, as a DeviceArray.
+        out
+            An array to put the first result in.
         """
         return self._execute(
             Propagate1dResult,
@@ -4150,6 +4395,8 @@ class Propagate1d(Lifecycle):
                 "field": field,
             },
             progress,
+            on_device,
+            out,
         )
 
 
@@ -4166,6 +4413,8 @@ def propagate1d(
     method: str = "auto",
     tolerance: float = 5e-06,
     progress: ProgressCallback | None = None,
+    on_device: bool = False,
+    out: Any = None,
     device: DeviceChoice = None,
     device_memory: int | str | None = None,
     profile: bool = False,
@@ -4196,6 +4445,10 @@ def propagate1d(
     progress
         Called with a Progress as the run goes on; it may return False to stop. True shows a
         bar.
+    on_device
+        Keep the first result on the device, as a DeviceArray.
+    out
+        An array to put the first result in.
     device
         Such as "gpu", "cpu" or "0.1"; see `init`.
     device_memory
@@ -4218,6 +4471,8 @@ def propagate1d(
             "tolerance": tolerance,
         },
         progress,
+        on_device,
+        out,
     )
 
 
@@ -4315,6 +4570,8 @@ class Trace(Lifecycle):
         self,
         *,
         progress: ProgressCallback | None = None,
+        on_device: bool = False,
+        out: Any = None,
     ) -> TraceResult:
         """Runs from the start, on data of the configured shape and type.
 
@@ -4323,8 +4580,12 @@ class Trace(Lifecycle):
         progress
             Called with a Progress as the run goes on; it may return False to stop. True shows a
             bar.
+        on_device
+            Keep the first result on the device, as a DeviceArray.
+        out
+            An array to put the first result in.
         """
-        return self._execute(TraceResult, {}, progress)
+        return self._execute(TraceResult, {}, progress, on_device, out)
 
 
 @suggests_keywords
@@ -4336,6 +4597,8 @@ def trace(
     seed: int = 0,
     saved_rays: int = 50000,
     progress: ProgressCallback | None = None,
+    on_device: bool = False,
+    out: Any = None,
     device: DeviceChoice = None,
     device_memory: int | str | None = None,
     profile: bool = False,
@@ -4357,6 +4620,10 @@ def trace(
     progress
         Called with a Progress as the run goes on; it may return False to stop. True shows a
         bar.
+    on_device
+        Keep the first result on the device, as a DeviceArray.
+    out
+        An array to put the first result in.
     device
         Such as "gpu", "cpu" or "0.1"; see `init`.
     device_memory
@@ -4375,6 +4642,8 @@ def trace(
             "saved_rays": saved_rays,
         },
         progress,
+        on_device,
+        out,
     )
 
 
@@ -4473,6 +4742,8 @@ class Waves(Lifecycle):
         self,
         *,
         progress: ProgressCallback | None = None,
+        on_device: bool = False,
+        out: Any = None,
     ) -> WavesResult:
         """Runs from the start, on data of the configured shape and type.
 
@@ -4481,8 +4752,12 @@ class Waves(Lifecycle):
         progress
             Called with a Progress as the run goes on; it may return False to stop. True shows a
             bar.
+        on_device
+            Keep the first result on the device, as a DeviceArray.
+        out
+            An array to put the first result in.
         """
-        return self._execute(WavesResult, {}, progress)
+        return self._execute(WavesResult, {}, progress, on_device, out)
 
 
 @suggests_keywords
@@ -4496,6 +4771,8 @@ def waves(
     points: float | Sequence[float] | None = None,
     full_2d: bool = False,
     progress: ProgressCallback | None = None,
+    on_device: bool = False,
+    out: Any = None,
     device: DeviceChoice = None,
     device_memory: int | str | None = None,
     profile: bool = False,
@@ -4522,6 +4799,10 @@ def waves(
     progress
         Called with a Progress as the run goes on; it may return False to stop. True shows a
         bar.
+    on_device
+        Keep the first result on the device, as a DeviceArray.
+    out
+        An array to put the first result in.
     device
         Such as "gpu", "cpu" or "0.1"; see `init`.
     device_memory
@@ -4542,4 +4823,6 @@ def waves(
             "full_2d": full_2d,
         },
         progress,
+        on_device,
+        out,
     )

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._errors import FileError, UsageError
+from ._reading import Source
 from ._result import Result
 
 if TYPE_CHECKING:
@@ -32,6 +33,10 @@ class Integrated(tuple[NDArray[Any], ...]):
 
     def __reduce__(self) -> tuple[type[Self], tuple[Result]]:
         return type(self), (self.result,)
+
+    def save(self, path: Source, *, force: bool = False) -> None:
+        """Writes the file that `beamcl azint` would."""
+        self.result.save(path, force=force)
 
     @property
     def radial(self) -> NDArray[Any]:

@@ -13,7 +13,8 @@ from ._arguments import as_array
 from ._errors import DataError, StateError, UsageError
 from ._generated import Ptycho, PtychoResult
 from ._library import call
-from ._plugin import DeviceChoice, reporter, result_from
+from ._plugin import DeviceChoice, result_from
+from ._progress import reporter
 
 # As the library's GrowingInputs::Growth.
 _GROWING, _PAUSED, _ENDED = range(3)
@@ -30,7 +31,7 @@ class _Rounds(Ptycho):
 
         def result_of(timed: Any) -> PtychoResult:
             settings = self._handle.settings()
-            return result_from(PtychoResult, timed, settings, self._description.outputs)
+            return result_from(PtychoResult, timed, settings, self._origin)
 
         def after_round(timed: Any) -> tuple[dict[str, Any], int]:
             given, growth = look_again(result_of(timed))

@@ -1,24 +1,22 @@
 """The handle that every plugin's class builds on."""
 
-import contextlib
 import os
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, NoReturn, Self, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from ._arguments import as_array, as_setting, check_keywords, suggests_keywords
-from ._description import Output, describe
+from ._description import describe
+from ._device_array import DeviceArray, blank_like, check_out, cuda_array_of, fill_out
 from ._errors import StateError, UsageError
-from ._library import call, forward_messages, is_exiting, native
-from ._result import KernelTime, Result
+from ._library import call, native
+from ._progress import ProgressCallback, as_callback, reporter
+from ._result import KernelTime, Origin, Result
 
 ResultType = TypeVar("ResultType", bound=Result)
-
-# How often a run without a callback looks for Ctrl-C.
-_SIGNAL_INTERVAL = 0.05
 
 
 class Device(NamedTuple):
@@ -38,15 +36,6 @@ class Device(NamedTuple):
     local_memory: int
 
 
-class Progress(NamedTuple):
-    """What a progress callback receives. It may return False to stop the run."""
-
-    done: int
-    total: int
-    figures: dict[str, float]
-
-
-ProgressCallback = Callable[[Progress], object] | bool
 DeviceChoice = str | Device | list[str] | list[Device] | None
 
 
@@ -72,57 +61,36 @@ def device_options(device: DeviceChoice, device_memory: int | str | None) -> tup
     return text, limit
 
 
-@contextlib.contextmanager
-def _progress_bar() -> Iterator[Callable[[Progress], None]]:
-    try:
-        from tqdm.auto import tqdm
-    except ModuleNotFoundError as error:
-        raise ModuleNotFoundError("progress=True needs tqdm: pip install tqdm") from error
-
-    with tqdm(desc="beamcl") as bar:
-
-        def show(progress: Progress) -> None:
-            bar.total = progress.total
-            bar.set_postfix(progress.figures, refresh=False)
-            bar.update(progress.done - bar.n)
-
-        yield show
-
-
-def as_callback(
-    progress: ProgressCallback | None,
-) -> contextlib.AbstractContextManager[Callable[[Progress], object] | None]:
-    """True stands for a bar, which is closed at the end."""
-    if progress is True:
-        return _progress_bar()
-    return contextlib.nullcontext(None if progress is False else progress)
-
-
-def reporter(
-    progress: Callable[[Progress], object] | None,
-) -> tuple[Callable[[int, int, dict[str, float]], bool], float]:
-    """The library's callback, and the least seconds between its calls."""
-
-    # Python handles a pending Ctrl-C as soon as this runs.
-    def report(done: int, total: int, figures: dict[str, float]) -> bool:
-        forward_messages()
-        if is_exiting():
-            return False
-        answer = progress(Progress(done, total, figures)) if progress is not None else None
-        return answer is not False and answer is not np.False_
-
-    if progress is not None and not callable(progress):
-        raise UsageError(f"progress: expected a function, found {progress!r}")
-    return report, _SIGNAL_INTERVAL if progress is None else 0
+def to_device(array: ArrayLike, device: DeviceChoice = None) -> DeviceArray:
+    """Copies an array to a device, where plugins can use it again and again."""
+    with Plugin("fft", device=device) as plugin:
+        return plugin._on_device(array) or DeviceArray(
+            call(plugin._handle.upload, as_array("array", array))
+        )
 
 
 def result_from(
-    kind: type[ResultType], timed: Any, settings: dict[str, Any], outputs: list[Output]
+    kind: type[ResultType], timed: Any, settings: dict[str, Any], origin: Origin
 ) -> ResultType:
-    buffers, figures, cancelled, profile, seconds = timed
-    arrays = {name: np.asarray(buffer) for name, buffer in buffers.items()}
+    buffers, figures, cancelled, profile, seconds, more_origin, kept = timed
+    outputs = describe(origin.plugin).outputs
+    arrays: dict[str, Any] = {name: np.asarray(buffer) for name, buffer in buffers.items()}
+    if kept is not None:
+        arrays[outputs[0].name] = DeviceArray(kept)
     times = [KernelTime(*time) for time in profile]
-    return kind(arrays, figures, settings, cancelled, times, seconds, outputs)
+    return kind(
+        arrays, figures, settings, cancelled, times, seconds, outputs, origin.adding(more_origin)
+    )
+
+
+def current_result(
+    kind: type[Result], settings: dict[str, Any], origin: Origin
+) -> Callable[[], Result | None]:
+    def look() -> Result | None:
+        timed = call(native.current_result)
+        return timed and result_from(kind, timed, dict(settings), origin)
+
+    return look
 
 
 class Lifecycle:
@@ -146,6 +114,7 @@ class Lifecycle:
         self._lock = threading.RLock()
         self._process = os.getpid()
         self._settings: dict[str, Any] = {}
+        self._origin = Origin(self._name, {}, {})
         self.init(device=device, device_memory=device_memory, profile=profile)
 
     @suggests_keywords
@@ -205,12 +174,27 @@ class Lifecycle:
     def _arrays_among(self, given: Mapping[str, Any], names: list[str]) -> dict[str, NDArray[Any]]:
         return {name: as_array(name, given[name]) for name in names if given.get(name) is not None}
 
+    def _stays_on_device(self, given: Mapping[str, Any]) -> Any:
+        """The first input, if it is on a device and this plugin can use it there."""
+        if not self._description.takes_device_arrays:
+            return None
+        value = given.get(self._data_names[0])
+        return value if isinstance(value, DeviceArray) else cuda_array_of(value)
+
+    def _on_device(self, value: Any) -> DeviceArray | None:
+        """Another library's CUDA array, without the host; None where that is not possible."""
+        cuda = cuda_array_of(value)
+        taken = cuda and call(self._handle.take_cuda, cuda.address, blank_like(cuda))
+        return DeviceArray(taken) if taken else None
+
     def _settings_and_arrays(
         self, given: Mapping[str, Any]
     ) -> tuple[dict[str, object], dict[str, NDArray[Any]]]:
         inputs = [item.name for item in self._description.inputs]
         check_keywords(given, inputs + [field.name for field in self._description.fields])
         given = {name: value for name, value in given.items() if value is not None}
+        if resident := self._stays_on_device(given):
+            given[inputs[0]] = blank_like(resident)
         arrays = {name: as_array(name, value) for name, value in given.items() if name in inputs}
         settings = {name: as_setting(value) for name, value in given.items() if name not in inputs}
         return settings, arrays
@@ -218,26 +202,61 @@ class Lifecycle:
     def _configure(self, given: Mapping[str, Any]) -> None:
         settings, arrays = self._settings_and_arrays(given)
         with self._own_lock():
-            call(self._handle.configure, settings, arrays)
+            origin = call(self._handle.configure, settings, arrays)
             self._settings = call(self._handle.settings)
+            self._origin = Origin(self._name, {}, {}).adding(origin)
 
     def _execute(
-        self, kind: type[ResultType], given: Mapping[str, Any], progress: ProgressCallback | None
+        self,
+        kind: type[ResultType],
+        given: Mapping[str, Any],
+        progress: ProgressCallback | None,
+        on_device: bool = False,
+        out: Any = None,
+        is_adjoint: bool = False,
     ) -> ResultType:
         check_keywords(given, self._execute_names)
-        data = self._arrays_among(given, self._execute_names)
+        if out is not None:
+            check_out(out)
         with self._own_lock(), as_callback(progress) as callback:
-            timed = call(self._handle.execute, data, *reporter(callback))
+            resident = self._stays_on_device(given)
+            if resident and not isinstance(resident, DeviceArray):
+                resident = self._on_device(resident.owner)
+            if resident:
+                given = {**given, self._data_names[0]: blank_like(resident)}
+            placement = (
+                resident and resident._capsule,
+                bool(on_device) if out is None else not isinstance(out, np.ndarray),
+                out._capsule if isinstance(out, DeviceArray) else None,
+                is_adjoint,
+            )
             settings = dict(self._settings)
-        return result_from(kind, timed, settings, self._description.outputs)
+            report = reporter(callback, callback and current_result(kind, settings, self._origin))
+            data = self._arrays_among(given, self._execute_names)
+            timed = call(self._handle.execute, data, placement, *report)
+            result = result_from(kind, timed, settings, self._origin)
+        name = self._description.outputs[0].name
+        if out is not None and name in result.arrays:
+            if not isinstance(out, DeviceArray):
+                fill_out(out, result.arrays[name])
+            result.arrays[name] = out
+        return result
 
     def _run_once(
-        self, kind: type[ResultType], given: dict[str, Any], progress: ProgressCallback | None
+        self,
+        kind: type[ResultType],
+        given: dict[str, Any],
+        progress: ProgressCallback | None,
+        on_device: bool = False,
+        out: Any = None,
     ) -> ResultType:
         with self:
-            data = self._arrays_among(given, self._data_names)
+            resident = self._stays_on_device(given)
+            first = {self._data_names[0]: getattr(resident, "owner", resident)} if resident else {}
+            others = [name for name in self._data_names if name not in first]
+            data = self._arrays_among(given, others) | first
             self._configure(given | data)
-            return self._execute(kind, data, progress)
+            return self._execute(kind, data, progress, on_device, out)
 
 
 class Plugin(Lifecycle):
@@ -261,5 +280,7 @@ class Plugin(Lifecycle):
         self._configure(inputs_and_settings)
 
     def execute(self, /, *, progress: ProgressCallback | None = None, **data: Any) -> Result:
-        """Runs on data of the configured shape and type."""
-        return self._execute(Result, data, progress)
+        """Runs on data of the configured shape and type. It also takes `on_device` and `out`."""
+        own = [name for name in ("on_device", "out") if name not in self._execute_names]
+        placement = {name: data.pop(name) for name in own if name in data}
+        return self._execute(Result, data, progress, **placement)

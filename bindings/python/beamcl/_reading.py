@@ -12,9 +12,9 @@ from ._library import call, native
 Source = str | os.PathLike[str]
 
 # Not every build of HDF5 is thread-safe, and a fork must not catch it in a call.
-_hdf5_lock = threading.Lock()
+hdf5_lock = threading.Lock()
 os.register_at_fork(
-    before=_hdf5_lock.acquire, after_in_parent=_hdf5_lock.release, after_in_child=_hdf5_lock.release
+    before=hdf5_lock.acquire, after_in_parent=hdf5_lock.release, after_in_child=hdf5_lock.release
 )
 
 
@@ -53,13 +53,13 @@ class Inputs(Mapping[str, Any]):
 
 def read_array(source: Source) -> NDArray[Any]:
     """Reads an image or a stack from any file that beamcl knows, or "FILE::/path" in HDF5."""
-    with _hdf5_lock:
+    with hdf5_lock:
         return np.asarray(call(native.read_array, os.fspath(source)))
 
 
 def read_inputs(plugin: str, source: Source, options: Mapping[str, object]) -> Inputs:
     given = {name: as_setting(value) for name, value in options.items() if value is not None}
-    with _hdf5_lock:
+    with hdf5_lock:
         inputs, settings, metadata = call(native.read_inputs, plugin, os.fspath(source), given)
     return Inputs(
         {name: np.asarray(buffer) for name, buffer in inputs.items()} | settings,

@@ -1,11 +1,17 @@
-from dataclasses import dataclass
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
 from numpy.typing import NDArray
 
+from ._arguments import as_array, as_setting
 from ._description import Output
 from ._errors import StateError
+from ._library import call, native
 from ._notebook import as_html
+from ._reading import Source, hdf5_lock
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -18,6 +24,19 @@ class KernelTime(NamedTuple):
     kernel: str
     launches: int
     seconds: float
+
+
+class Origin(NamedTuple):
+    """What `save` needs to know of the run. Only the library reads the arrays."""
+
+    plugin: str
+    arrays: dict[str, NDArray[Any]]
+    recorded: dict[str, Any]
+    """Settings that an output stores, beside the plugin's."""
+
+    def adding(self, buffers: Mapping[str, Any]) -> "Origin":
+        more = {name: np.asarray(buffer) for name, buffer in buffers.items()}
+        return self._replace(arrays=self.arrays | more) if more else self
 
 
 @dataclass(eq=False, repr=False)
@@ -35,6 +54,7 @@ class Result:
     seconds: float
     """The time spent in the library."""
     _outputs: list[Output]
+    _origin: Origin | None = None
 
     def __getattr__(self, name: str) -> NDArray[Any]:
         arrays: dict[str, NDArray[Any]] = vars(self).get("arrays", {})
@@ -55,6 +75,31 @@ class Result:
     def _repr_html_(self) -> str:
         return as_html(self)
 
+    def _on_host(self) -> dict[str, NDArray[Any]]:
+        return {name: as_array(name, array) for name, array in self.arrays.items()}
+
+    def save(self, path: Source, *, force: bool = False) -> None:
+        """Writes the file that the command would, in the format of the name's ending.
+
+        `force` replaces an existing file. `beamcl.load` reads an HDF5 file back.
+        """
+        main = {output.name for output in self._outputs if output.plotted}
+        if self._origin is None or not self.arrays or (main and not main & self.arrays.keys()):
+            raise StateError(f"the result has nothing to save; {_NO_ARRAYS}")
+        plugin, origin, recorded = self._origin
+        with hdf5_lock:
+            call(
+                native.save,
+                os.fspath(path),
+                bool(force),
+                plugin,
+                self._on_host(),
+                {name: as_setting(value) for name, value in self.figures.items()},
+                self.cancelled,
+                origin,
+                {name: as_setting(value) for name, value in (recorded | self.settings).items()},
+            )
+
     def plot(self) -> "Figure":
         """Draws the result in a new matplotlib figure. Show it, or save it with `savefig`."""
         if not self.arrays:
@@ -63,6 +108,7 @@ class Result:
             from ._plotting import plot_bins, plot_outputs
         except ModuleNotFoundError as error:
             raise ModuleNotFoundError("plot() needs matplotlib: pip install matplotlib") from error
+        shown = replace(self, arrays=self._on_host())
         if {"intensity", "count", "radial_edges"} <= self.arrays.keys():
-            return plot_bins(self.arrays, self.settings.get("unit", ""))
-        return plot_outputs(self._outputs, self)
+            return plot_bins(shown.arrays, self.settings.get("unit", ""))
+        return plot_outputs(self._outputs, shown)

@@ -1,7 +1,6 @@
 """From files to files, as the command runs a plugin."""
 
 import os
-import sys
 from typing import Any
 
 import numpy as np
@@ -10,17 +9,11 @@ from ._arguments import as_setting, check_keywords
 from ._description import describe
 from ._errors import UsageError
 from ._library import call, native
-from ._plugin import (
-    DeviceChoice,
-    ProgressCallback,
-    as_callback,
-    device_options,
-    reporter,
-    result_from,
-)
+from ._plugin import DeviceChoice, current_result, device_options, result_from
+from ._progress import ProgressCallback, as_callback, reporter
 from ._reading import Source
-from ._result import Result
-from ._source import class_name
+from ._result import Origin, Result
+from ._storing import result_class
 
 
 def run_files(
@@ -71,16 +64,15 @@ def run_files(
         "device_memory": limit,
         "profile": bool(profile),
     }
+    kind = result_class(plugin)
     with as_callback(progress) as callback:
-        timed, settings = call(
+        timed, settings, recorded = call(
             native.run_from_files,
             plugin,
             [os.fspath(source) for source in inputs],
             how,
             {name: value for name, value in given.items() if name not in of_files},
             {name: value for name, value in given.items() if name in of_files},
-            *reporter(callback),
+            *reporter(callback, current_result(kind, given, Origin(plugin, {}, {}))),
         )
-    kind = getattr(sys.modules["beamcl"], f"{class_name(description)}Result", Result)
-    result: Result = result_from(kind, timed, settings, description.outputs)
-    return result
+    return result_from(kind, timed, settings, Origin(plugin, {}, recorded))

@@ -14,7 +14,8 @@ from typing import Any
 from numpy.typing import ArrayLike, NDArray
 
 from ._arguments import suggests_keywords
-from ._plugin import DeviceChoice, Lifecycle, ProgressCallback
+from ._plugin import DeviceChoice, Lifecycle
+from ._progress import ProgressCallback
 from ._result import Result
 """
 
@@ -39,6 +40,12 @@ _PROGRESS = Parameter(
     "None",
     "Called with a Progress as the run goes on; it may return False to stop. True shows a bar",
 )
+_PLACEMENT = [
+    Parameter(
+        "on_device", "bool", "False", "Keep the first result on the device, as a DeviceArray"
+    ),
+    Parameter("out", "Any", "None", "An array to put the first result in"),
+]
 _INIT = [
     Parameter("device", "DeviceChoice", "None", 'Such as "gpu", "cpu" or "0.1"; see `init`'),
     Parameter("device_memory", "int | str | None", "None", "The most to use on each device"),
@@ -110,9 +117,12 @@ def _plugin(plugin: Description) -> str:
         Parameter(name, "ArrayLike | None", "None", "For this call, in place of the configured")
         for name in plugin.renewable_inputs
     ]
-    by_position = [*plugin.renewable_inputs, "trajectory"]
+    by_position = plugin.renewable_inputs + plugin.inputs_by_position
     inputs = [_array(item, item.name in by_position) for item in plugin.inputs]
     setup = [*inputs, *map(_setting, plugin.fields)]
+    # A plugin's own names come first.
+    placement = [] if {p.name for p in setup} & {p.name for p in _PLACEMENT} else _PLACEMENT
+    how = ", ".join(p.name for p in [_PROGRESS, *placement])
 
     arrays = [(output.name, output.help) for output in plugin.outputs]
     result_body = _docstring(f"What {plugin.name} gives", {"Attributes": arrays})
@@ -129,19 +139,27 @@ def _plugin(plugin: Description) -> str:
         )
         + _function(
             "execute(self, ",
-            [*data, *renewed, _PROGRESS],
+            [*data, *renewed, _PROGRESS, *placement],
             result,
             "Runs from the start, on data of the configured shape and type",
-            f"return self._execute({result}, {_dictionary(data + renewed)}, progress)",
+            f"return self._execute({result}, {_dictionary(data + renewed)}, {how})",
         )
     )
+    if plugin.has_adjoint:
+        handle_body += _function(
+            "adjoint(self, ",
+            [data[0]._replace(help="Of the shape of `execute`'s result"), _PROGRESS, *placement],
+            result,
+            "Runs the adjoint of what was configured. The first call sets it up",
+            f"return self._execute({result}, {_dictionary(data)}, {how}, is_adjoint=True)",
+        )
     once = _function(
         f"{plugin.name}(",
-        [*setup, _PROGRESS, *_INIT],
+        [*setup, _PROGRESS, *placement, *_INIT],
         result,
         plugin.summary,
         f"_handle = {handle}(device=device, device_memory=device_memory, profile=profile)\n"
-        f"return _handle._run_once({result}, {_dictionary(setup)}, progress)",
+        f"return _handle._run_once({result}, {_dictionary(setup)}, {how})",
     )
     return (
         f"\nclass {result}(Result):\n{textwrap.indent(result_body, '    ')}"

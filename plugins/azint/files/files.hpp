@@ -60,4 +60,9 @@ std::unique_ptr<CurveWriter> make_text_writer(const std::vector<OutputFile>& out
                                               const Record& record);
 std::unique_ptr<CurveWriter> make_nxazint_writer(const OutputFile& output, const Record& record);
 
+inline constexpr std::int64_t nxazint_format_version = 2;
+// For each result with a row for each frame, its name in NXazint.
+const std::map<std::string, std::string>& curve_datasets();
+ResultFiles result_files();
+
 }  // namespace beamcl::azint

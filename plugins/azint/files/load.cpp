@@ -87,7 +87,8 @@ FileInterface file_interface() {
           .common_names = {{"pixel1", "pixel_size"}},
           .open = open,
           .make_writer = make_curve_files,
-          .sample = sample};
+          .sample = sample,
+          .results = result_files()};
 }
 
 }  // namespace beamcl::azint

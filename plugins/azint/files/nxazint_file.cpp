@@ -7,27 +7,16 @@
 namespace beamcl::azint {
 namespace {
 
-constexpr std::int64_t format_version = 2;
-
 // Empty for the units that NXazint does not have.
 std::string nexus_name_of(const Unit& unit) {
   if (unit.quantity == Quantity::two_theta) return "2theta";
   return unit.quantity == Quantity::q ? "q" : "";
 }
 
-const std::string& dataset_of(const std::string& result) {
-  static const std::map<std::string, std::string> datasets{{"intensity", "I"},
-                                                           {"sigma", "I_errors"},
-                                                           {"count", "count"},
-                                                           {"normalization", "frame_norm"},
-                                                           {"std", "std"}};
-  return datasets.at(result);
-}
-
 class NxazintWriter : public CurveWriter {
  public:
   NxazintWriter(const OutputFile& output, const Record& record)
-      : record_(record), draft_(output), file_(draft_, "azint", format_version, "data") {
+      : record_(record), draft_(output), file_(draft_, "azint", nxazint_format_version, "data") {
     const Options& options = record.options;
     const std::string radial = nexus_name_of(options.unit());
     if (!radial.empty())
@@ -65,9 +54,9 @@ class NxazintWriter : public CurveWriter {
   void append(const Arrays& arrays, const std::vector<std::string>& names,
               const std::vector<std::string>& faults) override {
     for (const auto& [name, rows] : arrays) {
-      file_.append("/entry/data/" + dataset_of(name), rows,
+      file_.append("/entry/data/" + curve_datasets().at(name), rows,
                    name == "count" ? "pixels" : "arbitrary units");
-      curve_shapes_[dataset_of(name)].assign(rows.shape().begin() + 1, rows.shape().end());
+      curve_shapes_[curve_datasets().at(name)].assign(rows.shape().begin() + 1, rows.shape().end());
     }
     has_errors_ = arrays.contains("sigma");
     for (std::size_t row = 0; row < names.size(); ++row) {
@@ -81,7 +70,7 @@ class NxazintWriter : public CurveWriter {
   void replace(std::size_t first, const Arrays& arrays,
                const std::vector<std::string>& faults) override {
     for (const auto& [name, rows] : arrays)
-      file_.replace_rows("/entry/data/" + dataset_of(name), first, rows);
+      file_.replace_rows("/entry/data/" + curve_datasets().at(name), first, rows);
     for (std::size_t row = 0; row < faults.size(); ++row) {
       is_good_.at(first + row) = faults[row].empty();
       if (faults[row].empty()) add_to_norm(slice(arrays.at("normalization"), row), first + row);
@@ -187,6 +176,15 @@ class NxazintWriter : public CurveWriter {
 };
 
 }  // namespace
+
+const std::map<std::string, std::string>& curve_datasets() {
+  static const std::map<std::string, std::string> datasets{{"intensity", "I"},
+                                                           {"sigma", "I_errors"},
+                                                           {"count", "count"},
+                                                           {"normalization", "frame_norm"},
+                                                           {"std", "std"}};
+  return datasets;
+}
 
 std::unique_ptr<CurveWriter> make_nxazint_writer(const OutputFile& output, const Record& record) {
   return std::make_unique<NxazintWriter>(output, record);

@@ -46,6 +46,27 @@ std::map<std::string, std::string> detector_files(const Settings& file_options) 
   return files;
 }
 
+void complete_job(FileRun& run, const Result& result) {
+  if (!result.arrays.contains("pose_uncertainties"))
+    throw StateError("a geometry that was loaded cannot be saved again; copy its file");
+  Job& job = run.job;
+  if ((job.inputs.contains("spline") || job.inputs.contains("displacement_x") ||
+       job.inputs.contains("displacement_y")) &&
+      detector_files(run.request.file_options).empty())
+    throw UsageError(
+        "a .poni file names its distortion's file, but that was given as an array; use run_files");
+  if (!job.stacks.contains("frames")) job.stacks["frames"] = job.data().frames("frames");
+}
+
+Result read_geometry(const std::filesystem::path& path, Job& job) {
+  const Poni poni = read_poni(path);
+  job.settings = poni.settings;
+  Numbers pose;
+  for (const std::string& name : pose_names())
+    pose.push_back(std::get<double>(poni.settings.at(name)));
+  return {{{"poses", to_array(pose, {1, pose.size()})}}, poni.settings};
+}
+
 // OUT.poni for the first image of a series, and OUT_2.poni and so on for the others.
 class PoniFiles final : public ResultWriter {
  public:
@@ -122,7 +143,8 @@ FileInterface file_interface() {
           .common_names = {{"pixel1", "pixel_size"}},
           .open = open,
           .make_writer = [](const FileRun& run) { return std::make_unique<PoniFiles>(run); },
-          .default_ending = ".poni"};
+          .default_ending = ".poni",
+          .results = {.complete_job = complete_job, .read_text = read_geometry}};
 }
 
 }  // namespace beamcl::calibrate

@@ -10,7 +10,7 @@ Panels panels_of(const Job& job, const Result& result) {
   if (job.series) return {};
   const bool is_preview = !arrays.contains("object");
   const Numbers pixel = is_preview ? std::get<Numbers>(result.figures.at("scan_step_m"))
-                                   : to_vector<double>(pixel_size_of(job, result));
+                                   : to_vector<double>(pixel_size_of(job, result).value());
   const auto image = [&](const std::string& title, const Array& values, double stride,
                          const std::string& unit = "") {
     const Panel::Axis x = Panel::Axis::in_metres("x", 0, stride * pixel[1], values.shape()[1]);

@@ -40,7 +40,7 @@ std::string draw_result(const Job& job, const Result& result) {
     if (coverage[i] < threshold) amplitude[i] = phase[i] = NAN;
   }
 
-  const auto pixel = to_vector<double>(pixel_size_of(job, result));
+  const auto pixel = to_vector<double>(pixel_size_of(job, result).value());
   const std::array<double, 2> metres{pixel[0], pixel[1]};
   const Array slices = result.arrays.contains("slices") ? result.arrays.at("slices") : Array();
   const std::size_t count = slices.shape()[0], shown = std::min(count, most_shown_slices);

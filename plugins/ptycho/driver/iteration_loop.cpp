@@ -56,7 +56,7 @@ class IterationLoop {
       if (history_.needs_exact()) make_exact(history_);
       seconds_.push_back(watch.lap() / static_cast<double>(estimates.size()));
       exchanged_ = static_cast<double>(ranks_.bytes_sent() - sent_before);
-      const auto action = static_cast<NextAction>(ranks_.max(own_next_action()));
+      const auto action = agree_on_next_action();
       if (action == stop) break;
       if (action == go_on) continue;
       const Result so_far = result(history_, action == save);
@@ -69,7 +69,7 @@ class IterationLoop {
 
  private:
   // The ranks follow the highest.
-  enum NextAction : int { go_on, show, save, stop };
+  enum NextAction : int { go_on, show, save, stop, look };
 
   // A stage that will hand over has not finished the run, however still its residual stands.
   std::optional<bool> has_converged() const {
@@ -86,10 +86,23 @@ class IterationLoop {
     return state;
   }
 
-  NextAction own_next_action() const {
+  // The progress callback may look at the run any number of times, and each look needs all ranks.
+  NextAction agree_on_next_action() {
+    const NextAction own = own_next_action();
+    for (;; result(history_, false)) {
+      if (const auto action = static_cast<NextAction>(ranks_.max(own)); action != look)
+        return action;
+    }
+  }
+
+  NextAction own_next_action() {
     if (ranks_.thread() != 0) return go_on;
-    if (!run_.execution.progress(history_.progress())) return stop;
     const Checkpoints& checkpoints = run_.execution.checkpoints;
+    const auto current = [this] {
+      ranks_.max(look);
+      return result(history_, false);
+    };
+    if (!report_with_current(run_.execution, history_.progress(), current)) return stop;
     if (!history_.stop_reason().empty()) return go_on;
     if (checkpoints.is_due && checkpoints.is_due()) return save;
     return checkpoints.is_view_due && checkpoints.is_view_due() ? show : go_on;

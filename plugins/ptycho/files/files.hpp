@@ -3,13 +3,14 @@
 
 #include "io/hdf5/hdf5_reader.hpp"
 #include "jobs/whole_files.hpp"
+#include "ptycho/model/state.hpp"
 
 namespace beamcl::ptycho {
 
 FileInterface file_interface();
 void write_result(const Job& job, const Result& result, const Provenance& provenance, Draft& draft);
 // In metres. An electron scan's may be known only from its result.
-Array pixel_size_of(const Job& job, const Result& result);
+std::optional<Array> pixel_size_of(const Job& job, const Result& result);
 // A preview's images, each with its title.
 const std::vector<std::pair<std::string, std::string>>& preview_images();
 std::string draw_result(const Job& job, const Result& result);
@@ -33,7 +34,12 @@ struct Resumed {
   bool is_exact;
 };
 // Those of these fields that an output stores, and that a resumed run takes over.
-Settings stored_settings(const Hdf5File& file, const std::vector<Field>& fields);
+Settings resumed_settings(const Hdf5File& file, const std::vector<Field>& fields);
+// Of an output's object, in pixels.
+RowColumn stored_origin(const Hdf5File& file);
+// An output's checkpoint, or else all but the waves.
+Array stored_state(const Hdf5File& file);
+ResultFiles result_files();
 // Scans of a series often share their positions. Every process must call it.
 std::string first_frame_digest(const Arrays& inputs, const Communicator& processes);
 Resumed read_result(const std::filesystem::path& path);

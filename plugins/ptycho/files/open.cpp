@@ -60,9 +60,10 @@ Job open(const FileRunRequest& request) {
 }
 
 void add_resolution_in_metres(const Job& job, Result& result) {
-  if (!result.figures.contains("resolution_pixels")) return;
+  const auto pixel = pixel_size_of(job, result);
+  if (!pixel || !result.figures.contains("resolution_pixels")) return;
   result.figures["resolution_m"] = std::get<double>(result.figures.at("resolution_pixels")) *
-                                   std::ranges::max(pixel_size_of(job, result).values<double>());
+                                   std::ranges::max(pixel->values<double>());
 }
 
 // From the beginning, and as it is now.
@@ -127,7 +128,8 @@ FileInterface file_interface() {
                        std::filesystem::exists(request.output, ignored);
               },
           .add_figures = add_resolution_in_metres,
-          .panels = panels_of};
+          .panels = panels_of,
+          .results = result_files()};
 }
 
 }  // namespace beamcl::ptycho

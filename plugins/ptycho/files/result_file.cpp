@@ -13,21 +13,25 @@ namespace {
 
 constexpr std::int64_t format_version = 1;
 
-// An image in the sample's plane, with an axis in metres for its rows and its columns.
+// An image in the sample's plane, with an axis in metres for its rows and its columns. Only a
+// result from arrays may lack its pixel's size.
 void write_image(NexusWriter& file, const std::string& group, const Array& image,
-                 const Array& pixel_size, const RowColumn& origin, const std::string& units = "") {
+                 const std::optional<Array>& pixel_size, const RowColumn& origin,
+                 const std::string& units = "") {
   const std::size_t leading = image.shape().size() - 2;
+  if (!pixel_size)
+    return file.add_data(group, image, std::vector<std::string>(leading + 2, "."), units);
   std::vector<std::string> axes(leading, ".");
   axes.insert(axes.end(), {"y", "x"});
   file.add_data(group, image, axes, units);
   for (std::size_t axis = 0; axis < 2; ++axis) {
     std::vector<double> metres(image.shape()[leading + axis]);
     for (std::size_t i = 0; i < metres.size(); ++i) {
-      metres[i] = (origin[axis] + static_cast<double>(i)) * pixel_size.values<double>()[axis];
+      metres[i] = (origin[axis] + static_cast<double>(i)) * pixel_size->values<double>()[axis];
     }
     file.write(group + "/" + axes[leading + axis], to_array(metres, {metres.size()}), "m");
   }
-  file.write(group + "/pixel_size", pixel_size, "m");
+  file.write(group + "/pixel_size", *pixel_size, "m");
 }
 
 bool is_tiff(const Provenance& provenance) {
@@ -53,10 +57,11 @@ std::string encode_preview(const Result& result, const Provenance& provenance) {
 
 }  // namespace
 
-Array pixel_size_of(const Job& job, const Result& result) {
-  const auto found = result.figures.find("pixel_size_m");
-  return found == result.figures.end() ? job.metadata.at("pixel_size")
-                                       : to_array(std::get<Numbers>(found->second), {2});
+std::optional<Array> pixel_size_of(const Job& job, const Result& result) {
+  if (const auto found = result.figures.find("pixel_size_m"); found != result.figures.end())
+    return to_array(std::get<Numbers>(found->second), {2});
+  if (job.metadata.contains("pixel_size")) return job.metadata.at("pixel_size");
+  return std::nullopt;
 }
 
 const std::vector<std::pair<std::string, std::string>>& preview_images() {
@@ -73,9 +78,11 @@ void write_result(const Job& job, const Result& result, const Provenance& proven
   const Arrays& arrays = result.arrays;
   if (job.series) return draft.append(encode_series(job, result, provenance));
   if (!arrays.contains("object")) return draft.append(encode_preview(result, provenance));
-  const Array pixel_size = pixel_size_of(job, result);
-  const auto pixel = pixel_size.values<double>();
+  const auto pixel_size = pixel_size_of(job, result);
+  const Numbers pixel = pixel_size ? to_vector<double>(*pixel_size) : Numbers{1, 1};
+  const std::string length_unit = pixel_size ? "m" : "pixel";
   if (is_tiff(provenance)) {
+    if (!pixel_size) throw UsageError("a TIFF states its pixel's size; give ptycho object_pixel");
     return draft.append(
         encode_tiff({{"phase", arrays.at("phase")}, {"amplitude", arrays.at("amplitude")}},
                     {pixel[0], pixel[1]}, provenance.note()));
@@ -90,7 +97,7 @@ void write_result(const Job& job, const Result& result, const Provenance& proven
     write_image(file, "/entry/" + name, arrays.at(name), pixel_size, first_pixel,
                 name == "phase" ? "rad" : "");
   file.write("/entry/object/origin",
-             to_array<double>({origin[0] * pixel[0], origin[1] * pixel[1]}, {2}), "m");
+             to_array<double>({origin[0] * pixel[0], origin[1] * pixel[1]}, {2}), length_unit);
   write_image(file, "/entry/probe", arrays.at("probe"), pixel_size, {0, 0});
   if (arrays.contains("slices"))
     write_image(file, "/entry/slices", arrays.at("slices"), pixel_size, first_pixel);
@@ -101,7 +108,7 @@ void write_result(const Job& job, const Result& result, const Provenance& proven
   file.add_data("/entry/positions", arrays.at("positions"), {".", "."}, "pixel");
   // A live scan may have grown since.
   const Range frames{0, arrays.at("positions").shape()[0]};
-  file.write("/entry/positions/input", rows_of(job.metadata.at("positions"), frames), "m");
+  file.write("/entry/positions/input", rows_of(job.metadata.at("positions"), frames), length_unit);
   file.write("/entry/positions/frame", rows_of(job.metadata.at("frame_numbers"), frames));
   for (const std::string name : {"residual", "frame_residual", "gains"})
     file.add_data("/entry/" + name, arrays.at(name), {"."});

@@ -4,6 +4,7 @@
 #include "base/elements.hpp"
 #include "io/files/md5.hpp"
 #include "io/hdf5/hdf5_reader.hpp"
+#include "jobs/stored/stored_result.hpp"
 #include "ptycho/files/files.hpp"
 #include "ptycho/files/load_options.hpp"
 #include "ptycho/model/state.hpp"
@@ -13,12 +14,11 @@ namespace beamcl::ptycho {
 namespace {
 
 // A finished run has all but the waves.
-State from_outputs(const Hdf5File& file, const Numbers& pixel) {
+State from_outputs(const Hdf5File& file) {
   const auto read = [&](const std::string& path) { return file.dataset("/entry/" + path).read(); };
-  const RowColumn origin = as_pairs(read("object/origin")).at(0);
   State state{.object = read("object/data"),
               .probe = read("probe/data").converted(DType::complex64),
-              .origin = {origin[0] / pixel.at(0), origin[1] / pixel.at(1)},
+              .origin = stored_origin(file),
               .positions = as_pairs(read("positions/data")),
               .residuals = to_vector<double>(read("residual/data")),
               .probe_scale = file.dataset("/entry/process/figures/probe_scale").read_number()};
@@ -45,32 +45,20 @@ State from_outputs(const Hdf5File& file, const Numbers& pixel) {
     state.probe_weights = to_vector<double>(read("probe_weights/data"));
   }
   if (file.has("/entry/process/figures/scan_rotation"))
-    state.scan_calibration = {pixel.at(1), figure("scan_rotation").at(0)};
+    state.scan_calibration = {as_pairs(read("object/pixel_size")).at(0)[1],
+                              figure("scan_rotation").at(0)};
   return state;
 }
 
 }  // namespace
 
-Settings stored_settings(const Hdf5File& file, const std::vector<Field>& fields) {
+Settings resumed_settings(const Hdf5File& file, const std::vector<Field>& fields) {
   // These concern one run, or come from the scan again.
   static const std::set<std::string> passing{
       "resume",     "follow",      "follow_timeout", "channel",    "checkpoint_every",
       "keep_state", "propagation", "pixel_aspect",   "wavelength", "object_pixel"};
-  Settings settings;
-  for (const Field& field : fields) {
-    const auto stored = file.find({"/entry/process/settings/" + field.name});
-    if (!stored || passing.contains(field.name)) continue;
-    if (field.type == Field::Type::text) {
-      settings[field.name] = stored->read_text();
-      continue;
-    }
-    const Numbers numbers = to_vector<double>(stored->read());
-    const double first = numbers.empty() ? 0 : numbers[0];
-    Value& value = settings[field.name] = numbers;
-    if (field.type == Field::Type::flag) value = first != 0;
-    if (field.type == Field::Type::real) value = first;
-    if (field.type == Field::Type::integer) value = static_cast<std::int64_t>(first);
-  }
+  Settings settings = stored_settings(file, fields);
+  std::erase_if(settings, [](const auto& setting) { return passing.contains(setting.first); });
   return settings;
 }
 
@@ -84,6 +72,21 @@ std::string first_frame_digest(const Arrays& inputs, const Communicator& process
   return digest;
 }
 
+RowColumn stored_origin(const Hdf5File& file) {
+  const RowColumn origin = as_pairs(file.dataset("/entry/object/origin").read()).at(0);
+  const auto size = file.find({"/entry/object/pixel_size"});
+  const RowColumn pixel = size ? as_pairs(size->read()).at(0) : RowColumn{1, 1};
+  return {origin[0] / pixel[0], origin[1] / pixel[1]};
+}
+
+Array stored_state(const Hdf5File& file) {
+  if (!file.has("/entry/checkpoint")) return State::from(from_outputs(file).parts()).bytes();
+  Arrays parts;
+  for (const std::string& name : file.children("/entry/checkpoint"))
+    parts[name] = file.dataset("/entry/checkpoint/" + name).read();
+  return State::from(parts).bytes();
+}
+
 Resumed read_result(const std::filesystem::path& path) {
   const Hdf5File file(path);
   const auto program = file.find({"/entry/program_name"});
@@ -93,23 +96,21 @@ Resumed read_result(const std::filesystem::path& path) {
     fail<DataError>("{}: is a series; give all its scans to resume it", path.string());
   if (!file.has("/entry/object"))
     fail<DataError>("{}: is a preview, which cannot be resumed", path.string());
+  if (!file.has("/entry/object/pixel_size"))
+    fail<DataError>("{}: was made from arrays without object_pixel, so it fits no scan's file",
+                    path.string());
   const Numbers pixel = to_vector<double>(file.dataset("/entry/object/pixel_size").read());
-  Arrays parts;
-  if (file.has("/entry/checkpoint")) {
-    for (const std::string& name : file.children("/entry/checkpoint"))
-      parts[name] = file.dataset("/entry/checkpoint/" + name).read();
-  }
   const auto digest = file.find({"/entry/process/first_frame_digest"});
-  Settings file_options = stored_settings(file, load_option_fields().fields());
+  Settings file_options = resumed_settings(file, load_option_fields().fields());
   // The state's own probe counts, once there has been an iteration.
   if (element_count(file.dataset("/entry/residual/data").shape()) > 0) file_options.erase("probe");
-  return {State::from(parts.empty() ? from_outputs(file, pixel).parts() : parts).bytes(),
-          stored_settings(file, option_fields().fields()),
+  return {stored_state(file),
+          resumed_settings(file, option_fields().fields()),
           file_options,
           pixel,
           file.dataset("/entry/positions/input").read(),
           digest ? digest->read_text() : "",
-          !parts.empty()};
+          file.has("/entry/checkpoint")};
 }
 
 void require_same_beam(const Settings& stored, const Settings& given, const std::string& source) {
@@ -133,7 +134,11 @@ void add_resumed(const Resumed& resumed, const std::string& source, Job& job, co
   }
   const auto before = to_vector<double>(resumed.positions);
   const auto now = to_vector<double>(job.metadata.at("positions"));
-  if (std::ranges::mismatch(before, now).in1 != before.end()) {
+  // Those of a result from Python have been to pixels and back.
+  const auto is_same = [&](double one, double other) {
+    return std::abs(one - other) <= 1e-6 * pixel[1];
+  };
+  if (std::ranges::mismatch(before, now, is_same).in1 != before.end()) {
     fail<DataError>(
         "{}: is of another scan, or of other frames: its positions differ. Use --probe to start "
         "from its probe",

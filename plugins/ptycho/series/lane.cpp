@@ -41,7 +41,7 @@ Projection Lane::solve(std::size_t number, const std::function<Series::Scan()>& 
     }};
     const Result result = reconstruct(scan.job, takes_probe, log);
     if (result.cancelled) return {.scan = number};
-    const RowColumn own_pixel = as_pairs(pixel_size_of(scan.job, result)).at(0);
+    const RowColumn own_pixel = as_pairs(pixel_size_of(scan.job, result).value()).at(0);
     if (pixel_ == 0) pixel_ = std::ranges::min(own_pixel);
     if (std::ranges::max(own_pixel) > 8 * pixel_ || 8 * std::ranges::min(own_pixel) < pixel_)
       fail<DataError>("its pixel is {:.3g} m, far from the series' {:.3g} m", own_pixel[1], pixel_);

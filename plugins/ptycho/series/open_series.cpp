@@ -68,8 +68,8 @@ void resume(const std::string& source, Series& series, Job& job) {
     fail<DataError>("{}: expected the output of a series, to resume from", source);
   if (!is_own) job.sources.emplace_back(source);
   read_solved_scans(file, series);
-  series.request.settings.merge(stored_settings(file, option_fields().fields()));
-  series.request.file_options.merge(stored_settings(file, load_option_fields().fields()));
+  series.request.settings.merge(resumed_settings(file, option_fields().fields()));
+  series.request.file_options.merge(resumed_settings(file, load_option_fields().fields()));
   log.info("{} of the {} scans are solved already",
            std::ranges::count_if(series.projections, &Projection::is_solved),
            series.projections.size());

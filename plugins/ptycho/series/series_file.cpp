@@ -3,6 +3,7 @@
 #include "base/elements.hpp"
 #include "io/formats/tiff_pages.hpp"
 #include "jobs/nexus.hpp"
+#include "jobs/stored/stored_result.hpp"
 #include "plot/plot.hpp"
 
 namespace beamcl::ptycho {
@@ -130,6 +131,12 @@ Result series_result(const Series& series, const std::vector<Projection>& projec
                              orientation_names()[static_cast<std::size_t>(latest.orientation)]}}};
   for (const auto& [name, values] : lists) result.arrays[name] = to_array(values, {values.size()});
   return result;
+}
+
+Arrays stored_series_arrays(const Hdf5File& file) {
+  std::map<std::string, std::string> paths{{"window", "scans/window"}, {"corner", "scans/corner"}};
+  for (const auto& [name, units] : scan_lists()) paths[name] = "scans/" + name;
+  return stored_arrays(file, paths);
 }
 
 std::string encode_series(const Job& job, const Result& result, const Provenance& provenance) {

@@ -15,6 +15,8 @@ Job open_series(const FileRunRequest& request);
 // All projections on one canvas, with a list for each of their figures.
 Result series_result(const Series& series, const std::vector<Projection>& projections, double pixel,
                      const Projection& latest);
+// Those with a value for each scan.
+Arrays stored_series_arrays(const Hdf5File& file);
 std::string encode_series(const Job& job, const Result& result, const Provenance& provenance);
 std::string draw_series(const Result& result);
 // Takes the usable scans of an earlier output, by their names.

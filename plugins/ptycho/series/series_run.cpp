@@ -165,7 +165,7 @@ class SeriesRun final : public Computation {
   bool go_on(const Series& series, const Execution& execution) const {
     const auto done = std::ranges::count_if(
         projections_, [](const Projection& own) { return own.is_solved() || !own.fault.empty(); });
-    const auto& [is_due, save, is_view_due, show] = execution.checkpoints;
+    const auto& [is_due, save, is_view_due, show, current] = execution.checkpoints;
     if (is_due && has_any() && is_due()) save(series_result(series, projections_, pixel_, latest_));
     return execution.progress({static_cast<std::size_t>(done), projections_.size()});
   }

@@ -81,5 +81,6 @@ bool is_one_of_a_series(const std::filesystem::path& file);
 
 FileInterface file_interface();
 std::unique_ptr<ResultWriter> make_slice_writer(const FileRun& run);
+ResultFiles result_files();
 
 }  // namespace beamcl::tomo

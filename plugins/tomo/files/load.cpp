@@ -365,7 +365,8 @@ FileInterface file_interface() {
           .open = open,
           .make_writer = make_slice_writer,
           .sample = sample,
-          .other_endings = {{".tif", ".tiff", ".edf", ".npy"}}};
+          .other_endings = {{".tif", ".tiff", ".edf", ".npy"}},
+          .results = result_files()};
 }
 
 }  // namespace beamcl::tomo

@@ -92,7 +92,7 @@ Lines orthogonal_members(const Lines& lines) {
   const View all = view_of(lines);
   const Index stride = index_of(std::max<std::size_t>(
       lines.points / std::max(least_summed_points, points_for_a_member * lines.members), 1));
-  const Matrix some = all(Eigen::seq(0, all.rows() - 1, stride), Eigen::all).adjoint();
+  const Matrix some = all(Eigen::seq(0, all.rows() - 1, stride), Eigen::indexing::all).adjoint();
   Matrix mixes = principal_columns(some);
   for (Index i = 0; i < mixes.cols(); ++i) mixes.col(i).normalize();
   return lines_like(lines, product_of(all, mixes));
@@ -188,8 +188,9 @@ Lines fields_at(const Factors& factors, const std::vector<MemberPair>& pairs,
   const Index size = index_of(points[0].size() * points[1].size());
   Matrix fields(size, index_of(pairs.size()));
   parallel_each(pairs.size(), [&](std::size_t i) {
-    const Matrix along_x = member_of(factors[0], pairs[i][0])(points[0], Eigen::all),
-                 along_z = member_of(factors[1], pairs[i][1])(points[1], Eigen::all).transpose();
+    const Matrix along_x = member_of(factors[0], pairs[i][0])(points[0], Eigen::indexing::all),
+                 along_z = member_of(factors[1], pairs[i][1])(points[1], Eigen::indexing::all)
+                               .transpose();
     fields.col(index_of(i)) = product_of(along_x, along_z).reshaped();
   });
   return lines_like({.points = static_cast<std::size_t>(size)}, fields);

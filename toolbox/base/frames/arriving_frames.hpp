@@ -8,15 +8,16 @@
 
 namespace beamcl {
 
-// Enough of them to fill any batch.
+// By default, enough of them to fill any batch.
 class BlankFrames final : public FrameSource {
  public:
-  BlankFrames(Shape shape, DType dtype) : shape_(std::move(shape)), dtype_(dtype) {}
+  BlankFrames(Shape shape, DType dtype, std::size_t count = 4096)
+      : shape_(std::move(shape)), dtype_(dtype), count_(count) {}
 
-  std::size_t count() const override { return 4096; }
+  std::size_t count() const override { return count_; }
   Shape shape() const override { return shape_; }
   DType dtype() const override { return dtype_; }
-  std::string name(std::size_t /*frame*/) const override { return "a blank frame"; }
+  std::string name(std::size_t frame) const override { return "frame " + std::to_string(frame); }
   void read(std::size_t /*frame*/, void* pixels) const override {
     std::memset(pixels, 0, shape_[0] * row_bytes());
   }
@@ -24,6 +25,7 @@ class BlankFrames final : public FrameSource {
  private:
   Shape shape_;
   DType dtype_;
+  std::size_t count_;
 };
 
 class ArrivingFrames {

@@ -1,4 +1,5 @@
 #include "device/transfer/frame_feed.hpp"
+#include "device/arrays/device_frames.hpp"
 
 #include <bit>
 #include <cstring>
@@ -99,7 +100,12 @@ std::size_t FrameFeed::bytes_per_frame(const Device& device, const FrameSource& 
 const Buffer& FrameFeed::send(std::size_t slot, const FrameSource& source, Range frames,
                               std::vector<std::string>& faults, const Buffer& status) {
   Slot& target = slots_.at(slot);
-  if (source.array()) {
+  const auto* const resident = dynamic_cast<const DeviceFrames*>(&source);
+  if (resident && resident->on_device().is_on(device_) && source.dtype() == dtype_) {
+    const std::size_t bytes = pixels_ * element_bytes(dtype_);
+    device_.copy(resident->on_device().buffer_for(device_), frames.first * bytes, target.frames, 0,
+                 frames.count * bytes);
+  } else if (source.array()) {
     send_from_memory(target, *source.array(), frames);
   } else if (!send_packed(target, source, frames, faults, status)) {
     send_decoded(target, source, frames, faults);

@@ -80,13 +80,12 @@ std::vector<std::string> read_strings(const Hdf5Handle& type, const Hdf5Handle& 
     for (std::size_t start = 0; start < stored.size(); start += size)
       texts.push_back(stored.substr(start, strnlen(&stored[start], size)));
   }
-  for (std::string& text : texts) text = joined(split(text, "\n"), " ");
   return texts;
 }
 
-template <class Reader>
-std::string read_string(const Hdf5Handle& type, const Hdf5Handle& space, const Reader& read) {
-  return joined(read_strings(type, space, 1, read));
+std::vector<std::string> each_on_one_line(std::vector<std::string> texts) {
+  for (std::string& text : texts) text = joined(split(text, "\n"), " ");
+  return texts;
 }
 
 std::vector<std::string> read_text_list(const Hdf5Handle& object, const std::string& attribute,
@@ -94,8 +93,9 @@ std::vector<std::string> read_text_list(const Hdf5Handle& object, const std::str
   if (H5Aexists(object.get(), attribute.c_str()) <= 0) return {};
   const Hdf5Handle opened(H5Aopen(object.get(), attribute.c_str(), H5P_DEFAULT), name);
   const hid_t id = opened.get();
-  return read_strings({H5Aget_type(id), name}, {H5Aget_space(id), name}, most,
-                      [&](hid_t type, void* text) { return H5Aread(id, type, text); });
+  return each_on_one_line(
+      read_strings({H5Aget_type(id), name}, {H5Aget_space(id), name}, most,
+                   [&](hid_t type, void* text) { return H5Aread(id, type, text); }));
 }
 
 std::string read_text_attribute(const Hdf5Handle& object, const std::string& attribute,
@@ -388,13 +388,22 @@ double Dataset::read_number() const {
   return values[0];
 }
 
-std::string Dataset::read_text() const {
+bool Dataset::holds_text() const {
+  const Hdf5Lock lock;
+  return H5Tget_class(Hdf5Handle(H5Dget_type(handle_->get()), name()).get()) == H5T_STRING;
+}
+
+std::vector<std::string> Dataset::read_texts(std::size_t most) const {
   const Hdf5Lock lock;
   const hid_t id = handle_->get();
-  return read_string({H5Dget_type(id), name()}, {H5Dget_space(id), name()},
-                     [&](hid_t type, void* text) {
-                       return H5Dread(id, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, text);
-                     });
+  return read_strings({H5Dget_type(id), name()}, {H5Dget_space(id), name()},
+                      static_cast<hssize_t>(most), [&](hid_t type, void* text) {
+                        return H5Dread(id, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, text);
+                      });
+}
+
+std::string Dataset::read_text() const {
+  return joined(each_on_one_line(read_texts(1)));
 }
 
 std::vector<double> Dataset::number_attribute(const std::string& attribute) const {

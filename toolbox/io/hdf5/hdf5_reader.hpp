@@ -70,6 +70,9 @@ class Dataset {
   void read_rows(Range rows, DType dtype, void* destination) const;
   // A single value, or one repeated.
   double read_number() const;
+  bool holds_text() const;
+  // With their line breaks. Empty for anything but text, and for more than `most`.
+  std::vector<std::string> read_texts(std::size_t most) const;
   // These two give "" for anything but text.
   std::string read_text() const;
   std::string text_attribute(const std::string& attribute) const;

@@ -2,13 +2,17 @@
 
 import base64
 import io
+import os
 import re
+from pathlib import Path
 
 import matplotlib.pyplot as plt
+import nbclient
+import nbformat
 import numpy as np
 import pytest
 from PIL import Image
-from running import ROOT, run
+from running import BUILD, ROOT, run
 
 import beamcl
 
@@ -86,3 +90,48 @@ def test_plots_have_physical_axes():
     size = {"x (µm)": 1e-6, "x (nm)": 1e-9}[label]
     assert width * size == pytest.approx(rays.x.size * np.diff(rays.x)[0]) and height > 0
     assert drawn(beamcl.fft(VALUES)) == ("column", 12, -7)
+
+
+@pytest.mark.parametrize("devices", [1, 2])
+def test_a_callback_sees_the_current_image_and_changes_nothing(devices, scan):
+    given = {"frames": scan.counts, "positions": scan.corners, "probe": scan.probe}
+    given["device"] = [beamcl.devices()[0]] * devices
+    seen = []
+
+    def look(progress):
+        done, _, _ = progress
+        if done in (2, 4) and "side_run" not in progress.figures:
+            seen.append((progress, progress.current(), progress.current()))
+
+    result = beamcl.ptycho(**given, iterations=4, progress=look)
+    assert np.array_equal(result.object, beamcl.ptycho(**given, iterations=4).object)
+    (progress, early, again), (_, last, _) = seen
+    assert np.array_equal(early.object, beamcl.ptycho(**given, iterations=2).object)
+    assert np.array_equal(early.object, again.object) and np.array_equal(last.object, result.object)
+    with pytest.raises(beamcl.StateError, match="only inside the progress callback"):
+        progress.current()
+
+
+def test_cdi_shows_a_start_and_fft_nothing():
+    pattern = np.abs(np.fft.fftshift(np.fft.fft2(np.ones((5, 7)), (32, 32)))) ** 2
+    seen = []
+    beamcl.cdi(pattern, iterations=60, starts=2, progress=lambda now: seen.append(now.current()))
+    misfits = [
+        np.linalg.norm(abs(np.fft.fftshift(np.fft.fft2(each.object, norm="ortho"))) - pattern**0.5)
+        for each in seen
+    ]
+    assert misfits[-1] < 0.3 * misfits[0]
+    beamcl.fft(VALUES, progress=lambda now: seen.append(now.current()))
+    assert seen[-1] is None
+
+
+def test_the_example_notebook_saves_and_plots(monkeypatch):
+    monkeypatch.setenv("PATH", f"{BUILD}/bin:{os.environ['PATH']}")
+    monkeypatch.delenv("MPLBACKEND", raising=False)
+    notebook = nbformat.read(ROOT / "examples/scan_to_image.ipynb", 4)
+    nbclient.execute(notebook, cwd=".")
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+    assert any("image/png" in output.get("data", {}) for output in outputs)
+    assert any("<img" in output.get("data", {}).get("text/html", "") for output in outputs)
+    figures = beamcl.load("image.h5").figures
+    assert figures["residual"] < 1.1 * figures["noise_residual"] and Path("image.png").exists()
