@@ -1,31 +1,40 @@
-// Whole beamlines. Needs trace_elements.cl.
+// Whole beamlines. Needs trace_surfaces.cl.
 
 // `light` is the mean wavenumber, the lowest detuning, and the tables' points in a unit of
-// detuning.
+// detuning. `given` holds the rays of this call, if they come from a file.
 #define BEAMLINE_PARAMETERS                                                               \
-  global const Source *source, global const Cell *cells, global const Ray *given,         \
+  global const Source *source, global const float *cells, global const float *given,      \
       global const Step *steps, global const float *tables, float4 light, int step_count, \
       uint2 first, int count
 #define BEAMLINE_ARGUMENTS source, cells, given, steps, tables, light, step_count, first, count
 
-// `given` holds the rays of this call, if they come from a file.
+#define RAY_FLOAT(ray, part, lane) LANE(float, ray, (part)*RAY_LANES + (lane))
+
 INLINE void start(Ray* ray, int index, BEAMLINE_PARAMETERS) {
-  if (given)
-    *ray = given[index];
-  else
+  if (!given) {
     emit(ray, upsample(first.y, first.x) + index, source, cells);
+    return;
+  }
+  for (int lane = 0; lane < RAY_LANES; ++lane) {
+#pragma unroll
+    for (int part = 0; part < RAY_FLOATS; ++part)
+      RAY_FLOAT(*ray, part, lane) = given[RAY_FLOATS * min(index + lane, count - 1) + part];
+  }
 }
 
+// A lost ray beside others goes on, and its power stays 0 or becomes NaN.
 INLINE void take_step(Ray* ray, global const Step* step, global const float* tables, float4 light) {
-  if (!(power_of(ray) > LEAST_POWER)) return;
-  const float wavenumber = light.x * (1 + ray->detuning);
+  if (!ANY(power_of(ray) > LEAST_POWER)) return;
+  const Lanes wavenumber = light.x * (1 + ray->detuning);
   global const float* list = tables + step->list;
-  float2 constants = 0;
+  Pairs constants = 0;
   if (step->constants >= 0) {
-    const float place = clamp((ray->detuning - light.y) * light.z, 0.0f, TABLE_POINTS - 1.0f);
-    const int below = min((int)place, TABLE_POINTS - 2);
-    constants = mix(vload2(below, tables + step->constants),
-                    vload2(below + 1, tables + step->constants), place - below);
+    global const float* table = tables + step->constants;
+    const Lanes place = clamp((ray->detuning - light.y) * light.z, 0.0f, TABLE_POINTS - 1.0f);
+    const Ints below = index_below(place, TABLE_POINTS - 2);
+    constants = mix(pairs(look_up(table, 2 * below), look_up(table + 1, 2 * below)),
+                    pairs(look_up(table + 2, 2 * below), look_up(table + 3, 2 * below)),
+                    both(place - WIDE(convert_float)(below)));
   }
   if (step->kind == aperture_step) pass_aperture(ray, step);
   if (step->kind == lens_step) pass_lens(ray, step, constants, list);
@@ -36,58 +45,97 @@ INLINE void take_step(Ray* ray, global const Step* step, global const float* tab
 }
 
 // One ray's arithmetic is a long chain. A CPU overlaps several chains if it takes each step for
-// several rays in turn.
-INLINE void trace(Ray* rays, int rays_count, int index, BEAMLINE_PARAMETERS) {
-  for (int i = 0; i < rays_count; ++i)
-    start(rays + i, min(index + i, count - 1), BEAMLINE_ARGUMENTS);
+// several sets of lanes in turn.
+INLINE void trace(Ray* rays, int sets, int index, BEAMLINE_PARAMETERS) {
+  for (int i = 0; i < sets; ++i) start(rays + i, index + i * RAY_LANES, BEAMLINE_ARGUMENTS);
   for (global const Step* step = steps; step < steps + step_count; ++step) {
-    for (int i = 0; i < rays_count; ++i) drift(rays + i, step->drift);
-    for (int i = 0; i < rays_count; ++i) take_step(rays + i, step, tables, light);
+    for (int i = 0; i < sets; ++i) drift(rays + i, step->drift);
+    for (int i = 0; i < sets; ++i) take_step(rays + i, step, tables, light);
   }
 }
 
-INLINE bool has_arrived(const Ray* ray) {
-  return power_of(ray) > LEAST_POWER && isfinite(ray->path);
+// `index` is the first lane's.
+INLINE Ints has_arrived(const Ray* ray, int index, int count) {
+  return power_of(ray) > LEAST_POWER && isfinite(ray->path) &&
+         WIDE(as_int)(LANE_NUMBERS) < count - index;
 }
 
 kernel void keep_rays(BEAMLINE_PARAMETERS, global float* rays) {
-  const int index = get_global_id(0);
+  const int index = get_global_id(0) * RAY_LANES;
   if (index >= count) return;
   Ray ray;
   trace(&ray, 1, index, BEAMLINE_ARGUMENTS);
-  const bool arrives = has_arrived(&ray);
-  vstore4(arrives ? (float4)(ray.place, ray.direction) : (float4)0, 3 * index, rays);
-  vstore4(arrives ? (float4)(ray.field_x, ray.field_z) : (float4)0, 3 * index + 1, rays);
-  vstore4(arrives ? (float4)(ray.footprint, ray.detuning, ray.path) : (float4)0, 3 * index + 2,
-          rays);
+  Ints arrives = has_arrived(&ray, index, count);
+  for (int lane = 0; lane < RAY_LANES && index + lane < count; ++lane) {
+#pragma unroll
+    for (int part = 0; part < RAY_FLOATS; ++part)
+      rays[RAY_FLOATS * (index + lane) + part] =
+          LANE(int, arrives, lane) ? RAY_FLOAT(ray, part, lane) : 0;
+  }
 }
 
 // A bin is two words.
-void add_to_bin(global uint* bins, int bin, uint counts) {
-  if (atomic_add(bins + 2 * bin, counts) > UINT_MAX - counts) atomic_inc(bins + 2 * bin + 1);
+INLINE void add_to_bins(global uint* bins, Ints bin, Ints is_inside, Words counts) {
+  for (int lane = 0; lane < RAY_LANES; ++lane) {
+    if (!LANE(int, is_inside, lane)) continue;
+    global uint* own = bins + 2 * LANE(int, bin, lane);
+    const uint more = LANE(uint, counts, lane);
+#if HAS_OWN_BINS
+    *(global ulong*)own += more;
+#else
+    if (atomic_add(own, more) > UINT_MAX - more) atomic_inc(own + 1);
+#endif
+  }
 }
 
-// A work-item takes BLOCK rays, and gives the moments that trace/tracer.hpp lists. `centre` and
-// `scale` are for x, z and the detuning, and the last scale turns power into counts.
+INLINE Ints bin_at(Lanes share, int points) {
+  return WIDE(convert_int)(floor(clamp(share + 0.5f, -1.0f, 2.0f) * points));
+}
+
+// Gives the moments that trace/tracer.hpp lists, of BLOCK rays. `centre` and `scale` are for x, z
+// and the detuning, and the last scale turns power into counts.
+INLINE void count_block(int block, BEAMLINE_PARAMETERS, float4 centre, float4 scale, int points,
+                        global uint* bins, global float* moments) {
+  Lanes sums[8] = {0};
+  Ray rays[SETS_AT_ONCE];
+  for (int index = block * BLOCK; index < min(count, (block + 1) * BLOCK); index += RAY_LANES) {
+    const int set = index / RAY_LANES % SETS_AT_ONCE;
+    if (set == 0) trace(rays, SETS_AT_ONCE, index, BEAMLINE_ARGUMENTS);
+    const Ray* ray = rays + set;
+    const Ints arrives = has_arrived(ray, index, count);
+    if (!ANY(arrives)) continue;
+    const Lanes none = 0, power = arrives ? power_of(ray) : none,
+                x = arrives ? (ray->place.lo - centre.x) * scale.x : none,
+                z = arrives ? (ray->place.hi - centre.y) * scale.y : none,
+                energy = arrives ? (ray->detuning - centre.z) * scale.z : none;
+    const Lanes terms[8] = {power,
+                            power * x,
+                            power * z,
+                            power * x * x,
+                            power * z * z,
+                            power * energy,
+                            power * energy * energy,
+                            arrives ? none + 1 : none};
+#pragma unroll
+    for (int i = 0; i < 8; ++i) sums[i] += terms[i];
+    const Words counts = WIDE(convert_uint)(fmin(power * scale.w + 0.5f, 4e9f));
+    const Ints column = bin_at(x, points), row = bin_at(z, points), band = bin_at(energy, points);
+    add_to_bins(bins, row * points + column,
+                arrives && min(row, column) >= 0 && max(row, column) < points, counts);
+    if (light.z > 0)
+      add_to_bins(bins, points * points + band, arrives && band >= 0 && band < points, counts);
+  }
+#pragma unroll
+  for (int i = 0; i < 8; ++i) {
+    float sum = 0;
+    for (int lane = 0; lane < RAY_LANES; ++lane) sum += LANE(float, sums[i], lane);
+    moments[8 * block + i] = sum;
+  }
+}
+
 kernel void count_rays(BEAMLINE_PARAMETERS, float4 centre, float4 scale, int points,
                        global uint* bins, global float* moments) {
-  const int block = get_global_id(0);
-  if (block * BLOCK >= count) return;
-  float8 sums = 0;
-  Ray rays[RAYS_AT_ONCE];
-  for (int index = block * BLOCK; index < min(count, (block + 1) * BLOCK); ++index) {
-    if (index % RAYS_AT_ONCE == 0) trace(rays, RAYS_AT_ONCE, index, BEAMLINE_ARGUMENTS);
-    const Ray ray = rays[index % RAYS_AT_ONCE];
-    if (!has_arrived(&ray)) continue;
-    const float power = power_of(&ray);
-    const float3 at = ((float3)(ray.place, ray.detuning) - centre.xyz) * scale.xyz;
-    sums +=
-        (float8)(power, power * at.xy, power * at.xy * at.xy, power * at.z, power * at.z * at.z, 1);
-    const int3 bin = convert_int3(floor(clamp(at + 0.5f, -1.0f, 2.0f) * points));
-    const int3 is_inside = bin >= 0 & bin < points;
-    const uint counts = (uint)fmin(power * scale.w + 0.5f, 4e9f);
-    if (is_inside.x && is_inside.y) add_to_bin(bins, bin.y * points + bin.x, counts);
-    if (is_inside.z && light.z > 0) add_to_bin(bins, points * points + bin.z, counts);
-  }
-  vstore8(sums, block, moments);
+  if (HAS_OWN_BINS) bins += 2 * get_global_id(0) * (points + 1) * points;
+  for (int block = get_global_id(0); block * (long)BLOCK < count; block += get_global_size(0))
+    count_block(block, BEAMLINE_ARGUMENTS, centre, scale, points, bins, moments);
 }

@@ -1,85 +1,120 @@
 // Rays as trace/rays.hpp describes them, and their source. A ray's number alone decides it.
-// Needs complex.cl.
+// Needs trace_lanes.cl.
 
+#define RAY_FLOATS 12
 typedef struct {
-  float2 place, direction, field_x, field_z, footprint;
-  float detuning, path;
+  Pairs place, direction, field_x, field_z, footprint;
+  Lanes detuning, path;
 } Ray;
 
 typedef struct {
-  float2 size, width, divergence, fan;
-  uint2 key;
+  float size[2], width[2], divergence[2], fan[2];
+  uint key[2];
   int cell_count, is_radial;
 } Source;
 
-typedef struct {
-  uint limit;
-  float detuning, detuning_width, angle, angle_width, vertical;
-} Cell;
+// A cell's words. The first is an integer.
+enum {
+  cell_limit,
+  cell_detuning,
+  cell_detuning_width,
+  cell_angle,
+  cell_angle_width,
+  cell_vertical,
+  cell_words
+};
 
-INLINE uint4 philox(uint4 counter, uint2 key) {
+typedef struct {
+  Words x, y, z, w;
+} Draws;
+
+INLINE Draws philox(Words low, Words high, uint purpose, global const uint* key) {
+  Words x = low, y = high, z = purpose, w = 0;
 #pragma unroll
-  for (int round = 0; round < 10; ++round) {
-    const ulong first = (ulong)0xD2511F53 * counter.x, second = (ulong)0xCD9E8D57 * counter.z;
-    counter = (uint4)((uint)(second >> 32) ^ counter.y ^ key.x, (uint)second,
-                      (uint)(first >> 32) ^ counter.w ^ key.y, (uint)first);
-    key += (uint2)(0x9E3779B9, 0xBB67AE85);
+  for (uint round = 0; round < 10; ++round) {
+    const WIDE(ulong) first = WIDE(convert_ulong)(x) * 0xD2511F53,
+                      second = WIDE(convert_ulong)(z) * 0xCD9E8D57;
+    x = WIDE(convert_uint)(second >> 32) ^ y ^ (key[0] + round * 0x9E3779B9);
+    z = WIDE(convert_uint)(first >> 32) ^ w ^ (key[1] + round * 0xBB67AE85);
+    y = WIDE(convert_uint)(second);
+    w = WIDE(convert_uint)(first);
   }
-  return counter;
+  const Draws draws = {x, y, z, w};
+  return draws;
 }
 
-float4 uniform_of(uint4 words) {
-  return (convert_float4(words >> 9) + 0.5f) * 0x1p-23f;
+INLINE Lanes uniform_of(Words word) {
+  return (WIDE(convert_float)(WIDE(as_int)(word >> 9)) + 0.5f) * 0x1p-23f;
 }
 
 // sin(2 pi t) for t from 0 to 1.25, by Taylor's series. PoCL's sinpi costs as much as a mirror.
-float8 sine_of_turns(float8 t) {
-  const float8 rising = t > 0.75f ? t - 1 : t;
-  const float8 x = 2 * M_PI_F * (rising > 0.25f ? 0.5f - rising : rising);
-  float8 series = 1;
+INLINE Pairs sine_of_turns(Pairs t) {
+  const Pairs rising = t > 0.75f ? t - 1 : t;
+  const Pairs x = 2 * M_PI_F * (rising > 0.25f ? 0.5f - rising : rising);
+  Pairs series = 1;
 #pragma unroll
   for (int n = 13; n > 1; n -= 2) series = 1 - x * x * (1.0f / (n * (n - 1))) * series;
   return x * series;
 }
 
+INLINE Pairs point_on_circle(Words word) {
+  return sine_of_turns(pairs(uniform_of(word) + 0.25f, uniform_of(word)));
+}
+
 // Of numbers from 2^-24 to 1, by the series of artanh. It is likewise quicker than PoCL's.
-INLINE float2 logarithm(float2 x) {
-  const int2 exponent = (as_int2(x) - as_int(M_SQRT1_2_F)) >> 23;
-  const float2 near_one = as_float2(as_int2(x) - exponent * (1 << 23)),
-               t = (near_one - 1) / (near_one + 1), s = t * t;
-  return M_LN2_F * convert_float2(exponent) +
+INLINE Lanes logarithm(Lanes x) {
+  const Ints exponent = (WIDE(as_int)(x) - as_int(M_SQRT1_2_F)) >> 23;
+  const Lanes near_one = WIDE(as_float)(WIDE(as_int)(x) - exponent * (1 << 23)),
+              t = (near_one - 1) / (near_one + 1), s = t * t;
+  return M_LN2_F * WIDE(convert_float)(exponent) +
          t * (2 + s * (2.0f / 3 + s * (2.0f / 5 + s * (2.0f / 7 + s * (2.0f / 9)))));
 }
 
-INLINE void emit(Ray* ray, ulong number, global const Source* source, global const Cell* cells) {
-  const uint2 own = (uint2)((uint)number, (uint)(number >> 32));
-  const bool has_choice = source->cell_count > 1;
-  const uint4 words = has_choice ? philox((uint4)(own, 0, 0), source->key) : (uint4)0;
-  const float4 in_cell = uniform_of(words),
-               gaussian = uniform_of(philox((uint4)(own, 1, 0), source->key));
-  const float4 even = any(source->width + source->fan != 0)
-                          ? uniform_of(philox((uint4)(own, 2, 0), source->key)) - 0.5f
-                          : (float4)0;
-  int first = 0;
-  for (int last = source->cell_count - 1; first < last;) {
-    const int middle = (first + last) / 2;
-    if (cells[middle].limit < words.x)
-      first = middle + 1;
-    else
-      last = middle;
+// Box and Muller's.
+INLINE Pairs gaussians(Words for_radius, Words for_angle) {
+  return both(sqrt(-2 * logarithm(uniform_of(for_radius)))) * point_on_circle(for_angle);
+}
+
+// Gives the place of its first word.
+INLINE Ints choose_cell(Words word, global const float* cells, int count) {
+  Ints chosen = 0;
+  for (int lane = 0; lane < RAY_LANES && count > 1; ++lane) {
+    int first = 0;
+    for (int last = count - 1; first < last;) {
+      const int middle = (first + last) / 2;
+      if (as_uint(cells[middle * cell_words + cell_limit]) < LANE(uint, word, lane))
+        first = middle + 1;
+      else
+        last = middle;
+    }
+    LANE(int, chosen, lane) = first * cell_words;
   }
-  global const Cell* cell = cells + first;
-  // Box and Muller's Gaussians. One call gives all the sines and cosines.
-  const float8 circle = sine_of_turns((float8)(gaussian.yy, gaussian.ww, in_cell.ww, 0, 0) +
-                                      (float8)(0.25f, 0, 0.25f, 0, 0.25f, 0, 0, 0));
-  const float2 radii = sqrt(-2 * logarithm(gaussian.xz));
-  const float angle = cell->angle + (in_cell.z - 0.5f) * cell->angle_width;
-  ray->place = source->size * radii.x * circle.s01 + source->width * even.xy;
-  ray->direction = angle * (source->is_radial ? circle.s45 : (float2)(0, 1)) +
-                   source->divergence * radii.y * circle.s23 + source->fan * even.zw;
-  ray->field_x = (float2)(sqrt(1 - fabs(cell->vertical)), 0);
-  ray->field_z = (float2)(0, copysign(sqrt(fabs(cell->vertical)), cell->vertical));
+  return chosen;
+}
+
+// `number` is the first lane's, and a multiple of the lanes.
+INLINE void emit(Ray* ray, ulong number, global const Source* source, global const float* cells) {
+  const Words low = (uint)number + LANE_NUMBERS, high = (uint)(number >> 32);
+  Draws in_cell = {0, 0, 0, 0};
+  if (source->cell_count > 1) in_cell = philox(low, high, 0, source->key);
+  const Draws normal = philox(low, high, 1, source->key);
+  const Ints cell = choose_cell(in_cell.x, cells, source->cell_count);
+  const Lanes angle = look_up(cells + cell_angle, cell) +
+                      (uniform_of(in_cell.z) - 0.5f) * look_up(cells + cell_angle_width, cell);
+  ray->place = pairs_at(source->size) * gaussians(normal.x, normal.y);
+  ray->direction = both(angle) * (source->is_radial ? point_on_circle(in_cell.w) : pairs(0, 1)) +
+                   pairs_at(source->divergence) * gaussians(normal.z, normal.w);
+  if (source->width[0] + source->width[1] + source->fan[0] + source->fan[1] != 0) {
+    const Draws even = philox(low, high, 2, source->key);
+    ray->place += pairs_at(source->width) * (pairs(uniform_of(even.x), uniform_of(even.y)) - 0.5f);
+    ray->direction +=
+        pairs_at(source->fan) * (pairs(uniform_of(even.z), uniform_of(even.w)) - 0.5f);
+  }
+  const Lanes vertical = look_up(cells + cell_vertical, cell);
+  ray->field_x = pairs(sqrt(1 - fabs(vertical)), 0);
+  ray->field_z = pairs(0, copysign(sqrt(fabs(vertical)), vertical));
   ray->footprint = 0;
-  ray->detuning = cell->detuning + (in_cell.y - 0.5f) * cell->detuning_width;
+  ray->detuning = look_up(cells + cell_detuning, cell) +
+                  (uniform_of(in_cell.y) - 0.5f) * look_up(cells + cell_detuning_width, cell);
   ray->path = 0;
 }

@@ -208,13 +208,22 @@ void add_caustic(const Setup& setup, const std::vector<Ray>& rays, Result& resul
                     std::max(first[1], end[1]) + std::abs(first[0] - end[0])};
     std::ranges::copy(to_vector<double>(bin_middles(span[0], span[1], usual_points)),
                       std::back_inserter(sides));
+    // Of each ray: its place at the screen, its slope and its power.
+    std::vector<std::array<double, 3>> lines;
+    lines.reserve(rays.size());
+    for (const Ray& ray : rays)
+      lines.push_back({ray.place[axis], slope_of(ray, axis), ray.power()});
     parallel_each(planes.count, [&](std::size_t plane) {
-      widths[axis * planes.count + plane] = spreads[axis].rms_at(positions[plane] - all.screen);
-      for (const Ray& ray : rays) {
-        if (const std::size_t bin = bin_of(at(ray, positions[plane]), span, usual_points);
+      const double distance = positions[plane] - all.screen;
+      widths[axis * planes.count + plane] = spreads[axis].rms_at(distance);
+      Numbers own(usual_points);
+      for (const auto& [place, slope, power] : lines) {
+        if (const std::size_t bin = bin_of(place + distance * slope, span, usual_points);
             bin < usual_points)
-          bins[(axis * usual_points + bin) * planes.count + plane] += ray.power();
+          own[bin] += power;
       }
+      for (std::size_t bin = 0; bin < usual_points; ++bin)
+        bins[(axis * usual_points + bin) * planes.count + plane] = own[bin];
     });
   }
   if (planes.count == 0) return;

@@ -2,10 +2,11 @@
 #include <numbers>
 
 #include "device/program.hpp"
-#include "kernels/ops/complex.cl.hpp"
 #include "kernels/trace/trace_elements.cl.hpp"
+#include "kernels/trace/trace_lanes.cl.hpp"
 #include "kernels/trace/trace_rays.cl.hpp"
 #include "kernels/trace/trace_source.cl.hpp"
+#include "kernels/trace/trace_surfaces.cl.hpp"
 #include "physics/constants.hpp"
 #include "trace/steps.hpp"
 #include "trace/tracer.hpp"
@@ -15,6 +16,7 @@ namespace {
 
 // In one launch, for each compute unit.
 constexpr std::size_t steps_per_unit = std::size_t{1} << 21;
+constexpr std::uint64_t most_bins_bytes = 1 << 30;
 constexpr std::size_t most_stored_rays = std::size_t{1} << 16;
 
 template <class To, class From>
@@ -64,6 +66,7 @@ class DeviceTracer final : public Tracer {
       : device_(device),
         setup_(setup),
         group_size_(device.is_cpu() ? 1 : device.group_size(64)),
+        lanes_(device.is_cpu() ? 8 : 1),
         batch_(setup.given.empty()
                    ? round_up(std::min<std::size_t>(
                                   steps_per_unit * device.info().compute_units / steps.steps.size(),
@@ -80,9 +83,11 @@ class DeviceTracer final : public Tracer {
                  {{"TABLE_POINTS", macro(ConstantsTable::points)},
                   {"LEAST_POWER", least_power},
                   {"BLOCK", macro(block)},
-                  {"RAYS_AT_ONCE", macro(device.is_cpu() ? 32 : 1)}},
-                 {kernels::complex, kernels::trace_source, kernels::trace_elements,
-                  kernels::trace_rays}) {}
+                  {"RAY_LANES", macro(lanes_)},
+                  {"SETS_AT_ONCE", macro(device.is_cpu() ? 4 : 1)},
+                  {"HAS_OWN_BINS", device.is_cpu()}},
+                 {kernels::trace_lanes, kernels::trace_source, kernels::trace_elements,
+                  kernels::trace_surfaces, kernels::trace_rays}) {}
 
   std::size_t batch() const override { return batch_; }
 
@@ -92,7 +97,7 @@ class DeviceTracer final : public Tracer {
     for (const Range some : pieces(numbers, most_stored_rays)) {
       std::vector<RayOf<float>> own(some.count);
       const Buffer stored = device_.allocate(own.size() * sizeof(own[0]));
-      launch(keep_, some.count, some, elements, stored);
+      launch(keep_, ceil_div(some.count, lanes_), some, elements, stored);
       device_.read(stored, own);
       std::ranges::transform(own, std::back_inserter(all), converted<double, float>);
     }
@@ -103,7 +108,15 @@ class DeviceTracer final : public Tracer {
     windows_ = windows;
     sums_ = {};
     bins_ = {};
-    bins_ = device_.allocate((windows.points + 1) * windows.points * sizeof(cl_ulong));
+    const std::size_t bytes = (windows.points + 1) * windows.points * sizeof(cl_ulong);
+    // A CPU's cores would queue for the bins of a focus, so each counts in its own.
+    copies_ = !device_.is_cpu() ? 1
+                                : std::clamp<std::size_t>(
+                                      std::min({device_.fillable_memory() / 2,
+                                                device_.info().max_allocation, most_bins_bytes}) /
+                                          bytes,
+                                      1, device_.info().compute_units);
+    bins_ = device_.allocate(copies_ * bytes);
     device_.zero(bins_);
   }
 
@@ -112,8 +125,8 @@ class DeviceTracer final : public Tracer {
     for (std::size_t i = 0; i < 3; ++i)
       std::tie(centre[i], scale[i]) = std::pair(windows_.centre[i], 1 / windows_.width[i]);
     const std::size_t blocks = ceil_div(numbers.count, block);
-    launch(count_, blocks, numbers, setup_.beamline.elements.size() + 1, centre, scale,
-           windows_.points, bins_, moments_);
+    launch(count_, device_.is_cpu() ? copies_ : blocks, numbers,
+           setup_.beamline.elements.size() + 1, centre, scale, windows_.points, bins_, moments_);
     std::vector<float> moments(blocks * Tally::moment_count);
     device_.read(moments_, moments);
     for (std::size_t i = 0; i < moments.size(); ++i) sums_[i % sums_.size()] += moments[i];
@@ -122,6 +135,9 @@ class DeviceTracer final : public Tracer {
   Tally finish() override {
     std::vector<std::uint64_t> bins(bins_.bytes() / sizeof(cl_ulong));
     device_.read(bins_, bins);
+    const std::size_t count = bins.size() / copies_;
+    for (std::size_t i = count; i < bins.size(); ++i) bins[i % count] += bins[i];
+    bins.resize(count);
     return {sums_, Numbers(bins.begin(), bins.end())};
   }
 
@@ -149,6 +165,7 @@ class DeviceTracer final : public Tracer {
   Device& device_;
   const Setup& setup_;
   std::size_t group_size_;
+  std::size_t lanes_;
   std::size_t batch_;
   Buffer source_;
   Buffer cells_;
@@ -156,6 +173,7 @@ class DeviceTracer final : public Tracer {
   Buffer tables_;
   Buffer moments_;
   Buffer bins_;
+  std::size_t copies_ = 1;
   Program program_;
   Kernel keep_ = program_.kernel("keep_rays");
   Kernel count_ = program_.kernel("count_rays");

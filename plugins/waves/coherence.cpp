@@ -4,6 +4,8 @@
 
 #include "base/partition.hpp"
 
+#include "base/parallel.hpp"
+
 namespace beamcl::waves {
 namespace {
 
@@ -15,8 +17,12 @@ constexpr std::size_t most_pairs_in_a_line = 20000;
 
 Numbers summed_intensity(const Lines& lines) {
   Numbers sum(lines.points);
-  for (std::size_t i = 0; i < lines.samples.size(); ++i)
-    sum[i % lines.points] += std::norm(lines.samples[i]);
+  parallel_pieces(lines.points, 1024, [&](Range some) {
+    for (std::size_t first = 0; first < lines.samples.size(); first += lines.points) {
+      for (std::size_t i = some.first; i < some.end(); ++i)
+        sum[i] += std::norm(lines.samples[first + i]);
+    }
+  });
   return sum;
 }
 

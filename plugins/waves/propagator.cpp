@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "base/elements.hpp"
+#include "base/memory/large_vector.hpp"
 #include "base/parallel.hpp"
 #include "waves/pictures.hpp"
 
@@ -25,11 +26,14 @@ Lines from_first_process(const Communicator& processes, const Lines& own) {
 // Puts the wavefront back.
 std::vector<Sample> whole_field(std::vector<Sample> samples, const Windows& fronts,
                                 const Windows& bins, const Counts& counts, double wavelength) {
-  for (std::size_t i = 0; i < samples.size(); ++i) {
-    const double path = fronts[0].path(bins[0].place(i % counts[0], counts[0])) +
-                        fronts[1].path(bins[1].place(i / counts[0], counts[1]));
-    samples[i] *= Sample(phase_of(path, wavelength));
+  std::array<std::vector<Complex>, 2> phases;
+  for (std::size_t axis = 0; axis < 2; ++axis) {
+    for (std::size_t i = 0; i < counts[axis]; ++i)
+      phases[axis].push_back(
+          phase_of(fronts[axis].path(bins[axis].place(i, counts[axis])), wavelength));
   }
+  for (std::size_t i = 0; i < samples.size(); ++i)
+    samples[i] *= Sample(phases[0][i % counts[0]] * phases[1][i / counts[0]]);
   return samples;
 }
 
@@ -41,7 +45,7 @@ void add_into_first(std::vector<std::vector<float>>& images, const Communicator&
 
 // The one field that is loaded, to be resampled to any bins.
 auto field_at_screen(Fields& fields, const Plan& plan) {
-  const auto flat = std::make_shared<std::vector<Sample>>(plan.counts[0] * plan.counts[1]);
+  const auto flat = std::make_shared<LargeVector<Sample>>(plan.counts[0] * plan.counts[1]);
   fields.read({1, 1}, *flat);
   return
       [flat, windows = plan.screen, own = plan.counts](const Windows& bins, const Counts& counts) {
@@ -151,7 +155,10 @@ bool Propagator::finish_in_2d(const Plan& plan, const Factors& factors, const Sc
   const Counts strides = lattice_strides(factors, pairs.size()),
                lattice{plan.counts[0] / strides[0], plan.counts[1] / strides[1]};
   Lines samples{pairs.size(), 1, lattice[0] * lattice[1]};
-  if (wants_coherence) samples.samples.resize(samples.members * samples.points);
+  if (wants_coherence) {
+    samples.samples = with_room_for<Sample>(samples.members * samples.points);
+    samples.samples.resize(samples.members * samples.points);
+  }
   std::size_t capacity = ceil_div(std::max<std::size_t>(here.count, 1), fields_.size());
   for (const auto& fields : fields_) capacity = fields->start(plan.counts, capacity);
   const std::size_t first = plan.first_2d.value();

@@ -14,7 +14,7 @@
 namespace beamcl::ptycho {
 namespace {
 
-constexpr double patch_seconds = 0.2;
+constexpr double patch_seconds = 0.1;
 constexpr double least_patch_iterations = 12, most_patch_iterations = 60;
 constexpr double fewest_new_frames = 64, most_new_frames = 8192;
 // For each new frame.

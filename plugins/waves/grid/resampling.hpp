@@ -3,6 +3,7 @@
 
 #include <span>
 
+#include "base/parallel.hpp"
 #include "waves/grid/window.hpp"
 
 namespace beamcl::waves {
@@ -38,37 +39,44 @@ class Resampling {
              std::size_t to_count);
 
   // Of each row.
-  template <class T>
-  std::vector<T> operator()(const std::vector<T>& rows) const {
-    std::vector<T> made;
-    made.reserve(rows.size() / from_count_ * stencils_.size());
-    for (std::size_t first = 0; first < rows.size(); first += from_count_) {
-      for (const Stencil& stencil : stencils_)
-        made.push_back(stencil.of(&rows[first], from_count_));
-    }
+  template <class T, class Allocator>
+  std::vector<T> operator()(const std::vector<T, Allocator>& rows) const {
+    const std::size_t count = rows.size() / from_count_, columns = stencils_.size();
+    std::vector<T> made(count * columns);
+    parallel_pieces(count, ceil_div(samples_in_a_task, from_count_), [&](Range some) {
+      for (std::size_t row = some.first; row < some.end(); ++row) {
+        for (std::size_t i = 0; i < columns; ++i)
+          made[row * columns + i] = stencils_[i].of(&rows[row * from_count_], from_count_);
+      }
+    });
     return made;
   }
   // Of each column.
   template <class T>
   std::vector<T> of_columns(const std::vector<T>& image) const {
     const std::size_t columns = image.size() / from_count_;
-    std::vector<T> made;
-    for (const Stencil& stencil : stencils_) {
-      for (std::size_t i = 0; i < columns; ++i)
-        made.push_back(stencil.of(&image[i], from_count_, columns));
-    }
+    std::vector<T> made(stencils_.size() * columns);
+    parallel_pieces(stencils_.size(), ceil_div(samples_in_a_task / 16, columns), [&](Range some) {
+      for (std::size_t row = some.first; row < some.end(); ++row) {
+        for (std::size_t i = 0; i < columns; ++i)
+          made[row * columns + i] = stencils_[row].of(&image[i], from_count_, columns);
+      }
+    });
     return made;
   }
 
  private:
+  static constexpr std::size_t samples_in_a_task = 1 << 16;
+
   std::size_t from_count_;
   std::vector<Stencil> stencils_;
 };
 
 // Of an image, whose rows rise along z.
-template <class T>
-std::vector<T> resampled(Resampling::Of what, const std::vector<T>& image, const Windows& from,
-                         const Counts& from_counts, const Windows& to, const Counts& to_counts) {
+template <class T, class Allocator>
+std::vector<T> resampled(Resampling::Of what, const std::vector<T, Allocator>& image,
+                         const Windows& from, const Counts& from_counts, const Windows& to,
+                         const Counts& to_counts) {
   return Resampling(what, from[1], from_counts[1], to[1], to_counts[1])
       .of_columns(Resampling(what, from[0], from_counts[0], to[0], to_counts[0])(image));
 }

@@ -229,16 +229,24 @@ Numbers mode_weights(const Lines& fields) {
 // By powers of the cross-spectral density, from the strongest field.
 StrongestMode strongest_mode(const Lines& fields) {
   const View all = view_of(fields);
+  Eigen::VectorXf powers(all.cols());
+  parallel_each(fields.members,
+                [&](std::size_t i) { powers[index_of(i)] = all.col(index_of(i)).squaredNorm(); });
   Index strongest = 0;
-  all.colwise().squaredNorm().maxCoeff(&strongest);
-  Vector amounts = Vector::Unit(all.cols(), strongest);
+  powers.maxCoeff(&strongest);
+  Vector amounts = Vector::Unit(all.cols(), strongest), mode(all.rows());
   float power = 0;
   for (int round = 0; round < 100; ++round) {
-    const Vector mode = all * amounts;
+    parallel_pieces(static_cast<std::size_t>(all.rows()), 512, [&](Range some) {
+      mode.segment(index_of(some.first), index_of(some.count)).noalias() =
+          all.middleRows(index_of(some.first), index_of(some.count)) * amounts;
+    });
     if (const float before = std::exchange(power, mode.squaredNorm());
         power <= (1 + 2e-5F) * before)
       break;
-    amounts = all.adjoint() * Vector(mode / power);
+    mode /= power;
+    parallel_each(fields.members,
+                  [&](std::size_t i) { amounts[index_of(i)] = all.col(index_of(i)).dot(mode); });
     amounts.normalize();
   }
   return {power, {amounts.begin(), amounts.end()}};
