@@ -60,6 +60,22 @@ std::vector<std::size_t> neighbours_of(const std::vector<std::size_t>& frames, c
   return near;
 }
 
+// A raster's newest frames may lie at both ends of its lines. They are then solved apart, since the
+// object between them would cost more than they do.
+std::vector<std::vector<std::size_t>> islands_of(std::vector<std::size_t> frames,
+                                                 const Problem& all) {
+  for (std::size_t axis = 0; axis < 2; ++axis) {
+    const auto place = [&](std::size_t frame) { return all.positions[frame][axis]; };
+    std::ranges::sort(frames, {}, place);
+    const double least_gap = std::max(4.0 * static_cast<double>(axis == 0 ? all.rows : all.columns),
+                                      (place(frames.back()) - place(frames.front())) / 2);
+    const auto gap = std::ranges::adjacent_find(
+        frames, [&](double low, double high) { return high - low > least_gap; }, place);
+    if (gap != frames.end()) return {{frames.begin(), gap + 1}, {gap + 1, frames.end()}};
+  }
+  return {frames};
+}
+
 class PatchRounds {
  public:
   PatchRounds(const Runtime& runtime, const Settings& settings, GrowingInputs& scan,
@@ -88,7 +104,7 @@ class PatchRounds {
       const Problem all(settings_, inputs, {});
       is_solved_.resize(all.frames);
       figures_["frames"] = static_cast<std::int64_t>(all.frames);
-      const bool goes_on = solve_patch(all, inputs);
+      const bool goes_on = solve_newest(all, inputs);
       const bool may_save = !goes_on || !saving_.valid() ||
                             saving_.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
       if (may_save && saving_.valid()) saving_.get();
@@ -127,11 +143,25 @@ class PatchRounds {
     return frames;
   }
 
-  // False if the run was stopped.
-  bool solve_patch(const Problem& all, const Arrays& inputs) {
+  // These two give false if the run was stopped.
+  bool solve_newest(const Problem& all, const Arrays& inputs) {
     Stopwatch watch;
-    std::vector<std::size_t> frames = next_frames();
-    const auto count = static_cast<double>(frames.size());
+    const std::vector<std::size_t> newest = next_frames();
+    const auto count = static_cast<double>(newest.size());
+    for (const auto& island : islands_of(newest, all)) {
+      if (!solve_patch(island, all, inputs)) return false;
+    }
+    const double speed = std::clamp(patch_seconds / watch.lap(), 0.7, 1.5);
+    const bool is_behind = std::ranges::find(is_solved_, false) != is_solved_.end();
+    iterations_ = std::clamp(iterations_ * (is_behind ? 0.7 : speed), least_patch_iterations,
+                             most_patch_iterations);
+    if (count >= std::floor(new_frames_))
+      new_frames_ =
+          std::clamp(new_frames_ * speed * (is_behind ? 2 : 1), fewest_new_frames, most_new_frames);
+    return true;
+  }
+
+  bool solve_patch(std::vector<std::size_t> frames, const Problem& all, const Arrays& inputs) {
     std::ranges::copy(
         neighbours_of(frames, all, is_solved_,
                       neighbours * std::max<std::size_t>(frames.size(), fewest_new_frames)),
@@ -158,13 +188,6 @@ class PatchRounds {
       return progress({});
     }
     take_patch(result);
-    const double speed = std::clamp(patch_seconds / watch.lap(), 0.7, 1.5);
-    const bool is_behind = std::ranges::find(is_solved_, false) != is_solved_.end();
-    iterations_ = std::clamp(iterations_ * (is_behind ? 0.7 : speed), least_patch_iterations,
-                             most_patch_iterations);
-    if (count >= std::floor(new_frames_))
-      new_frames_ =
-          std::clamp(new_frames_ * speed * (is_behind ? 2 : 1), fewest_new_frames, most_new_frames);
     return !result.cancelled;
   }
 
