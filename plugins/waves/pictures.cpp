@@ -9,12 +9,18 @@ namespace beamcl::waves {
 Picture picture_of(const std::vector<float>& image, const Plan& plan, const Screen& screen) {
   const auto [columns, rows] = plan.counts;
   Picture made{{Profile{plan.screen[0], Numbers(columns)}, Profile{plan.screen[1], Numbers(rows)}}};
-  for (std::size_t row = 0; row < rows; ++row) {
-    const auto own = std::span(image).subspan(row * columns, columns);
-    std::ranges::transform(made.profiles[0].powers, own, made.profiles[0].powers.begin(),
+  const std::vector<Range> bands = pieces({0, rows}, 128);
+  std::vector<Numbers> of_bands(bands.size(), Numbers(columns));
+  parallel_each(bands.size(), [&](std::size_t band) {
+    for (std::size_t row = bands[band].first; row < bands[band].end(); ++row) {
+      const auto own = std::span(image).subspan(row * plan.counts[0], plan.counts[0]);
+      std::ranges::transform(of_bands[band], own, of_bands[band].begin(), std::plus());
+      made.profiles[1].powers[row] = std::reduce(own.begin(), own.end(), 0.0);
+    }
+  });
+  for (const Numbers& band : of_bands)
+    std::ranges::transform(made.profiles[0].powers, band, made.profiles[0].powers.begin(),
                            std::plus());
-    made.profiles[1].powers[row] = std::reduce(own.begin(), own.end(), 0.0);
-  }
   const Stencil column = made.profiles[0].middle(), row = made.profiles[1].middle();
   for (std::size_t i = 0; i < columns; ++i)
     made.profiles[0].cut.push_back(row.of(&image[i], rows, columns));

@@ -141,10 +141,13 @@ Array take(const Array& array, const std::vector<std::size_t>& indices) {
   Shape shape = array.shape();
   shape.at(0) = indices.size();
   Array taken(array.dtype(), shape);
-  for (std::size_t i = 0; i < indices.size(); ++i) {
-    const Array source = slice(array, indices[i]);
-    std::memcpy(slice(taken, i).data(), source.data(), source.bytes());
-  }
+  const std::size_t row_bytes = taken.bytes() / std::max<std::size_t>(indices.size(), 1);
+  const std::vector<Range> parts =
+      pieces({0, indices.size()}, ceil_div(piece_size, std::max<std::size_t>(row_bytes, 1)));
+  parallel_each_without_waiting(parts.size(), [&](std::size_t part) {
+    for (std::size_t i = parts[part].first; i < parts[part].end(); ++i)
+      std::memcpy(slice(taken, i).data(), slice(array, indices[i]).data(), row_bytes);
+  });
   return taken;
 }
 

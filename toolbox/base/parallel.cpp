@@ -8,6 +8,7 @@
 #include <condition_variable>
 #include <mutex>
 #include <thread>
+#include <utility>
 
 #include "base/fields.hpp"
 
@@ -145,6 +146,14 @@ void run_each(std::size_t count, const Work& work, bool waits_for_turn) {
 }
 
 }  // namespace
+
+void run_on_one_core(const std::function<void()>& work) {
+  FirstFailure failure;
+  const bool before = std::exchange(inside_pool, true);
+  failure.run([&](std::size_t) { work(); }, 0);
+  inside_pool = before;
+  failure.rethrow();
+}
 
 void run_threads(std::size_t count, const Work& work) {
   FirstFailure failure;

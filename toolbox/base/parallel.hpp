@@ -20,7 +20,9 @@ void parallel_each(std::size_t count, const std::function<void(std::size_t)>& wo
 // On this thread alone if another has the cores, so it is safe under any lock.
 void parallel_each_without_waiting(std::size_t count, const std::function<void(std::size_t)>& work);
 
-// Likewise, with one part of [0, count) for each core.
+// Calls from inside `work` stay on this thread, and leave the cores to more urgent callers.
+void run_on_one_core(const std::function<void()>& work);
+// As parallel_each(), with one part of [0, count) for each core.
 void parallel_for(std::size_t count, const std::function<void(Range)>& work);
 
 // Likewise, in pieces of at most `limit`. A single piece wakes no thread.

@@ -166,11 +166,8 @@ std::size_t Mosaic::longest_side() const {
 Arrays Mosaic::images(std::size_t stride) const {
   Pixels pixels({ceil_div(used_.length(0), stride), ceil_div(used_.length(1), stride)});
   const std::vector<Corner> corners = tiles_under(used_);
-  // The whole is for a thread that saves it, which must leave the cores to the solver.
-  parallel_pieces(corners.size(), stride == 1 ? corners.size() : 16, [&](Range some) {
-    for (std::size_t i = some.first; i < some.end(); ++i)
-      read_tile(corners[i], used_, stride, pixels);
-  });
+  parallel_each(corners.size(),
+                [&](std::size_t i) { read_tile(corners[i], used_, stride, pixels); });
   const RowColumn origin{origin_[0] + static_cast<double>(used_.first[0]),
                          origin_[1] + static_cast<double>(used_.first[1])};
   return {{"object", pixels.object},

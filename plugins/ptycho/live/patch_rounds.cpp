@@ -14,11 +14,12 @@
 namespace beamcl::ptycho {
 namespace {
 
-constexpr double patch_seconds = 0.1;
+constexpr double patch_seconds = 0.08;
 constexpr double least_patch_iterations = 12, most_patch_iterations = 60;
 constexpr double fewest_new_frames = 64, most_new_frames = 8192;
 // For each new frame.
 constexpr std::size_t neighbours = 2;
+constexpr std::size_t fewest_neighbours = 24;
 
 // Buffers are kept from round to round.
 Devices lanes_of(const Devices& devices) {
@@ -118,9 +119,10 @@ class PatchRounds {
       }
       if (may_save && checkpoints.save)
         saving_ = std::async(
-            std::launch::async,
-            [&save = checkpoints.save, whole = view(1), mosaic = mosaic_, positions = all.positions,
-             origin = all.origin] { save(with_images(whole, mosaic, positions, origin)); });
+            std::launch::async, [&save = checkpoints.save, whole = view(1), mosaic = mosaic_,
+                                 positions = all.positions, origin = all.origin] {
+              run_on_one_core([&] { save(with_images(whole, mosaic, positions, origin)); });
+            });
     }
     if (saving_.valid()) saving_.get();
     return std::nullopt;
@@ -148,8 +150,13 @@ class PatchRounds {
     Stopwatch watch;
     const std::vector<std::size_t> newest = next_frames();
     const auto count = static_cast<double>(newest.size());
-    for (const auto& island : islands_of(newest, all)) {
-      if (!solve_patch(island, all, inputs)) return false;
+    const std::size_t all_neighbours =
+        neighbours * std::max<std::size_t>(newest.size(), fewest_new_frames);
+    for (std::vector<std::size_t>& island : islands_of(newest, all)) {
+      const std::size_t own =
+          std::max(all_neighbours * island.size() / newest.size(), fewest_neighbours);
+      std::ranges::copy(neighbours_of(island, all, is_solved_, own), std::back_inserter(island));
+      if (!solve_patch(island, inputs)) return false;
     }
     const double speed = std::clamp(patch_seconds / watch.lap(), 0.7, 1.5);
     const bool is_behind = std::ranges::find(is_solved_, false) != is_solved_.end();
@@ -161,11 +168,7 @@ class PatchRounds {
     return true;
   }
 
-  bool solve_patch(std::vector<std::size_t> frames, const Problem& all, const Arrays& inputs) {
-    std::ranges::copy(
-        neighbours_of(frames, all, is_solved_,
-                      neighbours * std::max<std::size_t>(frames.size(), fewest_new_frames)),
-        std::back_inserter(frames));
+  bool solve_patch(std::vector<std::size_t> frames, const Arrays& inputs) {
     std::ranges::sort(frames);
     for (const std::size_t frame : frames) is_solved_[frame] = true;
     const Arrays own = some_frames(inputs, frames);
@@ -177,7 +180,7 @@ class PatchRounds {
     start.object = mosaic_.patch(problem.origin, {problem.object_rows, problem.object_columns});
     const SolverEntry& solver = solver_for(problem.options);
     const ProgressCallback progress = [&](const Progress& /*of_patch*/) {
-      return execution_.progress({all.frames, all.frames});
+      return execution_.progress({is_solved_.size(), is_solved_.size()});
     };
     Result result;
     try {

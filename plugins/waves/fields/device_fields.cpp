@@ -1,3 +1,4 @@
+#include "base/memory/large_vector.hpp"
 #include "kernels/ops/complex.cl.hpp"
 #include "kernels/waves/field_drift.cl.hpp"
 #include "kernels/waves/field_points.cl.hpp"
@@ -28,15 +29,19 @@ class DeviceFields final : public Fields {
   std::size_t start(const Counts& counts, std::size_t most) override {
     counts_ = counts;
     steps_.clear();
-    for (Buffer* own :
-         {&fields_, &spare_, &intensity_, &scratch_, &pairs_, &factors_[0], &factors_[1]})
-      *own = {};
-    const std::size_t room = std::min<std::uint64_t>(
-        device_.is_cpu() ? batch_bytes_on_cpu : batch_bytes_on_gpu, device_.fillable_memory() / 4);
+    for (Buffer* own : {&intensity_, &scratch_, &pairs_, &factors_[0], &factors_[1]}) *own = {};
+    const std::size_t room =
+        std::min<std::uint64_t>(device_.is_cpu() ? batch_bytes_on_cpu : batch_bytes_on_gpu,
+                                (device_.fillable_memory() + 2 * fields_.bytes()) / 4);
     const std::size_t capacity =
         std::clamp<std::size_t>(room / (size() * sizeof(Sample)), 1, std::min(most, most_fields));
-    fields_ = device_.allocate(capacity * size() * sizeof(Sample));
-    spare_ = device_.allocate(fields_.bytes());
+    // A GPU's driver takes as long over these two as over a dozen fields.
+    if (const std::size_t bytes = capacity * size() * sizeof(Sample); spare_.bytes() < bytes) {
+      fields_ = {};
+      spare_ = {};
+      fields_ = device_.allocate(bytes);
+      spare_ = device_.allocate(bytes);
+    }
     pairs_ = device_.allocate(capacity * sizeof(MemberPair));
     intensity_ = device_.allocate(size() * sizeof(float));
     scratch_ = device_.allocate(intensity_.bytes());
@@ -108,7 +113,8 @@ class DeviceFields final : public Fields {
   void add_intensity() override { add_intensity_to(intensity_); }
 
   std::vector<float> intensity() override {
-    std::vector<float> image(size());
+    auto image = with_room_for<float>(size());
+    image.resize(size());
     device_.read(intensity_, image);
     return image;
   }

@@ -62,17 +62,17 @@ Stencil Stencil::within(double index, std::size_t taps, std::size_t count) {
 
 Resampling::Resampling(Of what, const Window& from, std::size_t from_count, const Window& to,
                        std::size_t to_count)
-    : from_count_(from_count) {
+    : from_count_(from_count), stencils_(to_count) {
   const double cells = to.cell(to_count) / from.cell(from_count);
-  for (std::size_t i = 0; i < to_count; ++i) {
+  parallel_each(to_count, [&](std::size_t i) {
     const double index = from.index(to.place(i, to_count), from_count);
-    Stencil& made = stencils_.emplace_back();
+    Stencil& made = stencils_[i];
     if (what == Of::amplitude) made = Stencil::around(index, host_taps);
     if (what == Of::intensity) made = from_points(sum_around(index, cells, from_count));
     if (what == Of::bins) made = sum_around(index, cells, from_count);
     if (what == Of::smooth_values) made = Stencil::within(index, 4, from_count);
     for (double& weight : made.weights) weight *= what == Of::amplitude ? std::sqrt(cells) : 1;
-  }
+  });
 }
 
 }  // namespace beamcl::waves
