@@ -1,6 +1,7 @@
 """A detector's stream on loopback: the rate of azint, and the lag of ptycho's picture."""
 
 import json
+import os
 import socket
 import subprocess
 import threading
@@ -23,6 +24,8 @@ EIGER2_4M = (2162, 2068)
 FRAMES = "/entry_1/instrument_1/detector_1/data"
 SIDE = 256
 FRAMES_A_SECOND = 50e6 / (2 * SIDE**2)
+# When a frame was sent, or was flushed to its file.
+ArrivalTime = Callable[[int], float]
 
 
 @contextmanager
@@ -80,18 +83,19 @@ def serving(bench: Bench, *arguments: object) -> Iterator[tuple[str, IO[str]]]:
 
 
 @contextmanager
-def live_stream(bench: Bench, scan: Path) -> Iterator[str]:
+def live_stream(bench: Bench, scan: Path) -> Iterator[tuple[str, ArrivalTime]]:
     positions = f"{scan}::/entry_1/data_1/translation"
     with (
         sending(bench, f"{scan}::{FRAMES}", "--rate", FRAMES_A_SECOND) as address,
         serving(bench, address, "--positions", positions) as (link, messages),
     ):
         next(line for line in messages if "announces" in line)
-        yield link
+        start = time.perf_counter()
+        yield link, lambda frame: start + frame / FRAMES_A_SECOND
 
 
 @contextmanager
-def live_file(bench: Bench, scan: Path) -> Iterator[str]:
+def live_file(bench: Bench, scan: Path) -> Iterator[tuple[str, ArrivalTime]]:
     with (
         h5py.File(scan) as whole,
         h5py.File(bench.folder / "live.cxi", "w", libver="latest") as file,
@@ -107,6 +111,7 @@ def live_file(bench: Bench, scan: Path) -> Iterator[str]:
             chunks=(1, SIDE, SIDE),
         )
         file.swmr_mode = True
+        flush_times: list[float] = []
 
         def write() -> None:
             start = time.perf_counter()
@@ -115,11 +120,15 @@ def live_file(bench: Bench, scan: Path) -> Iterator[str]:
                 growing.resize(min(due, len(frames)), axis=0)
                 growing[written:] = frames[written : len(growing)]
                 growing.flush()
+                flush_times.extend([time.perf_counter()] * (len(growing) - written))
 
         with serving(bench, file.filename, "--follow") as (link, _), ThreadPoolExecutor() as pool:
             writing = pool.submit(write)
             try:
-                yield link
+                yield (
+                    link,
+                    lambda frame: next(iter(flush_times[frame : frame + 1]), time.perf_counter()),
+                )
             finally:
                 stop.set()
                 writing.result()
@@ -129,7 +138,8 @@ def picture_lag(source: str, seconds: int, bench: Bench) -> Iterator[Row]:
     """From a frame's sending or writing until a page has fetched a picture with it."""
     bench.require("gpu")
     scan = simulated_scan(bench, SIDE, int(FRAMES_A_SECOND * (seconds + 1)))
-    with {"stream": live_stream, "file": live_file}[source](bench, scan) as link:
+    os.sync()
+    with {"stream": live_stream, "file": live_file}[source](bench, scan) as (link, arrival):
         start, lags, version = time.perf_counter(), [], 0
         while (now := time.perf_counter() - start) < seconds:
             time.sleep(0.05)
@@ -137,7 +147,7 @@ def picture_lag(source: str, seconds: int, bench: Bench) -> Iterator[Row]:
             status = json.loads(view[4 : 4 + int.from_bytes(view[:4], "little")])
             version, shown = status["version"], status["figures"].get("frames", 0)
             if now > 0.75 * seconds:
-                lags.append(time.perf_counter() - start - shown / FRAMES_A_SECOND)
+                lags.append(time.perf_counter() - arrival(shown))
     yield Row(
         f"The picture's lag behind a {source} of 50 MB/s, at worst, late in {seconds} s",
         "GPU",

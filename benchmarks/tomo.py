@@ -116,7 +116,7 @@ def command(bench: Bench) -> Iterator[Row]:
         file["exchange/data_dark"] = np.zeros((10, rows, SIDE), "u2")
         file["exchange/theta"] = np.arange(SIDE) * 180 / SIDE
     summary = bench.beamcl(
-        "tomo", scan, "-o", output, "--device", "gpu", "--rows", 0, 8, "--verify"
+        "tomo", scan, "-o", output, "--device", "gpu", "--rows", 0, 8, "--verify", "--force"
     )
     own, plain = [], []
     for _ in range(3):

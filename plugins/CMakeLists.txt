@@ -20,3 +20,5 @@ beamcl_add_plugin(trace)
 beamcl_add_plugin(waves)
 target_include_directories(beamcl_plugin_waves SYSTEM PRIVATE ${EIGEN_INCLUDE_DIR})
 set_source_files_properties(waves/source/modes.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# Eigen loads a complex float as a double, at any address, as x86 allows.
+target_compile_options(beamcl_plugin_waves PRIVATE -fno-sanitize=alignment)

@@ -1,6 +1,7 @@
 """A driver that compiles wrongly is caught, and never blamed on the data."""
 
 import json
+import os
 import sys
 from pathlib import Path
 
@@ -33,7 +34,12 @@ def driver(library, monkeypatch):
 
     def with_fault(fault=None, **more):
         changes = {f"MISCOMPILE_{name}": text for name, text in (fault or {}).items()}
-        return {"LD_PRELOAD": library, "SOURCE_LOG": "sources", **changes, **more}
+        return {
+            "LD_PRELOAD": f"{os.environ.get('LD_PRELOAD', '')} {library}",
+            "SOURCE_LOG": "sources",
+            **changes,
+            **more,
+        }
 
     return with_fault
 

@@ -1,6 +1,7 @@
 // Phase, amplitude, probe and residual, for a browser.
 #include "base/elements.hpp"
 #include "ptycho/analysis/levelling.hpp"
+#include "ptycho/driver/result.hpp"
 #include "ptycho/files/files.hpp"
 
 namespace beamcl::ptycho {
@@ -33,7 +34,7 @@ Panels panels_of(const Job& job, const Result& result) {
   for (std::size_t i = 0; i < coverage.size(); ++i) {
     if (coverage[i] < threshold) phase.values<float>()[i] = amplitude.values<float>()[i] = NAN;
   }
-  const double stride = arrays.contains("stride") ? arrays.at("stride").values<double>()[0] : 1;
+  const double stride = stride_of(result);
   const Array& residual = arrays.at("residual");
   return {image("Object phase", phase, stride, "rad"),
           image("Object amplitude", amplitude, stride),

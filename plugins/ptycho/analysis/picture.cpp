@@ -2,6 +2,7 @@
 #include "base/elements.hpp"
 #include "ops/fft/host_fft.hpp"
 #include "plot/plot.hpp"
+#include "ptycho/driver/result.hpp"
 #include "ptycho/files/files.hpp"
 #include "ptycho/series/series_file.hpp"
 
@@ -41,7 +42,8 @@ std::string draw_result(const Job& job, const Result& result) {
   }
 
   const auto pixel = to_vector<double>(pixel_size_of(job, result).value());
-  const std::array<double, 2> metres{pixel[0], pixel[1]};
+  const std::array<double, 2> of_probe{pixel[0], pixel[1]},
+      metres{pixel[0] * stride_of(result), pixel[1] * stride_of(result)};
   const Array slices = result.arrays.contains("slices") ? result.arrays.at("slices") : Array();
   const std::size_t count = slices.shape()[0], shown = std::min(count, most_shown_slices);
   Plot plot(static_cast<int>(4 + shown));
@@ -55,7 +57,7 @@ std::string draw_result(const Job& job, const Result& result) {
     plot.add_image(fmt::format("slice {} phase (rad)", number), to_array(phase, shape), metres,
                    Colours::grey);
   }
-  plot.add_image("probe amplitude", probe_amplitude(result.arrays.at("probe")), metres,
+  plot.add_image("probe amplitude", probe_amplitude(result.arrays.at("probe")), of_probe,
                  Colours::blue_to_yellow);
   plot.add_log_curve(
       fmt::format("residual {:.4g}", std::get<double>(result.figures.at("residual"))),

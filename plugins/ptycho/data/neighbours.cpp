@@ -38,9 +38,11 @@ std::vector<std::size_t> middle_frames(const std::vector<RowColumn>& positions, 
 }
 
 double level_of_median_photon(Numbers values) {
-  std::ranges::sort(values);
   double rest = std::accumulate(values.begin(), values.end(), 0.0) / 2;
-  return *std::ranges::find_if(values, [&](double value) { return (rest -= value) <= 0; });
+  if (values.empty() || !std::isfinite(rest)) return rest;
+  std::ranges::sort(values);
+  return *std::find_if(values.begin(), values.end() - 1,
+                       [&](double value) { return (rest -= value) <= 0; });
 }
 
 }  // namespace beamcl::ptycho

@@ -10,4 +10,10 @@ namespace beamcl::ptycho {
 Result make_result(const Problem& problem, const Summary& summary, const State& state,
                    const Array& coverage, const FrameFits& fits, const History& history);
 
+// A live preview's images may hold only every so many of the object's pixels. Its probe, origin and
+// positions are in the object's own.
+inline double stride_of(const Result& result) {
+  return result.arrays.contains("stride") ? result.arrays.at("stride").values<double>()[0] : 1;
+}
+
 }  // namespace beamcl::ptycho

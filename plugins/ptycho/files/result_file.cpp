@@ -4,6 +4,7 @@
 #include "io/formats/tiff_pages.hpp"
 #include "jobs/nexus.hpp"
 #include "ptycho/analysis/scan_geometry.hpp"
+#include "ptycho/driver/result.hpp"
 #include "ptycho/files/files.hpp"
 #include "ptycho/model/state.hpp"
 #include "ptycho/series/series_file.hpp"
@@ -32,6 +33,19 @@ void write_image(NexusWriter& file, const std::string& group, const Array& image
     file.write(group + "/" + axes[leading + axis], to_array(metres, {metres.size()}), "m");
   }
   file.write(group + "/pixel_size", *pixel_size, "m");
+}
+
+// How well the frames are fitted, and what the solver needs to go on.
+void write_fit(NexusWriter& file, const Arrays& arrays) {
+  for (const std::string name : {"residual", "frame_residual", "gains"})
+    file.add_data("/entry/" + name, arrays.at(name), {"."});
+  if (arrays.contains("background"))
+    file.add_data("/entry/background", arrays.at("background"), {".", "."}, "counts");
+  if (arrays.contains("frc")) file.add_correlation("/entry/frc", arrays.at("frc"));
+  const State state = arrays.contains("state") ? State::from(arrays.at("state")) : State();
+  if (state.of_solver.empty()) return;
+  file.add_class("/entry/checkpoint", "NXcollection");
+  for (const auto& [name, array] : state.parts()) file.write("/entry/checkpoint/" + name, array);
 }
 
 bool is_tiff(const Provenance& provenance) {
@@ -80,21 +94,24 @@ void write_result(const Job& job, const Result& result, const Provenance& proven
   if (!arrays.contains("object")) return draft.append(encode_preview(result, provenance));
   const auto pixel_size = pixel_size_of(job, result);
   const Numbers pixel = pixel_size ? to_vector<double>(*pixel_size) : Numbers{1, 1};
+  const double stride = stride_of(result);
+  const Numbers step{stride * pixel[0], stride * pixel[1]};
+  const auto image_pixel = pixel_size ? std::optional(to_array(step, {2})) : std::nullopt;
   const std::string length_unit = pixel_size ? "m" : "pixel";
   if (is_tiff(provenance)) {
     if (!pixel_size) throw UsageError("a TIFF states its pixel's size; give ptycho object_pixel");
     return draft.append(
         encode_tiff({{"phase", arrays.at("phase")}, {"amplitude", arrays.at("amplitude")}},
-                    {pixel[0], pixel[1]}, provenance.note()));
+                    {step[0], step[1]}, provenance.note()));
   }
   const auto origin = to_vector<double>(arrays.at("origin"));
   // A pixel lies at the position that brought the middle of the beam onto it.
   const RowColumn beam = beam_centre(arrays.at("probe"));
-  const RowColumn first_pixel{origin[0] - beam[0], origin[1] - beam[1]};
+  const RowColumn first_pixel{(origin[0] - beam[0]) / stride, (origin[1] - beam[1]) / stride};
 
   NexusWriter file(draft, "ptycho", format_version, "object");
   for (const std::string name : {"object", "phase", "amplitude", "coverage"})
-    write_image(file, "/entry/" + name, arrays.at(name), pixel_size, first_pixel,
+    write_image(file, "/entry/" + name, arrays.at(name), image_pixel, first_pixel,
                 name == "phase" ? "rad" : "");
   file.write("/entry/object/origin",
              to_array<double>({origin[0] * pixel[0], origin[1] * pixel[1]}, {2}), length_unit);
@@ -105,21 +122,14 @@ void write_result(const Job& job, const Result& result, const Provenance& proven
     write_image(file, "/entry/eigenprobes", arrays.at("eigenprobes"), pixel_size, {0, 0});
     file.add_data("/entry/probe_weights", arrays.at("probe_weights"), {".", "."});
   }
-  file.add_data("/entry/positions", arrays.at("positions"), {".", "."}, "pixel");
+  Array positions = arrays.at("positions").converted(DType::float64);
+  for (double& place : positions.values<double>()) place /= stride;
+  file.add_data("/entry/positions", positions, {".", "."}, "pixel");
   // A live scan may have grown since.
   const Range frames{0, arrays.at("positions").shape()[0]};
   file.write("/entry/positions/input", rows_of(job.metadata.at("positions"), frames), length_unit);
   file.write("/entry/positions/frame", rows_of(job.metadata.at("frame_numbers"), frames));
-  for (const std::string name : {"residual", "frame_residual", "gains"})
-    file.add_data("/entry/" + name, arrays.at(name), {"."});
-  if (arrays.contains("background"))
-    file.add_data("/entry/background", arrays.at("background"), {".", "."}, "counts");
-  if (arrays.contains("frc")) file.add_correlation("/entry/frc", arrays.at("frc"));
-  const State state = arrays.contains("state") ? State::from(arrays.at("state")) : State();
-  if (!state.of_solver.empty()) {
-    file.add_class("/entry/checkpoint", "NXcollection");
-    for (const auto& [name, array] : state.parts()) file.write("/entry/checkpoint/" + name, array);
-  }
+  write_fit(file, arrays);
   file.add_process(provenance, result.figures);
   file.write("/entry/process/first_frame_digest", job.digest);
   file.close();

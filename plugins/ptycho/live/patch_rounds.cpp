@@ -8,17 +8,22 @@
 #include "plugin/display.hpp"
 #include "ptycho/analysis/levelling.hpp"
 #include "ptycho/driver/reconstruction.hpp"
+#include "ptycho/driver/result.hpp"
 #include "ptycho/driver/solver_run.hpp"
 #include "ptycho/live/mosaic.hpp"
 
 namespace beamcl::ptycho {
 namespace {
 
-constexpr double patch_seconds = 0.08;
+constexpr double patch_seconds = 0.1;
 constexpr double least_patch_iterations = 12, most_patch_iterations = 60;
 constexpr double fewest_new_frames = 64, most_new_frames = 8192;
 // For each new frame.
 constexpr std::size_t neighbours = 2;
+// A larger preview is thinned for saving, since its file would compete with the detector's.
+constexpr std::size_t longest_saved_side = 2048;
+// Of the time, for saving previews.
+constexpr double saving_share = 0.25;
 constexpr std::size_t fewest_neighbours = 24;
 
 // Buffers are kept from round to round.
@@ -106,29 +111,42 @@ class PatchRounds {
       is_solved_.resize(all.frames);
       figures_["frames"] = static_cast<std::int64_t>(all.frames);
       const bool goes_on = solve_newest(all, inputs);
-      const bool may_save = !goes_on || !saving_.valid() ||
-                            saving_.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
-      if (may_save && saving_.valid()) saving_.get();
-      const Checkpoints& checkpoints = execution_.checkpoints;
-      if (!goes_on) return with_images(view(1), mosaic_, all.positions, all.origin);
-      if (checkpoints.show) {
+      if (!goes_on) {
+        if (saving_.valid()) saving_.get();
+        return with_images(view(1), mosaic_, all.positions, all.origin);
+      }
+      if (execution_.checkpoints.show) {
         const std::size_t stride = ceil_div(mosaic_.longest_side(), longest_shown_side);
         Result shown = view(stride);
         shown.arrays.merge(mosaic_.images(stride));
-        checkpoints.show(shown);
+        execution_.checkpoints.show(shown);
       }
-      if (may_save && checkpoints.save)
-        saving_ = std::async(
-            std::launch::async, [&save = checkpoints.save, whole = view(1), mosaic = mosaic_,
-                                 positions = all.positions, origin = all.origin] {
-              run_on_one_core([&] { save(with_images(whole, mosaic, positions, origin)); });
-            });
+      if (execution_.checkpoints.save) save_if_due(all);
     }
     if (saving_.valid()) saving_.get();
     return std::nullopt;
   }
 
  private:
+  using Clock = std::chrono::steady_clock;
+
+  // On another thread, which gives the time from which the next save may start.
+  void save_if_due(const Problem& all) {
+    if (saving_.valid()) {
+      if (saving_.wait_for(std::chrono::seconds(0)) != std::future_status::ready) return;
+      next_save_ = saving_.get();
+    }
+    if (Clock::now() < next_save_) return;
+    saving_ = std::async(
+        std::launch::async, [&save = execution_.checkpoints.save, start = Clock::now(),
+                             preview = view(ceil_div(mosaic_.longest_side(), longest_saved_side)),
+                             mosaic = mosaic_, positions = all.positions, origin = all.origin] {
+          run_on_one_core([&] { save(with_images(preview, mosaic, positions, origin)); });
+          return start +
+                 std::chrono::duration_cast<Clock::duration>((Clock::now() - start) / saving_share);
+        });
+  }
+
   // The newest first. A device that is slower than the detector leaves holes, which it fills in a
   // pause. With no hole left, it goes over the scan again.
   std::vector<std::size_t> next_frames() {
@@ -221,7 +239,7 @@ class PatchRounds {
   static Result with_images(Result whole, const Mosaic& mosaic, std::vector<RowColumn> positions,
                             const RowColumn& their_origin) {
     Arrays& arrays = whole.arrays;
-    arrays.merge(mosaic.images(1));
+    arrays.merge(mosaic.images(static_cast<std::size_t>(stride_of(whole))));
     const RowColumn origin = as_pairs(arrays.at("origin")).at(0);
     for (RowColumn& each : positions)
       each = {each[0] + their_origin[0] - origin[0], each[1] + their_origin[1] - origin[1]};
@@ -250,7 +268,8 @@ class PatchRounds {
   Settings figures_;
   // One for each round.
   Numbers residuals_;
-  std::future<void> saving_;
+  std::future<Clock::time_point> saving_;
+  Clock::time_point next_save_;
 };
 
 }  // namespace

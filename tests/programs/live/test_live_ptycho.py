@@ -145,3 +145,30 @@ def test_positions_that_were_never_written_are_not_used(zeros, options, kept, to
         status, summary, words = process.ended()
     assert (status, summary["frames"]) == (0, kept)
     assert told in words
+
+
+def test_a_large_preview_is_thinned_and_keeps_its_lengths():
+    """Lines of 300 frames are 2400 pixels long. Ctrl-C saves every pixel."""
+    frames, _, _ = simulated(9)
+    frames = np.resize(frames, (700, 32, 32))
+    pixel = 1.23984198e-6 / 8000 * 2 / (32 * 75e-6)
+    np.savetxt("places.txt", 8 * pixel * np.transpose(np.divmod(np.arange(700), 300)[::-1]))
+    with sender() as detector, started_on(detector) as process:
+        detector.send(start_message(frames, **GEOMETRY))
+        for numbers in range(450), range(450, 700):
+            for number in numbers:
+                detector.send(image_message(frames, number, how=None))
+            while not Path("live.h5").exists() or len(read_result("live.h5").given) <= number:
+                assert process.poll() is None, process.ended()
+                time.sleep(0.05)
+        thin = read_result("live.h5")
+        process.send_signal(signal.SIGINT)
+        assert process.ended()[0] == 130
+    whole = read_result("live.h5")
+    assert whole.pixel == pytest.approx([pixel, pixel]) and thin.pixel == pytest.approx(
+        2 * whole.pixel
+    )
+    assert thin.object.shape == whole.object[::2, ::2].shape
+    assert np.array_equal(thin.origin, whole.origin) and np.array_equal(
+        thin.corners, whole.corners // 2
+    )

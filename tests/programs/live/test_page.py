@@ -27,7 +27,9 @@ def browser():
     if not shutil.which("chromium"):
         pytest.skip("Chromium is not installed")
     with sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=shutil.which("chromium"))
+        # It hangs under a sanitizer.
+        plain = os.environ | {"LD_PRELOAD": ""}
+        yield driver.chromium.launch(executable_path=shutil.which("chromium"), env=plain)
 
 
 @pytest.fixture
