@@ -16,6 +16,7 @@ nav:
       - using/installing.md
       - using/command-line.md
       - using/python.md
+      - using/device-arrays.md
       - using/images.md
       - using/live.md
       - using/drivers.md

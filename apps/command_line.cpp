@@ -138,7 +138,7 @@ void add_plugin(CLI::App& command, const Definition& definition, Action& action)
   add_fields(command, files.fields, request->file_options, files);
   command.option_defaults()->group("Common options");
   add_common_options(command, *request);
-  put_usual_case_first(command);
+  put_usual_case_first(command, files);
   command.callback([&, request] {
     action = [&, request] {
       if (const CLI::Option* config = command.get_option("--config"); config->count() > 0)

@@ -15,7 +15,9 @@ def execute_overhead(_: Bench) -> Iterator[Row]:
     frames = random.poisson(20, (4, 64, 64)).astype("uint16")
     extra = []
     with beamcl.Ptycho() as solver:
-        solver.configure(frames, random.integers(0, 9, (4, 2)), iterations=1)
+        # A run that warned would time the logging too.
+        quiet = {"probe": np.ones((64, 64), "c8"), "iterations": 1, "tolerance": 0}
+        solver.configure(frames, random.integers(0, 9, (4, 2)), **quiet)
         for _call in range(2000):
             start = time.perf_counter()
             inside = solver.execute(frames).seconds

@@ -54,7 +54,10 @@ Definition definition() {
                        .open = opens_whole(load),
                        .make_writer = writes_whole(encode_result, draw_result),
                        .other_endings = {std::vector<std::string>()},
-                       .results = {.read = reads_paths({{"frequency", "prtf/frequency"}})}})};
+                       .results = {.read = reads_paths({{"frequency", "prtf/frequency"}})},
+                       .usual_flags = "mask support positive starts",
+                       .example = "pattern.npy --mask beamstop.npy --positive --starts 4 -o "
+                                  "particle.h5 --png particle.png"})};
 }
 
 }  // namespace beamcl::cdi

@@ -108,7 +108,9 @@ Definition definition() {
            .open = open,
            .make_writer = writes_whole(single_result("fft", format_version, "transformed"), draw),
            .sample = sample,
-           .other_endings = {{".npy"}}}),
+           .other_endings = {{".npy"}},
+           .usual_flags = "inverse",
+           .example = "cluster.npy -o spectrum.npy --png spectrum.png"}),
       .uses_processes = true,
       .takes_device_arrays = true};
 }

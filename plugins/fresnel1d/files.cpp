@@ -3,8 +3,8 @@
 #include "base/elements.hpp"
 #include "beamline/named_files.hpp"
 #include "fresnel1d/beamline/beamline.hpp"
+#include "jobs/beamline_files.hpp"
 #include "jobs/nexus.hpp"
-#include "jobs/screen_panels.hpp"
 #include "jobs/stored/stored_result.hpp"
 #include "plot/plot.hpp"
 
@@ -79,26 +79,23 @@ std::string draw(const Job& /*job*/, const Result& result) {
 }  // namespace
 
 FileInterface file_interface() {
-  return {.input_name = "BEAMLINE",
-          .input_help = "A TOML file",
-          .settings_from_input = {"beamline"},
-          .open = opens_whole(load),
-          .make_writer = writes_whole(encode, draw),
-          .other_endings = std::vector<std::string>(),
-          .panels = screen_panels,
-          .is_beamline = true,
-          .results = {.read = reads_paths({{"intensity", "screen/data"},
-                                           {"x", "screen/x"},
-                                           {"caustic_x", "caustic/x"},
-                                           {"caustic_position", "caustic/position"},
-                                           {"caustic_fwhm", "caustic/fwhm"},
-                                           {"caustic_gain", "caustic/gain"},
-                                           {"energy", "energy_scan/energy"},
-                                           {"energy_intensity", "energy_scan/data"},
-                                           {"energy_fwhm", "energy_scan/fwhm"},
-                                           {"energy_gain", "energy_scan/gain"},
-                                           {"energy_transmission", "energy_scan/transmission"},
-                                           {"energy_best_focus", "energy_scan/best_focus"}})}};
+  return of_beamline(
+      {.open = opens_whole(load),
+       .make_writer = writes_whole(encode, draw),
+       .other_endings = std::vector<std::string>(),
+       .results = {.read = reads_paths({{"intensity", "screen/data"},
+                                        {"x", "screen/x"},
+                                        {"caustic_x", "caustic/x"},
+                                        {"caustic_position", "caustic/position"},
+                                        {"caustic_fwhm", "caustic/fwhm"},
+                                        {"caustic_gain", "caustic/gain"},
+                                        {"energy", "energy_scan/energy"},
+                                        {"energy_intensity", "energy_scan/data"},
+                                        {"energy_fwhm", "energy_scan/fwhm"},
+                                        {"energy_gain", "energy_scan/gain"},
+                                        {"energy_transmission", "energy_scan/transmission"},
+                                        {"energy_best_focus", "energy_scan/best_focus"}})},
+       .example = "examples/ten_beryllium_lenses.toml -o focus.h5 --png focus.png"});
 }
 
 }  // namespace beamcl::fresnel1d

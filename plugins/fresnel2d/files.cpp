@@ -102,14 +102,18 @@ Job sample(Job job, const Result& result) {
 }  // namespace
 
 FileInterface file_interface() {
-  return {.input_name = "RAYS",
-          .input_help = "SHADOW files, or shadow4 HDF5 as FILE or FILE::/run001/begin",
-          .takes_several_inputs = true,
-          .open = open,
-          .make_writer = writes_whole(encode, draw),
-          .sample = sample,
-          .other_endings = {{".edf"}},
-          .results = {.read = read_axes}};
+  return {
+      .input_name = "RAYS",
+      .input_help = "SHADOW files, or shadow4 HDF5 as FILE or FILE::/run001/begin",
+      .takes_several_inputs = true,
+      .open = open,
+      .make_writer = writes_whole(encode, draw),
+      .sample = sample,
+      .other_endings = {{".edf"}},
+      .results = {.read = read_axes},
+      .usual_flags = "distance pixels window",
+      .example =
+          "begin.dat --distance 50 --pixels 160 128 --window -0.01 0.01 -0.008 0.008 -o hole.h5"};
 }
 
 }  // namespace beamcl::fresnel2d

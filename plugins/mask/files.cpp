@@ -21,16 +21,10 @@ FileFields side_files() {
   return files;
 }
 
-std::vector<Field> file_fields() {
-  std::vector<Field> fields = fields_of(side_files());
-  fields.push_back(ignore_file_mask_field());
-  return fields;
-}
-
 Job open(const FileRunRequest& request) {
-  Job job =
-      load_poni_job(option_fields().fields(), side_files(),
-                    resolve(file_fields(), request.file_options), request.settings, request.log());
+  Job job = load_poni_job(option_fields().fields(), side_files(),
+                          resolve(detector_fields_of(side_files()), request.file_options),
+                          request.settings, request.log());
   open_detector_frames(request, job);
   return job;
 }
@@ -66,12 +60,14 @@ FileInterface file_interface() {
   return {.input_name = "IMAGE",
           .input_help = "Images in any format that azint reads; several are averaged",
           .takes_several_inputs = true,
-          .fields = file_fields(),
+          .fields = detector_fields_of(side_files()),
           .common_names = {{"pixel1", "pixel_size"}},
           .open = open,
           .make_writer = writes_whole(encode, draw),
           .other_endings = {{".edf", ".npy", ".tif", ".tiff", ".mask"}},
-          .results = {.read = reads_paths({{"reasons", "mask/reasons"}})}};
+          .results = {.read = reads_paths({{"reasons", "mask/reasons"}})},
+          .usual_flags = "poni threshold",
+          .example = "lab6.tif --poni found.poni -o mask.edf"};
 }
 
 }  // namespace beamcl::mask

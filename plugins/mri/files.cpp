@@ -159,7 +159,9 @@ FileInterface file_interface() {
           .make_writer = writes_whole(encode, draw, header_beside),
           .sample = sample,
           .other_endings = {{".cfl", ".npy"}},
-          .results = {.read = reads_paths({{"sensitivities", "image/sensitivities"}})}};
+          .results = {.read = reads_paths({{"sensitivities", "image/sensitivities"}})},
+          .usual_flags = "trajectory sensitivities method tv",
+          .example = "kspace --trajectory trajectory --sensitivities maps --tv 0.02 -o image.cfl"};
 }
 
 }  // namespace beamcl::mri

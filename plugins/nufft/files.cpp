@@ -59,7 +59,9 @@ FileInterface file_interface() {
           .open = opens_whole(load_arrays({"data"}, fields)),
           .make_writer = writes_whole(single_result("nufft", format_version, "transformed"), draw),
           .sample = sample,
-          .other_endings = {{".npy"}}};
+          .other_endings = {{".npy"}},
+          .usual_flags = "points type shape tolerance",
+          .example = "values.npy --points points.npy --type 1 --shape 240 256 -o modes.npy"};
 }
 
 }  // namespace beamcl::nufft

@@ -99,14 +99,18 @@ Definition definition() {
           }),
       .verification = wave_verification("propagated"),
       .known_jobs = known_jobs(),
-      .files = shared({.input_name = "FIELD",
-                       .input_help = "The field at the sources: .npy or FILE::/path",
-                       .fields = fields_of(files),
-                       .open = opens_whole(load_arrays({"field"}, files)),
-                       .make_writer = writes_whole(encode, draw),
-                       .sample = sample,
-                       .other_endings = {{".npy"}},
-                       .results = {.small_inputs = {"targets"}, .read = read_targets}})};
+      .files = shared(
+          {.input_name = "FIELD",
+           .input_help = "The field at the sources: .npy or FILE::/path",
+           .fields = fields_of(files),
+           .open = opens_whole(load_arrays({"field"}, files)),
+           .make_writer = writes_whole(encode, draw),
+           .sample = sample,
+           .other_endings = {{".npy"}},
+           .results = {.small_inputs = {"targets"}, .read = read_targets},
+           .usual_flags = "sources targets energy distance",
+           .example =
+               "slit.npy --sources x.npy --targets x.npy --energy 10 --distance 2 -o near.h5"})};
 }
 
 }  // namespace beamcl::propagate1d

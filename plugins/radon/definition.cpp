@@ -51,7 +51,9 @@ FileInterface file_interface() {
                 return job;
               },
           .other_endings = {{".npy"}},
-          .results = {.small_inputs = {"angles"}, .read = read_angles}};
+          .results = {.small_inputs = {"angles"}, .read = read_angles},
+          .usual_flags = "angles",
+          .example = "slices.npy --angles angles.txt -o views.h5 --png sinogram.png"};
 }
 
 }  // namespace

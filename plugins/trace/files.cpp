@@ -4,8 +4,8 @@
 #include "beamline/beamline.hpp"
 #include "beamline/named_files.hpp"
 #include "io/formats/ray_file.hpp"
+#include "jobs/beamline_files.hpp"
 #include "jobs/nexus.hpp"
-#include "jobs/screen_panels.hpp"
 #include "jobs/stored/stored_result.hpp"
 #include "plot/plot.hpp"
 
@@ -138,15 +138,12 @@ std::string draw(const Job& /*job*/, const Result& result) {
 }  // namespace
 
 FileInterface file_interface() {
-  return {.input_name = "BEAMLINE",
-          .input_help = "A TOML file",
-          .settings_from_input = {"beamline"},
-          .open = opens_whole(load),
-          .make_writer = writes_whole(encode, draw),
-          .other_endings = {{".dat"}},
-          .panels = screen_panels,
-          .is_beamline = true,
-          .results = {.read = read_stored_trace}};
+  return of_beamline({.open = opens_whole(load),
+                      .make_writer = writes_whole(encode, draw),
+                      .other_endings = {{".dat"}},
+                      .results = {.read = read_stored_trace},
+                      .usual_flags = "rays",
+                      .example = "examples/kb_pair.toml -o kb_rays.h5 --png kb_rays.png"});
 }
 
 }  // namespace beamcl::trace

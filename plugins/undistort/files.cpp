@@ -22,16 +22,11 @@ FileFields side_files() {
   return files;
 }
 
-std::vector<Field> file_fields() {
-  std::vector<Field> fields = fields_of(side_files());
-  fields.push_back(ignore_file_mask_field());
-  return fields;
-}
-
 // With an empty input, Python reads the set-up alone.
 Job open(const FileRunRequest& request) {
   Job job{.settings = request.settings};
-  read_input_files(side_files(), resolve(file_fields(), request.file_options), job, request.log());
+  read_input_files(side_files(), resolve(detector_fields_of(side_files()), request.file_options),
+                   job, request.log());
   if (!request.inputs[0].empty()) open_detector_frames(request, job);
   return job;
 }
@@ -103,12 +98,14 @@ FileInterface file_interface() {
       .input_name = "IMAGE",
       .input_help = "Images in HDF5, EDF, TIFF, CBF, .npy or a maker's format, or folders of them",
       .takes_several_inputs = true,
-      .fields = file_fields(),
+      .fields = detector_fields_of(side_files()),
       .open = open,
       .make_writer = [](const FileRun& run) { return std::make_unique<CorrectedFile>(run); },
       .sample = sample,
       .results = {.replay = replay,
-                  .read = reads_paths({{"corrected", "data/data"}, {"origin", "data/origin"}})}};
+                  .read = reads_paths({{"corrected", "data/data"}, {"origin", "data/origin"}})},
+      .usual_flags = "spline displacement-x displacement-y expand",
+      .example = "warped.tif --displacement-x dx.npy --displacement-y dy.npy --expand -o even.edf"};
 }
 
 }  // namespace beamcl::undistort

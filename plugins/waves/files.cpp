@@ -4,8 +4,8 @@
 #include "beamline/beamline.hpp"
 #include "beamline/named_files.hpp"
 #include "io/series/array_file.hpp"
+#include "jobs/beamline_files.hpp"
 #include "jobs/nexus.hpp"
-#include "jobs/screen_panels.hpp"
 #include "jobs/stored/stored_result.hpp"
 #include "plot/plot.hpp"
 
@@ -130,18 +130,15 @@ std::string draw(const Job& job, const Result& result) {
 }  // namespace
 
 FileInterface file_interface() {
-  return {.input_name = "BEAMLINE",
-          .input_help = "A TOML file",
-          .settings_from_input = {"beamline"},
-          .open = opens_whole(load),
-          .make_writer = writes_whole(encode, draw),
-          .panels = screen_panels,
-          .is_beamline = true,
-          .results = {.read = reads_paths({{"intensity", "screen/data"},
-                                           {"x", "screen/x"},
-                                           {"z", "screen/z"},
-                                           {"wavefront", "field/wavefront"},
-                                           {"energy", "spectrum/energy"}})}};
+  return of_beamline(
+      {.open = opens_whole(load),
+       .make_writer = writes_whole(encode, draw),
+       .results = {.read = reads_paths({{"intensity", "screen/data"},
+                                        {"x", "screen/x"},
+                                        {"z", "screen/z"},
+                                        {"wavefront", "field/wavefront"},
+                                        {"energy", "spectrum/energy"}})},
+       .example = "examples/undulator_focus.toml -o focus_waves.h5 --png focus_waves.png"});
 }
 
 }  // namespace beamcl::waves

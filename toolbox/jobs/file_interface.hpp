@@ -156,6 +156,9 @@ struct FileInterface {
   // Of the output, if the user names none.
   std::string default_ending = ".h5";
   ResultFiles results;
+  // What --help shows first: the flags that most runs need, and arguments from the manual.
+  std::string usual_flags;
+  std::string example;
 };
 
 // For Definition::files.

@@ -174,6 +174,12 @@ Field ignore_file_mask_field() {
           .default_value = false};
 }
 
+std::vector<Field> detector_fields_of(const FileFields& files) {
+  std::vector<Field> fields = fields_of(files);
+  fields.push_back(ignore_file_mask_field());
+  return fields;
+}
+
 ImageSeries open_detector_frames(const FileRunRequest& request, Job& job) {
   const std::size_t first = job.sources.size();
   ImageSeries series = open_stack("frames", request.inputs, request.log(), job);

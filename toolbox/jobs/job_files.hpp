@@ -41,6 +41,8 @@ ImageSeries open_stack(const std::string& name, const std::vector<std::string>& 
                        const Log& log, Job& job);
 // Keeps open_detector_frames from using a master's masks.
 Field ignore_file_mask_field();
+// Those of the files, and that one.
+std::vector<Field> detector_fields_of(const FileFields& files);
 // Opens images as the stack "frames". If the first file is an NXmx master, its masks join the
 // job's, and its saturation value counts unless the job has one.
 ImageSeries open_detector_frames(const FileRunRequest& request, Job& job);

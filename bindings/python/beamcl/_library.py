@@ -12,6 +12,7 @@ from ._errors import StateError
 
 _PACKAGES = {
     "libOpenCL": "ocl-icd-libopencl1",
+    "libcbor": "libcbor-dev",
     "libfmt": "libfmt-dev",
     "libfreetype": "libfreetype-dev",
     "libhdf5": "libhdf5-dev",
@@ -23,6 +24,7 @@ _PACKAGES = {
     "libxrl": "libxrl-dev",
     "libz.": "zlib1g-dev",
     "libzip": "libzip-dev",
+    "libzmq": "libzmq3-dev",
     "libzstd": "libzstd-dev",
 }
 

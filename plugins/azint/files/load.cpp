@@ -88,7 +88,9 @@ FileInterface file_interface() {
           .open = open,
           .make_writer = make_curve_files,
           .sample = sample,
-          .results = result_files()};
+          .results = result_files(),
+          .usual_flags = "poni mask bins unit azimuthal-bins radial-range polarization",
+          .example = "image.tif --poni geometry.poni --unit q_A^-1 -o curve.dat --png curve.png"};
 }
 
 }  // namespace beamcl::azint

@@ -17,14 +17,8 @@ FileFields side_files() {
   return files;
 }
 
-std::vector<Field> file_fields() {
-  std::vector<Field> fields = fields_of(side_files());
-  fields.push_back(ignore_file_mask_field());
-  return fields;
-}
-
 Job open(const FileRunRequest& request) {
-  const Settings paths = resolve(file_fields(), request.file_options);
+  const Settings paths = resolve(detector_fields_of(side_files()), request.file_options);
   Job job =
       load_poni_job(option_fields().fields(), side_files(), paths, request.settings, request.log());
   if (request.settings.contains("energy") && !request.settings.contains("wavelength"))
@@ -38,7 +32,7 @@ Job open(const FileRunRequest& request) {
 
 // Those of the earlier geometry, or the user's spline, under names that hold from any folder.
 std::map<std::string, std::string> detector_files(const Settings& file_options) {
-  const Settings paths = resolve(file_fields(), file_options);
+  const Settings paths = resolve(detector_fields_of(side_files()), file_options);
   const std::string earlier = value_text(paths.at("poni")), spline = value_text(paths.at("spline"));
   if (!spline.empty()) return {{"splinefile", std::filesystem::absolute(spline)}};
   auto files = earlier.empty() ? Poni().files : read_poni(earlier).files;
@@ -139,12 +133,16 @@ FileInterface file_interface() {
   return {.input_name = "IMAGE",
           .input_help = "Images of the calibrant, in any format that azint reads",
           .takes_several_inputs = true,
-          .fields = file_fields(),
+          .fields = detector_fields_of(side_files()),
           .common_names = {{"pixel1", "pixel_size"}},
           .open = open,
           .make_writer = [](const FileRun& run) { return std::make_unique<PoniFiles>(run); },
           .default_ending = ".poni",
-          .results = {.complete_job = complete_job, .read_text = read_geometry}};
+          .results = {.complete_job = complete_job, .read_text = read_geometry},
+          .usual_flags = "calibrant energy detector pixel1 mask",
+          .example =
+              "lab6.tif --calibrant LaB6 --energy 25 --pixel-size 200e-6 -o found.poni --png "
+              "found.png"};
 }
 
 }  // namespace beamcl::calibrate

@@ -129,7 +129,10 @@ FileInterface file_interface() {
               },
           .add_figures = add_resolution_in_metres,
           .panels = panels_of,
-          .results = result_files()};
+          .results = result_files(),
+          .usual_flags =
+              "iterations modes probe mask positions energy distance detector-pixel crop bin",
+          .example = "scan.cxi --probe probe.npy -o object.h5 --png object.png"};
 }
 
 }  // namespace beamcl::ptycho

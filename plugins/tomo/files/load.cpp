@@ -366,7 +366,9 @@ FileInterface file_interface() {
           .make_writer = make_slice_writer,
           .sample = sample,
           .other_endings = {{".tif", ".tiff", ".edf", ".npy"}},
-          .results = result_files()};
+          .results = result_files(),
+          .usual_flags = "center rows rings zingers paganin energy distance pixel-size bin",
+          .example = "tomogram.h5 -o slices.h5"};
 }
 
 }  // namespace beamcl::tomo

@@ -1,4 +1,4 @@
-#include "jobs/screen_panels.hpp"
+#include "jobs/beamline_files.hpp"
 
 #include "base/elements.hpp"
 
@@ -24,6 +24,15 @@ Panels screen_panels(const Job& /*job*/, const Result& result) {
            .is_to_scale = x.unit == z.unit && shape > 0.2 && shape < 5},
           {"Summed over z", to_array(along_x, {along_x.size()}), x},
           {"Summed over x", to_array(along_z, {along_z.size()}), z}};
+}
+
+FileInterface of_beamline(FileInterface own) {
+  own.input_name = "BEAMLINE";
+  own.input_help = "A TOML file";
+  own.settings_from_input = {"beamline"};
+  own.panels = screen_panels;
+  own.is_beamline = true;
+  return own;
 }
 
 }  // namespace beamcl
