@@ -16,8 +16,8 @@ def execute_overhead(_: Bench) -> Iterator[Row]:
     extra = []
     with beamcl.Ptycho() as solver:
         # A run that warned would time the logging too.
-        quiet = {"probe": np.ones((64, 64), "c8"), "iterations": 1, "tolerance": 0}
-        solver.configure(frames, random.integers(0, 9, (4, 2)), **quiet)
+        positions, probe = random.integers(0, 9, (4, 2)), np.ones((64, 64), "c8")
+        solver.configure(frames, positions, probe=probe, iterations=1, tolerance=0)
         for _call in range(2000):
             start = time.perf_counter()
             inside = solver.execute(frames).seconds
