@@ -231,7 +231,7 @@ Reference to_python(const FileResult& run) {
 Reference to_python(const TimedResult& timed) {
   const Result& result = timed.result;
   return tuple_of(result.arrays, result.figures, result.cancelled, result.profile, timed.seconds,
-                  timed.origin, timed.kept);
+                  timed.origin, timed.kept, timed.kept_name);
 }
 
 }  // namespace beamcl::python

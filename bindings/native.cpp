@@ -43,17 +43,24 @@ ProgressCallback now_and_then(const ProgressCallback& progress, double interval)
 // Where this thread's innermost run offers its result so far.
 class CurrentResult {
  public:
-  CurrentResult() : outer_(std::exchange(innermost, &offered)) {}
+  CurrentResult() : outer_(std::exchange(innermost, this)) {}
   CurrentResult(const CurrentResult&) = delete;
   CurrentResult& operator=(const CurrentResult&) = delete;
   ~CurrentResult() { innermost = outer_; }
 
-  static inline thread_local std::function<Result()>* innermost = nullptr;
+  static inline thread_local CurrentResult* innermost = nullptr;
   std::function<Result()> offered;
+  std::function<FileResult(Result)> with_origin;
 
  private:
-  std::function<Result()>* outer_;
+  CurrentResult* outer_;
 };
+
+FileResult with_origin_in_files(const Definition& definition, const Job& job,
+                                const Provenance& provenance, Result result) {
+  const Origin origin(*definition.files, job, provenance);
+  return {{std::move(result), 0, origin.arrays}, job.settings, origin.settings};
+}
 
 class PythonScan final : public GrowingInputs {
  public:
@@ -96,7 +103,7 @@ void Handle::init(const std::string& device, unsigned long long device_memory, b
 
 Arrays Handle::origin_of(const Arrays& inputs) {
   const Provenance provenance{.devices = devices()};
-  for (const auto& texts : {setup_warnings_, warnings_->take()}) {
+  for (const auto& texts : {setup_warnings_, warnings_->texts()}) {
     for (const std::string& text : texts) provenance.warnings->add(text);
   }
   return Origin(*plugin_.definition().files, {inputs}, provenance).arrays;
@@ -112,7 +119,11 @@ Arrays Handle::configure(const Settings& settings, const Arrays& inputs) {
 TimedResult Handle::execute(const Arrays& data, const Placement& placement,
                             const ProgressCallback& progress, double interval) {
   Stopwatch watch;
+  const Arrays small = pick(data, plugin_.definition().files->results.small_inputs);
   CurrentResult current;
+  current.with_origin = [&](Result so_far) {
+    return FileResult{{std::move(so_far), 0, origin_of(small)}, settings()};
+  };
   warnings_->take();
   const Execution execution{.progress = now_and_then(progress, interval),
                             .checkpoints = {.current = &current.offered}};
@@ -122,7 +133,7 @@ TimedResult Handle::execute(const Arrays& data, const Placement& placement,
                                          : plugin_.execute({data}, execution, used),
                     watch.lap()};
   timed.kept = residence.output;
-  const Arrays small = pick(data, plugin_.definition().files->results.small_inputs);
+  timed.kept_name = residence.output_name;
   if (!small.empty() || !warnings_->texts().empty()) timed.origin = origin_of(small);
   return timed;
 }
@@ -131,6 +142,7 @@ TimedResult Handle::follow(const Settings& settings, const Look& first,
                            unsigned long long round_iterations, const NextLook& next,
                            const ProgressCallback& progress, double interval) {
   Stopwatch watch;
+  warnings_->take();
   Arrays latest_inputs = first.inputs;
   const auto next_with_origin = [&](TimedResult round) {
     round.origin = origin_of(latest_inputs);
@@ -170,6 +182,10 @@ std::vector<DeviceInfo> Handle::devices() const {
 
 Settings Handle::settings() const {
   return round_settings_.empty() ? plugin_.settings() : round_settings_;
+}
+
+Settings Handle::adjoint_settings() const {
+  return plugin_.adjoint_settings();
 }
 
 std::string library_version() {
@@ -237,8 +253,9 @@ FileResult run_from_files(const std::string& plugin, const std::vector<std::stri
   const auto text = [&](const char* name) { return std::get<std::string>(how.at(name)); };
   Stopwatch watch;
   CurrentResult current;
+  const Definition& definition = find_definition(plugin);
   RunReport report = run_files(
-      find_definition(plugin),
+      definition,
       {.inputs = inputs,
        .output = text("output"),
        .png = text("png"),
@@ -249,18 +266,26 @@ FileResult run_from_files(const std::string& plugin, const std::vector<std::stri
                 std::get<bool>(how.at("profile")), keep_message},
        .may_replace = std::get<bool>(how.at("force")),
        .progress = deferring,
+       .on_configured =
+           [&](const FileRun& run) {
+             current.with_origin = std::bind_front(with_origin_in_files, std::cref(definition),
+                                                   std::cref(run.job), std::cref(run.provenance));
+           },
        .current = &current.offered});
   if (raised) std::rethrow_exception(raised);
-  const Origin origin(*find_definition(plugin).files, report.job, report.provenance);
-  return {
-      {std::move(report.result), watch.lap(), origin.arrays}, report.job.settings, origin.settings};
+  FileResult done =
+      with_origin_in_files(definition, report.job, report.provenance, std::move(report.result));
+  done.timed.seconds = watch.lap();
+  return done;
 }
 
-std::optional<TimedResult> current_result() {
-  if (!CurrentResult::innermost || !*CurrentResult::innermost) return std::nullopt;
-  Result so_far = (*CurrentResult::innermost)();
+std::optional<FileResult> current_result() {
+  const CurrentResult* const run = CurrentResult::innermost;
+  if (!run) throw StateError("current() must be called on the progress callback's own thread");
+  if (!run->offered) return std::nullopt;
+  Result so_far = run->offered();
   so_far.cancelled = true;
-  return TimedResult{so_far, 0};
+  return run->with_origin(std::move(so_far));
 }
 
 void save(const std::string& path, bool force, const std::string& plugin, const Arrays& arrays,

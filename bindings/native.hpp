@@ -20,6 +20,7 @@ struct TimedResult {
   beamcl::Arrays origin;
   // The first output, if it has stayed on the device.
   std::optional<beamcl::DeviceArray> kept;
+  std::string kept_name;
 };
 
 struct FileResult {
@@ -67,6 +68,7 @@ class Handle {
   void clean();
   std::vector<beamcl::DeviceInfo> devices() const;
   beamcl::Settings settings() const;
+  beamcl::Settings adjoint_settings() const;
 
  private:
   beamcl::Arrays origin_of(const beamcl::Arrays& inputs);
@@ -89,7 +91,7 @@ beamcl::python::FileResult run_from_files(
     const beamcl::Settings& settings, const beamcl::Settings& file_options,
     const beamcl::ProgressCallback& progress, double interval);
 // From within a progress callback: the result so far, if its plugin has one.
-std::optional<beamcl::python::TimedResult> current_result();
+std::optional<beamcl::python::FileResult> current_result();
 void save(const std::string& path, bool force, const std::string& plugin,
           const beamcl::Arrays& arrays, const beamcl::Settings& figures, bool cancelled,
           const beamcl::Arrays& origin, const beamcl::Settings& settings);

@@ -14,7 +14,8 @@ std::string encode_result(const Job&, const Result& result, const Provenance& pr
         "/entry/" + name, array,
         std::vector<std::string>(array.shape().size(), name == "prtf" ? "frequency" : "."));
   }
-  file.write("/entry/prtf/frequency", result.arrays.at("frequency"), "1/pixel");
+  if (result.arrays.contains("frequency"))
+    file.write("/entry/prtf/frequency", result.arrays.at("frequency"), "1/pixel");
   if (const auto pixel = result.figures.find("pixel_size_m"); pixel != result.figures.end())
     file.write("/entry/object/pixel_size", pixel->second, "m");
   file.add_process(provenance, result.figures);

@@ -53,7 +53,11 @@ class Transform final : public Computation {
   std::optional<DeviceStep> device_step() override {
     if (processes_.size() > 1) return std::nullopt;
     const auto run = [this](const Buffer& input, DType dtype, const Buffer& output,
-                            const ProgressCallback& /*progress*/) {
+                            const ProgressCallback& progress) {
+      if (!progress({0, 2})) {
+        devices_[0]->zero(output);
+        return Result{.cancelled = true};
+      }
       Communicator alone;
       plans_[0]->take(input, dtype);
       plans_[0]->begin();

@@ -10,6 +10,8 @@
 
 namespace beamcl {
 
+struct FileRun;
+
 // What the user asks for, on the command line or in Python.
 struct FileRunRequest {
   Log log() const { return {init.log}; }
@@ -31,6 +33,9 @@ struct FileRunRequest {
   Display* display = nullptr;
   // If set, it is given the PNG picture of a result that has no panels.
   std::function<void(std::string)> show_picture;
+  // If set, it is given the run once the plugin is configured. That lasts until run_files()
+  // returns.
+  std::function<void(const FileRun&)> on_configured;
   // See Checkpoints.
   std::function<Result()>* current = nullptr;
 };

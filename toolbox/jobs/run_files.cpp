@@ -47,6 +47,7 @@ class FileDriver {
     seconds_["read_and_init"] = watch_.lap();
     configure();
 
+    if (request_.on_configured) request_.on_configured(run_);
     if (request_.on_start) request_.on_start();
     Sink discard;
     Sink* const sink = request_.output.empty() ? nullptr : writer_ ? writer_.get() : &discard;

@@ -37,6 +37,15 @@ void require_form(const DeviceArray& output, DType dtype, const Shape& shape) {
                   shape_text(output.shape()), dtype_name(dtype), shape_text(shape));
 }
 
+DeviceArray kept(const Array& values, const std::optional<DeviceArray>& target,
+                 const Devices& devices, ArrayStore* store) {
+  if (!target && (!store || devices[0]->is_cpu())) return DeviceArray(values);
+  DeviceArray array = target ? *target : store->allocate(values.dtype(), values.shape());
+  require_form(array, values.dtype(), values.shape());
+  profile_as("write", devices, [&] { array.upload(values); });
+  return array;
+}
+
 Result run_step(const DeviceStep& step, Device& device, const Buffer& input, DType dtype,
                 const DeviceArray& output, const ProgressCallback& progress) {
   require_form(output, step.result_type, step.result_shape);
@@ -64,16 +73,19 @@ bool ItemBatches::run(Device& device, const Buffer& input, DType given, const Bu
   const std::size_t part = std::min(items, batch) * element_bytes(dtype);
   const Buffer staged = is_whole && given == dtype ? Buffer() : device.allocate(part * input_size);
   const Buffer computed = is_whole ? Buffer() : device.allocate(part * result_size);
-  // A stopped run leaves zeros, as on the host.
-  if (!is_whole) device.zero(output);
+  const std::size_t item_bytes = result_size * element_bytes(dtype);
   for (const Range some : pieces({0, items}, batch)) {
     if (staged.handle()) convert_rows(device, {input, given, input_size}, some, staged, dtype);
     compute(some, staged.handle() ? staged : input, is_whole ? output : computed);
-    const std::size_t item_bytes = result_size * element_bytes(dtype);
     if (!is_whole)
       device.copy(computed, 0, output, some.first * item_bytes, some.count * item_bytes);
     device.keep_pace();
-    if (!progress({some.end(), items})) return false;
+    if (progress({some.end(), items})) continue;
+    // A stopped run leaves zeros, as on the host. The output may be the input, so not sooner.
+    if (!is_whole) device.zero(computed);
+    for (const Range rest : pieces({some.end(), items - some.end()}, batch))
+      device.copy(computed, 0, output, rest.first * item_bytes, rest.count * item_bytes);
+    return false;
   }
   return true;
 }
@@ -81,9 +93,9 @@ bool ItemBatches::run(Device& device, const Buffer& input, DType given, const Bu
 Result execute_resident(const Definition& definition, Computation& computation,
                         const Devices& devices, ArrayStore* store, Data data,
                         const Execution& execution, Residence& residence) {
-  auto& [input, keeps_output, output] = residence;
+  auto& [input, keeps_output, output, output_name] = residence;
   const std::string input_name = definition.inputs.empty() ? "" : definition.inputs[0].name;
-  const std::string& output_name = definition.outputs[0].name;
+  output_name = definition.outputs[0].name;
   Device* const device = devices.size() == 1 ? devices[0].get() : nullptr;
   const bool is_in_place =
       input && device && input->is_on(*device) && !needs_missing_fp64(input->dtype(), *device);
@@ -109,18 +121,14 @@ Result execute_resident(const Definition& definition, Computation& computation,
     data.arrays[input_name] = on_host(*input, devices);
   }
   Result result = computation.execute(data, execution);
-  if (!keeps_output || !result.arrays.contains(output_name)) {
+  const auto first = std::ranges::find_if(
+      definition.outputs, [&](const Output& each) { return result.arrays.contains(each.name); });
+  if (keeps_output && first != definition.outputs.end()) {
+    output_name = first->name;
+    output = kept(result.arrays.extract(output_name).mapped(), output, devices, store);
+  } else {
     output.reset();
-    return result;
   }
-  const Array values = result.arrays.extract(output_name).mapped();
-  if (!output && (!store || devices[0]->is_cpu())) {
-    output.emplace(values);
-    return result;
-  }
-  if (!output) output = store->allocate(values.dtype(), values.shape());
-  require_form(*output, values.dtype(), values.shape());
-  profile_as("write", devices, [&] { output->upload(values); });
   return result;
 }
 

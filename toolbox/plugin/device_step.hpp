@@ -42,6 +42,8 @@ struct Residence {
   bool keeps_output = false;
   // If it is set beforehand, the result is written into it.
   std::optional<DeviceArray> output;
+  // Afterwards: the first of the outputs that this run gave.
+  std::string output_name;
 };
 
 // What the plugin cannot do in place goes through the host, as its profile then shows. A kept

@@ -27,6 +27,8 @@ class Lifecycle {
   const Definition& definition() const { return definition_; }
   const Runtime& runtime() const;
   const Settings& settings() const;
+  // Once it has run.
+  const Settings& adjoint_settings() const { return held_->adjoint.settings; }
   // Of the first device; null for the gold code.
   ArrayStore* array_store();
 

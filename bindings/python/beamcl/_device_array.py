@@ -38,7 +38,7 @@ class DeviceArray:
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         if self._on_host is not None:
-            return np.array(self._on_host, dtype) if copy else np.asarray(self._on_host, dtype)
+            return self._on_host if copy is False else np.array(self._on_host, dtype)
         if copy is False:
             raise ValueError("the array is on a device, so it must be copied")
         return np.asarray(call(native.download, self._capsule), dtype)

@@ -12,6 +12,8 @@ from ._errors import UsageError
 from ._integrated import Integrated
 from ._integrator import Integrator
 
+# The integrators differ in these, so the sum has none.
+_POSE = ("distance", "poni1", "poni2", "rot1", "rot2", "rot3")
 _LISTS = {"lst_variance": "variance", "lst_mask": "mask", "lst_flat": "flat"}
 
 
@@ -111,6 +113,7 @@ def _sum_of(parts: list[Integrated], empty: float) -> Integrated:
     if all(part.sigma is not None for part in parts):
         sums["sigma"] = np.sqrt(total("sum_variance"))
     merged = copy.copy(parts[0].result)
+    merged.settings = {name: value for name, value in merged.settings.items() if name not in _POSE}
     merged.arrays = {
         name: array
         for name, array in merged.arrays.items()

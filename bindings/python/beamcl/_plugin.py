@@ -2,7 +2,8 @@
 
 import os
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
+from functools import partial
 from typing import Any, NamedTuple, NoReturn, Self, TypeVar
 
 import numpy as np
@@ -72,25 +73,23 @@ def to_device(array: ArrayLike, device: DeviceChoice = None) -> DeviceArray:
 def result_from(
     kind: type[ResultType], timed: Any, settings: dict[str, Any], origin: Origin
 ) -> ResultType:
-    buffers, figures, cancelled, profile, seconds, more_origin, kept = timed
+    buffers, figures, cancelled, profile, seconds, more_origin, kept, kept_name = timed
     outputs = describe(origin.plugin).outputs
     arrays: dict[str, Any] = {name: np.asarray(buffer) for name, buffer in buffers.items()}
     if kept is not None:
-        arrays[outputs[0].name] = DeviceArray(kept)
+        arrays[kept_name] = DeviceArray(kept)
     times = [KernelTime(*time) for time in profile]
     return kind(
         arrays, figures, settings, cancelled, times, seconds, outputs, origin.adding(more_origin)
     )
 
 
-def current_result(
-    kind: type[Result], settings: dict[str, Any], origin: Origin
-) -> Callable[[], Result | None]:
-    def look() -> Result | None:
-        timed = call(native.current_result)
-        return timed and result_from(kind, timed, dict(settings), origin)
-
-    return look
+def current_result(kind: type[Result], origin: Origin) -> Result | None:
+    so_far = call(native.current_result)
+    if so_far is None:
+        return None
+    timed, settings, recorded = so_far
+    return result_from(kind, timed, settings, origin._replace(recorded=recorded))
 
 
 class Lifecycle:
@@ -230,13 +229,13 @@ class Lifecycle:
                 out._capsule if isinstance(out, DeviceArray) else None,
                 is_adjoint,
             )
-            settings = dict(self._settings)
-            report = reporter(callback, callback and current_result(kind, settings, self._origin))
+            report = reporter(callback, partial(current_result, kind, self._origin))
             data = self._arrays_among(given, self._execute_names)
             timed = call(self._handle.execute, data, placement, *report)
+            settings = call(self._handle.adjoint_settings) if is_adjoint else dict(self._settings)
             result = result_from(kind, timed, settings, self._origin)
-        name = self._description.outputs[0].name
-        if out is not None and name in result.arrays:
+        if out is not None and result.arrays:
+            name = next(each.name for each in result._outputs if each.name in result.arrays)
             if not isinstance(out, DeviceArray):
                 fill_out(out, result.arrays[name])
             result.arrays[name] = out

@@ -83,8 +83,7 @@ class Result:
 
         `force` replaces an existing file. `beamcl.load` reads an HDF5 file back.
         """
-        main = {output.name for output in self._outputs if output.plotted}
-        if self._origin is None or not self.arrays or (main and not main & self.arrays.keys()):
+        if self._origin is None or not self.arrays:
             raise StateError(f"the result has nothing to save; {_NO_ARRAYS}")
         plugin, origin, recorded = self._origin
         with hdf5_lock:

@@ -1,6 +1,7 @@
 """From files to files, as the command runs a plugin."""
 
 import os
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -73,6 +74,6 @@ def run_files(
             how,
             {name: value for name, value in given.items() if name not in of_files},
             {name: value for name, value in given.items() if name in of_files},
-            *reporter(callback, current_result(kind, given, Origin(plugin, {}, {}))),
+            *reporter(callback, partial(current_result, kind, Origin(plugin, {}, {}))),
         )
     return result_from(kind, timed, settings, Origin(plugin, {}, recorded))

@@ -14,7 +14,7 @@ void replay_curves(const Job& /*job*/, const Result& result, Sink& sink) {
   const std::size_t count = axes.at("intensity").size() / element_count(curve);
   for (const auto& [name, dataset] : curve_datasets()) {
     if (const auto own = axes.extract(name))
-      rows[name] = own.mapped().reshaped(stacked(count, curve));
+      rows[name] = as_type(own.mapped(), DType::float32).reshaped(stacked(count, curve));
   }
   const bool has_bad_frames = result.figures.at("bad_frames") != Value(std::int64_t{0});
   std::vector<std::string> faults(count);

@@ -3,13 +3,14 @@
 
 #include "base/elements.hpp"
 #include "ptycho/analysis/scan_geometry.hpp"
+#include "ptycho/data/raster.hpp"
 #include "ptycho/files/files.hpp"
 #include "ptycho/series/series_file.hpp"
 
 namespace beamcl::ptycho {
 namespace {
 
-// The positions are in object pixels, and stay so if the pixel's size is not known.
+// The positions are in scan steps or object pixels, and stay so if their size is not known.
 void add_scan_metadata(FileRun& run, const Result& result) {
   Job& job = run.job;
   if (result.arrays.contains("usable"))
@@ -18,12 +19,16 @@ void add_scan_metadata(FileRun& run, const Result& result) {
   const Options options = option_fields().parse(job.settings);
   if (const auto width = options.object_pixel)
     job.metadata["pixel_size"] = to_array(Numbers{*width * options.pixel_aspect, *width}, {2});
-  const auto unit =
-      to_vector<double>(pixel_size_of(job, result).value_or(to_array(Numbers{1, 1}, {2})));
-  const bool is_listed = job.inputs.contains("positions");
+  const Numbers unit =
+      options.scan_step.empty()
+          ? to_vector<double>(pixel_size_of(job, result).value_or(to_array(Numbers{1}, {1})))
+          : options.scan_step;
   std::vector<RowColumn> places =
-      as_pairs((is_listed ? job.inputs : result.arrays).at("positions"));
-  for (RowColumn& place : places) place = {place[0] * unit[0], place[1] * unit[1]};
+      as_pairs(job.inputs.contains("positions")
+                   ? job.inputs.at("positions")
+                   : raster_positions(to_vector<std::size_t>(job.metadata.at("frames shape")),
+                                      options.scan_shape));
+  for (RowColumn& place : places) place = {place[0] * unit.front(), place[1] * unit.back()};
   job.metadata["positions"] = as_array(places);
   job.metadata["frame_numbers"] =
       to_array(indices_in({0, places.size()}), {places.size()}).converted(DType::int64);

@@ -34,7 +34,8 @@ class SliceWriter final : public ResultWriter {
   }
 
   std::vector<OutputFile> claim_files() override {
-    const Scan scan = scan_among(run_.job.data(), false);
+    const Scan scan =
+        scan_among(run_.job.data(), option_fields().parse(run_.job.settings).sinogram_order);
     problem_ = std::make_unique<Problem>(run_.job.settings, scan, Log());
     picture_ = std::make_unique<SlicePicture>(*problem_);
     std::vector<OutputFile> files;

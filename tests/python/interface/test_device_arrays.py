@@ -62,6 +62,7 @@ def test_the_adjoint_is_the_adjoint(device, kind, sign):
     with beamcl.Nufft(device=device) as plan:
         plan.configure(given, POINTS, type=kind, shape=(12, 9), sign=sign, fft_order=sign == 1)
         forward, back = plan.execute(given).transformed, plan.adjoint(other).transformed
+        assert plan.adjoint(other).settings["type"] == 3 - kind
         with pytest.raises(beamcl.DataError, match="the adjoint takes the shape of a result"):
             plan.adjoint(given)
     assert np.vdot(other, forward) == pytest.approx(np.vdot(back, given), rel=1e-4)
@@ -84,7 +85,8 @@ def test_azint_reads_frames_where_they_are(form, shape, dtype):
     with beamcl.Azint(profile=True) as plan:
         plan.configure(frames, bins=9, **GEOMETRY)
         expected = plan.execute(frames).intensity
-        result = plan.execute(beamcl.to_device(frames), on_device=True)
+        # Two plugins on a CPU have no context in common, as they have on a GPU.
+        result = plan.execute(beamcl.DeviceArray(plan._handle.upload(frames)), on_device=True)
     assert np.array_equal(result.intensity, expected)
 
 
@@ -111,3 +113,26 @@ def test_out_takes_the_result(form, place):
         beamcl.fft(values, out=place(values.astype("c16")))
     with pytest.raises(beamcl.UsageError, match="out: expected a writable"):
         beamcl.fft(values, out=[0])
+
+
+def test_out_may_be_the_input_and_a_stop_leaves_zeros(form):
+    volume = noise((11, 13, 13), "f4")
+    with beamcl.Radon() as plan:
+        plan.configure(volume, np.arange(13) * 13.0)
+        once = plan.execute(volume, on_device=True).sinograms
+        downloaded = np.asarray(once)
+        twice = plan.execute(downloaded).sinograms
+        assert_close(plan.execute(once, out=once).sinograms, twice)
+        assert_close(downloaded, plan.execute(volume).sinograms)
+        stopped = plan.execute(volume, out=once, progress=lambda _: False)
+    assert stopped.cancelled and beamcl.fft(once, progress=lambda _: False).cancelled
+    assert_close(np.asarray(once)[0], downloaded[0])
+    assert not np.asarray(once)[8:].any()
+
+
+def test_the_first_result_is_the_first_that_the_run_gives():
+    given = noise((9, 2, 20), "f4") / 200 + 0.4, np.arange(9) * 20
+    kept = beamcl.tomo(*given, center=9.5, stop_at="sinograms", on_device=True).sinograms
+    out = np.zeros(kept.shape, kept.dtype)
+    beamcl.tomo(*given, center=9.5, stop_at="sinograms", out=out)
+    assert isinstance(kept, beamcl.DeviceArray) and out.any() and np.array_equal(out, kept)

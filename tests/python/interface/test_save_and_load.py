@@ -9,7 +9,7 @@ import powders
 import pyFAI
 import pytest
 from released import record
-from running import ROOT, reconstruct, run
+from running import ROOT, read_result, reconstruct, run
 
 import beamcl
 
@@ -25,6 +25,11 @@ JOBS = {
         {},
     ),
     "tomo": ("tomo lines.npy", LINES, {"line_integrals": True, "center": 13.2, "bits": 16}),
+    "sinograms": (
+        "tomo swapped.npy",
+        LINES,
+        {"line_integrals": True, "center": 13.2, "sinogram_order": True},
+    ),
     "radon": ("radon disc.npy", LINES, {}),
     "fft": ("fft disc.npy", {}, {}),
     "nufft": ("nufft values.npy", {"points": "points.npy"}, {"shape": (8, 6)}),
@@ -79,6 +84,7 @@ def assert_same_files(found, expected):
 def test_a_result_is_saved_as_the_command_does_and_comes_back(job):
     record.write_inputs()
     np.save("map.npy", np.resize(np.load("images.npy"), (2, 3, *np.load("images.npy").shape[1:])))
+    np.save("swapped.npy", np.load("lines.npy").swapaxes(0, 1))
     (plugin, source), files, settings = JOBS[job][0].split(), *JOBS[job][1:]
     if plugin == "ptycho":
         run("beamcl", "simulate", "ptycho", "-o", "scan.cxi", "--frames", 36, "--size", 32)
@@ -163,3 +169,38 @@ def test_text_outputs_and_refusals():
     with pytest.raises(beamcl.DataError, match="needs a later beamcl"):
         beamcl.load("gone.h5")
     assert not Path("no.h5").exists()
+
+
+@pytest.mark.parametrize("preview", [False, True])
+def test_an_electron_scan_keeps_its_steps(preview):
+    disc = np.hypot(*np.mgrid[-16:16, -16:16]) < 7
+    np.save("cube.npy", np.random.default_rng(0).poisson(50 * disc, (4, 5, 32, 32)))
+    beam = {"voltage": 200, "convergence": 20, "scan_step": 5e-11}
+    known = {"preview": preview, "iterations": 1, "scan_rotation": 0, "defocus": 0}
+    beamcl.run_files("ptycho", "cube.npy", output="command.h5", **beam, **known)
+    for given in beamcl.io.read_ptycho("cube.npy", **beam), beam | {"frames": np.load("cube.npy")}:
+        beamcl.ptycho(**given, **known).save("saved.h5", force=True)
+        assert_same_files("saved.h5", "command.h5")
+
+
+def test_a_look_during_a_run_is_saved_with_its_scan():
+    run("beamcl", "simulate", "ptycho", "-o", "scan.cxi", "--frames", 36, "--size", 32)
+    looks = []
+    options = {"iterations": 2, "progress": lambda now: looks.append(now.current())}
+    final = beamcl.run_files("ptycho", "scan.cxi", output="final.h5", **options)
+    looks[-1].save("look.h5")
+    assert looks[-1].settings == final.settings
+    assert np.array_equal(read_result("look.h5").given, read_result("final.h5").given)
+    beamcl.cdi(np.ones((8, 8)), starts=1, **options)
+    looks[-1].save("start.h5")
+    assert beamcl.load("start.h5").cancelled
+
+
+def test_merged_curves_are_saved_without_one_detectors_pose():
+    detector = {"pixel1": 1e-3, "pixel2": 1e-3, "wavelength": 1e-10}
+    arms = [beamcl.Integrator(dist=0.1, rot2=angle, **detector) for angle in (0, 0.1)]
+    merged = beamcl.MultiGeometry(arms).integrate1d(np.ones((2, 21, 33)), 9)
+    merged.save("merged.h5")
+    loaded = beamcl.load("merged.h5")
+    assert loaded.intensity[0] == pytest.approx(merged.intensity, rel=1e-6)
+    assert "rot2" not in loaded.settings

@@ -65,6 +65,7 @@ Job Origin::job() const {
       job.inputs[name] = Array(dtype, shape);
       continue;
     }
+    job.metadata[name + " shape"] = to_array(shape, {shape.size()});
     const std::size_t count = element_count({shape.begin(), shape.end() - 2});
     job.stacks[name] = {
         {std::make_shared<BlankFrames>(Shape(shape.end() - 2, shape.end()), dtype, count)}};

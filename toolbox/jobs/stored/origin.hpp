@@ -10,7 +10,8 @@ struct Origin {
   Origin() = default;
   Origin(const FileInterface& files, const Job& job, const Provenance& provenance);
 
-  // Large inputs are blank.
+  // Large inputs are blank. Those with three axes or more are stacks, with "NAME shape" as
+  // metadata.
   Job job() const;
   Provenance provenance() const;
 

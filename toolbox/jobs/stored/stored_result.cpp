@@ -90,7 +90,10 @@ void save_result(StoredResult stored, FileRunRequest request) {
   writer->claim_files();
   if (files.results.replay) files.results.replay(run.job, result, *writer);
   if (writer->save(result).empty())
-    fail<StateError>("{}: the run was stopped before it had anything to save", request.output);
+    fail<StateError>(
+        "{}: the result has nothing to save; its images went to the output file, or the run was "
+        "stopped before it had any",
+        request.output);
 }
 
 StoredResult load_result(const std::filesystem::path& path) {
