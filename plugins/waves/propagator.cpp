@@ -43,6 +43,12 @@ void add_into_first(std::vector<std::vector<float>>& images, const Communicator&
   processes.sum(std::span(images[0]));
 }
 
+Lines blank_lines(std::size_t members, std::size_t points) {
+  Lines lines{members, 1, points, with_room_for<Sample>(members * points)};
+  lines.samples.resize(members * points);
+  return lines;
+}
+
 // The one field that is loaded, to be resampled to any bins.
 auto field_at_screen(Fields& fields, const Plan& plan) {
   const auto flat = std::make_shared<LargeVector<Sample>>(plan.counts[0] * plan.counts[1]);
@@ -154,11 +160,7 @@ bool Propagator::finish_in_2d(const Plan& plan, const Factors& factors, const Sc
   const Range here = even_part(pairs.size(), processes.size(), processes.rank());
   const Counts strides = lattice_strides(factors, pairs.size()),
                lattice{plan.counts[0] / strides[0], plan.counts[1] / strides[1]};
-  Lines samples{pairs.size(), 1, lattice[0] * lattice[1]};
-  if (wants_coherence) {
-    samples.samples = with_room_for<Sample>(samples.members * samples.points);
-    samples.samples.resize(samples.members * samples.points);
-  }
+  Lines samples = blank_lines(pairs.size(), wants_coherence ? lattice[0] * lattice[1] : 0);
   std::size_t capacity = ceil_div(std::max<std::size_t>(here.count, 1), fields_.size());
   for (const auto& fields : fields_) capacity = fields->start(plan.counts, capacity);
   const std::size_t first = plan.first_2d.value();
