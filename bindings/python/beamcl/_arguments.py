@@ -24,7 +24,9 @@ _OWN_TYPES = frozenset(map(np.dtype, "BbHhIiLlfdFD"))
 
 def _on_host(value: Any) -> NDArray[Any]:
     """An array of another library comes by DLPack, and from a GPU as a copy."""
-    if not hasattr(value, "__dlpack__") or type(value).__module__ == f"{__package__}._device_array":
+    # A DeviceArray downloads itself, with any version of NumPy.
+    is_own = type(value).__module__ == f"{__package__}._device_array"
+    if is_own or not hasattr(value, "__dlpack__"):
         return np.asarray(value)
     if hasattr(value, "resolve_conj"):
         # PyTorch exports no tensor with a gradient, or with a conjugation still to be done.

@@ -75,7 +75,9 @@ double invalid_value(DType dtype, double saturation, const std::string& file) {
 class LaterMasters {
  public:
   explicit LaterMasters(FileRunRequest request) : request_(std::move(request)) {
-    request_.init.log = {};
+    request_.init.log = [log = request_.log()](LogLevel level, const std::string& text) {
+      if (level == LogLevel::warning) log.warn("{}", text);
+    };
   }
 
   void start(const Job& job) {
