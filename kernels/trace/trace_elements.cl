@@ -99,9 +99,9 @@ INLINE void pass_object(Ray* ray, global const Step* step, Pairs constants,
   const Pairs last = pairs(columns - 1, rows - 1),
               place = (ray->place - PAIR(step, 0)) / pixel + last / 2,
               index = clamp(place, (Pairs)0, last), share = index - floor(index);
-  const Ints left = index_below(index.lo, columns - 1), right = min(left + 1, columns - 1),
+  const Ints left = index_below(index.lo, columns - 1), right = min(left + 1, (Ints)(columns - 1)),
              top = index_below(index.hi, rows - 1) * columns,
-             bottom = min(top + columns, (rows - 1) * columns);
+             bottom = min(top + columns, (Ints)((rows - 1) * columns));
   const Pairs low = pairs(look_up(map, top + left), look_up(map, top + right)),
               high = pairs(look_up(map, bottom + left), look_up(map, bottom + right)),
               row = mix(low, high, both(share.hi));

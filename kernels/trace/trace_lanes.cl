@@ -16,6 +16,7 @@ typedef float2 Pairs;
 #endif
 
 typedef WIDE(float) Lanes;
+// Give min() and max() two of these: Oclgrind does not widen a plain int.
 typedef WIDE(int) Ints;
 typedef WIDE(uint) Words;
 

@@ -21,8 +21,8 @@ INLINE void add_heights(Shape* shape, global const Step* step, global const floa
   const Lanes index = (along + step->half_length) * scale;
   const Ints i = index_below(index, last - 1);
   const Lanes t = index - WIDE(convert_float)(i), b = look_up(list, i), c = look_up(list, i + 1);
-  const Lanes a = i > 0 ? look_up(list, max(i - 1, 0)) : 2 * b - c,
-              d = i + 2 <= last ? look_up(list, min(i + 2, last)) : 2 * c - b;
+  const Lanes a = i > 0 ? look_up(list, max(i - 1, (Ints)0)) : 2 * b - c,
+              d = i + 2 <= last ? look_up(list, min(i + 2, (Ints)last)) : 2 * c - b;
   const Lanes square = 2 * a - 5 * b + 4 * c - d, cube = 3 * (b - c) + d - a;
   shape->slopes.hi += scale * (c - a + t * (2 * square + 3 * t * cube)) / 2;
   shape->height += b + t * (c - a + t * (square + t * cube)) / 2;
