@@ -10,8 +10,14 @@ from running import ROOT, call
 import beamcl
 
 pytestmark = pytest.mark.long
-torch = pytest.importorskip("torch")
-on_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
+
+
+@pytest.fixture
+def torch():
+    torch = pytest.importorskip("torch")
+    if not torch.cuda.is_available():
+        pytest.skip("there is no CUDA device")
+    return torch
 
 
 def transfers(result):
@@ -19,14 +25,14 @@ def transfers(result):
 
 
 def test_the_example_trains():
+    pytest.importorskip("torch")
     words = call(sys.executable, ROOT / "examples/train_through_nufft.py").split()
     before, after = (float(words[words.index(name) + 1]) for name in ("before:", "after:"))
     assert after < 0.5 * before
 
 
-@on_cuda
 @pytest.mark.parametrize("sharing", ["on", "off"])
-def test_a_tensor_passes_without_the_host(sharing, monkeypatch):
+def test_a_tensor_passes_without_the_host(torch, sharing, monkeypatch):
     monkeypatch.setenv("BEAMCL_CUDA_SHARING", sharing)
     tensor = torch.randn(300, 210, dtype=torch.complex64, device="cuda", requires_grad=True)
     for given in tensor, tensor.T, tensor.conj(), tensor.real:
@@ -39,8 +45,7 @@ def test_a_tensor_passes_without_the_host(sharing, monkeypatch):
     assert torch.allclose(out, torch.fft.fft2(tensor), atol=1e-3)
 
 
-@on_cuda
-def test_memory_is_shared_and_work_under_way_is_awaited():
+def test_memory_is_shared_and_work_under_way_is_awaited(torch):
     cupy = pytest.importorskip("cupy")
     array = beamcl.to_device(np.zeros((1024, 1024), "c8"))
     tensor = torch.from_dlpack(array)
@@ -64,8 +69,7 @@ def test_memory_is_shared_and_work_under_way_is_awaited():
     )
 
 
-@on_cuda
-def test_a_chain_of_plugins_downloads_only_its_curves():
+def test_a_chain_of_plugins_downloads_only_its_curves(torch):
     volume = torch.rand(12, 64, 64, device="cuda")
     geometry = {"distance": 0.1, "pixel1": 1e-3, "poni1": 0.01, "poni2": 0.02, "wavelength": 1e-10}
     lines = beamcl.radon(volume, np.arange(50) * 3.6, on_device=True, profile=True)

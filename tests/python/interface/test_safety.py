@@ -217,7 +217,9 @@ def growth_in_bytes(action, warm_up, repeats):
 
 
 @pytest.mark.long
-def test_memory_stays_flat(scan):
+def test_memory_stays_flat(scan, caplog):
+    # pytest would keep every warning of these unfinished runs.
+    caplog.set_level("ERROR", "beamcl")
     frames, positions = scan.counts[:2], scan.corners[:2]
     given = {"probe": scan.guess, "iterations": 1}
     references = sys.getrefcount(frames)
