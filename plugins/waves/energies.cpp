@@ -1,5 +1,6 @@
 #include "waves/energies.hpp"
 
+#include <algorithm>
 #include <numbers>
 
 #include "beamline/positions.hpp"

@@ -1,3 +1,4 @@
+#include "plugin/definition.hpp"
 #include "tests/support/plugin_cases.hpp"
 
 namespace beamcl::test {

@@ -1,3 +1,4 @@
+#include "base/text.hpp"
 #include "tests/support/plugin_cases.hpp"
 #include "trace/gold_rays.hpp"
 
