@@ -93,9 +93,12 @@ class Survey {
   }
 
   Calibration calibration(const ProgressCallback& progress) const {
+    // A thick sample's short trials lack its slices, and make up for that with a wrong pixel.
+    const bool fits_pixel =
+        !options_.object_pixel && !options_.scan_step.empty() && options_.slices == 1;
     const Freedom freedom{.of_axes = finds_axes(),
                           .of_defocus = !options_.defocus && problem_.probe.size() == 0,
-                          .of_pixel = !options_.object_pixel && !options_.scan_step.empty(),
+                          .of_pixel = fits_pixel,
                           .evidence_for = [&](const ScanAxes& axes) { return evidence_for(axes); }};
     std::vector<Calibration> starts;
     for (const ScanEstimate& each : estimates()) {
