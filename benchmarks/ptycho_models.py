@@ -8,9 +8,7 @@ import numpy as np
 from harness import Bench, Row
 from ptycho import measured_star, reconstruct, simulated_scan
 
-FRAMES = "entry_1/instrument_1/detector_1/data"
 TRANSLATION = "entry_1/sample_1/geometry_1/translation"
-MEGABYTES_A_SECOND = 50
 
 
 def with_wrong_positions(scan: Path) -> Path:
