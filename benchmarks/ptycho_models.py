@@ -1,4 +1,4 @@
-"""Ptychography's models beside the plain iteration, RAAR beside ADMM, and a scan that grows."""
+"""Ptychography's models beside the plain iteration, and RAAR beside ADMM."""
 
 from collections.abc import Callable, Iterator
 from pathlib import Path
