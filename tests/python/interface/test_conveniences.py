@@ -4,6 +4,7 @@ import base64
 import io
 import os
 import re
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -110,6 +111,15 @@ def test_a_callback_sees_the_current_image_and_changes_nothing(devices, scan):
     assert np.array_equal(early.object, again.object) and np.array_equal(last.object, result.object)
     with pytest.raises(beamcl.StateError, match="only inside the progress callback"):
         progress.current()
+
+
+def test_another_thread_cannot_ask_for_the_current_image():
+    def look(progress):
+        with ThreadPoolExecutor() as pool:
+            pool.submit(progress.current).result()
+
+    with pytest.raises(beamcl.StateError, match="callback's own thread"):
+        beamcl.fft(VALUES, progress=look)
 
 
 def test_cdi_shows_a_start_and_fft_nothing():

@@ -214,6 +214,7 @@ def test_a_thick_crystal_by_abtem():
     settings = {"voltage": 300, "convergence": 25, "scan_step": 0.45e-10, "iterations": 100}
     thin = beamcl.ptycho(truth.counts, **settings)
     assert crystal.compare(truth, thin.phase, thin.positions)[0] < 0.7
+    assert thin.figures["pixel_size_m"] == pytest.approx([crystal.FIELD / 64e10] * 2, 0.02, abs=0)
     thick = beamcl.ptycho(truth.counts, **settings, slices=10, slice_spacing=16e-10)
     likeness, first_pixel = crystal.compare(truth, thick.phase, thick.positions)
     assert likeness > 0.95
