@@ -30,13 +30,15 @@ kernel void multiply_factors(global const Twin* along_x, global const Pair* alon
     fields[((long)get_global_id(1) * rows + row + i) * twins + twin] = sums[i];
 }
 
-// `axis` is 0 for a factor in each column, 1 for one in each row, and 2 for one at each point.
+// `axis` is 0 for a factor in each column, 1 for one in each row, and 2 for one at each point. With
+// 3, those of the columns are followed by those of the rows.
 kernel void apply_mask(global Twin* fields, global const Twin* factors, int axis, int twins,
                        int rows) {
   const int item = get_global_id(0);
   if (item >= twins * rows) return;
-  const Twin factor = axis == 1 ? ((global const Pair*)factors)[item / twins].xyxy
-                                : factors[axis == 0 ? item & (twins - 1) : item];
+  global const Pair* of_rows = (global const Pair*)(factors + (axis == 3 ? twins : 0));
+  Twin factor = axis == 1 ? (Twin)(1, 0, 1, 0) : factors[axis == 2 ? item : item & (twins - 1)];
+  if (axis & 1) factor = twin_times(factor, of_rows[item / twins].xyxy);
   fields += (long)get_global_id(1) * twins * rows + item;
   *fields = twin_times(factor, *fields);
 }

@@ -27,7 +27,10 @@ std::pair<Array, Array> after_every_step(waves::Fields& fields) {
   const Factors factors{Lines{5, 3, 64, random_waves<Sample>(std::size_t{15} * 64, random)},
                         Lines{3, 3, 32, random_waves<Sample>(std::size_t{9} * 32, random)}};
   const std::size_t batch = fields.start(counts, pairs.size());
-  std::size_t steps = 0;
+  fields.add_step(Mask{.axis = 0,
+                       .factors = random_waves<waves::Complex>(counts[0], random),
+                       .of_rows = random_waves<waves::Complex>(counts[1], random)});
+  std::size_t steps = 1;
   for (std::size_t axis = 0; axis < 3; ++axis, steps += 2) {
     const std::size_t count = axis == both_axes ? counts[0] * counts[1] : counts[axis];
     Mask mask{axis, random_waves<waves::Complex>(count, random)};

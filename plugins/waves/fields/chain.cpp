@@ -7,9 +7,13 @@ namespace {
 bool join(Step& first, const Step& second, const Counts& counts) {
   auto* const into = std::get_if<Mask>(&first);
   const auto* const mask = std::get_if<Mask>(&second);
-  if (!into || !mask || !mask->origins.empty() ||
-      (into->axis != mask->axis && into->axis != both_axes))
-    return false;
+  if (!into || !mask || !mask->origins.empty()) return false;
+  if (into->axis == 0 && mask->axis == 1 && into->origins.empty()) {
+    into->of_rows.resize(counts[1], 1);
+    std::ranges::transform(into->of_rows, mask->factors, into->of_rows.begin(), std::multiplies());
+    return true;
+  }
+  if (into->axis != mask->axis && into->axis != both_axes) return false;
   for (std::size_t i = 0; i < into->factors.size(); ++i)
     into->factors[i] *= mask->factors[into->axis == mask->axis ? i
                                       : mask->axis == 0        ? i % counts[0]

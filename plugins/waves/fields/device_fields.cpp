@@ -10,6 +10,8 @@ namespace beamcl::waves {
 namespace {
 
 constexpr std::size_t rows_at_once = 8;
+// As apply_mask takes it for its axis.
+constexpr std::size_t columns_and_rows = 3;
 // A launch takes at most 65535 layers.
 constexpr std::size_t most_fields = 1 << 15;
 constexpr std::size_t batch_bytes_on_cpu = 16 << 20, batch_bytes_on_gpu = 256 << 20;
@@ -56,8 +58,10 @@ class DeviceFields final : public Fields {
       steps_.push_back({true, drift->axis, uploaded(drift->before)});
       return;
     }
-    const Mask& mask = std::get<Mask>(step);
-    steps_.push_back({false, mask.axis, uploaded(mask.factors),
+    Mask& mask = std::get<Mask>(step);
+    mask.factors.insert(mask.factors.end(), mask.of_rows.begin(), mask.of_rows.end());
+    steps_.push_back({false, mask.of_rows.empty() ? mask.axis : columns_and_rows,
+                      uploaded(mask.factors),
                       mask.origins.empty() ? Buffer() : device_.allocate_copy(mask.origins)});
   }
 

@@ -92,7 +92,7 @@ class GoldFields final : public Fields {
         const Counts point{i % counts_[0], i / counts_[0]};
         const std::size_t entry = mask.axis == both_axes ? i : point[mask.axis];
         fields_[index][i] =
-            mask.factors[entry] *
+            mask.factors[entry] * (mask.of_rows.empty() ? 1.0 : mask.of_rows[point[1]]) *
             (mask.origins.empty() ? before[i] : interpolated(before, mask, entry, point));
       }
     });

@@ -4,14 +4,17 @@ namespace beamcl::waves {
 namespace {
 
 constexpr std::size_t host_taps = 16;
+constexpr std::size_t stencils_in_a_task = 64;
 
 Stencil lagrange(double index, double first, std::size_t taps) {
   Stencil made{static_cast<std::ptrdiff_t>(first), Numbers(taps, 1)};
   double before = 1, after = 1;
   for (std::size_t i = 1; i < taps; ++i) {
     const auto n = static_cast<double>(i);
-    made.weights[i] *= before *= (index - first - n + 1) / n;
-    made.weights[taps - 1 - i] *= after *= (first + static_cast<double>(taps) - n - index) / n;
+    const double inverse = 1 / n;
+    made.weights[i] *= before *= (index - first - n + 1) * inverse;
+    made.weights[taps - 1 - i] *= after *=
+        (first + static_cast<double>(taps) - n - index) * inverse;
   }
   return made;
 }
@@ -40,11 +43,12 @@ Stencil sum_around(double index, double cells, std::size_t count) {
 
 // For values at points: these give the sum over a point's cell.
 Stencil from_points(const Stencil& over_cells) {
-  constexpr std::array<double, 5> cell{-17, 308, 5178, 308, -17};
+  constexpr std::array<double, 5> cell{-17 / 5760.0, 308 / 5760.0, 5178 / 5760.0, 308 / 5760.0,
+                                       -17 / 5760.0};
   Stencil made{over_cells.first - 2, Numbers(over_cells.weights.size() + 4)};
   for (std::size_t i = 0; i < over_cells.weights.size(); ++i) {
     for (std::size_t j = 0; j < cell.size(); ++j)
-      made.weights[i + j] += over_cells.weights[i] * cell[j] / 5760;
+      made.weights[i + j] += over_cells.weights[i] * cell[j];
   }
   return made;
 }
@@ -64,14 +68,17 @@ Resampling::Resampling(Of what, const Window& from, std::size_t from_count, cons
                        std::size_t to_count)
     : from_count_(from_count), stencils_(to_count) {
   const double cells = to.cell(to_count) / from.cell(from_count);
-  parallel_each(to_count, [&](std::size_t i) {
-    const double index = from.index(to.place(i, to_count), from_count);
-    Stencil& made = stencils_[i];
-    if (what == Of::amplitude) made = Stencil::around(index, host_taps);
-    if (what == Of::intensity) made = from_points(sum_around(index, cells, from_count));
-    if (what == Of::bins) made = sum_around(index, cells, from_count);
-    if (what == Of::smooth_values) made = Stencil::within(index, 4, from_count);
-    for (double& weight : made.weights) weight *= what == Of::amplitude ? std::sqrt(cells) : 1;
+  const auto stencil_at = [&](double index) {
+    if (what == Of::intensity) return from_points(sum_around(index, cells, from_count));
+    if (what == Of::bins) return sum_around(index, cells, from_count);
+    if (what == Of::smooth_values) return Stencil::within(index, 4, from_count);
+    Stencil made = Stencil::around(index, host_taps);
+    for (double& weight : made.weights) weight *= std::sqrt(cells);
+    return made;
+  };
+  parallel_pieces(to_count, stencils_in_a_task, [&](Range some) {
+    for (std::size_t i = some.first; i < some.end(); ++i)
+      stencils_[i] = stencil_at(from.index(to.place(i, to_count), from_count));
   });
 }
 

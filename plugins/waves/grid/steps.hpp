@@ -24,6 +24,8 @@ struct Mask {
   // Unless it is empty: for each factor, the column and the row at which the field is interpolated.
   // Along one axis, both are its index.
   std::vector<std::array<float, 2>> origins;
+  // A mask along x without origins may also have a factor for each row.
+  std::vector<Complex> of_rows;
 };
 
 using Step = std::variant<Drift, Mask>;

@@ -18,6 +18,8 @@ constexpr float neglected_power = 1e-4F;
 // Products of two fields are smoother than either, so sums over them may skip points.
 constexpr std::size_t points_for_a_member = 4;
 constexpr std::size_t least_summed_points = 1024;
+constexpr std::size_t products_in_a_task = 8192, least_rows_in_a_task = 128;
+constexpr Index most_lanczos_steps = 40;
 
 Index index_of(std::size_t number) {
   return static_cast<Index>(number);
@@ -49,6 +51,18 @@ Matrix product_of(const Eigen::Ref<const Matrix>& left, const Matrix& right) {
   return made;
 }
 
+// The rows are shared in fixed pieces, so that the number of cores does not change the sums.
+Vector mix_of_columns(const Eigen::Ref<const Matrix>& all, const Vector& amounts) {
+  Vector made(all.rows());
+  const std::size_t rows_in_a_task = std::max<std::size_t>(
+      products_in_a_task / std::max<Index>(all.cols(), 1) / 16 * 16, least_rows_in_a_task);
+  parallel_pieces(static_cast<std::size_t>(all.rows()), rows_in_a_task, [&](Range some) {
+    made.segment(index_of(some.first), index_of(some.count)).noalias() =
+        all.middleRows(index_of(some.first), index_of(some.count)) * amounts;
+  });
+  return made;
+}
+
 // Cholesky's factor with pivoting, which reads only the columns that it needs.
 Matrix low_rank_root(Eigen::VectorXf rest, const std::function<Vector(Index)>& column, Index most) {
   const float enough = neglected_power * rest.sum();
@@ -59,7 +73,8 @@ Matrix low_rank_root(Eigen::VectorXf rest, const std::function<Vector(Index)>& c
     if (rank == root.cols()) root.conservativeResize(Eigen::NoChange, 2 * rank);
     const float largest = rest.maxCoeff(&pivot);
     const Vector known = root.row(pivot).head(rank).adjoint();
-    root.col(rank) = (column(pivot) - root.leftCols(rank) * known) / std::sqrt(largest);
+    root.col(rank) =
+        (column(pivot) - mix_of_columns(root.leftCols(rank), known)) / std::sqrt(largest);
     rest = (rest - root.col(rank).cwiseAbs2()).cwiseMax(0.0F);
     rest[pivot] = 0;
   }
@@ -71,7 +86,7 @@ Matrix low_rank_root(Eigen::VectorXf rest, const std::function<Vector(Index)>& c
 Matrix principal_columns(const Eigen::Ref<const Matrix>& all) {
   const Matrix root = low_rank_root(
       all.rowwise().squaredNorm(),
-      [&](Index row) -> Vector { return all * Vector(all.row(row).adjoint()); }, all.rows());
+      [&](Index row) { return mix_of_columns(all, all.row(row).adjoint()); }, all.rows());
   if (root.cols() == 0) return Matrix::Zero(all.rows(), 1);
   const Eigen::SelfAdjointEigenSolver<Matrix> solver(product_of(Matrix(root.adjoint()), root));
   return product_of(root, solver.eigenvectors().rowwise().reverse());
@@ -119,9 +134,11 @@ Lines schell_modes(const Lines& ensemble, const Numbers& coherence, std::size_t 
   const View all = view_of(ensemble);
   const Index points = index_of(ensemble.points);
   const auto column = [&](Index pivot) {
-    Vector own = all * Vector(all.row(pivot).adjoint());
-    for (Index i = 0; i < own.size(); ++i)
-      own[i] *= static_cast<float>(coherence[std::abs(i % points - pivot % points)]);
+    Vector own = mix_of_columns(all, all.row(pivot).adjoint());
+    for (Index first = 0, middle = pivot % points; first < own.size(); first += points) {
+      for (Index i = 0; i < points; ++i)
+        own[first + i] *= static_cast<float>(coherence[std::abs(i - middle)]);
+    }
     return own;
   };
   if (all.squaredNorm() == 0) return lines_like(ensemble, all.leftCols(1));
@@ -226,7 +243,7 @@ Numbers mode_weights(const Lines& fields) {
   return {weights.begin(), weights.end()};
 }
 
-// By powers of the cross-spectral density, from the strongest field.
+// By Lanczos's method on the fields' inner products, from the strongest field.
 StrongestMode strongest_mode(const Lines& fields) {
   const View all = view_of(fields);
   Eigen::VectorXf powers(all.cols());
@@ -234,22 +251,24 @@ StrongestMode strongest_mode(const Lines& fields) {
                 [&](std::size_t i) { powers[index_of(i)] = all.col(index_of(i)).squaredNorm(); });
   Index strongest = 0;
   powers.maxCoeff(&strongest);
-  Vector amounts = Vector::Unit(all.cols(), strongest), mode(all.rows());
-  float power = 0;
-  for (int round = 0; round < 100; ++round) {
-    parallel_pieces(static_cast<std::size_t>(all.rows()), 512, [&](Range some) {
-      mode.segment(index_of(some.first), index_of(some.count)).noalias() =
-          all.middleRows(index_of(some.first), index_of(some.count)) * amounts;
+  Matrix basis = Vector::Unit(all.cols(), strongest), images(all.cols(), 0);
+  for (Index size = 1;; ++size) {
+    const Vector mode = mix_of_columns(all, basis.col(size - 1));
+    images.conservativeResize(Eigen::NoChange, size);
+    parallel_each(fields.members, [&](std::size_t i) {
+      images(index_of(i), size - 1) = all.col(index_of(i)).dot(mode);
     });
-    if (const float before = std::exchange(power, mode.squaredNorm());
-        power <= (1 + 2e-5F) * before)
-      break;
-    mode /= power;
-    parallel_each(fields.members,
-                  [&](std::size_t i) { amounts[index_of(i)] = all.col(index_of(i)).dot(mode); });
-    amounts.normalize();
+    const Eigen::SelfAdjointEigenSolver<Matrix> solver(product_of(Matrix(basis.adjoint()), images));
+    const float power = solver.eigenvalues()[size - 1];
+    const Vector mix = solver.eigenvectors().col(size - 1), amounts = mix_of_columns(basis, mix);
+    Vector rest = mix_of_columns(images, mix) - power * amounts;
+    if (!(rest.norm() > 2e-3F * power) || size == most_lanczos_steps)
+      return {power, {amounts.begin(), amounts.end()}};
+    // Rounding leaves a little of the basis in it.
+    for (Index i = 0; i < size; ++i) rest -= basis.col(i).dot(rest) * basis.col(i);
+    basis.conservativeResize(Eigen::NoChange, size + 1);
+    basis.col(size) = rest.normalized();
   }
-  return {power, {amounts.begin(), amounts.end()}};
 }
 
 }  // namespace beamcl::waves
