@@ -42,7 +42,7 @@ class PixelScreen {
   std::vector<std::uint8_t> faults() {
     find_stuck();
     std::vector<std::uint8_t> with_hot = faults_;
-    parallel_pieces(faults_.size(), 1 << 14, [&](Range some) {
+    parallel_pieces(faults_.size(), 1 << 11, [&](Range some) {
       for (std::size_t pixel = some.first; pixel < some.end(); ++pixel) {
         if (is_good(pixel) && is_hot(pixel)) with_hot[pixel] = hot_pixel;
       }
@@ -100,7 +100,9 @@ class PixelScreen {
 
   bool is_hot(std::size_t pixel) const {
     if (of_.sums[pixel] < sure_counts * photon_) return false;
-    const Ring near = ring_at(pixel, 1), far = ring_at(pixel, 2);
+    const Ring near = ring_at(pixel, 1);
+    if (mean(pixel) <= hot_ratio * near.median) return false;
+    const Ring far = ring_at(pixel, 2);
     const double floor = sure_counts * photon_ / of_.good[pixel];
     const double around = std::min(near.highest, clump_factor * std::max(near.median, far.highest));
     const bool is_steady =

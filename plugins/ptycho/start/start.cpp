@@ -32,12 +32,16 @@ Array moved_object(const Problem& problem, const Array& old, const RowColumn& of
   Array object = flat_object(
       problem, std::complex<float>(values.empty() ? 1 : sum / static_cast<double>(values.size())));
   const auto target = object.values<std::complex<float>>();
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    const std::size_t row = i / old.shape()[1] + static_cast<std::size_t>(std::llround(offset[0]));
-    const std::size_t column =
-        i % old.shape()[1] + static_cast<std::size_t>(std::llround(offset[1]));
-    if (row < problem.object_rows && column < problem.object_columns)
-      target[row * problem.object_columns + column] = values[i];
+  // What falls above or to the left wraps to a large index.
+  const auto top = static_cast<std::size_t>(std::llround(offset[0])),
+             left = static_cast<std::size_t>(std::llround(offset[1]));
+  const std::size_t columns = old.shape()[1];
+  for (std::size_t row = 0; row < old.shape()[0]; ++row) {
+    for (std::size_t column = 0; column < columns; ++column) {
+      if (top + row < problem.object_rows && left + column < problem.object_columns)
+        target[(top + row) * problem.object_columns + left + column] =
+            values[row * columns + column];
+    }
   }
   return object;
 }
