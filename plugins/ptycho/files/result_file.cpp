@@ -90,7 +90,7 @@ const std::vector<std::pair<std::string, std::string>>& preview_images() {
 void write_result(const Job& job, const Result& result, const Provenance& provenance,
                   Draft& draft) {
   const Arrays& arrays = result.arrays;
-  if (job.series) return draft.append(encode_series(job, result, provenance));
+  if (is_of_series(result)) return draft.append(encode_series(job, result, provenance));
   if (!arrays.contains("object")) return draft.append(encode_preview(result, provenance));
   const auto pixel_size = pixel_size_of(job, result);
   const Numbers pixel = pixel_size ? to_vector<double>(*pixel_size) : Numbers{1, 1};

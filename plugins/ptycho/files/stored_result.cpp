@@ -13,8 +13,6 @@ namespace {
 // The positions are in scan steps or object pixels, and stay so if their size is not known.
 void add_scan_metadata(FileRun& run, const Result& result) {
   Job& job = run.job;
-  if (result.arrays.contains("usable"))
-    throw StateError("a series is saved while it runs; give run_files an output");
   if (job.metadata.contains("positions") || !result.arrays.contains("object")) return;
   const Options options = option_fields().parse(job.settings);
   if (const auto width = options.object_pixel)
@@ -35,10 +33,7 @@ void add_scan_metadata(FileRun& run, const Result& result) {
 }
 
 void read_stored_scan(const Hdf5File& file, Job& job, Result& result) {
-  if (file.has("/entry/scans")) {
-    result.arrays = stored_series_arrays(file);
-    return;
-  }
+  if (file.has("/entry/scans")) return read_stored_series(file, job, result);
   if (!file.has("/entry/object")) return;
   job.metadata = stored_arrays(file, {{"pixel_size", "object/pixel_size"},
                                       {"positions", "positions/input"},

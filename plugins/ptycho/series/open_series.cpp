@@ -138,6 +138,7 @@ Job open_series(const FileRunRequest& request) {
   job.sources.insert(job.sources.end(), side.sources.begin(), side.sources.end());
   for (const std::string& input : request.inputs) job.sources.push_back(locate(input).file);
   job.series = series;
+  job.metadata.merge(scan_names(request.inputs));
   request.log().info("a series of {} scans", request.inputs.size());
   return job;
 }

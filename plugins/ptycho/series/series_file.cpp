@@ -133,23 +133,43 @@ Result series_result(const Series& series, const std::vector<Projection>& projec
   return result;
 }
 
-Arrays stored_series_arrays(const Hdf5File& file) {
+bool is_of_series(const Result& result) {
+  return result.arrays.contains("usable");
+}
+
+Arrays scan_names(const std::vector<std::string>& inputs) {
+  std::vector<std::string> full(inputs.size());
+  std::ranges::transform(inputs, full.begin(), full_name);
+  return {{"scan_names", bytes_of(joined(inputs, "\n"))},
+          {"full_scan_names", bytes_of(joined(full, "\n"))}};
+}
+
+void read_stored_series(const Hdf5File& file, Job& job, Result& result) {
   std::map<std::string, std::string> paths{{"window", "scans/window"}, {"corner", "scans/corner"}};
   for (const auto& [name, units] : scan_lists()) paths[name] = "scans/" + name;
-  return stored_arrays(file, paths);
+  result.arrays = stored_arrays(file, paths);
+  job.metadata = scan_names(split(text_of(file.dataset("/entry/scans/name_bytes").read()), "\n"));
+  const double pixel = file.dataset("/entry/phase/pixel_size").read_number();
+  Numbers origin;
+  // It is a whole number of half pixels.
+  for (const char* axis : {"/entry/phase/y", "/entry/phase/x"})
+    origin.push_back(std::round(2 * to_vector<double>(file.dataset(axis).read()).at(0) / pixel) /
+                     2);
+  result.arrays["origin"] = to_array(origin, {2});
 }
 
 std::string encode_series(const Job& job, const Result& result, const Provenance& provenance) {
   const Arrays& arrays = result.arrays;
   const Array& phase = arrays.at("phase");
   const double pixel = std::get<Numbers>(result.figures.at("pixel_size_m"))[0];
-  std::vector<std::string> names = dynamic_cast<const Series&>(*job.series).request.inputs;
+  const auto names = [&](const char* key) { return split(text_of(job.metadata.at(key)), "\n"); };
   if (const std::string ending = lower_case(provenance.output.extension());
       ending == ".tif" || ending == ".tiff") {
     std::vector<TiffPage> pages;
-    pages.reserve(names.size());
-    for (const std::string& name : names)
-      pages.push_back({"phase of " + name, slice(phase, pages.size())});
+    const std::vector<std::string> given = names("scan_names");
+    pages.reserve(phase.shape()[0]);
+    for (std::size_t scan = 0; scan < phase.shape()[0]; ++scan)
+      pages.push_back({"phase of " + given.at(scan), slice(phase, scan)});
     return encode_tiff(pages, {pixel, pixel}, provenance.note());
   }
   NexusWriter file("ptycho", series_format_version, "phase");
@@ -166,14 +186,13 @@ std::string encode_series(const Job& job, const Result& result, const Provenance
   }
   file.add_data("/entry/probe", arrays.at("probe"), {".", ".", "."});
   file.add_class("/entry/scans", "NXcollection");
-  std::ranges::transform(names, names.begin(), full_name);
-  file.write("/entry/scans/name", names);
+  file.write("/entry/scans/name", names("full_scan_names"));
   for (const auto& [name, units] : scan_lists())
     file.write("/entry/scans/" + name, arrays.at(name), units);
   for (const std::string name : {"window", "corner"})
     file.write("/entry/scans/" + name, arrays.at(name), "pixel");
   // A list of texts is for people. This one is read back.
-  file.write("/entry/scans/name_bytes", bytes_of(joined(names, "\n")));
+  file.write("/entry/scans/name_bytes", job.metadata.at("full_scan_names"));
   file.add_process(provenance, result.figures);
   return file.bytes();
 }

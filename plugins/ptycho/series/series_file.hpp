@@ -15,8 +15,10 @@ Job open_series(const FileRunRequest& request);
 // All projections on one canvas, with a list for each of their figures.
 Result series_result(const Series& series, const std::vector<Projection>& projections, double pixel,
                      const Projection& latest);
-// Those with a value for each scan.
-Arrays stored_series_arrays(const Hdf5File& file);
+bool is_of_series(const Result& result);
+// What the output needs of the inputs, as a job's metadata.
+Arrays scan_names(const std::vector<std::string>& inputs);
+void read_stored_series(const Hdf5File& file, Job& job, Result& result);
 std::string encode_series(const Job& job, const Result& result, const Provenance& provenance);
 std::string draw_series(const Result& result);
 // Takes the usable scans of an earlier output, by their names.

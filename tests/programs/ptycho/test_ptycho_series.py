@@ -2,6 +2,7 @@
 
 import json
 import os
+from itertools import product
 from pathlib import Path
 
 import h5py
@@ -91,6 +92,23 @@ def test_a_stopped_series_resumes_and_may_have_grown():
     expect_true_phases(after, range(7))
     refused = run("beamcl", "ptycho", *names[1:], "--resume", "series.h5", "-o", "x.h5", status=1)
     assert "not among the inputs" in refused.stderr
+
+
+def test_a_series_in_memory_is_saved_and_resumed():
+    names = write_scans(3)
+    result = beamcl.run_files("ptycho", *names[:2], output="command.h5")
+    beamcl.run_files("ptycho", *names[:2]).save("saved.h5")
+    beamcl.load("command.h5").save("again.h5")
+    with h5py.File("command.h5") as command:
+        for path, name in product(
+            ("saved.h5", "again.h5"), ("phase/data", "phase/x", "scans/name")
+        ):
+            with h5py.File(path) as file:
+                np.testing.assert_array_equal(file["entry"][name], command["entry"][name], name)
+    result.save("pages.tif")
+    np.testing.assert_array_equal(beamcl.io.read_array("pages.tif"), result.phase)
+    Path(names[0]).write_text("It is not read again.")
+    assert solve(*names, "--resume", "saved.h5")[1]["usable"].all()
 
 
 @pytest.mark.parametrize("ranks", [0, 2])
