@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/partition.hpp"
+
 namespace beamcl::calibrate {
 namespace {
 
