@@ -1,5 +1,6 @@
 #include "tomo/align/steps.hpp"
 
+#include <algorithm>
 #include <numeric>
 
 #include "tomo/align/matcher.hpp"
