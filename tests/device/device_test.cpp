@@ -2,6 +2,7 @@
 
 #include "device/program.hpp"
 #include "device/transfer/pinned_ring.hpp"
+#include "tests/support/opencl_faults.hpp"
 #include "tests/support/support.hpp"
 
 namespace beamcl {
@@ -57,6 +58,16 @@ TEST(Device, KeepsToItsMemoryLimit) {
   }
   EXPECT_EQ(device->used_memory(), 0U);
   EXPECT_EQ(device->allocate(700 << 10).bytes(), 700U << 10);
+}
+
+TEST(Device, ABuildThatFailsWithNoMessageIsRepeated) {
+  const test::OpenclFaults faults;
+  const auto device = open_device();
+  const auto build = [&] { Program(*device, {{"FACTOR", 7}}, {scale_source}).kernel("scale"); };
+  test::OpenclFaults::fail_builds(100);
+  EXPECT_ERROR(build(), DeviceError, "CL_BUILD_PROGRAM_FAILURE");
+  test::OpenclFaults::fail_builds(3);
+  EXPECT_NO_THROW(build());
 }
 
 TEST(Device, AnUnmatchedRequestIsAnError) {

@@ -26,6 +26,7 @@ struct Faults {
   // A place is the innermost few callers.
   std::set<std::array<void*, 7>> places;
   std::atomic<long> live = 0;
+  std::atomic<int> failing_builds = 0;
   std::map<cl_device_id, cl_context> contexts;
   std::map<std::string, cl_program> programs;
 };
@@ -101,6 +102,10 @@ OpenclFaults::~OpenclFaults() {
 
 void OpenclFaults::arm() {
   active_faults.load()->is_armed = true;
+}
+
+void OpenclFaults::fail_builds(int count) {
+  active_faults.load()->failing_builds = count;
 }
 
 std::string OpenclFaults::disarm() {
@@ -250,6 +255,7 @@ extern "C" cl_int clBuildProgram(cl_program program, cl_uint count, const cl_dev
                                  const char* options, void (*notify)(cl_program, void*),
                                  void* note) {
   if (fails_now("clBuildProgram")) return injected;
+  if (active_faults && active_faults.load()->failing_builds-- > 0) return CL_BUILD_PROGRAM_FAILURE;
   if (active_faults && is_built(program, devices[0])) return CL_SUCCESS;
   return REAL(clBuildProgram)(program, count, devices, options, notify, note);
 }

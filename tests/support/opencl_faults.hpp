@@ -16,6 +16,8 @@ class OpenclFaults {
 
   // The next call from a place that has not failed before fails, with CL_INVALID_OPERATION.
   static void arm();
+  // So many builds fail with no message.
+  static void fail_builds(int count);
   // Gives the function that failed, or "" if none did.
   static std::string disarm();
   // Made or retained since the start, and not yet released.

@@ -1,10 +1,13 @@
 #include <stdlib.h>
+#include <string.h>
 
 #include "cache.h"
 #include "context.h"
 #include "failure.h"
 #include "log_lines.h"
 #include "sources.h"
+
+enum { most_builds = 4 };
 
 static cl_program load_cached(const bcl_context* context, const bcl_text* key,
                               const char* options) {
@@ -46,20 +49,27 @@ static void append_log(cl_program program, cl_device_id device, const char* sour
   free(text);
 }
 
+// PoCL may fail, naming no error, while another process puts the same program in its cache.
 static bcl_status compile(const bcl_context* context, const char* source, const char* options,
                           cl_program* program, bcl_text* log) {
-  cl_int code = CL_SUCCESS;
-  cl_program made = clCreateProgramWithSource(context->handle, 1, &source, NULL, &code);
-  if (code != CL_SUCCESS) return bcl_fail_opencl(code, "create a program");
-  code = clBuildProgram(made, 1, &context->device, options, NULL, NULL);
-  append_log(made, context->device, source, log);
-  if (code != CL_SUCCESS) {
+  for (int builds = 1;; ++builds) {
+    cl_int code = CL_SUCCESS;
+    cl_program made = clCreateProgramWithSource(context->handle, 1, &source, NULL, &code);
+    if (code != CL_SUCCESS) return bcl_fail_opencl(code, "create a program");
+    code = clBuildProgram(made, 1, &context->device, options, NULL, NULL);
+    append_log(made, context->device, source, log);
+    if (code == CL_SUCCESS) {
+      *program = made;
+      return BCL_OK;
+    }
     clReleaseProgram(made);
-    return bcl_fail(BCL_BUILD_FAILED, "the OpenCL build failed with %s:\n%s", bcl_error_name(code),
-                    bcl_text_string(log));
+    if (code != CL_BUILD_PROGRAM_FAILURE || builds == most_builds ||
+        strstr(bcl_text_string(log), "error")) {
+      return bcl_fail(BCL_BUILD_FAILED, "the OpenCL build failed with %s:\n%s",
+                      bcl_error_name(code), bcl_text_string(log));
+    }
+    bcl_text_free(log);
   }
-  *program = made;
-  return BCL_OK;
 }
 
 static bcl_status load_or_compile(bcl_context* context, const char* source, const char* options,
