@@ -61,6 +61,8 @@ class Segment : public SegmentBuffers {
   std::vector<cl_int> place(std::span<const Placement> placements,
                             const std::vector<bool>& is_shared_tile);
 
+  const std::vector<Placement>& placements() const { return placements_; }
+
   // Among the engine's.
   Range frames;
   Buffer places;

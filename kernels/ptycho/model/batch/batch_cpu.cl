@@ -1,7 +1,7 @@
 // The gradient on a CPU. A work-item takes whole frames, which stay in its cache from the first
-// transform to the last. Needs frame_fft_cpu.cl and batch_model.cl.
+// transform to the last. It adds their gradients to its own band of the object, so that no two
+// cores write to one place. Needs frame_fft_cpu.cl and batch_model.cl.
 
-#define WAVE_SIZE (FRAME_SIZE / 16)
 // The probe and its gradient are kept as waves, or as spectra while frames are shifted.
 #define IMAGE_SIZE SPECTRUM_SIZE
 #define FOR_STRIPS(strip) for (int strip = 0; strip < COLUMN_STRIPS; ++strip)
@@ -25,6 +25,17 @@ INLINE Kept kept_by(global Complex* all, int item, int mode) {
   global Complex* own = all + (item * MODES + mode) * 4 * IMAGE_SIZE;
   const Kept kept = {own, own + IMAGE_SIZE, own + 2 * IMAGE_SIZE, own + 3 * IMAGE_SIZE};
   return kept;
+}
+
+// As in cpu_model.cpp: the box around one work-item's windows. The bands are in the order of their
+// tops, so they no longer overlap if each is stored ROWS further down than the one before.
+typedef struct {
+  int top, bottom, left, right;
+} Band;
+
+// A row has its real parts, and then its imaginary parts, each `pitch` long.
+INLINE global float* row_of_band(global float* planes, int pitch, int item, int row) {
+  return planes + (long)(item * ROWS + row) * 2 * pitch;
 }
 
 INLINE void forward_rows(Scratch scratch) {
@@ -68,8 +79,8 @@ INLINE float2 shift_slope(global const Complex* gradient, global const Complex* 
   return 2 * M_PI_F * (float2)(sum_of_lanes(of_rows), sum_of_lanes(of_columns));
 }
 
-INLINE global float* lane_of(global Complex* wave, int row, int column) {
-  return (global float*)(wave + column / 16 * ROWS + row) + column % 16;
+INLINE int16 columns_in(int strip) {
+  return 16 * strip + (int16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
 }
 
 // One mode for each work-item.
@@ -79,12 +90,12 @@ CPU_KERNEL prepare_probe(global const float2* unknowns, int is_shifted, global C
   const Scratch scratch = {scratches + mode * MODE_SCRATCH,
                            scratches + mode * MODE_SCRATCH + SPECTRUM_SIZE};
   probe += mode * IMAGE_SIZE;
-  FOR_ROWS(row) {
-    for (int column = 0; column < PITCH; ++column) {
-      const float2 value =
-          column < COLUMNS ? unknowns[(mode * ROWS + row) * COLUMNS + column] : (float2)(0);
-      lane_of(probe, row, column)[0] = value.x;
-      lane_of(probe, row, column)[16] = value.y;
+  FOR_STRIPS(strip) {
+    const int16 is_inside = columns_in(strip) < COLUMNS;
+    FOR_ROWS(row) {
+      const Complex values = load_strip(unknowns + (mode * ROWS + row) * COLUMNS + 16 * strip);
+      probe[strip * ROWS + row] =
+          make_complex(is_inside ? values.re : (Real)(0), is_inside ? values.im : (Real)(0));
     }
   }
   if (!is_shifted) return;
@@ -95,6 +106,9 @@ CPU_KERNEL prepare_probe(global const float2* unknowns, int is_shifted, global C
 typedef struct {
   global const float2* window;
   int object_columns;
+  // The window's place in the band.
+  global float* sums;
+  int pitch;
   bool is_shifted;
   global const float2* ramps;
   global const float2* transfers;
@@ -157,9 +171,8 @@ Fit compare_frame(global Complex* scratches, global Complex* all_kept, float gai
   return total;
 }
 
-// Adds to the frame's part of the object's gradient, and to the probe's. Gives d loss / d shift.
-float2 from_detector(Frame frame, global const Complex* probe, Scratch scratch, Kept kept,
-                     global Complex* patch, bool is_first_mode) {
+// Adds to the object's gradient and to the probe's. Gives d loss / d shift.
+float2 from_detector(Frame frame, global const Complex* probe, Scratch scratch, Kept kept) {
   float2 slope = 0;
   if (NEAR_FIELD) {
     wave_to_spectrum(scratch, kept.detected);
@@ -177,7 +190,11 @@ float2 from_detector(Frame frame, global const Complex* probe, Scratch scratch, 
       const int i = strip * ROWS + row;
       const Complex chi = scratch.column[row];
       const Complex seen = load_strip(frame.window + row * frame.object_columns + 16 * strip);
-      patch[i] = plus_conj_times(is_first_mode ? make_complex(0, 0) : patch[i], light[i], chi);
+      global float *re = frame.sums + row * 2 * frame.pitch + 16 * strip, *im = re + frame.pitch;
+      const Complex sum =
+          plus_conj_times(make_complex(vload16(0, re), vload16(0, im)), light[i], chi);
+      vstore16(sum.re, 0, re);
+      vstore16(sum.im, 0, im);
       if (frame.is_shifted) scratch.column[row] = conj_times(seen, chi);
       if (!frame.is_shifted)
         kept.probe_gradient[i] = plus_conj_times(kept.probe_gradient[i], seen, chi);
@@ -194,19 +211,37 @@ float2 from_detector(Frame frame, global const Complex* probe, Scratch scratch, 
   return slope + shift_slope(scratch.spectrum, probe, frame.frequencies);
 }
 
+void clear_sums(global float* planes, int pitch, Band band, global Complex* all_kept) {
+  for (int row = band.top; row < band.bottom; ++row) {
+    global float* sums = row_of_band(planes, pitch, get_global_id(0), row);
+    for (int i = band.left; i < band.right; ++i) sums[i] = 0;
+    for (int i = band.left; i < band.right; ++i) sums[pitch + i] = 0;
+  }
+  FOR_MODES(mode) {
+    global Complex* sums = kept_by(all_kept, get_global_id(0), mode).probe_gradient;
+    for (int i = 0; i < IMAGE_SIZE; ++i) sums[i] = make_complex(0, 0);
+  }
+}
+
+// `order` has the batch's frames, band after band.
 CPU_KERNEL differentiate_frames(global const float2* unknowns, int object_columns,
                                 global const Complex* probe, global const Stored* measured,
                                 global const int2* corners, int first, int count,
+                                global const int* order, global const Band* bands,
                                 global const float4* poses, int is_shifted, int loss,
                                 global const float* background, global const float2* ramps,
                                 global const float2* transfers, global const float* frequencies,
                                 global Complex* scratches, global Complex* all_kept,
-                                global Complex* patches, global float* slopes,
+                                global float* planes, int pitch, global float* slopes,
                                 global float8* frame_sums) {
   const int item = get_global_id(0), end = frame_group_start(count, item + 1, get_global_size(0));
-  for (int i = frame_group_start(count, item, get_global_size(0)); i < end; ++i) {
+  clear_sums(planes, pitch, bands[item], all_kept);
+  for (int turn = frame_group_start(count, item, get_global_size(0)); turn < end; ++turn) {
+    const int i = order[turn];
     const Frame frame = {window_of(unknowns, object_columns, corners[i]),
                          object_columns,
+                         row_of_band(planes, pitch, item, corners[i].x) + corners[i].y,
+                         pitch,
                          is_shifted,
                          ramps + i * TABLE_SIZE,
                          transfers + i * TABLE_SIZE,
@@ -220,61 +255,46 @@ CPU_KERNEL differentiate_frames(global const float2* unknowns, int object_column
     float2 slope = 0;
     FOR_MODES(mode) {
       slope += from_detector(frame, probe + mode * IMAGE_SIZE, own_scratch(scratches, mode),
-                             kept_by(all_kept, item, mode), patches + i * WAVE_SIZE, mode == 0);
+                             kept_by(all_kept, item, mode));
     }
     frame_sums[first + i] = (float8)(sum_of_lanes(fit.loss), sum_of_lanes(fit.misfit),
                                      sum_of_lanes(fit.gain_slope), 0, slope, 0, 0);
   }
-}
-
-// Adds the patches to one band of TILE_ROWS rows. A row of `planes` has its real parts, and then
-// its imaginary parts, each `pitch` long.
-CPU_KERNEL add_patches(global const Complex* patches, global const int2* corners,
-                       global const Tile* tiles, global const int* lists, int pitch,
-                       global float* planes) {
-  tiles += get_global_id(0);
-  const int top = tiles->number * TILE_ROWS;
-  for (int entry = tiles->list_start; entry < tiles[1].list_start; ++entry) {
-    const int2 corner = corners[lists[entry]];
-    global const Complex* patch = patches + lists[entry] * WAVE_SIZE;
-    FOR_STRIPS(strip) {
-      for (int row = max(top - corner.x, 0); row < min(top + TILE_ROWS - corner.x, ROWS); ++row) {
-        global float* sums = planes + (corner.x + row) * 2 * pitch + corner.y + 16 * strip;
-        vstore16(vload16(0, sums) + patch[strip * ROWS + row].re, 0, sums);
-        vstore16(vload16(0, sums + pitch) + patch[strip * ROWS + row].im, 0, sums + pitch);
-      }
-    }
+  if (!is_shifted) return;
+  FOR_MODES(mode) {
+    global Complex* sums = kept_by(all_kept, item, mode).probe_gradient;
+    const Scratch scratch = {sums, own_scratch(scratches, mode).column};
+    spectrum_to_wave(scratch, kept_by(all_kept, item, mode).light);
   }
 }
 
-// These two move their sums into the gradient, and leave zeros for the next pass.
-CPU_KERNEL collect_object(global float* restrict planes, int pitch, int object_columns,
-                          global float2* restrict unknowns, int gradient) {
-  planes += get_global_id(0) * 2 * pitch;
-  unknowns += gradient + OBJECT_START + get_global_id(0) * object_columns;
-  for (int i = 0; i < object_columns; ++i) unknowns[i] = (float2)(planes[i], planes[pitch + i]);
-  for (int i = 0; i < 2 * pitch; ++i) planes[i] = 0;
-}
-
-CPU_KERNEL collect_probe(global Complex* all_kept, int items, int is_shifted,
-                         global Complex* scratches, global float2* unknowns, int gradient) {
-  const int mode = get_global_id(0);
-  const Scratch scratch = {scratches + mode * MODE_SCRATCH,
-                           scratches + mode * MODE_SCRATCH + SPECTRUM_SIZE};
-  global Complex* wave = kept_by(all_kept, 0, mode).light;
-  global Complex* sums = is_shifted ? scratch.spectrum : wave;
+// These two add all work-items' sums to the gradient. Here a work-item takes a row from `top` on.
+CPU_KERNEL collect_object(global float* restrict planes, int pitch, global const Band* bands,
+                          int items, int top, int object_columns, global float2* restrict unknowns,
+                          int gradient) {
+  const int row = top + get_global_id(0);
+  unknowns += gradient + OBJECT_START + row * object_columns;
   for (int item = 0; item < items; ++item) {
-    global Complex* own = kept_by(all_kept, item, mode).probe_gradient;
-    for (int i = 0; i < IMAGE_SIZE; ++i) {
-      sums[i] = item == 0 ? own[i] : plus(sums[i], own[i]);
-      own[i] = make_complex(0, 0);
-    }
+    const Band band = bands[item];
+    if (row < band.top || row >= band.bottom) continue;
+    global const float* sums = row_of_band(planes, pitch, item, row);
+    for (int i = band.left; i < band.right; ++i) unknowns[i] += (float2)(sums[i], sums[pitch + i]);
   }
-  if (is_shifted) spectrum_to_wave(scratch, wave);
+}
+
+// A work-item takes a strip of a mode.
+CPU_KERNEL collect_probe(global Complex* all_kept, int items, int is_shifted,
+                         global float2* unknowns, int gradient) {
+  const int strip = get_global_id(0), mode = get_global_id(1);
+  const Kept own = kept_by(all_kept, 0, mode);
+  global Complex* sums = (is_shifted ? own.light : own.probe_gradient) + strip * ROWS;
+  for (int item = 1; item < items; ++item) {
+    FOR_ROWS(row) sums[row] = plus(sums[row], sums[item * MODES * 4 * IMAGE_SIZE + row]);
+  }
   FOR_ROWS(row) {
-    for (int column = 0; column < COLUMNS; ++column) {
-      unknowns[gradient + (mode * ROWS + row) * COLUMNS + column] =
-          (float2)(lane_of(wave, row, column)[0], lane_of(wave, row, column)[16]);
-    }
+    global const float* parts = (global const float*)(sums + row);
+    global float2* values = unknowns + gradient + (mode * ROWS + row) * COLUMNS + 16 * strip;
+    for (int i = 0; i < min(16, COLUMNS - 16 * strip); ++i)
+      values[i] += (float2)(parts[i], parts[16 + i]);
   }
 }
