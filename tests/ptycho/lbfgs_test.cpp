@@ -114,6 +114,23 @@ TEST(PtychoLbfgsRuns, StreamsFramesThatTheDeviceCannotHold) {
   EXPECT_LT(difference("ptycho", streamed, whole), 1e-5);
 }
 
+TEST(PtychoLbfgsRuns, AnyNumberOfCoresTakesFramesInAnyOrder) {
+  Sample sample = ptycho_sample(37, 45, 38);
+  std::vector<std::size_t> scattered(37);
+  for (std::size_t i = 0; i < scattered.size(); ++i) scattered[i] = i * 11 % 37;
+  for (const char* name : {"frames", "positions"})
+    sample.inputs[name] = take(sample.inputs[name], scattered);
+  sample.settings = {{"algorithm", "lbfgs"}, {"iterations", 4}, {"tolerance", 0.0}};
+  const Result gold = reconstruct(sample, "reference");
+  for (const int cores : {1, 5, 64}) {
+    const ScopedDeviceLimits limits([&](DeviceInfo& info) {
+      info.type = "cpu";
+      info.compute_units = cores;
+    });
+    EXPECT_LT(difference("ptycho", reconstruct(sample), gold), 1e-4) << cores;
+  }
+}
+
 TEST(PtychoLbfgsRuns, KeepsToItsConstraints) {
   Sample sample = lbfgs_sample({{"amplitude_range", Numbers{0.9, 1.02}}}, 8);
   auto support = to_vector<std::uint8_t>(random_mask({45, 38}));
