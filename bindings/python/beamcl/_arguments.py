@@ -92,7 +92,8 @@ def suggests_keywords(function: Callable[P, T]) -> Callable[P, T]:
 
     @functools.wraps(function)
     def checked(*arguments: P.args, **keywords: P.kwargs) -> T:
-        check_keywords(keywords, known)
+        if keywords:
+            check_keywords(keywords, known)
         return function(*arguments, **keywords)
 
     return checked

@@ -14,7 +14,7 @@ from ._errors import DataError, StateError, UsageError
 from ._generated import Ptycho, PtychoResult
 from ._library import call
 from ._plugin import DeviceChoice, result_from
-from ._progress import reporter
+from ._progress import UNWATCHED
 
 # As the library's GrowingInputs::Growth.
 _GROWING, _PAUSED, _ENDED = range(3)
@@ -41,7 +41,7 @@ class _Rounds(Ptycho):
         with self._own_lock():
             look = arrays, first[1]
             return result_of(
-                call(self._handle.follow, settings, look, iterations, after_round, *reporter(None))
+                call(self._handle.follow, settings, look, iterations, after_round, *UNWATCHED)
             )
 
 

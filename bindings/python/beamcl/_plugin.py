@@ -14,7 +14,7 @@ from ._description import describe
 from ._device_array import DeviceArray, blank_like, check_out, cuda_array_of, fill_out
 from ._errors import StateError, UsageError
 from ._library import call, native
-from ._progress import ProgressCallback, as_callback, reporter
+from ._progress import UNWATCHED, ProgressCallback, progress_bar, reporter
 from ._result import KernelTime, Origin, Result
 
 ResultType = TypeVar("ResultType", bound=Result)
@@ -73,15 +73,16 @@ def to_device(array: ArrayLike, device: DeviceChoice = None) -> DeviceArray:
 def result_from(
     kind: type[ResultType], timed: Any, settings: dict[str, Any], origin: Origin
 ) -> ResultType:
-    buffers, figures, cancelled, profile, seconds, more_origin, kept, kept_name = timed
-    outputs = describe(origin.plugin).outputs
-    arrays: dict[str, Any] = {name: np.asarray(buffer) for name, buffer in buffers.items()}
+    arrays, figures, cancelled, profile, seconds, more_origin, kept, kept_name = timed
+    for name, buffer in arrays.items():
+        arrays[name] = np.asarray(buffer)
     if kept is not None:
         arrays[kept_name] = DeviceArray(kept)
-    times = [KernelTime(*time) for time in profile]
-    return kind(
-        arrays, figures, settings, cancelled, times, seconds, outputs, origin.adding(more_origin)
-    )
+    if more_origin:
+        origin = origin.adding(more_origin)
+    times = profile and [KernelTime(*time) for time in profile]
+    outputs = describe(origin.plugin).outputs
+    return kind(arrays, figures, settings, cancelled, times, seconds, outputs, origin)
 
 
 def current_result(kind: type[Result], origin: Origin) -> Result | None:
@@ -214,10 +215,13 @@ class Lifecycle:
         out: Any = None,
         is_adjoint: bool = False,
     ) -> ResultType:
+        if progress is True:
+            with progress_bar() as bar:
+                return self._execute(kind, given, bar, on_device, out, is_adjoint)
         check_keywords(given, self._execute_names)
         if out is not None:
             check_out(out)
-        with self._own_lock(), as_callback(progress) as callback:
+        with self._own_lock():
             resident = self._stays_on_device(given)
             if resident and not isinstance(resident, DeviceArray):
                 resident = self._on_device(resident.owner)
@@ -229,10 +233,12 @@ class Lifecycle:
                 out._capsule if isinstance(out, DeviceArray) else None,
                 is_adjoint,
             )
-            report = reporter(callback, partial(current_result, kind, self._origin))
+            report = UNWATCHED
+            if progress is not None:
+                report = reporter(progress, partial(current_result, kind, self._origin))
             data = self._arrays_among(given, self._execute_names)
             timed = call(self._handle.execute, data, placement, *report)
-            settings = call(self._handle.adjoint_settings) if is_adjoint else dict(self._settings)
+            settings = call(self._handle.adjoint_settings) if is_adjoint else self._settings.copy()
             result = result_from(kind, timed, settings, self._origin)
         if out is not None and result.arrays:
             name = next(each.name for each in result._outputs if each.name in result.arrays)

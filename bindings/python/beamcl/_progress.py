@@ -39,7 +39,7 @@ ProgressCallback = Callable[[Progress], object] | bool
 
 
 @contextlib.contextmanager
-def _progress_bar() -> Iterator[Callable[[Progress], None]]:
+def progress_bar() -> Iterator[Callable[[Progress], None]]:
     try:
         from tqdm.auto import tqdm
     except ModuleNotFoundError as error:
@@ -55,28 +55,27 @@ def _progress_bar() -> Iterator[Callable[[Progress], None]]:
         yield show
 
 
-def as_callback(
-    progress: ProgressCallback | None,
-) -> contextlib.AbstractContextManager[Callable[[Progress], object] | None]:
-    """True stands for a bar, which is closed at the end."""
-    if progress is True:
-        return _progress_bar()
-    return contextlib.nullcontext(None if progress is False else progress)
+# Python handles a pending Ctrl-C as soon as this runs.
+def _may_go_on(*_: object) -> bool:
+    forward_messages()
+    return not is_exiting()
+
+
+UNWATCHED = (_may_go_on, _SIGNAL_INTERVAL)
 
 
 def reporter(
-    progress: Callable[[Progress], object] | None,
-    look: Callable[[], Result | None] | None = None,
+    progress: ProgressCallback | None, look: Callable[[], Result | None]
 ) -> tuple[Callable[[int, int, dict[str, float]], bool], float]:
     """The library's callback, and the least seconds between its calls."""
+    if progress is None or progress is False:
+        return UNWATCHED
+    if not callable(progress):
+        raise UsageError(f"progress: expected a function, found {progress!r}")
 
-    # Python handles a pending Ctrl-C as soon as this runs.
     def report(done: int, total: int, figures: dict[str, float]) -> bool:
-        forward_messages()
-        if is_exiting():
+        if not _may_go_on():
             return False
-        if progress is None:
-            return True
         state = Progress(done, total, figures)
         state._look = look
         try:
@@ -85,6 +84,4 @@ def reporter(
             del state._look
         return answer is not False and answer is not np.False_
 
-    if progress is not None and not callable(progress):
-        raise UsageError(f"progress: expected a function, found {progress!r}")
-    return report, _SIGNAL_INTERVAL if progress is None else 0
+    return report, 0

@@ -36,7 +36,7 @@ class Origin(NamedTuple):
 
     def adding(self, buffers: Mapping[str, Any]) -> "Origin":
         more = {name: np.asarray(buffer) for name, buffer in buffers.items()}
-        return self._replace(arrays=self.arrays | more) if more else self
+        return self._replace(arrays=self.arrays | more)
 
 
 @dataclass(eq=False, repr=False)

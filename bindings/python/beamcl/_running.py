@@ -1,6 +1,7 @@
 """From files to files, as the command runs a plugin."""
 
 import os
+from contextlib import nullcontext
 from functools import partial
 from typing import Any
 
@@ -11,7 +12,7 @@ from ._description import describe
 from ._errors import UsageError
 from ._library import call, native
 from ._plugin import DeviceChoice, current_result, device_options, result_from
-from ._progress import ProgressCallback, as_callback, reporter
+from ._progress import ProgressCallback, progress_bar, reporter
 from ._reading import Source
 from ._result import Origin, Result
 from ._storing import result_class
@@ -66,7 +67,7 @@ def run_files(
         "profile": bool(profile),
     }
     kind = result_class(plugin)
-    with as_callback(progress) as callback:
+    with progress_bar() if progress is True else nullcontext(progress) as callback:
         timed, settings, recorded = call(
             native.run_from_files,
             plugin,
