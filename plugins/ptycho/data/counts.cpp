@@ -1,6 +1,8 @@
 #include "ptycho/data/counts.hpp"
 
 #include <algorithm>
+#include <bit>
+#include <cmath>
 
 #include "base/elements.hpp"
 #include "ptycho/model/noise.hpp"
@@ -48,10 +50,17 @@ void Counts::read(std::size_t frame, Range pixels, float* counts) const {
 
 double rough_noise_residual(const Summary& summary) {
   if (!summary.are_photons) return 0;
-  double noise = 0, counts = 0;
+  // The misfit is a long series, so pixels within an eighth of an octave share one.
+  Numbers pixels(1 << 12), totals(pixels.size());
   for (const double mean : summary.mean_frame) {
-    noise += misfit_of_noise(mean);
-    counts += mean;
+    const std::size_t bin = std::bit_cast<std::uint32_t>(static_cast<float>(mean)) >> 20;
+    ++pixels[bin];
+    totals[bin] += mean;
+  }
+  double noise = 0, counts = 0;
+  for (std::size_t bin = 0; bin < pixels.size(); ++bin) {
+    if (pixels[bin] > 0) noise += pixels[bin] * misfit_of_noise(totals[bin] / pixels[bin]);
+    counts += totals[bin];
   }
   return std::sqrt(noise / counts);
 }
