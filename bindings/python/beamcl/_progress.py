@@ -61,13 +61,12 @@ def _may_go_on(*_: object) -> bool:
     return not is_exiting()
 
 
-UNWATCHED = (_may_go_on, _SIGNAL_INTERVAL)
+# The library's callback, and the least seconds between its calls.
+Reporter = tuple[Callable[[int, int, dict[str, float]], bool], float]
+UNWATCHED: Reporter = (_may_go_on, _SIGNAL_INTERVAL)
 
 
-def reporter(
-    progress: ProgressCallback | None, look: Callable[[], Result | None]
-) -> tuple[Callable[[int, int, dict[str, float]], bool], float]:
-    """The library's callback, and the least seconds between its calls."""
+def reporter(progress: ProgressCallback | None, look: Callable[[], Result | None]) -> Reporter:
     if progress is None or progress is False:
         return UNWATCHED
     if not callable(progress):
